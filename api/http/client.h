@@ -1,0 +1,37 @@
+// A blocking HTTP/1.1 client that keeps one connection alive.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <string>
+
+#include "api/http/message.h"
+
+namespace berth::http {
+
+struct ClientOptions {
+  std::chrono::milliseconds timeout{30'000};  // For a whole exchange.
+  std::string ca_file;                        // Empty: the system's authorities.
+  bool insecure = false;                      // Skips the check of the server's certificate.
+  std::string certificate;                    // With `key`, a client certificate in PEM files.
+  std::string key;
+};
+
+// For one thread at a time.
+class Client {
+ public:
+  // `url` is http[s]://host[:port][/prefix]; the prefix goes before every target. Throws Error if it is not.
+  explicit Client(const std::string& url, const ClientOptions& options = {});
+  ~Client();
+  Client(Client&&) noexcept;
+  Client& operator=(Client&&) noexcept;
+
+  // Returns any status. Throws Error (unavailable) if no response comes.
+  Response send(const Request& request);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace berth::http
