@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <span>
@@ -37,6 +38,40 @@ class CsvReader {
 
   // "line 3, column 'VCPU'"
   [[nodiscard]] std::string place(const CsvRow& row, std::size_t column) const;
+
+ private:
+  struct Cursor {
+    std::size_t offset = 0;
+    std::size_t line = 1;
+  };
+  // How the cells that leave no doubt use a point or a comma.
+  struct MarkUse {
+    bool decimal = false;
+    bool grouping = false;
+  };
+  struct Notation {
+    MarkUse point;
+    MarkUse comma;
+  };
+
+  void find_header(const HeaderTest& is_header, std::string_view expected);
+  bool try_header(Cursor start, std::string_view separators, const HeaderTest& is_header);
+  void choose_columns(const HeaderTest& is_header);
+  bool next_record(Cursor& cursor, CsvRow& row) const;
+  void drop_nameless_cells(CsvRow& row) const;
+  [[nodiscard]] const Notation& notation() const;
+  [[nodiscard]] bool groups_digits(char mark, bool whole, const CsvRow& row, std::size_t column) const;
+  [[nodiscard]] std::string plain_number(const CsvRow& row, std::size_t column, bool whole) const;
+
+  std::string text_;
+  char separator_ = ',';
+  Cursor first_row_;
+  Cursor cursor_;
+  CsvRow header_;
+  std::vector<std::string> written_header_;  // With its nameless columns, up to the last named one.
+  std::vector<std::size_t> columns_;         // Where each cell of `header_` is in `written_header_`.
+  bool numbered_rows_ = false;
+  mutable std::optional<Notation> notation_;  // Learned when a number first needs it.
 };
 
 }  // namespace berth
