@@ -38,7 +38,8 @@ class RecordScanner {
       } else if (!trim(cell).empty()) {
         return Flaw::kTooWide;
       }
-      if (at_ == text_.size() || text_[at_++] == '\n') return Flaw::kNone;
+      if (at_ == text_.size()) return Flaw::kNone;
+      if (text_[at_++] == '\n') return Flaw::kNone;
     }
   }
 
