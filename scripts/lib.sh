@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it. Sourcing it changes to the root of the checkout.
+
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." || exit
+
+# The compiler takes up to about 1.5 GB a job, and Ninja's default ignores memory.
+job_count() {
+  local cores memory_kb by_memory
+  cores=$(nproc)
+  memory_kb=$(awk '/^MemTotal:/ { print $2 }' /proc/meminfo)
+  by_memory=$((memory_kb / 1500000))
+  echo $((by_memory < 1 ? 1 : by_memory < cores ? by_memory : cores))
+}
+
+install_missing() {
+  local package missing=() as_root=()
+  if [[ ${BERTH_SKIP_PACKAGES:-} == 1 ]]; then return; fi
+  if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+    echo "This system has no apt-get. Install its equivalents of these Debian 12 packages," >&2
+    echo "then run this again with BERTH_SKIP_PACKAGES=1: $*" >&2
+    exit 1
+  fi
+  for package in "$@"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) != *[ih]i* ]]; then
+      missing+=("$package")
+    fi
+  done
+  if ((${#missing[@]} == 0)); then return; fi
+  if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+      echo "Packages are missing, and there is no sudo. As root, run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  # One unreachable source fails the update, though the others may have all that is needed.
+  "${as_root[@]}" apt-get update -qq || true
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}"; then
+    echo "Could not install ${missing[*]} (these are Debian 12's names)." >&2
+    echo "Install them or their equivalents, then run this again with BERTH_SKIP_PACKAGES=1." >&2
+    exit 1
+  fi
+}
+
+# Arguments are further packages, so that apt-get runs once.
+install_build_packages() {
+  install_missing g++ cmake ninja-build ccache lld libboost-dev libssl-dev libsqlite3-dev nlohmann-json3-dev \
+    libfmt-dev libspdlog-dev prometheus-cpp-dev libcli11-dev libeigen3-dev libyaml-cpp-dev "$@"
+}
+
+install_test_packages() {
+  install_build_packages libgtest-dev libgmock-dev librapidcheck-dev curl jq sqlite3 openssl python3 python3-numpy "$@"
+}
+
+install_lint_packages() {
+  install_test_packages clang-format-19 clang-tidy-19 shellcheck flake8 mypy git
+}
