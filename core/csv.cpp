@@ -35,7 +35,7 @@ class RecordScanner {
       // A spreadsheet may pad a row with empty cells far beyond the limit.
       if (cells.size() < kMaxColumns) {
         cells.emplace_back(trim(cell));
-      } else if (!trim(cell).empty()) {
+      } else if (!cell.empty() && !trim(cell).empty()) {
         return Flaw::kTooWide;
       }
       if (at_ == text_.size()) return Flaw::kNone;
@@ -58,6 +58,7 @@ class RecordScanner {
   Flaw scan_cell(std::string& cell) {
     cell.clear();
     skip_padding();
+    if (at_cell_end()) return Flaw::kNone;
     if (text_.substr(at_).starts_with("=\"")) ++at_;  // How exports keep Excel from reformatting a cell.
     if (text_.substr(at_).starts_with('"')) return scan_quoted(cell);
     const std::size_t start = at_;
