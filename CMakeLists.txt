@@ -12,6 +12,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -41,14 +42,55 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
+
+# A plugin from a shared object must have been compiled against these very headers.
+file(GLOB plugin_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plugin_headers})
+set(digests "${BERTH_SANITIZE}")
+foreach(header ${plugin_headers})
+  file(SHA256 ${header} digest)
+  string(APPEND digests ${digest})
+endforeach()
+string(SHA256 digest "${digests}")
+string(SUBSTRING ${digest} 0 16 BERTH_BUILD_ID)
+configure_file(core/build_id.h.in generated/core/build_id.h)
+
+# Each subfolder compiles as a few large units: most of a small file's time goes on library headers.
+function(berth_unity target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(folder ${folder} NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
 
 # A folder is a library of every source file in it, so a new plugin or route needs no edit here.
 function(berth_library folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   add_library(berth_${folder} STATIC ${sources})
-  target_include_directories(berth_${folder} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_include_directories(berth_${folder} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(berth_${folder} PUBLIC ${ARGN})
+  # Plugins are written alone, and may reuse each other's private names.
+  if(NOT folder MATCHES "filters|weighers")
+    berth_unity(berth_${folder})
+  endif()
 endfunction()
 
-berth_library(core fmt::fmt Threads::Threads)
+berth_library(core fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+berth_library(models berth_core)
+berth_library(filters berth_models)
+berth_library(weighers berth_models)
+
+# Nothing refers to a plugin, and a shared object may refer to anything in core and models, so all of them are kept.
+function(berth_link_plugins target)
+  target_link_libraries(${target} PRIVATE berth_filters berth_weighers)
+  set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE
+                        "WHOLE_ARCHIVE,berth_filters,berth_weighers,berth_models,berth_core")
+endfunction()
+
+if(BERTH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

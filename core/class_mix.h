@@ -1,0 +1,44 @@
+// Which classes run on each node of a page, laid out so that a sum over all residents takes a few vector operations.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/column.h"
+#include "core/node.h"
+
+namespace berth {
+
+class ClassMix {
+ public:
+  enum class Weight : std::uint8_t { kEach, kPerVcpu };
+
+  void set_row(std::size_t row, std::span<const Cohort> cohorts);
+
+  // Adds `by_slot[class]` to a row's sum once for each of its residents, or for each of their VCPUs.
+  void add_to(Column<float>& sums, std::span<const float> by_slot, Weight weight) const;
+
+ private:
+  // A column for each of a thousand classes would be mostly zeros, so classes beyond these are listed instead.
+  static constexpr std::size_t kMaxDense = 32;
+
+  struct Dense {
+    ClassSlot slot = 0;
+    std::int64_t residents = 0;  // In the page. At 0 the column is free for another class.
+    Column<std::uint16_t> count{};
+    Column<std::uint16_t> vcpus{};
+  };
+  struct Listed {
+    std::uint32_t row = 0;
+    ClassSlot slot = 0;
+    float count = 0;
+    float vcpus = 0;
+  };
+
+  Dense* column_for(ClassSlot slot);
+
+  std::vector<Dense> dense_;
+  std::vector<Listed> listed_;
+};
+
+}  // namespace berth

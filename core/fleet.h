@@ -1,0 +1,130 @@
+// The whole ledger as a value.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/change.h"
+#include "core/node_page.h"
+
+namespace berth {
+
+// A class that runs in the fleet. Workloads with no class count as one more, with the empty name.
+struct CensusEntry {
+  Symbol name;
+  Cow<WorkloadClass> declared;  // Null if it has no entry.
+  std::int64_t count = 0;       // At 0 the slot is free.
+};
+
+// Where a consumer runs, as opposed to where it merely holds shared storage or addresses.
+struct Residence {
+  NodeId node = 0;
+  std::int64_t vcpus = 0;
+};
+
+// A copy shares all of its memory until one side changes, so snapshots and what-ifs are plain copies. Any number
+// of threads may read or copy one that nobody changes. Pointers into a fleet last until it changes.
+class Fleet {
+ public:
+  [[nodiscard]] std::span<const Cow<NodePage>> pages() const { return pages_; }
+  [[nodiscard]] const NodePage& page_of(NodeId id) const { return *pages_[id / kPageRows]; }
+  [[nodiscard]] const Node& node(NodeId id) const { return *page_of(id).node(id % kPageRows); }
+  [[nodiscard]] std::size_t node_count() const { return node_limit_ - free_ids_.size(); }
+  template <typename Visit>
+  void for_each_node(Visit visit) const {
+    for (const auto& page : pages_) {
+      for (std::size_t row = 0; row < kPageRows; ++row) {
+        if (const Node* node = page->node(row)) visit(*node);
+      }
+    }
+  }
+
+  // Lookups give null for what does not exist.
+  [[nodiscard]] const Node* tree_of(const Uuid& provider) const;
+  [[nodiscard]] const Provider* provider(const Uuid& uuid) const;
+  [[nodiscard]] const Provider* provider_named(std::string_view name) const;
+  [[nodiscard]] const Node* find_node(std::string_view name_or_uuid) const;
+  [[nodiscard]] const PersistentMap<std::string, Uuid>& provider_names() const { return provider_names_; }
+
+  [[nodiscard]] const Consumer* consumer(const Uuid& uuid) const;
+  [[nodiscard]] const Consumer* find_consumer(std::string_view name_or_uuid) const;
+  [[nodiscard]] const PersistentMap<Uuid, Cow<Consumer>>& consumers() const { return consumers_; }
+  // At least one; more while it is on the move.
+  [[nodiscard]] std::vector<Residence> residences(const Consumer& consumer) const;
+  [[nodiscard]] std::vector<const Consumer*> group_members(const std::string& group) const;
+
+  [[nodiscard]] bool knows(NameKind kind, std::string_view name) const;
+  // The names beyond the standard ones, and when each was made.
+  [[nodiscard]] const PersistentMap<std::string, Timestamp>& added_names(NameKind kind) const {
+    return added_names_[static_cast<std::size_t>(kind)];
+  }
+
+  [[nodiscard]] const PersistentMap<Symbol, Cow<SlowdownMatrix>>& matrices() const { return matrices_; }
+  // The type's own matrix, or else the default one.
+  [[nodiscard]] const SlowdownMatrix* matrix_for(const Symbol& node_type) const;
+  [[nodiscard]] const PersistentMap<Symbol, Cow<WorkloadClass>>& classes() const { return classes_; }
+  [[nodiscard]] const WorkloadClass* declared_class(const Symbol& name) const;
+  // Indexed by ClassSlot.
+  [[nodiscard]] std::span<const CensusEntry> census() const { return *census_; }
+  // `census().size()` if no workload of the class runs.
+  [[nodiscard]] ClassSlot slot_of(const Symbol& workload_class) const;
+
+  [[nodiscard]] const PersistentMap<Uuid, Cow<Aggregate>>& aggregates() const { return aggregates_; }
+  using Documents = PersistentMap<std::string, Cow<std::string>>;
+  [[nodiscard]] const PersistentMap<std::string, Documents>& documents_by_kind() const { return documents_; }
+  [[nodiscard]] const Documents& documents(std::string_view kind) const;
+  [[nodiscard]] const std::string* document(std::string_view kind, std::string_view key) const;
+
+  // The share of a resource's capacity that is in use, over all nodes.
+  [[nodiscard]] double fill(const Symbol& resource) const;
+
+  // Keeps the indexes and columns true. It trusts the change: the ledger's rules are the transaction's job.
+  void apply(const Change& change);
+
+ private:
+  void perform(const PutProvider& change);
+  void perform(const TouchProvider& change);
+  void perform(const DropProvider& change);
+  void perform(const PutConsumer& change);
+  void perform(const DropConsumer& change);
+  void perform(const PutName& change);
+  void perform(const DropName& change);
+  void perform(const PutMatrix& change);
+  void perform(const DropMatrix& change);
+  void perform(const PutClass& change);
+  void perform(const DropClass& change);
+  void perform(const PutAggregate& change);
+  void perform(const PutDocument& change);
+  void perform(const DropDocument& change);
+
+  [[nodiscard]] NodeId id_of(const Uuid& provider) const;
+  NodePage& edit_page(NodeId id) { return pages_[id / kPageRows].edit(); }
+  Node& edit_node(NodeId id) { return edit_page(id).slot(id % kPageRows).edit(); }
+  Provider& edit_provider(NodeId id, const Uuid& uuid);
+  NodeId open_node();
+  void attach(Cow<Provider> provider);
+  void detach(const Uuid& provider);
+  void reparent(const Cow<Provider>& provider);
+  // Adds a consumer's share to its providers, nodes and the census (`sign` 1), or takes it away (-1).
+  void count(const Cow<Consumer>& consumer, int sign);
+  ClassSlot count_class(const Symbol& workload_class, int sign);
+  void redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared);
+
+  std::vector<Cow<NodePage>> pages_;
+  NodeId node_limit_ = 0;
+  PersistentMap<NodeId, std::monostate> free_ids_;
+  PersistentMap<Uuid, NodeId> trees_;
+  PersistentMap<std::string, Uuid> provider_names_;
+  PersistentMap<Uuid, Cow<Consumer>> consumers_;
+  PersistentMap<std::string, Uuid> consumer_names_;
+  PersistentMap<std::pair<std::string, Uuid>, Cow<Consumer>> group_members_;
+  std::array<PersistentMap<std::string, Timestamp>, 2> added_names_;
+  PersistentMap<Symbol, Cow<SlowdownMatrix>> matrices_;
+  PersistentMap<Symbol, Cow<WorkloadClass>> classes_;
+  PersistentMap<Uuid, Cow<Aggregate>> aggregates_;
+  PersistentMap<std::string, Documents> documents_;
+  Cow<std::vector<CensusEntry>> census_{std::vector<CensusEntry>()};
+};
+
+}  // namespace berth

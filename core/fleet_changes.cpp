@@ -1,0 +1,218 @@
+// Changing a fleet, so that its indexes and columns stay true.
+#include "core/fleet.h"
+
+namespace berth {
+namespace {
+
+auto position_of(std::vector<Cow<Provider>>& providers, const Uuid& uuid) {
+  return std::ranges::find(providers, uuid, [](const auto& provider) { return provider->uuid; });
+}
+
+// Sets each inventory's use from the allocations that its tree holds.
+void recount_use(Cow<Provider>& provider, const Node& tree) {
+  const auto in_use = [](const Inventory& inventory) { return inventory.used != 0; };
+  if (tree.consumers.empty() && std::ranges::none_of(provider->inventories, in_use)) return;
+  auto& inventories = provider.edit().inventories;
+  for (auto& inventory : inventories) inventory.used = 0;
+  tree.consumers.for_each([&](const Uuid&, const Cow<Consumer>& consumer) {
+    for (const auto& allocation : consumer->allocations) {
+      if (allocation.provider != provider->uuid) continue;
+      const auto found = std::ranges::find(inventories, allocation.resource, &Inventory::resource);
+      if (found != inventories.end()) found->used += allocation.amount;
+    }
+  });
+}
+
+void count_cohort(std::vector<Cohort>& cohorts, const Cohort& change) {
+  const auto found = std::ranges::find_if(cohorts, [&](const Cohort& cohort) {
+    return cohort.slot == change.slot && cohort.vcpus == change.vcpus && cohort.limits == change.limits;
+  });
+  if (found == cohorts.end()) {
+    cohorts.push_back(change);
+    return;
+  }
+  found->count += change.count;
+  if (found->count == 0) cohorts.erase(found);
+}
+
+}  // namespace
+
+void Fleet::apply(const Change& change) {
+  std::visit([this](const auto& step) { perform(step); }, change);
+}
+
+Provider& Fleet::edit_provider(NodeId id, const Uuid& uuid) {
+  return position_of(edit_node(id).providers, uuid)->edit();
+}
+
+NodeId Fleet::open_node() {
+  NodeId id = node_limit_;
+  free_ids_.scan_from(NodeId{0}, [&](NodeId free, std::monostate) {
+    id = free;
+    return false;
+  });
+  free_ids_.erase(id);
+  node_limit_ = std::max(node_limit_, id + 1);
+  if (id / kPageRows == pages_.size()) pages_.emplace_back().edit().first_id_ = id;
+  edit_node(id).id = id;
+  return id;
+}
+
+void Fleet::attach(Cow<Provider> provider) {
+  const NodeId id = provider->parent ? id_of(*provider->parent) : open_node();
+  trees_.set(provider->uuid, id);
+  provider_names_.set(provider->name, provider->uuid);
+  recount_use(provider, node(id));
+  edit_node(id).providers.push_back(std::move(provider));
+  edit_page(id).refresh_facts(id % kPageRows);
+}
+
+void Fleet::detach(const Uuid& provider) {
+  const NodeId id = id_of(provider);
+  auto& providers = edit_node(id).providers;
+  const auto position = position_of(providers, provider);
+  provider_names_.erase((*position)->name);
+  trees_.erase(provider);
+  providers.erase(position);
+  if (providers.empty()) {
+    edit_page(id).slot(id % kPageRows) = {};
+    free_ids_.set(id, {});
+  }
+  edit_page(id).refresh_facts(id % kPageRows);
+}
+
+// Lifts the subtree and the old tree's consumers out, then puts them back, so that every count follows by itself.
+void Fleet::reparent(const Cow<Provider>& provider) {
+  const Node old_tree = node(id_of(provider->uuid));
+  std::vector<Cow<Provider>> subtree{provider};
+  for (const auto& member : old_tree.providers) {
+    if (member->parent && position_of(subtree, *member->parent) != subtree.end()) subtree.push_back(member);
+  }
+  old_tree.consumers.for_each([this](const Uuid&, const Cow<Consumer>& consumer) { count(consumer, -1); });
+  for (std::size_t at = subtree.size(); at-- > 0;) detach(subtree[at]->uuid);
+  for (const auto& member : subtree) attach(member);
+  old_tree.consumers.for_each([this](const Uuid&, const Cow<Consumer>& consumer) { count(consumer, 1); });
+}
+
+void Fleet::perform(const PutProvider& change) {
+  Cow<Provider> next = change.provider;
+  const Provider* old = provider(next->uuid);
+  if (old == nullptr) {
+    attach(std::move(next));
+    return;
+  }
+  if (old->parent != next->parent) {
+    reparent(next);
+    return;
+  }
+  if (old->name != next->name) {
+    provider_names_.erase(old->name);
+    provider_names_.set(next->name, next->uuid);
+  }
+  const NodeId id = id_of(next->uuid);
+  recount_use(next, node(id));
+  *position_of(edit_node(id).providers, next->uuid) = next;
+  edit_page(id).refresh_facts(id % kPageRows);
+}
+
+void Fleet::perform(const TouchProvider& change) {
+  Provider& provider = edit_provider(id_of(change.uuid), change.uuid);
+  provider.generation = change.generation;
+  provider.updated_at = change.updated_at;
+}
+
+void Fleet::perform(const DropProvider& change) { detach(change.uuid); }
+
+ClassSlot Fleet::count_class(const Symbol& workload_class, int sign) {
+  ClassSlot slot = slot_of(workload_class);
+  auto& census = census_.edit();
+  if (slot == census.size()) {
+    slot = static_cast<ClassSlot>(std::ranges::find(census, 0, &CensusEntry::count) - census.begin());
+    if (slot == census.size()) census.emplace_back();
+    const auto* declared = classes_.find(workload_class);
+    census[slot] = {workload_class, declared != nullptr ? *declared : Cow<WorkloadClass>()};
+  }
+  census[slot].count += sign;
+  if (census[slot].count == 0) census[slot] = {};
+  while (!census.empty() && census.back().count == 0) census.pop_back();
+  return slot;
+}
+
+void Fleet::count(const Cow<Consumer>& consumer, int sign) {
+  std::vector<NodeId> trees;
+  for (const auto& allocation : consumer->allocations) {
+    const NodeId id = id_of(allocation.provider);
+    auto& inventories = edit_provider(id, allocation.provider).inventories;
+    const auto found = std::ranges::find(inventories, allocation.resource, &Inventory::resource);
+    if (found != inventories.end()) found->used += sign * allocation.amount;
+    if (std::ranges::find(trees, id) == trees.end()) trees.push_back(id);
+  }
+  const ClassSlot slot = count_class(consumer->workload_class, sign);
+  for (const auto& home : residences(*consumer)) {
+    count_cohort(edit_node(home.node).cohorts, {slot, home.vcpus, consumer->constraints().limits, sign});
+  }
+  for (const NodeId id : trees) {
+    auto& held = edit_node(id).consumers;
+    sign > 0 ? held.set(consumer->uuid, consumer) : held.erase(consumer->uuid);
+    edit_page(id).refresh_use(id % kPageRows);
+  }
+}
+
+void Fleet::perform(const PutConsumer& change) {
+  const auto& consumer = change.consumer;
+  perform(DropConsumer{consumer->uuid});
+  count(consumer, 1);
+  consumers_.set(consumer->uuid, consumer);
+  if (!consumer->name.empty()) consumer_names_.set(consumer->name, consumer->uuid);
+  if (const auto& group = consumer->constraints().group) group_members_.set({group->name, consumer->uuid}, consumer);
+}
+
+void Fleet::perform(const DropConsumer& change) {
+  const auto* found = consumers_.find(change.uuid);
+  if (found == nullptr) return;
+  const Cow<Consumer> consumer = *found;
+  count(consumer, -1);
+  consumers_.erase(consumer->uuid);
+  consumer_names_.erase(consumer->name);
+  if (const auto& group = consumer->constraints().group) group_members_.erase({group->name, consumer->uuid});
+}
+
+void Fleet::perform(const PutName& change) {
+  added_names_[static_cast<std::size_t>(change.kind)].set(change.name, change.updated_at);
+}
+
+void Fleet::perform(const DropName& change) { added_names_[static_cast<std::size_t>(change.kind)].erase(change.name); }
+
+void Fleet::perform(const PutMatrix& change) { matrices_.set(change.matrix->node_type(), change.matrix); }
+
+void Fleet::perform(const DropMatrix& change) { matrices_.erase(change.node_type); }
+
+void Fleet::redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared) {
+  if (const ClassSlot slot = slot_of(workload_class); slot < census_->size()) census_.edit()[slot].declared = declared;
+}
+
+void Fleet::perform(const PutClass& change) {
+  classes_.set(change.workload_class->name, change.workload_class);
+  redeclare(change.workload_class->name, change.workload_class);
+}
+
+void Fleet::perform(const DropClass& change) {
+  classes_.erase(change.name);
+  redeclare(change.name, {});
+}
+
+void Fleet::perform(const PutAggregate& change) { aggregates_.set(change.aggregate->uuid, change.aggregate); }
+
+void Fleet::perform(const PutDocument& change) {
+  Documents of_kind = documents(change.kind);
+  of_kind.set(change.key, change.text);
+  documents_.set(change.kind, std::move(of_kind));
+}
+
+void Fleet::perform(const DropDocument& change) {
+  Documents of_kind = documents(change.kind);
+  of_kind.erase(change.key);
+  documents_.set(change.kind, std::move(of_kind));
+}
+
+}  // namespace berth

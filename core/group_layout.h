@@ -1,0 +1,28 @@
+// Where the members of a group run now.
+#pragma once
+
+#include <map>
+
+#include "core/fleet.h"
+
+namespace berth {
+
+// A domain is what members share or avoid: a node, or all nodes with one value of the group's scope.
+class GroupLayout {
+ public:
+  GroupLayout(const Fleet& fleet, const Group& group);
+
+  [[nodiscard]] float member_count() const { return member_count_; }
+  // Sets each row to the number of members in its node's domain.
+  void count_members(const NodePage& page, Column<float>& counts) const;
+  // The scope's value for each node, 0 where it has none. Null if the scope is the node.
+  [[nodiscard]] const Column<std::uint32_t>* domains(const NodePage& page) const;
+
+ private:
+  Symbol scope_;
+  float member_count_ = 0;
+  std::map<NodeId, float> by_node_;  // Members that are in no wider domain.
+  std::map<std::uint32_t, float> by_domain_;
+};
+
+}  // namespace berth

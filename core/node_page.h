@@ -1,0 +1,84 @@
+// 256 nodes, in columns. Plugins are called once for each page.
+#pragma once
+
+#include <vector>
+
+#include "core/class_mix.h"
+#include "core/column.h"
+#include "core/node.h"
+
+namespace berth {
+
+// One resource class, summed over each node's tree. All 0 for a node that lacks it.
+struct ResourceColumns {
+  Symbol resource;
+  Column<std::int32_t> room{};  // Exact, but only an upper bound on what fits where `NodePage::irregular` is set.
+  Column<float> used{};
+  Column<float> capacity{};
+  double page_used = 0;
+  double page_capacity = 0;
+};
+
+class NodePage {
+ public:
+  // Null for a row that holds no node.
+  [[nodiscard]] const Node* node(std::size_t row) const {
+    const auto& shelf = shelves_[row / kShelfRows];
+    return shelf ? (*shelf)[row % kShelfRows].get() : nullptr;
+  }
+  // A row's node has the id `first_id() + row`.
+  [[nodiscard]] NodeId first_id() const { return first_id_; }
+  [[nodiscard]] const Mask& present() const { return facts_->present; }
+  [[nodiscard]] int node_count() const { return facts_->node_count; }
+
+  [[nodiscard]] const ResourceColumns& resource(const Symbol& resource) const;
+  // Nodes that `room` cannot speak for: those with child providers, a minimum unit or a step.
+  [[nodiscard]] const RowSet& irregular() const { return facts_->irregular; }
+  // Nodes whose root has the trait.
+  [[nodiscard]] const RowSet& with_trait(const Symbol& trait) const;
+
+  // These hold `Symbol::id()`, so 0 where a node has no value.
+  [[nodiscard]] const Column<std::uint32_t>& zones() const { return facts_->zones; }
+  [[nodiscard]] const Column<std::uint32_t>& types() const { return facts_->types; }
+  [[nodiscard]] const Column<std::uint32_t>& label(const Symbol& key) const;
+  // Each type that occurs in the page, once.
+  [[nodiscard]] const std::vector<Symbol>& distinct_types() const { return facts_->distinct_types; }
+
+  [[nodiscard]] const Column<float>& resident_counts() const { return resident_counts_; }
+  [[nodiscard]] const ClassMix& residents() const { return residents_; }
+  // Nodes with a resident that has limits of its own.
+  [[nodiscard]] const RowSet& guarded() const { return guarded_; }
+
+ private:
+  friend class Fleet;
+
+  // Copying a page shares 16 shelves rather than 256 nodes.
+  static constexpr std::size_t kShelfRows = 16;
+  using Shelf = std::array<Cow<Node>, kShelfRows>;
+
+  // What a claim never changes.
+  struct Facts {
+    Mask present{};
+    int node_count = 0;
+    RowSet irregular;
+    Column<std::uint32_t> zones{};
+    Column<std::uint32_t> types{};
+    std::vector<Symbol> distinct_types;
+    std::vector<std::pair<Symbol, RowSet>> traits;
+    std::vector<std::pair<Symbol, Column<std::uint32_t>>> labels;
+  };
+
+  Cow<Node>& slot(std::size_t row) { return shelves_[row / kShelfRows].edit()[row % kShelfRows]; }
+  void refresh_facts(std::size_t row);
+  void refresh_use(std::size_t row);
+
+  NodeId first_id_ = 0;
+  std::array<Cow<Shelf>, kPageRows / kShelfRows> shelves_;
+  Cow<Facts> facts_{Facts{}};
+  std::vector<ResourceColumns> resources_;
+  Column<float> resident_counts_{};
+  ClassMix residents_;
+  RowSet guarded_;
+};
+
+}  // namespace berth

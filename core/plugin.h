@@ -1,0 +1,104 @@
+// The plugin interface: all that a filter or a weigher needs to include.
+//
+// A plugin is built once for each chain, from its options, and is then called from many threads. For each decision
+// it does its per-request work in `prepare`, and returns functions that one thread calls for each page of nodes.
+// Plugins are pure: no I/O, locks, clock or randomness.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+
+#include "core/build_id.h"
+#include "core/error.h"
+#include "core/fleet.h"
+#include "core/options.h"
+
+namespace berth {
+
+// It and all that it refers to outlive what `prepare` returns.
+struct Question {
+  const Fleet& fleet;  // Without the workload.
+  const Workload& workload;
+  const DegradationIndexes& indexes;
+  // A new placement, which later arrivals will join; false when a layout is being improved.
+  bool arriving = true;
+  // The chain's weighers, so that two of them need not charge for the same harm.
+  std::span<const std::string> weighers;
+
+  [[nodiscard]] bool is_weighed_by(std::string_view name) const {
+    return std::ranges::find(weighers, name) != weighers.end();
+  }
+};
+
+// Writes a value for each row into `out`, which arrives as zeros. Rows that are not `open` may hold no node, and
+// whatever is written for them is ignored: skip them in a slow loop, and don't bother in a fast one.
+using PageFunction = std::function<void(const NodePage& page, const Mask& open, Column<float>& out)>;
+
+// A filter's part in one decision. Leave it empty if every node passes.
+struct Filtering {
+  // 0 or less passes. Above 0 it says how far the node is from passing, where 1 is "entirely".
+  PageFunction miss;
+  // What a node that missed lacks, in words.
+  std::function<std::string(const Node&)> reason;
+  // If no node passes, the scheduler takes the one that misses by least instead of refusing.
+  bool best_effort = false;
+};
+
+// A weigher's part in one decision. Leave it empty if every node costs nothing.
+struct Weighing {
+  // In units of slowdown: 0.1 means that one workload runs 10% longer.
+  PageFunction cost;
+  // Taken off the cost, and shown apart in explanations. Optional.
+  PageFunction rebate;
+};
+
+class Filter {
+ public:
+  virtual ~Filter() = default;
+  [[nodiscard]] virtual Filtering prepare(const Question& question) const = 0;
+  // Whether naming this filter in a chain also turns on the weigher of the same name.
+  [[nodiscard]] virtual bool implies_weigher() const { return false; }
+};
+
+class Weigher {
+ public:
+  virtual ~Weigher() = default;
+  [[nodiscard]] virtual Weighing prepare(const Question& question) const = 0;
+  // Whether the rule is defined by the order of arrival, so that a batch must not be rearranged to lower its costs.
+  [[nodiscard]] virtual bool follows_arrival_order() const { return false; }
+};
+
+template <typename Kind>
+using Factory = std::unique_ptr<Kind> (*)(Options&);
+
+// Its signature never changes, so that it can turn down a shared object from another build.
+void register_plugin(const char* build_id, const char* name, const char* description, Factory<Filter> filter,
+                     Factory<Weigher> weigher) noexcept;
+
+// Define one at namespace scope. A filter and a weigher may have the same name, and then share their options.
+template <typename Plugin>
+class Registration {
+ public:
+  Registration(const char* name, const char* description) noexcept {
+    if constexpr (std::is_base_of_v<Filter, Plugin>) {
+      register_plugin(kBuildId, name, description, &make<Filter>, nullptr);
+    } else {
+      register_plugin(kBuildId, name, description, nullptr, &make<Weigher>);
+    }
+  }
+
+ private:
+  template <typename Kind>
+  static std::unique_ptr<Kind> make([[maybe_unused]] Options& options) {
+    if constexpr (std::is_constructible_v<Plugin, Options&>) {
+      return std::make_unique<Plugin>(options);
+    } else {
+      return std::make_unique<Plugin>();
+    }
+  }
+};
+
+}  // namespace berth

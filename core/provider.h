@@ -1,0 +1,90 @@
+// A resource provider, as in Placement: something with inventories. A node is a provider with no parent.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/symbol.h"
+#include "core/uuid.h"
+
+namespace berth {
+
+// Placement's bound on any amount.
+inline constexpr std::int64_t kMaxAmount = std::numeric_limits<std::int32_t>::max();
+
+// Seconds since 1970.
+using Timestamp = std::int64_t;
+
+struct Inventory {
+  Symbol resource;
+  std::int64_t total = 0;
+  std::int64_t reserved = 0;
+  std::int64_t min_unit = 1;
+  std::int64_t max_unit = kMaxAmount;
+  std::int64_t step_size = 1;
+  double allocation_ratio = 1;
+  std::int64_t used = 0;  // The fleet keeps this; it is never stored.
+
+  [[nodiscard]] std::int64_t capacity() const {
+    constexpr double kCeiling = 1e15;  // A ratio may be as large as 3.4e38; sums over a tree must not overflow.
+    return static_cast<std::int64_t>(
+        std::clamp(static_cast<double>(total - reserved) * allocation_ratio, -kCeiling, kCeiling));
+  }
+  // Negative once capacity has been lowered below use.
+  [[nodiscard]] std::int64_t free() const { return capacity() - used; }
+  [[nodiscard]] bool allows_unit(std::int64_t amount) const {
+    return amount >= min_unit && amount <= max_unit && (step_size == 1 || amount % step_size == 0);
+  }
+  [[nodiscard]] bool fits(std::int64_t amount) const { return amount <= free() && allows_unit(amount); }
+
+  bool operator==(const Inventory&) const = default;
+};
+
+struct Label {
+  Symbol key;
+  Symbol value;
+
+  bool operator==(const Label&) const = default;
+};
+
+// A set of providers. It exists from the time that one first joins it, or that it is given metadata.
+struct Aggregate {
+  Uuid uuid;
+  std::int64_t serial = 0;      // The order in which aggregates were first seen.
+  std::vector<Label> metadata;  // Sorted by key.
+
+  bool operator==(const Aggregate&) const = default;
+};
+
+struct Provider {
+  Uuid uuid;
+  std::string name;
+  std::optional<Uuid> parent;
+  std::int64_t generation = 0;
+  Timestamp updated_at = 0;
+  std::vector<Inventory> inventories;
+  std::vector<Symbol> traits;
+  std::vector<Uuid> aggregates;
+  // These three count on a root only.
+  Symbol type;
+  Symbol zone;
+  std::vector<Label> labels;
+
+  [[nodiscard]] const Inventory* inventory(const Symbol& resource) const {
+    const auto found = std::ranges::find(inventories, resource, &Inventory::resource);
+    return found == inventories.end() ? nullptr : &*found;
+  }
+  [[nodiscard]] bool has_trait(const Symbol& trait) const { return std::ranges::find(traits, trait) != traits.end(); }
+  [[nodiscard]] Symbol label(const Symbol& key) const {
+    const auto found = std::ranges::find(labels, key, &Label::key);
+    return found == labels.end() ? Symbol() : found->value;
+  }
+
+  bool operator==(const Provider&) const = default;
+};
+
+}  // namespace berth

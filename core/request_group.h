@@ -1,0 +1,51 @@
+// Demands on the providers of a tree, as in Placement's allocation candidates.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/symbol.h"
+#include "core/uuid.h"
+
+namespace berth {
+
+struct Amount {
+  Symbol resource;
+  std::int64_t amount = 0;
+
+  bool operator==(const Amount&) const = default;
+};
+
+// Met by one item of each list in `any_of`, and no item of `none_of`.
+template <typename Item>
+struct Condition {
+  std::vector<std::vector<Item>> any_of;
+  std::vector<Item> none_of;
+
+  [[nodiscard]] bool empty() const { return any_of.empty() && none_of.empty(); }
+
+  bool operator==(const Condition&) const = default;
+};
+
+// One provider serves a whole group that has a suffix. The group without one may be spread over a tree.
+struct RequestGroup {
+  std::string suffix;
+  std::vector<Amount> resources;
+  Condition<Symbol> traits;
+  Condition<Uuid> aggregates;
+  std::optional<Uuid> in_tree;
+
+  bool operator==(const RequestGroup&) const = default;
+};
+
+struct TreeRequest {
+  std::vector<RequestGroup> groups;
+  bool isolate = false;  // No two groups with suffixes share a provider.
+  // In each list of suffixes, one group's provider is above, or the same as, all the others'.
+  std::vector<std::vector<std::string>> same_subtree;
+
+  bool operator==(const TreeRequest&) const = default;
+};
+
+}  // namespace berth

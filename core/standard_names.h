@@ -1,0 +1,35 @@
+// OpenStack's vocabulary of resource classes and traits, and the few names that berth itself acts on.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/symbol.h"
+
+namespace berth {
+
+inline constexpr std::size_t kMaxNameLength = 255;
+
+enum class NameKind : std::uint8_t { kResourceClass, kTrait };
+
+constexpr std::string_view describe(NameKind kind) { return kind == NameKind::kTrait ? "trait" : "resource class"; }
+
+const std::vector<std::string>& standard_names(NameKind kind);
+bool is_standard_name(NameKind kind, std::string_view name);
+// CUSTOM_, then capitals, digits and underscores.
+bool is_custom_name(std::string_view name);
+
+inline const Symbol kVcpu{"VCPU"};
+inline const Symbol kPcpu{"PCPU"};
+inline const Symbol kMilliCpu{"CUSTOM_MILLICPU"};
+inline const Symbol kMemoryMb{"MEMORY_MB"};
+inline const Symbol kDiskGb{"DISK_GB"};
+// A node is disabled when it has this trait, as in Nova, so both APIs agree on it.
+inline const Symbol kDisabledTrait{"COMPUTE_STATUS_DISABLED"};
+inline const Symbol kSharingTrait{"MISC_SHARES_VIA_AGGREGATE"};
+// Its matrix serves every node type that has none of its own.
+inline const Symbol kDefaultNodeType{"default"};
+
+}  // namespace berth

@@ -1,0 +1,51 @@
+#include "core/workload.h"
+
+#include "core/standard_names.h"
+
+namespace berth {
+
+std::int64_t cpus_in(const Symbol& resource, std::int64_t amount) {
+  if (resource == kVcpu || resource == kPcpu) return amount;
+  return resource == kMilliCpu ? (amount + 999) / 1000 : 0;
+}
+
+std::int64_t Workload::amount(const Symbol& resource) const {
+  const auto found = std::ranges::find(resources, resource, &Amount::resource);
+  return found == resources.end() ? 0 : found->amount;
+}
+
+std::int64_t Workload::vcpus() const {
+  std::int64_t cpus = 0;
+  for (const auto& [resource, amount] : resources) cpus += cpus_in(resource, amount);
+  return std::max<std::int64_t>(cpus, 1);
+}
+
+const Constraints& Consumer::constraints() const {
+  static const Constraints none;
+  return own_constraints ? *own_constraints : none;
+}
+
+void Consumer::set_constraints(const Constraints& constraints) {
+  own_constraints = constraints == Constraints() ? Cow<Constraints>() : Cow(constraints);
+}
+
+Workload Consumer::workload() const {
+  return {.name = name,
+          .workload_class = workload_class,
+          .resources = sum_by_resource(move ? move->source : allocations),
+          .constraints = constraints(),
+          .project = project,
+          .measured_levels = measured_levels};
+}
+
+std::vector<Amount> sum_by_resource(std::span<const Allocation> allocations) {
+  std::vector<Amount> sums;
+  for (const auto& allocation : allocations) {
+    auto at = std::ranges::lower_bound(sums, allocation.resource, std::less<>(), &Amount::resource);
+    if (at == sums.end() || at->resource != allocation.resource) at = sums.insert(at, {allocation.resource});
+    at->amount += allocation.amount;
+  }
+  return sums;
+}
+
+}  // namespace berth

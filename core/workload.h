@@ -1,0 +1,116 @@
+// What is asked for (a workload), and what is held once it is placed (a consumer, as in Placement).
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/cow.h"
+#include "core/provider.h"
+#include "core/request_group.h"
+#include "core/workload_class.h"
+
+namespace berth {
+
+enum class Policy : std::uint8_t { kAffinity, kAntiAffinity, kSoftAffinity, kSoftAntiAffinity };
+inline constexpr std::array<std::string_view, 4> kPolicyNames{"affinity", "anti-affinity", "soft-affinity",
+                                                              "soft-anti-affinity"};
+
+struct Group {
+  std::string name;
+  Policy policy = Policy::kAntiAffinity;
+  Symbol scope;  // The label whose value members share or avoid; empty for the node itself.
+
+  [[nodiscard]] bool is_soft() const { return policy == Policy::kSoftAffinity || policy == Policy::kSoftAntiAffinity; }
+  [[nodiscard]] bool attracts() const { return policy == Policy::kAffinity || policy == Policy::kSoftAffinity; }
+
+  bool operator==(const Group&) const = default;
+};
+
+// A workload's own service limits. 0 means none.
+struct Limits {
+  float max_slowdown = 0;
+  float min_qoe = 0;
+
+  bool operator==(const Limits&) const = default;
+};
+
+// Where a workload may run. It stays with the workload, since a later move must respect it too.
+struct Constraints {
+  std::vector<Symbol> required;  // Traits, sorted.
+  std::vector<Symbol> forbidden;
+  Symbol zone;
+  std::optional<Group> group;
+  Limits limits;
+  bool pinned = false;            // No plan moves it.
+  std::vector<Label> properties;  // Free text for plugins, such as a flavor's extra specs. Sorted by key.
+  TreeRequest tree;               // If it has groups, the workload's resources are their sum.
+
+  bool operator==(const Constraints&) const = default;
+};
+
+struct Workload {
+  std::string name;  // Empty: it goes by its UUID.
+  Symbol workload_class;
+  std::vector<Amount> resources;  // Sorted by class.
+  Constraints constraints;
+  Symbol project;
+  std::optional<Levels> measured_levels;
+
+  [[nodiscard]] std::int64_t amount(const Symbol& resource) const;
+  // Its size as a neighbour: its CPUs of any kind, and at least 1.
+  [[nodiscard]] std::int64_t vcpus() const;
+
+  bool operator==(const Workload&) const = default;
+};
+
+struct Allocation {
+  Uuid provider;
+  Symbol resource;
+  std::int64_t amount = 0;
+
+  bool operator==(const Allocation&) const = default;
+};
+
+// While it lasts, the consumer holds the larger of the two ends' amounts, for each provider and class.
+struct Move {
+  std::vector<Allocation> source;
+  std::vector<Allocation> target;
+  Timestamp expires_at = 0;
+
+  bool operator==(const Move&) const = default;
+};
+
+struct Consumer {
+  Uuid uuid;
+  std::string name;  // Empty: it goes by its UUID.
+  std::int64_t generation = 1;
+  Timestamp updated_at = 0;
+  Symbol project;
+  Symbol user;
+  Symbol type;
+  Symbol workload_class;
+  std::vector<Allocation> allocations;    // Never empty.
+  Cow<Constraints> own_constraints;       // Most consumers have none, and pay for no more than the pointer.
+  Cow<Move> move;                         // Null unless it is on the move.
+  Timestamp moved_at = 0;                 // 0 if it never moved.
+  std::optional<Levels> measured_levels;  // They replace its class's.
+
+  [[nodiscard]] std::string display_name() const { return name.empty() ? uuid.text() : name; }
+  [[nodiscard]] const Constraints& constraints() const;
+  void set_constraints(const Constraints& constraints);
+  // The request that would place it again.
+  [[nodiscard]] Workload workload() const;
+};
+
+// Amounts by class, sorted.
+std::vector<Amount> sum_by_resource(std::span<const Allocation> allocations);
+
+// The CPUs that an amount stands for; 0 for any other resource.
+std::int64_t cpus_in(const Symbol& resource, std::int64_t amount);
+
+}  // namespace berth

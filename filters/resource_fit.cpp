@@ -1,0 +1,58 @@
+#include "core/plugin.h"
+#include "core/text.h"
+
+namespace berth {
+namespace {
+
+// The share of the amount that is lacking. The difference is taken in whole numbers, so one unit short is a miss.
+BERTH_VECTORISED void add_shortfall(const Column<std::int32_t>& room, std::int32_t wanted, Column<float>& miss) {
+  const float per_unit = 1 / static_cast<float>(wanted);
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    miss[row] += static_cast<float>(std::max(wanted - room[row], 0)) * per_unit;
+  }
+}
+
+// Trees are left to the scheduler's solver, which knows which provider would serve which amount.
+bool breaks_unit(const Node& node, const Amount& wanted) {
+  const Inventory* inventory = node.root().inventory(wanted.resource);
+  return node.providers.size() == 1 && inventory != nullptr && !inventory->allows_unit(wanted.amount);
+}
+
+std::string lacks(const Fleet& fleet, const Node& node, const Workload& workload) {
+  std::vector<std::string> reasons;
+  if (node.root().has_trait(kDisabledTrait)) reasons.emplace_back("is disabled");
+  for (const auto& wanted : workload.resources) {
+    const auto name = wanted.resource.text();
+    const auto room = fleet.page_of(node.id).resource(wanted.resource).room[node.id % kPageRows];
+    if (breaks_unit(node, wanted)) {
+      const Inventory& inventory = *node.root().inventory(wanted.resource);
+      reasons.push_back(fmt::format("gives {} only from {} to {} in steps of {}, not {}", name, inventory.min_unit,
+                                    inventory.max_unit, inventory.step_size, wanted.amount));
+    } else if (room < wanted.amount) {
+      reasons.push_back(
+          fmt::format("lacks {} {} ({} wanted, {} free)", wanted.amount - room, name, wanted.amount, room));
+    }
+  }
+  return join(reasons, "; ");
+}
+
+class ResourceFit final : public Filter {
+ public:
+  [[nodiscard]] Filtering prepare(const Question& question) const override {
+    const auto miss = [&question](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+      for (const auto& wanted : question.workload.resources) {
+        add_shortfall(page.resource(wanted.resource).room, static_cast<std::int32_t>(wanted.amount), out);
+        for_each_row(page.irregular(), [&](std::size_t row) {
+          if (breaks_unit(*page.node(row), wanted)) out[row] = std::max(out[row], 1.0F);
+        });
+      }
+      for_each_row(page.with_trait(kDisabledTrait), [&](std::size_t row) { out[row] += 1; });
+    };
+    return {miss, [&question](const Node& node) { return lacks(question.fleet, node, question.workload); }};
+  }
+};
+
+const Registration<ResourceFit> kRegistration{"resource_fit", "Keeps enabled nodes with room for every amount."};
+
+}  // namespace
+}  // namespace berth

@@ -1,0 +1,38 @@
+#include "models/contention.h"
+
+#include <cmath>
+
+namespace berth {
+namespace {
+
+float log_score(const WorkloadClass* declared, const DegradationIndexes& indexes) {
+  if (declared == nullptr || !declared->levels) return 0;
+  float sum = 0;
+  for (std::size_t resource = 0; resource < kPressureNames.size(); ++resource) {
+    sum += std::log(indexes.of(*declared->levels, resource));
+  }
+  return sum;
+}
+
+}  // namespace
+
+float contention(const Levels& a, const Levels& b, const DegradationIndexes& indexes) {
+  float sum = 0;
+  for (std::size_t resource = 0; resource < kPressureNames.size(); ++resource) {
+    sum += std::sqrt((indexes.of(a, resource) - 1) * (indexes.of(b, resource) - 1));
+  }
+  return sum;
+}
+
+PaperScore::PaperScore(const Fleet& fleet, const Symbol& newcomer, const DegradationIndexes& indexes)
+    : newcomer_(log_score(fleet.declared_class(newcomer), indexes)) {
+  for (const auto& entry : fleet.census()) by_slot_.push_back(log_score(entry.declared.get(), indexes));
+}
+
+void PaperScore::add_logarithm(const NodePage& page, Column<float>& out) const {
+  page.residents().add_to(out, by_slot_, ClassMix::Weight::kEach);
+  const auto& residents = page.resident_counts();
+  for (std::size_t row = 0; row < kPageRows; ++row) out[row] += residents[row] > 0 ? newcomer_ : 0;
+}
+
+}  // namespace berth

@@ -1,0 +1,29 @@
+#include "models/forecast.h"
+
+namespace berth {
+
+PairTable& Forecast::table_for(const Symbol& node_type) {
+  const SlowdownMatrix* matrix = judges_.consulted.matrix ? question_->fleet.matrix_for(node_type) : nullptr;
+  for (auto& [known, table] : tables_) {
+    if (known == matrix) return table;
+  }
+  return tables_
+      .emplace_back(matrix, PairTable(question_->fleet, question_->workload, matrix, question_->indexes, judges_))
+      .second;
+}
+
+bool knows_of_interference(const Fleet& fleet) { return !fleet.matrices().empty() || !fleet.classes().empty(); }
+
+float predicted_slowdown(const Fleet& fleet, const Consumer& consumer, const DegradationIndexes& indexes) {
+  if (!knows_of_interference(fleet)) return 1;
+  const Workload nobody;
+  float worst = 0;
+  for (const auto& home : fleet.residences(consumer)) {
+    const Node& node = fleet.node(home.node);
+    const PairTable table(fleet, nobody, fleet.matrix_for(node.root().type), indexes, {});
+    worst = std::max(worst, table.resident_slowdown(node, {fleet.slot_of(consumer.workload_class), home.vcpus}).before);
+  }
+  return worst;
+}
+
+}  // namespace berth

@@ -1,0 +1,35 @@
+#include "core/plugin.h"
+#include "models/contention.h"
+#include "models/forecast.h"
+
+namespace berth {
+namespace {
+
+// Cost: contention for the same resources, both ways, between the newcomer and each resident that the matrix has
+// not measured it with; or the logarithm of the paper's score of the node.
+class Interference final : public Weigher {
+ public:
+  explicit Interference(Options& options) : paper_(options.choice("mode", {"contention", "paper"}) == "paper") {}
+
+  [[nodiscard]] Weighing prepare(const Question& question) const override {
+    if (paper_) {
+      return {[score = PaperScore(question.fleet, question.workload.workload_class, question.indexes)](
+                  const NodePage& page, const Mask& /*open*/, Column<float>& out) { score.add_logarithm(page, out); }};
+    }
+    const WorkloadClass* declared = question.fleet.declared_class(question.workload.workload_class);
+    if (declared == nullptr || !declared->levels) return {};
+    const Judges judges{.consulted = {.matrix = question.is_weighed_by("complementarity")},
+                        .charged = {.matrix = false}};
+    return {[forecast = Forecast(question, judges)](const NodePage& page, const Mask&, Column<float>& out) mutable {
+      forecast.for_page(page, out, [&](const PairTable& table, auto& harm) { table.add_harm(page, harm); });
+    }};
+  }
+
+ private:
+  bool paper_;
+};
+
+const Registration<Interference> kRegistration{"interference", "Charges contention for the same resource, by levels."};
+
+}  // namespace
+}  // namespace berth

@@ -1,0 +1,34 @@
+#include "core/plugin.h"
+#include "models/qoe_forecast.h"
+
+namespace berth {
+namespace {
+
+// Cost: the points of QoE that the newcomer and the residents would lose. By default, falling through the whole
+// five-point opinion scale costs as much as running twice as long.
+class QoeLoss final : public Weigher {
+ public:
+  explicit QoeLoss(Options& options)
+      : point_cost_(static_cast<float>(options.number("point_cost", {.fallback = 0.25, .min = 0, .max = 1e6}))) {}
+
+  [[nodiscard]] Weighing prepare(const Question& question) const override {
+    if (!QoeForecast::applies(question)) return {};
+    return {
+        [this, forecast = QoeForecast(question)](const NodePage& page, const Mask& open, Column<float>& out) mutable {
+          for (std::size_t row = 0; row < kPageRows; ++row) {
+            if (open[row] == 0) continue;
+            for (const auto& effect : forecast.effects(*page.node(row))) {
+              out[row] += point_cost_ * effect.count * (effect.before - effect.after);
+            }
+          }
+        }};
+  }
+
+ private:
+  float point_cost_;
+};
+
+const Registration<QoeLoss> kRegistration{"qoe_threshold", "Charges the QoE that the newcomer and residents lose."};
+
+}  // namespace
+}  // namespace berth

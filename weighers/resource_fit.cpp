@@ -1,0 +1,38 @@
+#include "core/plugin.h"
+
+namespace berth {
+namespace {
+
+BERTH_VECTORISED void raise_to_share(const ResourceColumns& columns, float wanted, Column<float>& __restrict share) {
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    const float capacity = columns.capacity[row];
+    const float used = capacity > 0 ? columns.used[row] + wanted : 0;
+    share[row] = std::max(share[row], used / std::max(capacity, 1.0F));
+  }
+}
+
+// Cost: the share of the node's capacity in use after placement, in the fullest of the resources asked for; or, to
+// pack, the share left. Shares rather than amounts, so that a node four times the size takes four times the load.
+class ResourceShare final : public Weigher {
+ public:
+  explicit ResourceShare(Options& options) : pack_(options.choice("strategy", {"spread", "pack"}) == "pack") {}
+
+  [[nodiscard]] Weighing prepare(const Question& question) const override {
+    return {[this, &question](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+      for (const auto& [resource, amount] : question.workload.resources) {
+        raise_to_share(page.resource(resource), static_cast<float>(amount), out);
+      }
+      if (pack_) {
+        for (float& share : out) share = 1 - share;
+      }
+    }};
+  }
+
+ private:
+  bool pack_;
+};
+
+const Registration<ResourceShare> kRegistration{"resource_fit", "Spreads or packs, by the share of capacity in use."};
+
+}  // namespace
+}  // namespace berth
