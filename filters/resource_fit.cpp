@@ -41,7 +41,9 @@ class ResourceFit final : public Filter {
   [[nodiscard]] Filtering prepare(const Question& question) const override {
     const auto miss = [&question](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
       for (const auto& wanted : question.workload.resources) {
-        add_shortfall(page.resource(wanted.resource).room, static_cast<std::int32_t>(wanted.amount), out);
+        // A sum over request groups may pass the bound on one amount; `room` stops at that bound too.
+        const auto amount = static_cast<std::int32_t>(std::min(wanted.amount, kMaxAmount));
+        add_shortfall(page.resource(wanted.resource).room, amount, out);
         for_each_row(page.irregular(), [&](std::size_t row) {
           if (breaks_unit(*page.node(row), wanted)) out[row] = std::max(out[row], 1.0F);
         });
