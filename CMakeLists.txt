@@ -86,8 +86,11 @@ berth_library(weighers berth_models)
 # Nothing refers to a plugin, and a shared object may refer to anything in core and models, so all of them are kept.
 function(berth_link_plugins target)
   target_link_libraries(${target} PRIVATE berth_filters berth_weighers)
-  set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON LINK_LIBRARY_OVERRIDE
-                        "WHOLE_ARCHIVE,berth_filters,berth_weighers,berth_models,berth_core")
+  # As objects rather than whole archives: CMake may name an archive twice, which would define every symbol twice.
+  foreach(folder core models filters weighers)
+    target_link_libraries(${target} PRIVATE $<TARGET_OBJECTS:berth_${folder}>)
+  endforeach()
+  set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
 
 if(BERTH_TESTS)
