@@ -15,3 +15,18 @@ endfunction()
 
 berth_test(core berth_core)
 berth_test(models berth_models)
+
+berth_test(plugins berth_core)
+berth_link_plugins(plugins_tests)
+set(BERTH_SOURCE ${PROJECT_SOURCE_DIR})
+set(BERTH_BUILD ${PROJECT_BINARY_DIR})
+add_subdirectory(${PROJECT_SOURCE_DIR}/examples/memory_spread ${PROJECT_BINARY_DIR}/examples/memory_spread)
+add_dependencies(plugins_tests memory_spread)
+target_compile_definitions(plugins_tests PRIVATE BERTH_EXAMPLE_PLUGIN="$<TARGET_FILE:memory_spread>"
+                                                 BERTH_FAULTY_PLUGINS="${CMAKE_CURRENT_BINARY_DIR}")
+foreach(fault duplicate_name no_plugin other_build)
+  add_library(${fault} MODULE plugins/libraries/${fault}.cpp)
+  target_include_directories(${fault} PRIVATE $<TARGET_PROPERTY:berth_core,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_options(${fault} PRIVATE -O0)
+  add_dependencies(plugins_tests ${fault})
+endforeach()
