@@ -82,6 +82,7 @@ berth_library(core fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 berth_library(models berth_core)
 berth_library(filters berth_models)
 berth_library(weighers berth_models)
+berth_library(db berth_core SQLite::SQLite3)
 
 # Nothing refers to a plugin, and a shared object may refer to anything in core and models, so all of them are kept.
 function(berth_link_plugins target)

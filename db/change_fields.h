@@ -1,0 +1,76 @@
+// The stored fields of each type, in stored order: one list serves both the encoder and the decoder.
+// Any edit here changes the format, and needs a new version in change_codec.cpp.
+#pragma once
+
+#include <concepts>
+#include <tuple>
+#include <type_traits>
+
+#include "core/change.h"
+
+namespace berth::db {
+
+template <typename Value, typename Type>
+concept MaybeConst = std::same_as<std::remove_const_t<Value>, Type>;
+
+template <typename Value, typename... Fields>
+concept HasMoreThan = requires(Fields&... fields) { Value{fields..., {}}; };
+
+template <typename Value, typename... Fields>
+auto every_field(Value& /*value*/, Fields&... fields) {
+  static_assert(!HasMoreThan<Value, Fields...>, "this type has a field that would not be stored");
+  return std::tie(fields...);
+}
+
+auto fields_of(MaybeConst<Inventory> auto& v) {
+  return std::tie(v.resource, v.total, v.reserved, v.min_unit, v.max_unit, v.step_size, v.allocation_ratio);
+}
+auto fields_of(MaybeConst<Label> auto& v) { return every_field(v, v.key, v.value); }
+auto fields_of(MaybeConst<Aggregate> auto& v) { return every_field(v, v.uuid, v.serial, v.metadata); }
+auto fields_of(MaybeConst<Provider> auto& v) {
+  return every_field(v, v.uuid, v.name, v.parent, v.generation, v.updated_at, v.inventories, v.traits, v.aggregates,
+                     v.type, v.zone, v.labels);
+}
+
+auto fields_of(MaybeConst<Amount> auto& v) { return every_field(v, v.resource, v.amount); }
+auto fields_of(MaybeConst<Condition<Symbol>> auto& v) { return every_field(v, v.any_of, v.none_of); }
+auto fields_of(MaybeConst<Condition<Uuid>> auto& v) { return every_field(v, v.any_of, v.none_of); }
+auto fields_of(MaybeConst<RequestGroup> auto& v) {
+  return every_field(v, v.suffix, v.resources, v.traits, v.aggregates, v.in_tree);
+}
+auto fields_of(MaybeConst<TreeRequest> auto& v) { return every_field(v, v.groups, v.isolate, v.same_subtree); }
+auto fields_of(MaybeConst<Group> auto& v) { return every_field(v, v.name, v.policy, v.scope); }
+auto fields_of(MaybeConst<Limits> auto& v) { return every_field(v, v.max_slowdown, v.min_qoe); }
+auto fields_of(MaybeConst<Constraints> auto& v) {
+  return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree);
+}
+auto fields_of(MaybeConst<Allocation> auto& v) { return every_field(v, v.provider, v.resource, v.amount); }
+auto fields_of(MaybeConst<Move> auto& v) { return every_field(v, v.source, v.target, v.expires_at); }
+auto fields_of(MaybeConst<Consumer> auto& v) {
+  return every_field(v, v.uuid, v.name, v.generation, v.updated_at, v.project, v.user, v.type, v.workload_class,
+                     v.allocations, v.own_constraints, v.move, v.moved_at, v.measured_levels);
+}
+
+auto fields_of(MaybeConst<MatrixCell> auto& v) { return every_field(v, v.slowdown, v.uncertainty, v.source); }
+auto fields_of(MaybeConst<QoePoint> auto& v) { return every_field(v, v.slowdown, v.qoe); }
+auto fields_of(MaybeConst<WorkloadClass> auto& v) { return every_field(v, v.name, v.levels, v.qoe_curve, v.min_qoe); }
+
+auto fields_of(MaybeConst<PutProvider> auto& v) { return every_field(v, v.provider); }
+auto fields_of(MaybeConst<TouchProvider> auto& v) { return every_field(v, v.uuid, v.generation, v.updated_at); }
+auto fields_of(MaybeConst<DropProvider> auto& v) { return every_field(v, v.uuid); }
+auto fields_of(MaybeConst<PutConsumer> auto& v) { return every_field(v, v.consumer); }
+auto fields_of(MaybeConst<DropConsumer> auto& v) { return every_field(v, v.uuid); }
+auto fields_of(MaybeConst<PutName> auto& v) { return every_field(v, v.kind, v.name, v.updated_at); }
+auto fields_of(MaybeConst<DropName> auto& v) { return every_field(v, v.kind, v.name); }
+auto fields_of(MaybeConst<PutMatrix> auto& v) { return every_field(v, v.matrix); }
+auto fields_of(MaybeConst<DropMatrix> auto& v) { return every_field(v, v.node_type); }
+auto fields_of(MaybeConst<PutClass> auto& v) { return every_field(v, v.workload_class); }
+auto fields_of(MaybeConst<DropClass> auto& v) { return every_field(v, v.name); }
+auto fields_of(MaybeConst<PutAggregate> auto& v) { return every_field(v, v.aggregate); }
+auto fields_of(MaybeConst<PutDocument> auto& v) { return every_field(v, v.kind, v.key, v.text); }
+auto fields_of(MaybeConst<DropDocument> auto& v) { return every_field(v, v.kind, v.key); }
+
+template <typename Value>
+concept Record = requires(Value& value) { fields_of(value); };
+
+}  // namespace berth::db

@@ -1,0 +1,192 @@
+#include "db/sqlite_load.h"
+
+#include <map>
+
+#include "db/change_codec.h"
+#include "db/net_changes.h"
+
+namespace berth::db {
+namespace {
+
+using ProvidersByUuid = std::map<Uuid, Cow<Provider>>;
+
+// Rows whose first column names their owner, read in step with the owners: both are in key order.
+class OwnedRows {
+ public:
+  OwnedRows(Connection& connection, const char* sql) : rows_(connection.query(sql)), more_(rows_.next()) {}
+
+  template <typename Visit>
+  void of(std::string_view owner, Visit visit) {
+    for (; more_ && rows_.bytes(0) == owner; more_ = rows_.next()) visit(rows_);
+  }
+  // A row with no owner is never passed, so it is still here at the end.
+  void expect_end(std::string_view table) const {
+    if (more_) fail(Fault::kUnavailable, "table {} has a row for {}, which does not exist", table, rows_.bytes(0));
+  }
+
+ private:
+  Rows rows_;
+  bool more_;
+};
+
+NetChanges read_journal(Connection& connection) {
+  NetChanges net;
+  for (Rows rows = connection.query("SELECT changes FROM journal ORDER BY serial"); rows.next();) {
+    for (auto& change : decode_changes(rows.bytes(0))) net.add(std::move(change));
+  }
+  return net;
+}
+
+ProvidersByUuid read_providers(Connection& connection) {
+  OwnedRows inventories(connection, "SELECT * FROM inventories ORDER BY provider, position");
+  OwnedRows traits(connection, "SELECT * FROM provider_traits ORDER BY provider, position");
+  OwnedRows aggregates(connection, "SELECT * FROM provider_aggregates ORDER BY provider, position");
+  OwnedRows labels(connection, "SELECT * FROM provider_labels ORDER BY provider, position");
+  ProvidersByUuid providers;
+  for (Rows rows = connection.query("SELECT * FROM providers ORDER BY uuid"); rows.next();) {
+    Provider provider{.uuid = rows.uuid(0),
+                      .name = rows.text(1),
+                      .parent = rows.is_null(2) ? std::nullopt : std::optional(rows.uuid(2)),
+                      .generation = rows.integer(3),
+                      .updated_at = rows.integer(4),
+                      .type = rows.symbol(5),
+                      .zone = rows.symbol(6)};
+    const auto key = rows.bytes(0);
+    inventories.of(key, [&](const Rows& row) {
+      provider.inventories.push_back(
+          {row.symbol(2), row.integer(3), row.integer(4), row.integer(5), row.integer(6), row.integer(7), row.real(8)});
+    });
+    traits.of(key, [&](const Rows& row) { provider.traits.push_back(row.symbol(2)); });
+    aggregates.of(key, [&](const Rows& row) { provider.aggregates.push_back(row.uuid(2)); });
+    labels.of(key, [&](const Rows& row) { provider.labels.push_back({row.symbol(2), row.symbol(3)}); });
+    const Uuid uuid = provider.uuid;
+    providers.emplace_hint(providers.end(), uuid, std::move(provider));
+  }
+  inventories.expect_end("inventories");
+  traits.expect_end("provider_traits");
+  aggregates.expect_end("provider_aggregates");
+  labels.expect_end("provider_labels");
+  return providers;
+}
+
+void overlay(ProvidersByUuid& providers, const NetChanges& journal) {
+  for (const auto& [uuid, provider] : journal.providers) providers[uuid] = provider;
+  std::erase_if(providers, [](const auto& entry) { return !entry.second; });
+  for (const auto& [uuid, touch] : journal.touches) {
+    const auto found = providers.find(uuid);
+    if (found == providers.end()) fail(Fault::kUnavailable, "the journal names a missing provider, {}", uuid.text());
+    found->second.edit().generation = touch.generation;
+    found->second.edit().updated_at = touch.updated_at;
+  }
+}
+
+// Roots by name, then each provider's children by name.
+void add_providers(ProvidersByUuid providers, Fleet& fleet) {
+  std::vector<Cow<Provider>> by_name;
+  by_name.reserve(providers.size());
+  for (auto& entry : providers) by_name.push_back(std::move(entry.second));
+  std::ranges::sort(by_name, {}, [](const auto& provider) { return std::tie(provider->name, provider->uuid); });
+
+  std::vector<Cow<Provider>> ready;
+  std::multimap<Uuid, Cow<Provider>> waiting;
+  for (auto& provider : by_name) {
+    if (const auto parent = provider->parent) {
+      waiting.emplace(*parent, std::move(provider));
+    } else {
+      ready.push_back(std::move(provider));
+    }
+  }
+  for (std::size_t at = 0; at < ready.size(); ++at) {
+    const auto [first, last] = waiting.equal_range(ready[at]->uuid);
+    fleet.apply(PutProvider{std::move(ready[at])});
+    for (auto child = first; child != last; ++child) ready.push_back(std::move(child->second));
+    waiting.erase(first, last);
+  }
+  if (!waiting.empty()) {
+    const auto& [parent, orphan] = *waiting.begin();
+    fail(Fault::kUnavailable, "the parent of provider {}, {}, is missing or has no root", orphan->name, parent.text());
+  }
+}
+
+void add_consumer(Cow<Consumer> consumer, Fleet& fleet) {
+  if (consumer->allocations.empty()) fail(Fault::kUnavailable, "consumer {} holds nothing", consumer->uuid.text());
+  const Change change = PutConsumer{std::move(consumer)};
+  try {
+    fleet.apply(change);
+  } catch (const std::logic_error& missing_provider) {
+    fail(Fault::kUnavailable, "consumer {} has an allocation, but {}",
+         std::get<PutConsumer>(change).consumer->uuid.text(), missing_provider.what());
+  }
+}
+
+void add_consumers(Connection& connection, const NetChanges& journal, Fleet& fleet) {
+  OwnedRows allocations(connection, "SELECT * FROM allocations ORDER BY consumer, position");
+  std::vector<Allocation> held;  // Reused, so that each consumer gets a vector of just the right size.
+  for (Rows rows = connection.query("SELECT * FROM consumers ORDER BY uuid"); rows.next();) {
+    held.clear();
+    allocations.of(rows.bytes(0),
+                   [&](const Rows& row) { held.push_back({row.uuid(2), row.symbol(3), row.integer(4)}); });
+    const Uuid uuid = rows.uuid(0);
+    if (journal.consumers.contains(uuid)) continue;
+    Consumer consumer{.uuid = uuid,
+                      .name = rows.text(1),
+                      .generation = rows.integer(2),
+                      .updated_at = rows.integer(3),
+                      .project = rows.symbol(4),
+                      .user = rows.symbol(5),
+                      .type = rows.symbol(6),
+                      .workload_class = rows.symbol(7),
+                      .allocations = held,
+                      .moved_at = rows.integer(8)};
+    if (!rows.is_null(9)) consumer.own_constraints = Cow(decode_part<Constraints>(rows.bytes(9)));
+    if (!rows.is_null(10)) consumer.move = Cow(decode_part<Move>(rows.bytes(10)));
+    if (!rows.is_null(11)) consumer.measured_levels = decode_part<Levels>(rows.bytes(11));
+    add_consumer(Cow(std::move(consumer)), fleet);
+  }
+  allocations.expect_end("allocations");
+  for (const auto& [uuid, consumer] : journal.consumers) {
+    if (consumer) add_consumer(consumer, fleet);
+  }
+}
+
+void add_others(Connection& connection, Fleet& fleet) {
+  for (Rows rows = connection.query("SELECT * FROM names"); rows.next();) {
+    const auto kind = rows.bytes(0) == describe(NameKind::kTrait) ? NameKind::kTrait : NameKind::kResourceClass;
+    fleet.apply(PutName{kind, rows.text(1), rows.integer(2)});
+  }
+  for (Rows rows = connection.query("SELECT matrix FROM matrices"); rows.next();) {
+    fleet.apply(PutMatrix{decode_part<Cow<SlowdownMatrix>>(rows.bytes(0))});
+  }
+  for (Rows rows = connection.query("SELECT * FROM classes"); rows.next();) {
+    WorkloadClass declared{.name = rows.symbol(0), .min_qoe = static_cast<float>(rows.real(1))};
+    if (!rows.is_null(2)) declared.levels = decode_part<Levels>(rows.bytes(2));
+    declared.qoe_curve = decode_part<std::vector<QoePoint>>(rows.bytes(3));
+    fleet.apply(PutClass{Cow(std::move(declared))});
+  }
+  for (Rows rows = connection.query("SELECT * FROM documents"); rows.next();) {
+    fleet.apply(PutDocument{rows.text(0), rows.text(1), rows.is_null(2) ? Cow<std::string>() : Cow(rows.text(2))});
+  }
+  OwnedRows metadata(connection, "SELECT * FROM aggregate_metadata ORDER BY aggregate, position");
+  for (Rows rows = connection.query("SELECT * FROM aggregates ORDER BY uuid"); rows.next();) {
+    Aggregate aggregate{.uuid = rows.uuid(0), .serial = rows.integer(1)};
+    metadata.of(rows.bytes(0), [&](const Rows& row) { aggregate.metadata.push_back({row.symbol(2), row.symbol(3)}); });
+    fleet.apply(PutAggregate{Cow(std::move(aggregate))});
+  }
+  metadata.expect_end("aggregate_metadata");
+}
+
+}  // namespace
+
+Fleet load_fleet(Connection& connection) {
+  const NetChanges journal = read_journal(connection);
+  Fleet fleet;
+  add_others(connection, fleet);
+  for (const auto& change : journal.others) fleet.apply(change);
+  auto providers = read_providers(connection);
+  overlay(providers, journal);
+  add_providers(std::move(providers), fleet);
+  add_consumers(connection, journal, fleet);
+  return fleet;
+}
+
+}  // namespace berth::db
