@@ -15,6 +15,8 @@ endfunction()
 
 berth_test(core berth_core)
 berth_test(models berth_models)
+berth_test(db berth_db)
+target_sources(db_tests PRIVATE support/faulty_vfs.cpp)
 
 berth_test(plugins berth_core)
 berth_link_plugins(plugins_tests)
