@@ -24,6 +24,9 @@ if(LLD)
 endif()
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options(-Wno-subobject-linkage)  # It takes the files of a unity build for headers.
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC 12 misreads std::string concatenation (its bug 105329).
 endif()
@@ -82,6 +85,15 @@ berth_library(core fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 berth_library(models berth_core)
 berth_library(filters berth_models)
 berth_library(weighers berth_models)
+berth_library(service berth_models spdlog::spdlog prometheus-cpp::core)
+berth_library(api berth_service OpenSSL::SSL Boost::headers)
+
+file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/v1/*.json etc/example/*.csv)
+string(JOIN , embedded_list ${embedded})
+add_custom_command(OUTPUT generated/embedded.cpp DEPENDS ${embedded} cmake/embed.cmake
+                   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=generated/embedded.cpp
+                           -DFILES=${embedded_list} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(berth_api PRIVATE ${PROJECT_BINARY_DIR}/generated/embedded.cpp)
 berth_library(db berth_core SQLite::SQLite3)
 
 # Nothing refers to a plugin, and a shared object may refer to anything in core and models, so all of them are kept.
@@ -93,6 +105,14 @@ function(berth_link_plugins target)
   endforeach()
   set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(berth ${cli_sources})
+berth_unity(berth)
+# CLI11 takes long to optimise, and runs once.
+set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+target_link_libraries(berth PRIVATE berth_api berth_db CLI11::CLI11)
+berth_link_plugins(berth)
 
 if(BERTH_TESTS)
   enable_testing()

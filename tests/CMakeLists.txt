@@ -18,6 +18,12 @@ berth_test(models berth_models)
 berth_test(db berth_db)
 target_sources(db_tests PRIVATE support/faulty_vfs.cpp)
 
+berth_test(http berth_api)
+target_sources(http_tests PRIVATE support/certificates.cpp)
+berth_test(service berth_service berth_db)
+target_sources(service_tests PRIVATE support/faulty_vfs.cpp)
+berth_link_plugins(service_tests)
+
 berth_test(plugins berth_core)
 berth_link_plugins(plugins_tests)
 set(BERTH_SOURCE ${PROJECT_SOURCE_DIR})
@@ -32,3 +38,18 @@ foreach(fault duplicate_name no_plugin other_build)
   target_compile_options(${fault} PRIVATE -O0)
   add_dependencies(plugins_tests ${fault})
 endforeach()
+
+# These drive the built program from outside, as users do. A file is one test; status 77 says that it was skipped.
+function(berth_outside_tests folder)
+  file(GLOB files CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/test_*.py)
+  foreach(file ${files})
+    get_filename_component(name ${file} NAME_WE)
+    string(REPLACE test_ ${folder}. name ${name})
+    add_test(NAME ${name} COMMAND /usr/bin/python3 -B ${file} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(${name} PROPERTIES LABELS ${folder} SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+                         "BERTH=$<TARGET_FILE:berth>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
+  endforeach()
+endfunction()
+
+berth_outside_tests(e2e)
+berth_outside_tests(kit)

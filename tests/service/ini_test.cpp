@@ -1,4 +1,4 @@
-#include "service/ini.h"
+#include "service/config/ini.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

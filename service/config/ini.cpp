@@ -1,4 +1,4 @@
-#include "service/ini.h"
+#include "service/config/ini.h"
 
 #include <algorithm>
 #include <cstddef>

@@ -1,0 +1,33 @@
+// What happens to every request: routing, access control, the handler, the writer, the log.
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "api/http/server.h"
+#include "api/route.h"
+#include "service/worker_pool.h"
+
+namespace berth {
+
+// The service must outlive it.
+class Application final : public http::Application {
+ public:
+  explicit Application(Service& service);
+
+  [[nodiscard]] std::size_t body_limit(const http::Request& head) const override;
+  void handle(http::Request request, http::Reply reply) override;
+  Response refuse(int status, const std::string& detail) override;
+
+ private:
+  struct Exchange;
+  class Meters;
+
+  void run(const std::shared_ptr<Exchange>& exchange);
+
+  Service* service_;
+  std::shared_ptr<Meters> meters_;
+  WorkerPool workers_;
+};
+
+}  // namespace berth

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace berth {
+
+// Both in lower-case hex.
+std::string sha256_hex(std::string_view text);
+std::string new_secret();
+
+}  // namespace berth

@@ -1,0 +1,18 @@
+#include "api/route.h"
+
+namespace berth {
+
+bool match_path(std::string_view pattern, std::string_view path, std::vector<std::string>* arguments) {
+  while (true) {
+    const auto open = pattern.find('{');
+    if (open == std::string_view::npos) return pattern == path;
+    if (!path.starts_with(pattern.substr(0, open))) return false;
+    const std::string_view value = path.substr(open, path.find('/', open) - open);
+    if (value.empty()) return false;
+    if (arguments != nullptr) arguments->push_back(percent_decode(value));
+    path.remove_prefix(open + value.size());
+    pattern.remove_prefix(pattern.find('}') + 1);
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,97 @@
+#include "api/v1/field.h"
+#include "api/v1/handlers.h"
+#include "api/v1/paging.h"
+#include "api/v1/workload_json.h"
+#include "service/matrices.h"
+#include "service/names.h"
+
+namespace berth::v1 {
+namespace {
+
+constexpr std::size_t kMaxCurvePoints = 256;
+
+Levels read_levels(const Field& field) {
+  field.allow({"cpu", "memory", "disk", "cache", "network"});
+  Levels levels{};
+  for (std::size_t at = 0; at < levels.size(); ++at) {
+    if (const auto level = field.find(kPressureNames[at])) levels[at] = static_cast<Level>(level->choice(kLevelNames));
+  }
+  return levels;
+}
+
+std::vector<QoePoint> read_curve(const Field& field) {
+  std::vector<QoePoint> curve;
+  for (const auto& item : field.items(kMaxCurvePoints)) {
+    const auto pair = item.items(2);
+    if (pair.size() != 2) item.reject("must be [slowdown, QoE].");
+    const QoePoint point{static_cast<float>(pair[0].number(1 / kMaxSlowdown, kMaxSlowdown)),
+                         static_cast<float>(pair[1].number(0, kMaxQoe))};
+    if (!curve.empty() && point.slowdown <= curve.back().slowdown)
+      item.reject("slowdowns must rise from point to point.");
+    curve.push_back(point);
+  }
+  if (curve.empty()) field.reject("needs at least one point.");
+  return curve;
+}
+
+WorkloadClass read_class(const Field& body, const std::string& name) {
+  body.allow({"name", "levels", "qoe"});
+  if (const auto given = body.find("name"); given && given->name() != name)
+    given->reject("differs from the name in the path.");
+  WorkloadClass declared{Symbol(name)};
+  if (const auto levels = body.find("levels")) declared.levels = read_levels(*levels);
+  if (const auto qoe = body.find("qoe")) {
+    qoe->allow({"curve", "min"});
+    if (const auto curve = qoe->find("curve")) declared.qoe_curve = read_curve(*curve);
+    if (const auto min = qoe->find("min")) declared.min_qoe = static_cast<float>(min->number(0, kMaxQoe));
+  }
+  return declared;
+}
+
+void write_class(JsonWriter& out, const WorkloadClass& declared) {
+  out.field("name", declared.name);
+  if (declared.levels) write_levels(out.key("levels"), *declared.levels);
+  if (declared.qoe_curve.empty() && declared.min_qoe == 0) return;
+  out.object("qoe", [&] {
+    if (declared.min_qoe > 0) out.field("min", declared.min_qoe);
+    if (declared.qoe_curve.empty()) return;
+    out.array("curve", [&] {
+      for (const auto& [slowdown, qoe] : declared.qoe_curve) out.value(std::array{slowdown, qoe});
+    });
+  });
+}
+
+const WorkloadClass& require_class(const Fleet& fleet, const std::string& name) {
+  const WorkloadClass* declared = fleet.declared_class(Symbol(name));
+  if (declared == nullptr) fail(Fault::kNotFound, "The class {} has no entry.", quote(name));
+  return *declared;
+}
+
+}  // namespace
+
+Outcome list_classes(Call& call) {
+  return paged(call, "classes", call.fleet().classes(), text_marker<Symbol>(call), kKeepAll,
+               [](JsonWriter& out, const auto& declared) { write_class(out, *declared); });
+}
+
+Outcome get_class(Call& call) {
+  return json_response(200, [&](JsonWriter& out) { write_class(out, require_class(call.fleet(), call.arguments[0])); });
+}
+
+Outcome put_class(Call& call) {
+  check_name(call.arguments[0], "name");
+  return WriteJob([declared = Cow(read_class(Field(call.json()), call.arguments[0]))](Transaction& transaction) {
+    const bool existed = transaction.fleet().declared_class(declared->name) != nullptr;
+    transaction.record(PutClass{declared});
+    return json_response(existed ? 200 : 201, [&](JsonWriter& out) { write_class(out, *declared); });
+  });
+}
+
+Outcome delete_class(Call& call) {
+  return WriteJob([&call](Transaction& transaction) {
+    transaction.record(DropClass{require_class(transaction.fleet(), call.arguments[0]).name});
+    return no_content();
+  });
+}
+
+}  // namespace berth::v1

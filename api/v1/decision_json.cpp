@@ -1,0 +1,85 @@
+#include "api/v1/decision_json.h"
+
+#include "core/text.h"
+
+namespace berth::v1 {
+namespace {
+
+std::string_view funnel_step_name(const Decision& decision, std::size_t step) {
+  const auto& filters = decision.chain->filters;
+  return step < filters.size() ? filters[step].name : Evaluation::kClaimCheck;
+}
+
+void write_funnel(JsonWriter& out, const Decision& decision) {
+  out.array("funnel", [&] {
+    int left = decision.considered;
+    for (std::size_t step = 0; step < decision.removed.size(); ++step) {
+      const int removed = decision.removed[step];
+      if (step == decision.chain->filters.size() && removed == 0) break;
+      left -= removed;
+      out.object(
+          [&] { out.field("filter", funnel_step_name(decision, step)).field("removed", removed).field("left", left); });
+    }
+  });
+}
+
+void write_weighers(JsonWriter& out, const Chain& chain, const std::vector<float>& parts) {
+  out.object("weighers", [&] {
+    for (std::size_t at = 0; at < parts.size() / 2; ++at) {
+      out.field(chain.weighers[at].name, parts[2 * at]);
+      if (const float rebate = parts[(2 * at) + 1]; rebate != 0) out.field(chain.weighers[at].name + ".rebate", rebate);
+    }
+  });
+}
+
+}  // namespace
+
+void write_placement(JsonWriter& out, const Decision& decision) {
+  out.field("name", decision.name).field("uuid", decision.uuid).field("node", decision.options.front().node);
+  out.field("slowdown", decision.slowdown);
+  out.array("alternates", [&] {
+    const std::size_t end = std::min(decision.options.size(), decision.chain->alternates + 1);
+    for (std::size_t at = 1; at < end; ++at) out.value(decision.options[at].node);
+  });
+  if (decision.best_effort) out.field("best_effort", true);
+}
+
+void write_explanation(JsonWriter& out, const Decision& decision) {
+  out.object("explain", [&] {
+    out.field("chain", decision.chain->name).field("considered", decision.considered);
+    write_funnel(out, decision);
+    out.array("nodes", [&] {
+      for (const auto& option : decision.options) {
+        out.object([&] {
+          write_weighers(out.field("node", option.node).field("cost", option.cost), *decision.chain, option.parts);
+        });
+      }
+    });
+  });
+}
+
+void write_refusal(JsonWriter& out, const Decision& decision) {
+  if (!decision.name.empty()) out.field("workload", decision.name);
+  write_funnel(out, decision);
+  if (const auto& nearest = decision.nearest) {
+    out.object("nearest", [&] {
+      out.field("node", nearest->node).field("filter", nearest->filter).field("reason", nearest->reason);
+    });
+  } else {
+    out.key("nearest").null();
+  }
+}
+
+std::string refusal_in_words(const Decision& decision) {
+  const std::string subject = decision.name.empty() ? "the workload" : quote(decision.name);
+  if (!decision.nearest) return fmt::format("No valid host for {}: there are no nodes.", subject);
+  std::vector<std::string> steps;
+  for (std::size_t step = 0; step < decision.removed.size(); ++step) {
+    if (decision.removed[step] > 0)
+      steps.push_back(fmt::format("{} removed {}", funnel_step_name(decision, step), decision.removed[step]));
+  }
+  return fmt::format("No valid host for {}: of {} nodes, {}. The nearest miss, {}, {}.", subject, decision.considered,
+                     join(steps), quote(decision.nearest->node), decision.nearest->reason);
+}
+
+}  // namespace berth::v1

@@ -1,0 +1,16 @@
+// Decisions as JSON. Each function writes members into an object that the caller has opened.
+#pragma once
+
+#include "core/json_writer.h"
+#include "service/scheduler/decision.h"
+
+namespace berth::v1 {
+
+void write_placement(JsonWriter& out, const Decision& decision);
+void write_explanation(JsonWriter& out, const Decision& decision);
+// The funnel and the nearest miss.
+void write_refusal(JsonWriter& out, const Decision& decision);
+
+std::string refusal_in_words(const Decision& decision);
+
+}  // namespace berth::v1

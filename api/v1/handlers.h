@@ -1,0 +1,41 @@
+// The handlers of berth's own routes: each parses, calls the service, and renders. routes.cpp has the table.
+#pragma once
+
+#include "api/call.h"
+
+namespace berth::v1 {
+
+Outcome health(Call& call);
+Outcome metrics(Call& call);
+Outcome openapi(Call& call);
+Outcome list_chains(Call& call);
+
+Outcome list_nodes(Call& call);
+Outcome post_nodes(Call& call);
+Outcome get_node(Call& call);
+Outcome put_node(Call& call);
+Outcome patch_node(Call& call);
+Outcome delete_node(Call& call);
+
+Outcome list_matrices(Call& call);
+Outcome get_matrix(Call& call);
+Outcome put_matrix(Call& call);
+Outcome delete_matrix(Call& call);
+
+Outcome list_classes(Call& call);
+Outcome get_class(Call& call);
+Outcome put_class(Call& call);
+Outcome delete_class(Call& call);
+
+Outcome post_schedule(Call& call);
+Outcome post_batch(Call& call);
+Outcome post_rank(Call& call);
+Outcome get_decision(Call& call);
+
+Outcome list_workloads(Call& call);
+Outcome get_workload(Call& call);
+Outcome put_workload(Call& call);
+Outcome patch_workload(Call& call);
+Outcome delete_workload(Call& call);
+
+}  // namespace berth::v1

@@ -1,0 +1,209 @@
+#include <unordered_set>
+
+#include "api/v1/field.h"
+#include "api/v1/handlers.h"
+#include "api/v1/paging.h"
+#include "service/fleet_csv.h"
+#include "service/names.h"
+#include "service/registration.h"
+
+namespace berth::v1 {
+namespace {
+
+constexpr std::size_t kMaxPerNode = 1024;
+
+// What a GET adds is accepted and ignored, so that a node can be read, edited and sent back.
+void read_inventory(const Field& field, Inventory& inventory) {
+  if (field.json().as<Json::Object>() == nullptr) {
+    inventory.total = field.integer();
+  } else {
+    field.allow({"total", "reserved", "allocation_ratio", "min_unit", "max_unit", "step_size", "capacity", "used"});
+    if (inventory.total == 0 || field.mentions("total")) inventory.total = field.at("total").integer();
+    if (const auto given = field.find("reserved")) inventory.reserved = given->integer(0);
+    if (const auto given = field.find("allocation_ratio")) inventory.allocation_ratio = given->number(1e-6, 1e6);
+    if (const auto given = field.find("min_unit")) inventory.min_unit = given->integer();
+    if (const auto given = field.find("max_unit")) inventory.max_unit = given->integer();
+    if (const auto given = field.find("step_size")) inventory.step_size = given->integer();
+  }
+  check_inventory(inventory, field.place());
+}
+
+void merge_resources(const Field& resources, std::vector<Inventory>& inventories) {
+  for (const auto& [name, field] : resources.members(kMaxPerNode)) {
+    const Symbol resource = vocabulary_name(NameKind::kResourceClass, name, resources.place());
+    const auto found = std::ranges::find(inventories, resource, &Inventory::resource);
+    if (field.json().is_null() && found != inventories.end()) {
+      inventories.erase(found);
+    } else {
+      read_inventory(field, found != inventories.end() ? *found : inventories.emplace_back(Inventory{resource}));
+    }
+  }
+}
+
+void merge_node(const Field& body, Provider& node) {
+  body.allow({"name", "uuid", "resources", "type", "zone", "traits", "labels", "enabled", "aggregates", "generation",
+              "workload_count", "children"});
+  if (const auto uuid = body.find("uuid")) node.uuid = uuid->uuid();
+  if (body.mentions("resources")) merge_resources(body.at("resources"), node.inventories);
+  read_symbol(body, "type", node.type);
+  read_symbol(body, "zone", node.zone);
+  if (const auto labels = body.find("labels")) merge_labels(*labels, node.labels);
+  const auto enabled = body.find("enabled");
+  const bool disabled = enabled ? !enabled->flag() : node.has_trait(kDisabledTrait);
+  if (const auto traits = body.find("traits")) {
+    node.traits.clear();
+    for (const auto& trait : traits->items(kMaxPerNode)) {
+      node.traits.push_back(vocabulary_name(NameKind::kTrait, trait.text(), trait.place()));
+    }
+  }
+  if (enabled) std::erase(node.traits, kDisabledTrait);
+  if (disabled) node.traits.push_back(kDisabledTrait);
+}
+
+std::optional<std::vector<Uuid>> read_aggregates(const Field& body) {
+  const auto listed = body.find("aggregates");
+  if (!listed) return std::nullopt;
+  std::vector<Uuid> aggregates;
+  for (const auto& item : listed->items(kMaxPerNode)) {
+    if (std::ranges::find(aggregates, item.uuid()) == aggregates.end()) aggregates.push_back(item.uuid());
+  }
+  return aggregates;
+}
+
+struct NodeUpload {
+  Provider node;
+  std::optional<std::vector<Uuid>> aggregates;
+};
+
+NodeUpload read_node(const Field& body, const std::string& name) {
+  Provider node{.name = name};
+  merge_node(body, node);
+  if (body.at("resources").json().members().empty()) body.at("resources").reject("needs at least one resource class.");
+  return {std::move(node), read_aggregates(body)};
+}
+
+void check_same_node(const Field& body, const Fleet& fleet, const std::string& name) {
+  const auto given = body.find("name");
+  const Node* existing = fleet.find_node(name);
+  if (given && given->name() != name && (existing == nullptr || existing->root().name != given->name())) {
+    given->reject("differs from the name in the path.");
+  }
+}
+
+void write_resources(JsonWriter& out, const Provider& provider) {
+  out.object("resources", [&] {
+    for (const auto& inventory : provider.inventories) {
+      out.object(inventory.resource, [&] {
+        out.field("capacity", inventory.capacity()).field("used", inventory.used).field("total", inventory.total);
+        out.field("reserved", inventory.reserved).field("allocation_ratio", inventory.allocation_ratio);
+        out.field("min_unit", inventory.min_unit)
+            .field("max_unit", inventory.max_unit)
+            .field("step_size", inventory.step_size);
+      });
+    }
+  });
+}
+
+void write_node(JsonWriter& out, const Node& node) {
+  const Provider& root = node.root();
+  out.field("name", root.name).field("uuid", root.uuid).field("generation", root.generation);
+  out.field("type", root.type).field("zone", root.zone).field("enabled", !root.has_trait(kDisabledTrait));
+  write_resources(out, root);
+  out.array("traits", [&] {
+    for (const auto& trait : root.traits) {
+      if (trait != kDisabledTrait) out.value(trait);
+    }
+  });
+  out.object("labels", [&] {
+    for (const auto& [key, value] : root.labels) out.field(key, value.text());
+  });
+  out.field("aggregates", root.aggregates).field("workload_count", node.resident_count());
+  if (node.providers.size() == 1) return;
+  out.array("children", [&] {
+    for (const auto& child : std::span(node.providers).subspan(1)) {
+      out.object([&] {
+        out.field("name", child->name)
+            .field("uuid", child->uuid)
+            .field("parent", *child->parent)
+            .field("traits", child->traits);
+        write_resources(out, *child);
+      });
+    }
+  });
+}
+
+Response node_response(int status, const Fleet& fleet, std::string_view name) {
+  return json_response(status, [&](JsonWriter& out) { write_node(out, require_node(fleet, name)); });
+}
+
+std::vector<NodeUpload> read_nodes(const Call& call) {
+  std::vector<NodeUpload> uploads;
+  if (call.has_csv()) {
+    for (auto& node : read_fleet_csv(call.request.body)) uploads.push_back({std::move(node)});
+    return uploads;
+  }
+  const Json json = call.json();
+  const Field body(json);
+  body.allow({"nodes", "next"});
+  std::unordered_set<std::string_view> names;
+  for (const auto& item : body.at("nodes").items(kMaxNodesAtOnce)) {
+    const std::string& name = item.at("name").name();
+    if (!names.insert(name).second) item.at("name").reject(quote(name) + " is in the list twice.");
+    uploads.push_back(read_node(item, name));
+  }
+  return uploads;
+}
+
+}  // namespace
+
+Outcome list_nodes(Call& call) {
+  const Fleet& fleet = call.fleet();
+  auto marker = text_marker<std::string>(call);
+  if (const Node* marked = marker ? fleet.find_node(*marker) : nullptr) marker = marked->root().name;
+  return paged(
+      call, "nodes", fleet.provider_names(), marker, [&](const Uuid& uuid) { return !fleet.provider(uuid)->parent; },
+      [&](JsonWriter& out, const Uuid& uuid) { write_node(out, *fleet.tree_of(uuid)); });
+}
+
+Outcome post_nodes(Call& call) {
+  return WriteJob([uploads = read_nodes(call)](Transaction& transaction) mutable {
+    std::size_t created = 0;
+    for (auto& [node, aggregates] : uploads) created += register_node(transaction, std::move(node), aggregates) ? 1 : 0;
+    return json_response(created > 0 ? 201 : 200, [&](JsonWriter& out) {
+      out.field("created", created).field("updated", uploads.size() - created);
+    });
+  });
+}
+
+Outcome get_node(Call& call) { return node_response(200, call.fleet(), call.arguments[0]); }
+
+Outcome put_node(Call& call) {
+  const std::string& name = call.arguments[0];
+  check_name(name, "name");
+  const Json json = call.json();
+  NodeUpload upload = read_node(Field(json), name);
+  check_same_node(Field(json), call.fleet(), name);
+  return WriteJob([&name, upload = std::move(upload)](Transaction& transaction) {
+    const bool created = register_node(transaction, upload.node, upload.aggregates);
+    return node_response(created ? 201 : 200, transaction.fleet(), name);
+  });
+}
+
+Outcome patch_node(Call& call) {
+  return WriteJob([&name = call.arguments[0], json = call.json()](Transaction& transaction) {
+    Provider node = require_node(transaction.fleet(), name).root();
+    merge_node(Field(json), node);
+    check_same_node(Field(json), transaction.fleet(), name);
+    register_node(transaction, std::move(node), read_aggregates(Field(json)));
+    return node_response(200, transaction.fleet(), name);
+  });
+}
+
+Outcome delete_node(Call& call) {
+  return WriteJob([&call](Transaction& transaction) {
+    remove_node(transaction, call.arguments[0]);
+    return no_content();
+  });
+}
+
+}  // namespace berth::v1

@@ -1,0 +1,51 @@
+// Lists, a page at a time.
+#pragma once
+
+#include "api/call.h"
+#include "core/text.h"
+
+namespace berth {
+
+inline std::size_t page_limit(const Call& call) {
+  constexpr std::int64_t kLargestPage = 100'000;
+  const auto text = call.parameter("limit").value_or("1000");
+  const auto limit = parse_integer(text).value_or(0);
+  if (limit < 1) invalid("limit: {} is not a whole number from 1.", quote(text));
+  return std::min(limit, kLargestPage);
+}
+
+inline std::string marker_text(const std::string& key) { return key; }
+inline std::string marker_text(const Symbol& key) { return std::string(key.text()); }
+inline std::string marker_text(const Uuid& key) { return key.text(); }
+
+// Lists the entries after `marker` for which `keep(value)` holds. The marker need not exist any more.
+template <typename Key, typename Value>
+Response paged(const Call& call, std::string_view list, const PersistentMap<Key, Value>& entries,
+               const std::optional<Key>& marker, const auto& keep, const auto& write) {
+  std::size_t room = page_limit(call);
+  return json_response(200, [&](JsonWriter& out) {
+    const Key* last = nullptr;
+    bool has_more = false;
+    out.array(list, [&] {
+      entries.scan_from(marker.value_or(Key()), [&](const Key& key, const Value& value) {
+        if (key == marker || !keep(value)) return true;
+        has_more = room-- == 0;
+        if (has_more) return false;
+        out.object([&] { write(out, value); });
+        last = &key;
+        return true;
+      });
+    });
+    has_more ? out.field("next", marker_text(*last)) : out.key("next").null();
+  });
+}
+
+template <typename Key>
+std::optional<Key> text_marker(const Call& call) {
+  const auto marker = call.parameter("marker");
+  return marker ? std::optional(Key(*marker)) : std::nullopt;
+}
+
+inline constexpr auto kKeepAll = [](const auto& /*value*/) { return true; };
+
+}  // namespace berth

@@ -1,0 +1,61 @@
+#include "api/route.h"
+#include "api/v1/handlers.h"
+
+namespace berth {
+
+std::span<const Route> own_routes() {
+  using namespace v1;
+  using enum Access;
+  using enum Load;
+  constexpr std::string_view kDeciding = "chain,dry_run,explain";
+  constexpr std::string_view kPaging = "limit,marker";
+  // clang-format off
+  static const std::vector<Route> routes{
+    {"POST", "/v1/schedule", post_schedule, kSchedule, kQuick,
+     "Choose a node for a workload, and claim it", kDeciding, "Workload", "Placement", 201},
+    {"POST", "/v1/schedule/batch", post_batch, kSchedule, kBulk,
+     "Place several workloads jointly, all or none", kDeciding, "Batch", "Placements", 201},
+    {"POST", "/v1/rank", post_rank, kSchedule, kBulk,
+     "Rank nodes for a workload, claiming nothing", kDeciding, "RankRequest", "Ranking"},
+    {"GET", "/v1/decisions/{request_id}", get_decision, kRead, kQuick,
+     "Explain a recent decision or refusal", "", "", "Decision"},
+
+    {"GET", "/v1/workloads", list_workloads, kRead, kSlow,
+     "List workloads", "limit,marker,node,class", "", "WorkloadList"},
+    {"GET", "/v1/workloads/{name}", get_workload, kRead, kQuick, "Show a workload", "", "", "RunningWorkload"},
+    {"PUT", "/v1/workloads/{name}", put_workload, kSchedule, kQuick,
+     "Record a workload that already runs", "", "RunningWorkload", "RunningWorkload", 201},
+    {"PATCH", "/v1/workloads/{name}", patch_workload, kSchedule, kQuick,
+     "Change some of a workload's fields", "", "RunningWorkload", "RunningWorkload"},
+    {"DELETE", "/v1/workloads/{name}", delete_workload, kSchedule, kQuick, "Release a workload's claim", "", "", "", 204},
+
+    {"GET", "/v1/nodes", list_nodes, kRead, kSlow, "List nodes", kPaging, "", "NodeList"},
+    {"POST", "/v1/nodes", post_nodes, kAdmin, kBulk,
+     "Create or replace many nodes, all or none", "", "NodeList or CSV", "NodeCounts", 201},
+    {"GET", "/v1/nodes/{name}", get_node, kRead, kQuick, "Show a node", "", "", "Node"},
+    {"PUT", "/v1/nodes/{name}", put_node, kAdmin, kQuick, "Create or replace a node", "", "Node", "Node", 201},
+    {"PATCH", "/v1/nodes/{name}", patch_node, kAdmin, kQuick, "Change some of a node's fields", "", "Node", "Node"},
+    {"DELETE", "/v1/nodes/{name}", delete_node, kAdmin, kQuick, "Remove an empty node", "", "", "", 204},
+
+    {"GET", "/v1/matrices", list_matrices, kRead, kQuick, "List the slowdown matrices", kPaging, "", "MatrixList"},
+    {"GET", "/v1/matrices/{node_type}", get_matrix, kRead, kSlow,
+     "Show a matrix, with its estimates", "format", "", "Matrix or CSV"},
+    {"PUT", "/v1/matrices/{node_type}", put_matrix, kAdmin, kBulk,
+     "Replace a matrix", "neighbour_vcpus", "Matrix or CSV", "MatrixSummary", 201},
+    {"DELETE", "/v1/matrices/{node_type}", delete_matrix, kAdmin, kQuick, "Remove a matrix", "", "", "", 204},
+
+    {"GET", "/v1/classes", list_classes, kRead, kSlow, "List the declared classes", kPaging, "", "ClassList"},
+    {"GET", "/v1/classes/{name}", get_class, kRead, kQuick, "Show a class", "", "", "Class"},
+    {"PUT", "/v1/classes/{name}", put_class, kAdmin, kQuick, "Declare a class's levels and QoE", "", "Class", "Class", 201},
+    {"DELETE", "/v1/classes/{name}", delete_class, kAdmin, kQuick, "Remove a class's entry", "", "", "", 204},
+
+    {"GET", "/v1/chains", list_chains, kRead, kQuick, "List the chains in force", "", "", "ChainList"},
+    {"GET", "/v1/openapi.json", openapi, kRead, kSlow, "This document"},
+    {"GET", "/metrics", metrics, kRead, kQuick, "Metrics, in Prometheus's text format"},
+    {"GET", "/healthz", health, kPublic, kQuick, "200 while the ledger takes writes, else 503"},
+  };
+  // clang-format on
+  return routes;
+}
+
+}  // namespace berth

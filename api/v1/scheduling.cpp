@@ -1,0 +1,132 @@
+#include "api/v1/decision_json.h"
+#include "api/v1/handlers.h"
+#include "api/v1/workload_json.h"
+#include "core/text.h"
+#include "service/clock.h"
+#include "service/fleet_csv.h"
+#include "service/scheduler/batch.h"
+#include "service/scheduler/ranking.h"
+
+namespace berth::v1 {
+namespace {
+
+constexpr std::size_t kExplainedNodes = 100;
+
+struct Mode {
+  const Chain* chain;
+  bool dry_run;
+  bool explain;
+
+  explicit Mode(const Call& call)
+      : chain(&call.config->chain(call.parameter("chain").value_or(""))),
+        dry_run(call.flag("dry_run")),
+        explain(call.flag("explain")) {}
+};
+
+void write_decision(JsonWriter& out, const Decision& decision, bool explain) {
+  write_placement(out, decision);
+  if (explain) write_explanation(out, decision);
+}
+
+void write_batch(JsonWriter& out, const std::vector<Decision>& decisions, bool explain) {
+  out.array("placements", [&] {
+    for (const auto& decision : decisions) out.object([&] { write_decision(out, decision, explain); });
+  });
+}
+
+Response answer(Call& call, const Mode& mode, std::vector<Decision> decisions, bool is_batch) {
+  const Decision& first = decisions.front();
+  const bool claimed = !mode.dry_run && !std::ranges::all_of(decisions, &Decision::repeated);
+  Response response;
+  if (first.is_refusal()) {
+    const auto add_fields = [&](JsonWriter& out) { write_refusal(out, first); };
+    response = problem_response({409, refusal_in_words(first), "berth.no_valid_host", add_fields}, call.request_id());
+  } else {
+    response = json_response(claimed ? 201 : 200, [&](JsonWriter& out) {
+      is_batch ? write_batch(out, decisions, mode.explain) : write_decision(out, first, mode.explain);
+    });
+  }
+  call.on_success = [&call,
+                     entry = DecisionLog::Entry{call.id, unix_time(), mode.dry_run, std::move(decisions)}]() mutable {
+    call.service.record(std::move(entry));
+  };
+  return response;
+}
+
+Outcome claim_or_rehearse(Call& call, const Mode& mode, WriteJob job) {
+  return mode.dry_run ? Outcome(call.rehearse(job)) : Outcome(std::move(job));
+}
+
+}  // namespace
+
+Outcome post_schedule(Call& call) {
+  const Mode mode(call);
+  return claim_or_rehearse(
+      call, mode, [&call, mode, workload = read_workload(Field(call.json()))](Transaction& transaction) {
+        std::vector<Decision> decisions;
+        decisions.push_back(schedule(transaction, *mode.chain, workload, mode.explain ? kExplainedNodes : 0));
+        return answer(call, mode, std::move(decisions), false);
+      });
+}
+
+Outcome post_batch(Call& call) {
+  const Mode mode(call);
+  const Json json = call.json();
+  const Field body(json);
+  body.allow({"workloads"});
+  std::vector<Workload> workloads;
+  for (const auto& item : body.at("workloads").items(kMaxBatch)) workloads.push_back(read_workload(item));
+  if (workloads.empty()) body.at("workloads").reject("needs at least one workload.");
+  return claim_or_rehearse(call, mode, [&call, mode, workloads = std::move(workloads)](Transaction& transaction) {
+    return answer(call, mode, schedule_batch(transaction, *mode.chain, workloads), true);
+  });
+}
+
+Outcome post_rank(Call& call) {
+  const Mode mode(call);
+  const Json json = call.json();
+  const Field body(json);
+  body.allow({"workload", "nodes"});
+  const Workload workload = read_workload(body.at("workload"));
+  std::vector<std::string> offered;
+  if (const auto nodes = body.find("nodes")) {
+    for (const auto& node : nodes->items(kMaxNodesAtOnce)) offered.push_back(node.text());
+  } else {
+    call.fleet().for_each_node([&](const Node& node) { offered.push_back(node.root().name); });
+  }
+  const OfferRanking ranking = rank_offer(call.fleet(), *mode.chain, workload, offered);
+  return json_response(200, [&](JsonWriter& out) {
+    out.array("nodes", [&] {
+      for (const auto& option : ranking.decision.options) {
+        out.object([&] { out.field("node", option.node).field("cost", option.cost); });
+      }
+    });
+    out.object("rejected", [&] {
+      for (const auto& [node, reason] : ranking.rejected) out.field(node, reason);
+      for (const auto& node : ranking.unknown) out.field(node, "unknown: berth has no such node");
+    });
+    if (mode.explain) write_explanation(out, ranking.decision);
+  });
+}
+
+Outcome get_decision(Call& call) {
+  const std::string_view text = call.arguments[0];
+  const auto id = Uuid::parse(text.substr(text.starts_with("req-") ? 4 : 0));
+  const auto entry = id ? call.service.decisions().find(*id) : std::nullopt;
+  if (!entry) fail(Fault::kNotFound, "No recent decision has the request id {}.", quote(text));
+  const Decision& first = entry->decisions.front();
+  return json_response(200, [&](JsonWriter& out) {
+    out.field("request_id", "req-" + id->text()).field("time", entry->time).field("dry_run", entry->dry_run);
+    out.field("outcome", first.is_refusal() ? "refused" : "placed");
+    if (first.is_refusal()) {
+      write_refusal(out.field("detail", refusal_in_words(first)), first);
+      write_explanation(out, first);
+    } else if (entry->decisions.size() == 1) {
+      write_decision(out, first, true);
+    } else {
+      write_batch(out, entry->decisions, true);
+    }
+  });
+}
+
+}  // namespace berth::v1

@@ -1,0 +1,32 @@
+// Routes about the service itself.
+#include "api/v1/handlers.h"
+
+namespace berth::v1 {
+
+Outcome health(Call& call) {
+  if (!call.service.writer().is_healthy()) fail(Fault::kUnavailable, "The database is not taking writes.");
+  return json_response(200, [](JsonWriter& out) { out.field("status", "ok").field("version", kVersion); });
+}
+
+Outcome metrics(Call& call) {
+  return Response{200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, call.service.render_metrics()};
+}
+
+Outcome list_chains(Call& call) {
+  return json_response(200, [&](JsonWriter& out) {
+    out.array("chains", [&] {
+      for (const auto& entry : call.config->chains) {
+        const Chain& chain = *entry.second;
+        out.object([&] {
+          out.field("name", chain.name).field("scaling", chain.min_max ? "min_max" : "absolute");
+          out.field("filters", chain.filters | std::views::transform(&Chain::FilterStep::name));
+          out.object("weighers", [&] {
+            for (const auto& step : chain.weighers) out.field(step.name, step.multiplier);
+          });
+        });
+      }
+    });
+  });
+}
+
+}  // namespace berth::v1

@@ -1,0 +1,31 @@
+// The subcommands. Each returns the exit status, or throws Error. main.cpp reads the command line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/store.h"
+#include "service/config/config.h"
+
+namespace berth::cli {
+
+// The flags that say where the configuration and the ledger are.
+struct Sources {
+  std::vector<std::string> config_files;
+  std::string listen;
+  std::string database;
+};
+
+// Flags override files.
+Config load_config(const Sources& sources);
+std::unique_ptr<Store> open_store(const std::string& database);
+
+int serve(const Sources& sources);
+int demo();
+int list_plugins(const Sources& sources);
+int check_config(const Sources& sources);
+int make_token(const std::string& name, const std::string& role);
+int back_up_database(const Sources& sources, const std::string& target);
+int check_database(const Sources& sources);
+
+}  // namespace berth::cli

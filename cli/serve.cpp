@@ -1,0 +1,84 @@
+#include "api/application.h"
+#include "cli/commands.h"
+#include "cli/signals.h"
+#include "core/text.h"
+#include "db/sqlite_store.h"
+
+namespace berth::cli {
+namespace {
+
+http::ServerOptions server_options(const ServerConfig& server) {
+  const auto milliseconds = [](double seconds) {
+    return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
+  };
+  return {.host = server.listen.host,
+          .port = server.listen.port,
+          .threads = server.threads,
+          .max_connections = server.max_connections,
+          .idle_timeout = milliseconds(server.idle_timeout_seconds),
+          .request_timeout = milliseconds(server.request_timeout_seconds),
+          .tls_certificate = server.tls_certificate,
+          .tls_key = server.tls_key,
+          .tls_client_ca = server.tls_client_ca};
+}
+
+void check_exposure(const Config& config) {
+  if (config.auth.strategy == AuthStrategy::kNone && !http::is_loopback(config.server.listen.host)) {
+    invalid("auth_strategy = none serves loopback only, and {} is not; set auth_strategy = token in [api]",
+            quote(config.server.listen.host));
+  }
+}
+
+void reload(Service& service, const Sources& sources) {
+  const auto count = [&](const char* result) {
+    service.metrics().counter("config_reloads_total", "Reloads of the configuration.", {{"result", result}}).add();
+  };
+  try {
+    Config config = load_config(sources);
+    const auto running = service.config();
+    set_log_level(config.log_level);
+    if (config.server != running->server || config.database != running->database) {
+      log(LogLevel::kWarning, "changes to the listener, TLS and the database take effect at the next start");
+    }
+    config.server = running->server;
+    config.database = running->database;
+    check_exposure(config);
+    service.reconfigure(std::move(config));
+    count("ok");
+    log(LogLevel::kInfo, "reloaded the configuration");
+  } catch (const std::exception& error) {
+    count("failed");
+    log(LogLevel::kError, "the configuration in force stays: {}", error.what());
+  }
+}
+
+}  // namespace
+
+Config load_config(const Sources& sources) {
+  Config config = read_config_files(sources.config_files);
+  if (!sources.listen.empty()) config.server.listen = parse_endpoint(sources.listen);
+  if (!sources.database.empty()) config.database = sources.database;
+  check_exposure(config);
+  return config;
+}
+
+std::unique_ptr<Store> open_store(const std::string& database) { return open_sqlite_store(database); }
+
+int serve(const Sources& sources) {
+  const Signals signals;
+  const Config config = load_config(sources);
+  set_log_level(config.log_level);
+  Service service(config, open_store(config.database));
+  Application application(service);
+  http::Server server(server_options(config.server), application);
+  const std::string& host = config.server.listen.host;
+  log(LogLevel::kInfo, "berth {} is listening on {}://{}:{}", kVersion,
+      config.server.tls_certificate.empty() ? "http" : "https",
+      host.find(':') == std::string::npos ? host : '[' + host + ']', server.port());
+  while (signals.wait() == SIGHUP) reload(service, sources);
+  log(LogLevel::kInfo, "stopping");
+  server.stop();
+  return 0;
+}
+
+}  // namespace berth::cli

@@ -1,0 +1,10 @@
+# Usage: cmake -DROOT=DIR -DOUTPUT=FILE.cpp -DFILES=a,b -P embed.cmake
+string(REPLACE "," ";" FILES "${FILES}")
+set(code "#include \"api/embedded.h\"\n\nstd::string_view berth::embedded_file(std::string_view path) {\n")
+foreach(path ${FILES})
+  file(READ ${ROOT}/${path} bytes HEX)
+  file(SIZE ${ROOT}/${path} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND code "  if (path == \"${path}\") return {\"${bytes}\", ${size}};\n")
+endforeach()
+file(WRITE ${OUTPUT} "${code}  return {};\n}\n")

@@ -1,0 +1,123 @@
+#include "service/config/config.h"
+
+#include <thread>
+
+#include "core/registry.h"
+#include "core/text.h"
+#include "service/config/chains.h"
+
+namespace berth {
+namespace {
+
+// Puts the file and line before what `parse` has to say about a key's value.
+template <typename Parse>
+auto parse_option(Options& options, std::string_view key, const Parse& parse) {
+  try {
+    return parse();
+  } catch (const Error& error) {
+    options.reject(key, error.what());
+  }
+}
+
+ServerConfig read_server(Options& api) {
+  constexpr double kDay = 86'400;
+  const double cores = std::max(std::thread::hardware_concurrency(), 1U);
+  ServerConfig server{
+      .listen = parse_option(api, "listen", [&] { return parse_endpoint(api.text("listen", "127.0.0.1:8778")); }),
+      .threads = static_cast<unsigned>(api.integer("threads", {std::min(cores, 64.0), 1, 1024})),
+      .max_connections = static_cast<std::size_t>(api.integer("max_connections", {10'000, 1, 1e6})),
+      .idle_timeout_seconds = api.number("idle_timeout", {75, 0.01, kDay}),
+      .request_timeout_seconds = api.number("request_timeout", {30, 0.01, kDay}),
+      .tls_certificate = api.text("tls_certificate"),
+      .tls_key = api.text("tls_key"),
+      .tls_client_ca = api.text("tls_client_ca")};
+  if (!server.tls_certificate.empty() && server.tls_key.empty()) api.reject("tls_certificate", "it needs a tls_key");
+  for (const auto* key : {"tls_key", "tls_client_ca"}) {
+    if (server.tls_certificate.empty() && !api.text(key).empty()) api.reject(key, "it needs a tls_certificate");
+  }
+  return server;
+}
+
+LogLevel read_log_level(Options& api) {
+  const auto level = api.choice("log_level", {"info", "warning", "error"});
+  if (level == "info") return LogLevel::kInfo;
+  return level == "warning" ? LogLevel::kWarning : LogLevel::kError;
+}
+
+std::map<std::string, Token> read_tokens(Settings& settings) {
+  constexpr std::size_t kDigestLength = 64;
+  std::map<std::string, Token> tokens;
+  for (const auto& name : settings.names_of("token")) {
+    Options& options = settings.own("token:" + name);
+    const Token token{name, split_list(lower(options.text("role")))};
+    const std::string digest = lower(options.text("sha256"));
+    options.reject_unknown();
+    if (token.roles.empty()) options.reject("role", fmt::format("[token:{}] needs one of {}", name, join(kTokenRoles)));
+    for (const auto& role : token.roles) {
+      if (std::ranges::find(kTokenRoles, role) != kTokenRoles.end()) continue;
+      options.reject("role", fmt::format("there is no role {}{}", quote(role), suggestion(role, kTokenRoles)));
+    }
+    if (digest.size() != kDigestLength || digest.find_first_not_of("0123456789abcdef") != std::string::npos) {
+      options.reject("sha256", fmt::format("[token:{}] needs 64 hex digits; `berth token` makes them", name));
+    }
+    if (!tokens.emplace(digest, token).second) options.reject("sha256", "another [token:...] has the same one");
+  }
+  return tokens;
+}
+
+AuthConfig read_auth(Settings& settings) {
+  Options& api = settings.own("api");
+  AuthConfig auth{.tokens = read_tokens(settings)};
+  if (api.choice("auth_strategy", {"none", "token"}) == "token") auth.strategy = AuthStrategy::kToken;
+  if (auth.strategy == AuthStrategy::kToken && auth.tokens.empty()) {
+    api.reject("auth_strategy", "there is no [token:NAME] section; `berth token NAME --role admin` makes one");
+  }
+  return auth;
+}
+
+}  // namespace
+
+Endpoint parse_endpoint(std::string_view text) {
+  const auto colon = text.rfind(':');
+  const std::int64_t port = colon == std::string_view::npos ? -1 : parse_integer(text.substr(colon + 1)).value_or(-1);
+  std::string_view host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  if (host.empty() || !std::in_range<std::uint16_t>(port)) {
+    invalid("{} is not HOST:PORT, such as 127.0.0.1:8778", quote(text));
+  }
+  return {std::string(host), static_cast<std::uint16_t>(port)};
+}
+
+const Chain& Config::chain(std::string_view name) const {
+  const auto found = chains.find(name.empty() ? "default" : lower(name));
+  if (found != chains.end()) return *found->second;
+  std::vector<std::string> names;
+  for (const auto& [known, chain] : chains) names.push_back(known);
+  invalid("chain: there is no chain {}{}", quote(name), suggestion(name, names));
+}
+
+Config read_config(Settings settings) {
+  Options& plugins = settings.own("plugins");
+  for (const auto& path : plugins.list("libraries")) {
+    parse_option(plugins, "libraries", [&] { load_plugin_library(path); });
+  }
+  Options& storage = settings.own("storage");
+  Config config{.server = read_server(settings.own("api")),
+                .log_level = read_log_level(settings.own("api")),
+                .auth = read_auth(settings),
+                .database = storage.text("db", "berth.db"),
+                .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),
+                .chains = read_chains(settings)};
+  if (config.database.empty()) storage.reject("db", "it is empty");
+  settings.reject_unknown();
+  config.ignored_sections = settings.ignored();
+  return config;
+}
+
+Config read_config_files(const std::vector<std::string>& paths) {
+  Settings settings;
+  for (const auto& path : paths) settings.add_file(path);
+  return read_config(std::move(settings));
+}
+
+}  // namespace berth

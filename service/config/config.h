@@ -1,0 +1,69 @@
+// Everything that the configuration files decide. It is immutable; a reload makes a new one.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "service/config/settings.h"
+#include "service/log.h"
+#include "service/scheduler/chain.h"
+
+namespace berth {
+
+struct Endpoint {
+  std::string host;
+  std::uint16_t port = 0;
+
+  bool operator==(const Endpoint&) const = default;
+};
+
+// HOST:PORT or [IPv6]:PORT. Throws Error.
+Endpoint parse_endpoint(std::string_view text);
+
+struct ServerConfig {
+  Endpoint listen;
+  unsigned threads = 1;
+  std::size_t max_connections = 0;
+  double idle_timeout_seconds = 0;
+  double request_timeout_seconds = 0;
+  std::string tls_certificate;
+  std::string tls_key;
+  std::string tls_client_ca;
+
+  bool operator==(const ServerConfig&) const = default;
+};
+
+inline const std::vector<std::string> kTokenRoles{"admin", "scheduler", "reader", "telemetry"};
+
+struct Token {
+  std::string name;
+  std::vector<std::string> roles;
+};
+
+enum class AuthStrategy : std::uint8_t { kNone, kToken };
+
+struct AuthConfig {
+  AuthStrategy strategy = AuthStrategy::kNone;
+  std::map<std::string, Token> tokens;  // By SHA-256, in lower-case hex.
+};
+
+struct Config {
+  ServerConfig server;
+  LogLevel log_level = LogLevel::kInfo;
+  AuthConfig auth;
+  std::string database;
+  std::size_t write_queue_limit = 0;
+  std::map<std::string, std::shared_ptr<const Chain>> chains;
+  std::vector<std::string> ignored_sections;
+
+  // Throws Error, naming the nearest chain. The empty name means `default`.
+  [[nodiscard]] const Chain& chain(std::string_view name = {}) const;
+};
+
+// Loads the plugin libraries that it names. Throws Error, naming the file and line.
+Config read_config(Settings settings);
+Config read_config_files(const std::vector<std::string>& paths);
+
+}  // namespace berth

@@ -1,0 +1,39 @@
+// A policy: the filters and weighers that a decision runs. Immutable, and shared by every thread.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/plugin.h"
+
+namespace berth {
+
+struct Chain : std::enable_shared_from_this<Chain> {
+  struct FilterStep {
+    std::string name;
+    std::shared_ptr<const Filter> filter;
+  };
+  struct WeigherStep {
+    std::string name;
+    std::shared_ptr<const Weigher> weigher;
+    float multiplier = 1;
+  };
+
+  std::string name;
+  std::vector<FilterStep> filters;
+  std::vector<WeigherStep> weighers;
+  std::vector<std::string> weigher_names;
+  DegradationIndexes indexes;
+  bool min_max = false;         // Scales each weigher to 0..1 over the nodes weighed, as Nova does.
+  std::size_t node_budget = 0;  // A decision stops looking once this many nodes have passed.
+  std::size_t alternates = 0;
+
+  // Whether a node's cost means the same whenever it is asked for, so that layouts can be compared.
+  [[nodiscard]] bool has_absolute_costs() const {
+    return !min_max &&
+           std::ranges::none_of(weighers, [](const auto& step) { return step.weigher->follows_arrival_order(); });
+  }
+};
+
+}  // namespace berth

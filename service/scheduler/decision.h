@@ -1,0 +1,39 @@
+// What the scheduler chose, and why. It refers to no fleet, so it can be kept.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/scheduler/evaluation.h"
+
+namespace berth {
+
+struct Decision {
+  struct Option {
+    std::string node;
+    float cost = 0;
+    std::vector<float> parts;  // As in ScoredNode.
+  };
+  struct Nearest {
+    std::string node;
+    std::string filter;
+    std::string reason;
+  };
+
+  std::shared_ptr<const Chain> chain;
+  std::string name;
+  Uuid uuid;
+  Symbol workload_class;
+  std::vector<Option> options;  // The chosen node first; none if the workload was refused.
+  float slowdown = 1;
+  int considered = 0;
+  std::vector<int> removed;  // As in Ranking.
+  std::optional<Nearest> nearest;
+  bool best_effort = false;
+  bool repeated = false;  // It had been placed already, and nothing was claimed now.
+
+  [[nodiscard]] bool is_refusal() const { return options.empty(); }
+};
+
+}  // namespace berth

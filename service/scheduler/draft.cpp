@@ -1,0 +1,51 @@
+#include "service/scheduler/draft.h"
+
+#include "service/scheduler/fit.h"
+#include "service/scheduler/scheduler.h"
+
+namespace berth {
+namespace {
+
+// Preparing a chain's plugins takes about as long as scanning this many pages.
+constexpr std::size_t kWorkToPrepare = 4;
+
+}  // namespace
+
+bool are_alike(const Workload& a, const Workload& b) {
+  return a.workload_class == b.workload_class && a.resources == b.resources && a.constraints == b.constraints &&
+         a.project == b.project;
+}
+
+Draft::Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>& workloads)
+    : fleet_(std::move(fleet)), chain_(&chain), workloads_(&workloads) {}
+
+Ranking Draft::rank(std::size_t item, std::size_t top, bool arriving) {
+  Ranking ranking =
+      Evaluation(fleet_, *chain_, workload(item), arriving).rank({.top = top, .turn = fleet_.consumers().size()});
+  work_ += kWorkToPrepare + (ranking.considered / kPageRows) + (ranking.best.size() / 4);
+  return ranking;
+}
+
+float Draft::cost_at(std::size_t item, NodeId node) {
+  work_ += kWorkToPrepare;
+  return Evaluation(fleet_, *chain_, workload(item), false).score(node).cost;
+}
+
+std::optional<float> Draft::admitted_cost(std::size_t item, NodeId node) {
+  work_ += kWorkToPrepare;
+  Evaluation evaluation(fleet_, *chain_, workload(item), false);
+  return evaluation.admits(node) ? std::optional(evaluation.score(node).cost) : std::nullopt;
+}
+
+void Draft::place(std::size_t item, NodeId node) {
+  Consumer consumer = new_consumer(workload(item));
+  consumer.allocations = fit(fleet_, fleet_.node(node), workload(item));
+  placed_.set(item, {node, Cow(std::move(consumer))});
+  put_back(item);
+}
+
+void Draft::lift(std::size_t item) { fleet_.apply(DropConsumer{consumer(item).uuid}); }
+
+void Draft::put_back(std::size_t item) { fleet_.apply(PutConsumer{placed_.find(item)->consumer}); }
+
+}  // namespace berth

@@ -1,0 +1,297 @@
+#include "service/scheduler/evaluation.h"
+
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "core/text.h"
+#include "service/scheduler/fit.h"
+
+namespace berth {
+namespace {
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr std::string_view kDoesNotFit = "has no providers that can hold the claim";
+
+const Mask* rows_in_scope(const NodePage& page, const NodeSet* among) {
+  if (among != nullptr) return among->rows(page.first_id() / kPageRows);
+  return page.node_count() > 0 ? &page.present() : nullptr;
+}
+
+Mask only_row(NodeId id) {
+  Mask open{};
+  open[id % kPageRows] = 1;
+  return open;
+}
+
+Column<float> compute_column(const PageFunction& function, const NodePage& page, const Mask& open) {
+  Column<float> values{};
+  if (function) function(page, open, values);
+  return values;
+}
+
+}  // namespace
+
+void NodeSet::insert(NodeId id) {
+  const std::size_t page = id / kPageRows;
+  if (page >= masks_.size()) masks_.resize(page + 1);
+  if (!masks_[page]) masks_[page] = std::make_unique<Mask>();
+  (*masks_[page])[id % kPageRows] = 1;
+}
+
+// The best nodes so far. Only a node that would join them is checked for fit, which may take a search of its tree.
+class Evaluation::Leaders {
+ public:
+  Leaders(Evaluation& evaluation, const Scope& scope) : evaluation_(&evaluation), scope_(&scope) {}
+
+  // Returns how many open rows turned out not to fit.
+  int offer(const NodePage& page, const Mask& open, const Column<float>& costs) {
+    const bool tolerant = evaluation_->tolerant_;
+    if (!tolerant && is_full() && count_below(open, costs, heap_.front().node.cost) == 0) return 0;
+    const Column<float> miss = tolerant ? evaluation_->tolerated_miss(page, open) : Column<float>{};
+    int unfit = 0;
+    for (std::size_t row = 0; row < kPageRows; ++row) {
+      if (open[row] == 0) continue;
+      // A plugin's NaN ranks last rather than breaking the order.
+      const float cost = std::isnan(costs[row]) ? kInfinity : costs[row];
+      if (is_full() && std::pair(miss[row], cost) >= std::pair(heap_.front().miss, heap_.front().node.cost)) continue;
+      const NodeId id = page.first_id() + static_cast<NodeId>(row);
+      if (!evaluation_->fits(id)) {
+        ++unfit;
+        continue;
+      }
+      add({miss[row], ++offered_, {id, cost, scope_->with_parts ? evaluation_->parts_of(row) : std::vector<float>()}});
+    }
+    return unfit;
+  }
+
+  [[nodiscard]] bool is_full() const { return heap_.size() == scope_->top; }
+
+  std::vector<ScoredNode> take() {
+    std::sort_heap(heap_.begin(), heap_.end());
+    std::vector<ScoredNode> best;
+    best.reserve(heap_.size());
+    for (auto& entry : heap_) best.push_back(std::move(entry.node));
+    return best;
+  }
+
+ private:
+  struct Entry {
+    float miss = 0;
+    std::size_t order = 0;
+    ScoredNode node;
+
+    bool operator<(const Entry& other) const {
+      return std::tie(miss, node.cost, order) < std::tie(other.miss, other.node.cost, other.order);
+    }
+  };
+
+  void add(Entry entry) {
+    if (is_full()) {
+      std::pop_heap(heap_.begin(), heap_.end());
+      heap_.pop_back();
+    }
+    heap_.push_back(std::move(entry));
+    std::push_heap(heap_.begin(), heap_.end());
+  }
+
+  Evaluation* evaluation_;
+  const Scope* scope_;
+  std::vector<Entry> heap_;  // The worst is at the front.
+  std::size_t offered_ = 0;
+};
+
+Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving)
+    : chain_(&chain), question_{fleet, workload, chain.indexes, arriving, chain.weigher_names} {
+  filters_.reserve(chain.filters.size());
+  for (const auto& step : chain.filters) filters_.push_back(step.filter->prepare(question_));
+  for (std::size_t at = 0; at < chain.weighers.size(); ++at) {
+    const auto& step = chain.weighers[at];
+    Weighing weighing = step.weigher->prepare(question_);
+    if (weighing.cost) terms_.push_back({2 * at, std::move(weighing.cost), step.multiplier});
+    // A rebate is in units of slowdown, which scaling does away with.
+    if (weighing.rebate && !chain.min_max)
+      terms_.push_back({(2 * at) + 1, std::move(weighing.rebate), -step.multiplier});
+  }
+  term_values_.resize(terms_.size());
+}
+
+bool Evaluation::fits(NodeId id) const {
+  return can_fit(question_.fleet, question_.fleet.node(id), question_.workload);
+}
+
+int Evaluation::filter(const NodePage& page, Mask& open, int* removed) {
+  int left = std::accumulate(open.begin(), open.end(), 0);
+  for (std::size_t at = 0; at < filters_.size() && left > 0; ++at) {
+    if (!filters_[at].miss || (tolerant_ && filters_[at].best_effort)) continue;
+    const int before = std::exchange(left, close_missed(open, compute_column(filters_[at].miss, page, open)));
+    if (removed != nullptr) removed[at] += before - left;
+  }
+  return left;
+}
+
+Column<float> Evaluation::tolerated_miss(const NodePage& page, const Mask& open) {
+  Column<float> sum{};
+  for (const auto& filtering : filters_) {
+    if (!filtering.best_effort) continue;
+    const auto miss = compute_column(filtering.miss, page, open);
+    for (std::size_t row = 0; row < kPageRows; ++row) sum[row] += miss[row] > 0 ? miss[row] : 0;
+  }
+  return sum;
+}
+
+const Column<float>& Evaluation::weigh(const NodePage& page, const Mask& open) {
+  costs_.fill(0);
+  for (std::size_t at = 0; at < terms_.size(); ++at) {
+    term_values_[at].fill(0);
+    terms_[at].compute(page, open, term_values_[at]);
+    add_scaled(costs_, term_values_[at], terms_[at].factor);
+  }
+  return costs_;
+}
+
+std::vector<float> Evaluation::parts_of(std::size_t row) const {
+  std::vector<float> parts(2 * chain_->weighers.size());
+  for (std::size_t at = 0; at < terms_.size(); ++at)
+    parts[terms_[at].part] += terms_[at].factor * term_values_[at][row];
+  return parts;
+}
+
+void Evaluation::rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>& passed, Leaders& leaders) {
+  std::vector<std::pair<float, float>> bounds(terms_.size(), {kInfinity, -kInfinity});
+  for (const auto& [page, open] : passed) {
+    weigh(*page, open);
+    for (std::size_t at = 0; at < terms_.size(); ++at) {
+      auto& [low, high] = bounds[at];
+      for (std::size_t row = 0; row < kPageRows; ++row) {
+        if (open[row] == 0) continue;
+        low = std::min(low, term_values_[at][row]);
+        high = std::max(high, term_values_[at][row]);
+      }
+    }
+  }
+  for (const auto& [page, open] : passed) {
+    weigh(*page, open);
+    costs_.fill(0);
+    for (std::size_t at = 0; at < terms_.size(); ++at) {
+      const auto [low, high] = bounds[at];
+      for (float& value : term_values_[at]) value = high > low ? (value - low) / (high - low) : 0;
+      add_scaled(costs_, term_values_[at], terms_[at].factor);
+    }
+    leaders.offer(*page, open, costs_);
+  }
+}
+
+void Evaluation::scan(const Scope& scope, Ranking& ranking) {
+  const auto pages = question_.fleet.pages();
+  const bool budgeted = scope.among == nullptr && question_.fleet.node_count() > chain_->node_budget;
+  const std::size_t first = budgeted ? scope.turn * ((chain_->node_budget / kPageRows) + 1) : 0;
+  ranking = {.removed = std::vector<int>(filters_.size() + 1), .best_effort = tolerant_};
+  Leaders leaders(*this, scope);
+  std::vector<std::pair<const NodePage*, Mask>> deferred;
+  std::size_t passed = 0;
+  for (std::size_t step = 0; step < pages.size() && !(budgeted && passed >= chain_->node_budget); ++step) {
+    const NodePage& page = *pages[(first + step) % pages.size()];
+    const Mask* rows = rows_in_scope(page, scope.among);
+    if (rows == nullptr) continue;
+    Mask open = *rows;
+    ranking.considered += scope.among == nullptr ? page.node_count() : std::accumulate(open.begin(), open.end(), 0);
+    const int left = filter(page, open, ranking.removed.data());
+    if (left == 0) continue;
+    int unfit = 0;
+    if (chain_->min_max) {
+      // A node that cannot take the claim must not stretch the scale.
+      for (std::size_t row = 0; row < kPageRows; ++row) {
+        if (open[row] != 0 && !fits(page.first_id() + static_cast<NodeId>(row))) unfit += std::exchange(open[row], 0);
+      }
+      deferred.emplace_back(&page, open);
+    } else {
+      unfit = leaders.offer(page, open, weigh(page, open));
+    }
+    ranking.removed.back() += unfit;
+    passed += left - unfit;
+  }
+  if (chain_->min_max) rank_scaled(deferred, leaders);
+  ranking.best = leaders.take();
+}
+
+Ranking Evaluation::rank(const Scope& scope) {
+  Ranking ranking;
+  scan(scope, ranking);
+  if (ranking.best.empty() && std::ranges::any_of(filters_, &Filtering::best_effort)) {
+    tolerant_ = true;
+    scan(scope, ranking);
+    tolerant_ = false;
+  }
+  return ranking;
+}
+
+bool Evaluation::admits(NodeId id) {
+  Mask open = only_row(id);
+  return fits(id) && filter(question_.fleet.page_of(id), open) > 0;
+}
+
+ScoredNode Evaluation::score(NodeId id) {
+  const float cost = weigh(question_.fleet.page_of(id), only_row(id))[id % kPageRows];
+  return {id, cost, parts_of(id % kPageRows)};
+}
+
+std::vector<Miss> Evaluation::misses(const NodePage& page, Mask open) {
+  std::vector<Miss> found;
+  for (std::size_t at = 0; at <= filters_.size(); ++at) {
+    const bool is_claim_check = at == filters_.size();
+    const auto miss = is_claim_check ? Column<float>{} : compute_column(filters_[at].miss, page, open);
+    for (std::size_t row = 0; row < kPageRows; ++row) {
+      if (open[row] == 0) continue;
+      const Node& node = *page.node(row);
+      if (is_claim_check && !fits(node.id)) {
+        found.push_back({node.id, std::string(kClaimCheck), std::string(kDoesNotFit)});
+      } else if (miss[row] > 0) {
+        const auto& reason = filters_[at].reason;
+        found.push_back({node.id, chain_->filters[at].name, reason ? reason(node) : "does not pass"});
+        open[row] = 0;
+      }
+    }
+  }
+  return found;
+}
+
+Miss Evaluation::describe_miss(NodeId id) {
+  Miss described{id};
+  std::vector<std::string> reasons;
+  for (std::size_t at = 0; at < filters_.size(); ++at) {
+    if (!(compute_column(filters_[at].miss, question_.fleet.page_of(id), only_row(id))[id % kPageRows] > 0)) continue;
+    if (reasons.empty()) described.filter = chain_->filters[at].name;
+    reasons.push_back(filters_[at].reason ? filters_[at].reason(question_.fleet.node(id)) : "does not pass");
+  }
+  if (reasons.empty()) return {id, std::string(kClaimCheck), std::string(kDoesNotFit)};
+  described.reason = join(reasons, "; ");
+  return described;
+}
+
+std::optional<Miss> Evaluation::nearest_miss(const NodeSet* among) {
+  std::optional<NodeId> nearest;
+  std::pair least(kInfinity, kInfinity);
+  for (const auto& page : question_.fleet.pages()) {
+    const Mask* rows = rows_in_scope(*page, among);
+    if (rows == nullptr) continue;
+    Column<std::pair<float, float>> failures_and_distance{};
+    for (const auto& filtering : filters_) {
+      if (!filtering.miss) continue;
+      const auto miss = compute_column(filtering.miss, *page, *rows);
+      for (std::size_t row = 0; row < kPageRows; ++row) {
+        if (!(miss[row] > 0)) continue;
+        failures_and_distance[row].first += 1;
+        failures_and_distance[row].second += miss[row];
+      }
+    }
+    for (std::size_t row = 0; row < kPageRows; ++row) {
+      if ((*rows)[row] == 0 || failures_and_distance[row] >= least) continue;
+      least = failures_and_distance[row];
+      nearest = page->first_id() + static_cast<NodeId>(row);
+    }
+  }
+  return nearest ? std::optional(describe_miss(*nearest)) : std::nullopt;
+}
+
+}  // namespace berth

@@ -1,0 +1,103 @@
+// One workload against one fleet, through one chain.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "service/scheduler/chain.h"
+
+namespace berth {
+
+// A set of nodes, in the form that a scan reads.
+class NodeSet {
+ public:
+  void insert(NodeId id);
+  // Null if the page has none of them.
+  [[nodiscard]] const Mask* rows(std::size_t page) const {
+    return page < masks_.size() && masks_[page] ? masks_[page].get() : nullptr;
+  }
+
+ private:
+  std::vector<std::unique_ptr<Mask>> masks_;
+};
+
+struct ScoredNode {
+  NodeId id = 0;
+  float cost = 0;
+  // Two for each of the chain's weighers: its cost and its rebate, both multiplied. They sum to `cost`.
+  std::vector<float> parts;
+};
+
+struct Ranking {
+  std::vector<ScoredNode> best;  // Cheapest first; ties go to the node that was scanned first.
+  int considered = 0;
+  // By each of the chain's filters, then by the ledger's own check that the claim fits.
+  std::vector<int> removed;
+  bool best_effort = false;  // No node passed, and these miss by least.
+};
+
+struct Scope {
+  std::size_t top = 1;
+  const NodeSet* among = nullptr;  // Null: the whole fleet, within the chain's budget.
+  std::size_t turn = 0;            // Rotates where the scan of a fleet above the budget starts.
+  bool with_parts = false;
+};
+
+// Why a node was turned down.
+struct Miss {
+  NodeId id = 0;
+  std::string filter;
+  std::string reason;
+};
+
+// For one thread. Its arguments must outlive it, and not change meanwhile.
+class Evaluation {
+ public:
+  static constexpr std::string_view kClaimCheck = "capacity";
+
+  Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving = true);
+  Evaluation(const Evaluation&) = delete;
+  Evaluation& operator=(const Evaluation&) = delete;
+
+  Ranking rank(const Scope& scope);
+
+  // Closes the rows that a filter turns down, and returns how many stay open.
+  int filter(const NodePage& page, Mask& open, int* removed = nullptr);
+  // The summed cost of each row, in absolute units.
+  const Column<float>& weigh(const NodePage& page, const Mask& open);
+
+  // Whether every filter passes the node and the claim fits.
+  bool admits(NodeId id);
+  ScoredNode score(NodeId id);
+
+  // The nodes of the page that are turned down, each with the first filter that does so.
+  std::vector<Miss> misses(const NodePage& page, Mask open);
+  // The node that fails the fewest filters, and by least; nothing if there are no nodes.
+  std::optional<Miss> nearest_miss(const NodeSet* among);
+
+ private:
+  struct Term {
+    std::size_t part = 0;
+    PageFunction compute;
+    float factor = 0;
+  };
+  class Leaders;
+
+  void scan(const Scope& scope, Ranking& ranking);
+  void rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>& passed, Leaders& leaders);
+  [[nodiscard]] std::vector<float> parts_of(std::size_t row) const;
+  [[nodiscard]] bool fits(NodeId id) const;
+  Column<float> tolerated_miss(const NodePage& page, const Mask& open);
+  Miss describe_miss(NodeId id);
+
+  const Chain* chain_;
+  Question question_;
+  std::vector<Filtering> filters_;
+  std::vector<Term> terms_;
+  std::vector<Column<float>> term_values_;  // For the page last weighed.
+  Column<float> costs_;
+  bool tolerant_ = false;  // Best-effort filters rank nodes instead of removing them.
+};
+
+}  // namespace berth

@@ -1,0 +1,104 @@
+#include "service/scheduler/scheduler.h"
+
+#include "core/text.h"
+#include "models/forecast.h"
+#include "service/scheduler/fit.h"
+
+namespace berth {
+
+Consumer new_consumer(const Workload& workload) {
+  const auto given = Uuid::parse(workload.name);
+  Consumer consumer{.uuid = given ? *given : Uuid::ordered(),
+                    .name = given && given->text() == workload.name ? "" : workload.name,
+                    .project = workload.project,
+                    .workload_class = workload.workload_class,
+                    .measured_levels = workload.measured_levels};
+  consumer.set_constraints(workload.constraints);
+  return consumer;
+}
+
+void check_group(const Fleet& fleet, const Workload& workload) {
+  const auto& group = workload.constraints.group;
+  if (!group) return;
+  for (const Consumer* member : fleet.group_members(group->name)) {
+    const Group& theirs = *member->constraints().group;
+    if (theirs == *group) return;
+    if (member->display_name() == workload.name) continue;
+    fail(Fault::kConflict, "group: the members of {} have the policy {}, by {}.", quote(group->name),
+         kPolicyNames[static_cast<std::size_t>(theirs.policy)],
+         theirs.scope.empty() ? "node" : quote(theirs.scope.text()));
+  }
+}
+
+std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain, const Workload& workload) {
+  const Consumer* placed = workload.name.empty() ? nullptr : fleet.find_consumer(workload.name);
+  if (placed == nullptr) return std::nullopt;
+  Workload asked = placed->workload();
+  asked.name = workload.name;
+  asked.measured_levels = workload.measured_levels;
+  if (asked != workload) {
+    throw Error(Fault::kConflict,
+                fmt::format("name: {} is taken by a workload with another body.", quote(workload.name)),
+                "berth.name_taken");
+  }
+  return Decision{.chain = chain.shared_from_this(),
+                  .name = placed->display_name(),
+                  .uuid = placed->uuid,
+                  .workload_class = placed->workload_class,
+                  .options = {{fleet.node(fleet.residences(*placed).front().node).root().name}},
+                  .slowdown = predicted_slowdown(fleet, *placed, chain.indexes),
+                  .repeated = true};
+}
+
+Decision describe(const Fleet& fleet, const Chain& chain, const Workload& workload, Ranking ranking) {
+  Decision decision{.chain = chain.shared_from_this(),
+                    .name = workload.name,
+                    .workload_class = workload.workload_class,
+                    .considered = ranking.considered,
+                    .removed = std::move(ranking.removed),
+                    .best_effort = ranking.best_effort};
+  decision.options.reserve(ranking.best.size());
+  for (auto& node : ranking.best) {
+    decision.options.push_back({fleet.node(node.id).root().name, node.cost, std::move(node.parts)});
+  }
+  return decision;
+}
+
+Decision refusal(const Fleet& fleet, const Chain& chain, const Workload& workload, const NodeSet* among) {
+  Evaluation evaluation(fleet, chain, workload);
+  Decision decision = describe(fleet, chain, workload, evaluation.rank({.among = among}));
+  decision.options.clear();
+  if (auto miss = evaluation.nearest_miss(among)) {
+    decision.nearest = {fleet.node(miss->id).root().name, std::move(miss->filter), std::move(miss->reason)};
+  }
+  return decision;
+}
+
+void claim(Transaction& transaction, const Workload& workload, NodeId node, Decision& decision) {
+  const Fleet& fleet = transaction.fleet();
+  Consumer consumer = new_consumer(workload);
+  consumer.allocations = fit(fleet, fleet.node(node), workload);
+  if (consumer.allocations.empty())
+    fail(Fault::kConflict, "{} no longer has room.", quote(fleet.node(node).root().name));
+  decision.uuid = consumer.uuid;
+  decision.name = consumer.display_name();
+  transaction.write_consumer(std::move(consumer));
+  decision.slowdown = predicted_slowdown(fleet, *fleet.consumer(decision.uuid), decision.chain->indexes);
+}
+
+Decision schedule(Transaction& transaction, const Chain& chain, const Workload& workload, std::size_t explained) {
+  const Fleet& fleet = transaction.fleet();
+  if (auto earlier = earlier_decision(fleet, chain, workload)) return std::move(*earlier);
+  check_group(fleet, workload);
+  // Counting workloads rather than calls makes a dry run look at the nodes that the real request would.
+  const Scope scope{
+      .top = std::max(chain.alternates + 1, explained), .turn = fleet.consumers().size(), .with_parts = true};
+  Ranking ranking = Evaluation(fleet, chain, workload).rank(scope);
+  if (ranking.best.empty()) return refusal(fleet, chain, workload);
+  const NodeId chosen = ranking.best.front().id;
+  Decision decision = describe(fleet, chain, workload, std::move(ranking));
+  claim(transaction, workload, chosen, decision);
+  return decision;
+}
+
+}  // namespace berth

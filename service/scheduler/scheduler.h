@@ -1,0 +1,27 @@
+// Chooses a node for a workload and claims it. The service and the simulator both decide through this.
+#pragma once
+
+#include "service/scheduler/decision.h"
+#include "service/transaction.h"
+
+namespace berth {
+
+// A refusal is a Decision with no options. A name that is taken by a different workload throws Error.
+// `explained` is how many nodes the decision should describe, beyond the chain's alternates.
+Decision schedule(Transaction& transaction, const Chain& chain, const Workload& workload, std::size_t explained = 0);
+
+// The rest are the steps of `schedule`, for those who take them in another order.
+
+// The decision that stands, if a workload of this name has been placed.
+std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain, const Workload& workload);
+Decision describe(const Fleet& fleet, const Chain& chain, const Workload& workload, Ranking ranking);
+Decision refusal(const Fleet& fleet, const Chain& chain, const Workload& workload, const NodeSet* among = nullptr);
+// Claims on the node, and completes the decision.
+void claim(Transaction& transaction, const Workload& workload, NodeId node, Decision& decision);
+
+// A consumer that holds nothing yet. A workload whose name is a UUID gets that UUID.
+Consumer new_consumer(const Workload& workload);
+// Throws Error if the group's members have another policy or scope.
+void check_group(const Fleet& fleet, const Workload& workload);
+
+}  // namespace berth

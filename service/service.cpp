@@ -1,0 +1,41 @@
+#include "service/service.h"
+
+namespace berth {
+
+Service::Service(Config config, std::unique_ptr<Store> store)
+    : config_(std::make_shared<const Config>(std::move(config))),
+      placements_(metrics_.counter("placements_total", "Workloads placed.")),
+      refusals_(metrics_.counter("refusals_total", "Requests for which no node was found.")),
+      writer_(std::move(store), config_->write_queue_limit, metrics_) {}
+
+std::shared_ptr<const Config> Service::config() const {
+  const std::scoped_lock lock(config_mutex_);
+  return config_;
+}
+
+void Service::reconfigure(Config config) {
+  auto next = std::make_shared<const Config>(std::move(config));
+  const std::scoped_lock lock(config_mutex_);
+  config_.swap(next);
+}
+
+void Service::record(DecisionLog::Entry entry) {
+  for (const auto& decision : entry.decisions) {
+    if (!entry.dry_run && !decision.repeated) (decision.is_refusal() ? refusals_ : placements_).add();
+  }
+  decisions_.add(std::move(entry));
+}
+
+std::string Service::render_metrics() {
+  const Snapshot fleet = writer_.snapshot();
+  metrics_.gauge("nodes", "Nodes in the ledger.").set(static_cast<double>(fleet->node_count()));
+  metrics_.gauge("workloads", "Workloads in the ledger.").set(static_cast<double>(fleet->consumers().size()));
+  metrics_.gauge("storage_up", "1 while the database takes writes.").set(writer_.is_healthy() ? 1 : 0);
+  for (const Symbol& resource : {kVcpu, kMemoryMb, kDiskGb}) {
+    metrics_.gauge("fill_ratio", "Share of the fleet's capacity in use.", {{"resource", std::string(resource.text())}})
+        .set(fleet->fill(resource));
+  }
+  return metrics_.render();
+}
+
+}  // namespace berth

@@ -1,0 +1,41 @@
+// The running service, apart from HTTP: its ledger, configuration and records. Safe on any thread.
+#pragma once
+
+#include <memory>
+#include <mutex>
+
+#include "service/config/config.h"
+#include "service/metrics.h"
+#include "service/scheduler/decision_log.h"
+#include "service/writer.h"
+
+namespace berth {
+
+class Service {
+ public:
+  // Loads the ledger, or throws Error.
+  Service(Config config, std::unique_ptr<Store> store);
+
+  [[nodiscard]] std::shared_ptr<const Config> config() const;
+  // Requests under way finish with the configuration that they started with.
+  void reconfigure(Config config);
+
+  Writer& writer() { return writer_; }
+  Metrics& metrics() { return metrics_; }
+  // With the fleet's gauges brought up to date.
+  std::string render_metrics();
+
+  void record(DecisionLog::Entry entry);
+  [[nodiscard]] const DecisionLog& decisions() const { return decisions_; }
+
+ private:
+  mutable std::mutex config_mutex_;
+  std::shared_ptr<const Config> config_;
+  Metrics metrics_;
+  Metrics::Counter placements_;
+  Metrics::Counter refusals_;
+  DecisionLog decisions_;
+  Writer writer_;
+};
+
+}  // namespace berth

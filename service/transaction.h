@@ -1,0 +1,51 @@
+// The ledger's rules: the only way that providers and consumers change.
+#pragma once
+
+#include <vector>
+
+#include "core/fleet.h"
+
+namespace berth {
+
+// Each decision's work grows with the number of classes that run.
+inline constexpr std::size_t kMaxRunningClasses = 4096;
+
+// A broken rule throws Error. The writer then discards all that the transaction did, so callers need no undo code.
+class Transaction {
+ public:
+  // Applies changes to `fleet`, and appends them to `changes`.
+  Transaction(Fleet& fleet, std::vector<Change>& changes, Timestamp now)
+      : fleet_(&fleet), changes_(&changes), now_(now) {}
+
+  // Pointers into it last until the next change.
+  [[nodiscard]] const Fleet& fleet() const { return *fleet_; }
+  [[nodiscard]] Timestamp now() const { return now_; }
+
+  // For changes that no rule governs.
+  void record(Change change);
+
+  // Creates a custom trait or resource class, unless it is known.
+  void ensure_name(NameKind kind, const Symbol& name);
+
+  // Creates or replaces. Capacity may fall below use, as when a host loses memory, but an inventory in use stays.
+  void put_provider(Provider provider);
+  void drop_provider(const Uuid& uuid);
+
+  // Replaces what these consumers hold, as one step; one with no allocations is removed. Use may end above capacity
+  // only where it was there already and does not rise. The providers that are drawn on get a new generation.
+  void write_consumers(std::vector<Consumer> consumers);
+  void write_consumer(Consumer consumer);
+  // For a change to anything but its allocations. Generations stay, so that Nova sees no conflict.
+  void amend_consumer(Consumer consumer);
+
+ private:
+  void check_parent(const Provider& provider) const;
+  void check_capacity(const std::vector<Consumer>& consumers) const;
+  void check_identity(const Consumer& consumer) const;
+
+  Fleet* fleet_;
+  std::vector<Change>* changes_;
+  Timestamp now_;
+};
+
+}  // namespace berth
