@@ -22,6 +22,8 @@ find_program(LLD ld.lld)
 if(LLD)
   add_link_options(-fuse-ld=lld)
 endif()
+# Without this a loop that chooses between two floats does not vectorise. Nothing here reads the exception flags.
+add_compile_options(-fno-trapping-math -fno-math-errno -ffp-contract=fast)
 # Designated initialisers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
@@ -109,8 +111,8 @@ endfunction()
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(berth ${cli_sources})
 berth_unity(berth)
-# CLI11 takes long to optimise, and runs once.
-set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+# CLI11 is slow to compile, so it is kept apart from the files that change.
+set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(berth PRIVATE berth_api berth_db CLI11::CLI11)
 berth_link_plugins(berth)
 

@@ -37,8 +37,9 @@ void reload(Service& service, const Sources& sources) {
     Config config = load_config(sources);
     const auto running = service.config();
     set_log_level(config.log_level);
-    if (config.server != running->server || config.database != running->database) {
-      log(LogLevel::kWarning, "changes to the listener, TLS and the database take effect at the next start");
+    if (config.server != running->server || config.database != running->database ||
+        config.write_queue_limit != running->write_queue_limit) {
+      log(LogLevel::kWarning, "changes to the listener, TLS and [storage] take effect at the next start");
     }
     config.server = running->server;
     config.database = running->database;

@@ -22,11 +22,11 @@ class ClassMix {
   // A column for each of a thousand classes would be mostly zeros, so classes beyond these are listed instead.
   static constexpr std::size_t kMaxDense = 32;
 
-  struct Dense {
+  static constexpr std::size_t kLanesPerBlock = 4;
+
+  struct Lane {
     ClassSlot slot = 0;
-    std::int64_t residents = 0;  // In the page. At 0 the column is free for another class.
-    Column<std::uint16_t> count{};
-    Column<std::uint16_t> vcpus{};
+    std::int64_t residents = 0;  // In the page. At 0 the lane is free for another class.
   };
   struct Listed {
     std::uint32_t row = 0;
@@ -35,9 +35,13 @@ class ClassMix {
     float vcpus = 0;
   };
 
-  Dense* column_for(ClassSlot slot);
+  // kMaxDense if there is none to spare.
+  std::size_t lane_for(ClassSlot slot);
 
-  std::vector<Dense> dense_;
+  std::vector<Lane> lanes_;
+  // Each holds two lanes.
+  std::vector<CountPairs> counts_;
+  std::vector<CountPairs> vcpus_;
   std::vector<Listed> listed_;
 };
 

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
-// Compiles a function twice and picks the AVX2 copy at run time. Sanitizers start too late for that choice.
+// Compiles a function for AVX-512, AVX2 and neither, and picks at run time. Sanitizers start too late for that choice.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(BERTH_SANITIZED)
-#define BERTH_VECTORISED __attribute__((target_clones("avx2", "default")))
+#define BERTH_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define BERTH_VECTORISED
 #endif
@@ -35,7 +35,16 @@ void for_each_row(const RowSet& rows, Visit visit) {
 
 // sum += factor * term
 void add_scaled(Column<float>& sum, const Column<float>& term, float factor);
-void add_scaled(Column<float>& sum, const Column<std::uint16_t>& term, float factor);
+
+// Two counts below 32,768 in each word: masks part them faster than narrow columns can be widened.
+using CountPairs = Column<std::int32_t>;
+inline constexpr std::int32_t kUpperCount = 1 << 16;
+// Adds four columns of counts, each times its factor: the lower and upper of `a`, then those of `b`.
+void add_scaled(Column<float>& sum, const CountPairs& a, const CountPairs& b, const std::array<float, 4>& factors);
+
+int count_open(const Mask& open);
+// Faster than `fill`, for which compilers pick a string instruction that is slow to start.
+void clear(Column<float>& values);
 
 // Closes the rows whose `miss` is above 0, and returns how many stay open.
 int close_missed(Mask& open, const Column<float>& miss);

@@ -14,6 +14,7 @@ struct ResourceColumns {
   Symbol resource;
   Column<std::int32_t> room{};  // Exact, but only an upper bound on what fits where `NodePage::irregular` is set.
   Column<float> used{};
+  Column<float> per_capacity{};  // 1 / capacity, since dividing is slow.
   Column<float> capacity{};
   double page_used = 0;
   double page_capacity = 0;

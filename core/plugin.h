@@ -53,6 +53,8 @@ struct Weighing {
   PageFunction cost;
   // Taken off the cost, and shown apart in explanations. Optional.
   PageFunction rebate;
+  // The cost less the rebate, if one pass gives it faster than two. Optional.
+  PageFunction net;
 };
 
 class Filter {

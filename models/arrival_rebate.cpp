@@ -42,10 +42,10 @@ std::vector<float> ArrivalRebate::by_slot(PairTable& table) const {
   return rebates;
 }
 
-void ArrivalRebate::add(PairTable& table, const NodePage& page, Column<float>& out) {
+std::span<const float> ArrivalRebate::per_resident(PairTable& table) {
   auto found = by_table_.find(&table);
   if (found == by_table_.end()) found = by_table_.emplace(&table, by_slot(table)).first;
-  table.add_pair_costs(page, found->second, out);
+  return found->second;
 }
 
 }  // namespace berth

@@ -14,8 +14,8 @@ class ArrivalRebate {
  public:
   explicit ArrivalRebate(const Question& question);
 
-  // Adds each row's rebate, on the table's matrix. The table gains parties for the classes that may arrive later.
-  void add(PairTable& table, const NodePage& page, Column<float>& out);
+  // By slot, on the table's matrix. The table gains parties for the classes that may arrive later.
+  std::span<const float> per_resident(PairTable& table);
 
  private:
   [[nodiscard]] std::vector<float> by_slot(PairTable& table) const;

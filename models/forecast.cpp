@@ -3,13 +3,16 @@
 namespace berth {
 
 PairTable& Forecast::table_for(const Symbol& node_type) {
+  if (last_table_ != nullptr && node_type.id() == last_type_) return *last_table_;
   const SlowdownMatrix* matrix = judges_.consulted.matrix ? question_->fleet.matrix_for(node_type) : nullptr;
-  for (auto& [known, table] : tables_) {
-    if (known == matrix) return table;
+  auto found = std::ranges::find(tables_, matrix, [](const auto& table) { return table->matrix(); });
+  if (found == tables_.end()) {
+    found = tables_.insert(
+        found, std::make_shared<PairTable>(question_->fleet, question_->workload, matrix, question_->indexes, judges_));
   }
-  return tables_
-      .emplace_back(matrix, PairTable(question_->fleet, question_->workload, matrix, question_->indexes, judges_))
-      .second;
+  last_type_ = node_type.id();
+  last_table_ = found->get();
+  return *last_table_;
 }
 
 bool knows_of_interference(const Fleet& fleet) { return !fleet.matrices().empty() || !fleet.classes().empty(); }

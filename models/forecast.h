@@ -1,7 +1,8 @@
 // What a newcomer would suffer and inflict on any node of the fleet, whichever matrix the node uses.
 #pragma once
 
-#include <list>
+#include <memory>
+#include <vector>
 
 #include "core/plugin.h"
 #include "models/pair_table.h"
@@ -36,7 +37,9 @@ class Forecast {
  private:
   const Question* question_;
   Judges judges_;
-  std::list<std::pair<const SlowdownMatrix*, PairTable>> tables_;
+  std::vector<std::shared_ptr<PairTable>> tables_;  // Shared, so that a copy of the forecast stays valid.
+  std::uint32_t last_type_ = 0;
+  PairTable* last_table_ = nullptr;
 };
 
 // Whether anything could make a workload slower than it is alone.

@@ -82,6 +82,15 @@ void PairTable::add_harm(const NodePage& page, Column<float>& out) const {
   if (scales()) add_suffered(page, out);
 }
 
+void PairTable::add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out) {
+  for (std::size_t slot = net_each_.size(); slot < harm_.size(); ++slot) {
+    net_each_.push_back(harm_[slot] - (less_by_slot[slot] * (scales() ? newcomer_weight_ / 2 : 1)));
+    if (scales()) net_per_vcpu_.push_back(suffered_[slot] - (less_by_slot[slot] * weight(1) / 2));
+  }
+  page.residents().add_to(out, net_each_, ClassMix::Weight::kEach);
+  if (scales()) page.residents().add_to(out, net_per_vcpu_, ClassMix::Weight::kPerVcpu);
+}
+
 void PairTable::add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out) const {
   if (!scales()) {
     page.residents().add_to(out, by_slot, ClassMix::Weight::kEach);

@@ -49,6 +49,8 @@ class PairTable {
   void add_harm(const NodePage& page, Column<float>& out) const;
   // Adds a cost that is stated for each resident as if it and the newcomer were of the size that was measured.
   void add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out) const;
+  // Adds the harm less such a cost, which must be the same at every call.
+  void add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out);
 
  private:
   struct Party {
@@ -70,6 +72,8 @@ class PairTable {
   std::vector<float> suffered_;
   std::vector<float> inflicted_;
   std::vector<float> harm_;
+  std::vector<float> net_each_;
+  std::vector<float> net_per_vcpu_;
 };
 
 }  // namespace berth

@@ -11,6 +11,8 @@
 namespace berth {
 namespace {
 
+constexpr std::size_t kMaxFleetColumns = 256;
+
 bool is_fleet_header(std::span<const std::string> cells) {
   return cells.size() > 1 &&
          std::ranges::any_of(cells, [](const auto& cell) { return equal_ignoring_case(cell, "name"); });
@@ -23,6 +25,8 @@ struct FleetColumn {
 
 std::vector<FleetColumn> read_fleet_header(const CsvReader& reader) {
   const CsvRow& header = reader.header();
+  if (header.cells.size() > kMaxFleetColumns)
+    invalid("line {}: there may be at most {} columns.", header.line, kMaxFleetColumns);
   std::vector<FleetColumn> columns;
   std::set<std::string> seen;
   for (std::size_t at = 0; at < header.cells.size(); ++at) {
@@ -43,8 +47,9 @@ void read_fleet_cell(const CsvReader& reader, const CsvRow& row, std::size_t at,
                      Provider& node) {
   const std::string& cell = row.cells[at];
   if (!column.resource.empty()) {
+    if (cell.empty() || cell == "-") return;
     const auto total = reader.integer(row, at);
-    if (!total) return;
+    if (!total) invalid("{}: {} is no amount; leave the cell empty for none.", reader.place(row, at), quote(cell));
     if (*total < 1 || *total > kMaxAmount) {
       invalid("{}: {} is not a whole number from 1 to {}; leave the cell empty for none.", reader.place(row, at),
               *total, kMaxAmount);
@@ -57,6 +62,7 @@ void read_fleet_cell(const CsvReader& reader, const CsvRow& row, std::size_t at,
   if (column.key == "traits") {
     for (const auto& trait : split_list(upper(cell), " ,;|\n"))
       node.traits.push_back(vocabulary_name(NameKind::kTrait, trait, place));
+    if (node.traits.size() > kMaxPerNode) invalid("{}: a node may have at most {} traits.", place, kMaxPerNode);
     return;
   }
   check_name(cell, place);

@@ -48,6 +48,9 @@ MeasuredMatrix read_matrix_csv(std::string_view text) {
     if (known == index_of.end()) {
       known = std::ranges::find_if(index_of,
                                    [&](const auto& entry) { return equal_ignoring_case(entry.first, row.cells[0]); });
+      // People and spreadsheets restyle headers, not data, so the row's spelling is the class's.
+      if (known != index_of.end() && !rows.contains(known->second))
+        matrix.classes[known->second] = Symbol(row.cells[0]);
     }
     const auto [cells, is_new] = rows.try_emplace(known != index_of.end() ? known->second : add_class(row, 0));
     if (!is_new) invalid("line {}: the class {} has two rows.", row.line, quote(row.cells.front()));

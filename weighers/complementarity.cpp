@@ -30,9 +30,16 @@ class Complementarity final : public Weigher {
       forecast->for_page(page, out, [&](const PairTable& table, auto& harm) { table.add_harm(page, harm); });
     }};
     if (rebate_ && question.arriving) {
-      weighing.rebate = [forecast, rebate = ArrivalRebate(question)](const NodePage& page, const Mask& /*open*/,
-                                                                     Column<float>& out) mutable {
-        forecast->for_page(page, out, [&](PairTable& table, auto& sum) { rebate.add(table, page, sum); });
+      const auto rebate = std::make_shared<ArrivalRebate>(question);
+      weighing.rebate = [forecast, rebate](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+        forecast->for_page(page, out, [&](PairTable& table, auto& sum) {
+          table.add_pair_costs(page, rebate->per_resident(table), sum);
+        });
+      };
+      weighing.net = [forecast, rebate](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+        forecast->for_page(page, out, [&](PairTable& table, auto& sum) {
+          table.add_net_harm(page, rebate->per_resident(table), sum);
+        });
       };
     }
     return weighing;

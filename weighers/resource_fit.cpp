@@ -5,9 +5,9 @@ namespace {
 
 BERTH_VECTORISED void raise_to_share(const ResourceColumns& columns, float wanted, Column<float>& __restrict share) {
   for (std::size_t row = 0; row < kPageRows; ++row) {
-    const float capacity = columns.capacity[row];
-    const float used = capacity > 0 ? columns.used[row] + wanted : 0;
-    share[row] = std::max(share[row], used / std::max(capacity, 1.0F));
+    const float own = (columns.used[row] + wanted) * columns.per_capacity[row];
+    const float highest = share[row];
+    share[row] = own > highest ? own : highest;
   }
 }
 

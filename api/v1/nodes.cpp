@@ -10,8 +10,6 @@
 namespace berth::v1 {
 namespace {
 
-constexpr std::size_t kMaxPerNode = 1024;
-
 // What a GET adds is accepted and ignored, so that a node can be read, edited and sent back.
 void read_inventory(const Field& field, Inventory& inventory) {
   if (field.json().as<Json::Object>() == nullptr) {
@@ -29,15 +27,17 @@ void read_inventory(const Field& field, Inventory& inventory) {
 }
 
 void merge_resources(const Field& resources, std::vector<Inventory>& inventories) {
+  const bool is_patch = !inventories.empty();
   for (const auto& [name, field] : resources.members(kMaxPerNode)) {
     const Symbol resource = vocabulary_name(NameKind::kResourceClass, name, resources.place());
     const auto found = std::ranges::find(inventories, resource, &Inventory::resource);
-    if (field.json().is_null() && found != inventories.end()) {
-      inventories.erase(found);
+    if (field.json().is_null() && is_patch) {
+      if (found != inventories.end()) inventories.erase(found);
     } else {
       read_inventory(field, found != inventories.end() ? *found : inventories.emplace_back(Inventory{resource}));
     }
   }
+  if (inventories.empty()) resources.reject("needs at least one resource class.");
 }
 
 void merge_node(const Field& body, Provider& node) {
@@ -78,7 +78,7 @@ struct NodeUpload {
 NodeUpload read_node(const Field& body, const std::string& name) {
   Provider node{.name = name};
   merge_node(body, node);
-  if (body.at("resources").json().members().empty()) body.at("resources").reject("needs at least one resource class.");
+  if (node.inventories.empty()) invalid("{}: resources is required.", body.place());
   return {std::move(node), read_aggregates(body)};
 }
 

@@ -32,8 +32,10 @@ ServerConfig read_server(Options& api) {
       .tls_key = api.text("tls_key"),
       .tls_client_ca = api.text("tls_client_ca")};
   if (!server.tls_certificate.empty() && server.tls_key.empty()) api.reject("tls_certificate", "it needs a tls_key");
-  for (const auto* key : {"tls_key", "tls_client_ca"}) {
-    if (server.tls_certificate.empty() && !api.text(key).empty()) api.reject(key, "it needs a tls_certificate");
+  for (const auto* key : {"tls_certificate", "tls_key", "tls_client_ca"}) {
+    if (api.text(key).empty()) continue;
+    if (server.tls_certificate.empty()) api.reject(key, "it needs a tls_certificate");
+    parse_option(api, key, [&] { read_file(api.text(key)); });
   }
   return server;
 }

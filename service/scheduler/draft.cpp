@@ -28,13 +28,13 @@ Ranking Draft::rank(std::size_t item, std::size_t top, bool arriving) {
 
 float Draft::cost_at(std::size_t item, NodeId node) {
   work_ += kWorkToPrepare;
-  return Evaluation(fleet_, *chain_, workload(item), false).score(node).cost;
+  return Evaluation(fleet_, *chain_, workload(item), false).cost(node);
 }
 
 std::optional<float> Draft::admitted_cost(std::size_t item, NodeId node) {
   work_ += kWorkToPrepare;
   Evaluation evaluation(fleet_, *chain_, workload(item), false);
-  return evaluation.admits(node) ? std::optional(evaluation.score(node).cost) : std::nullopt;
+  return evaluation.admits(node) ? std::optional(evaluation.cost(node)) : std::nullopt;
 }
 
 void Draft::place(std::size_t item, NodeId node) {

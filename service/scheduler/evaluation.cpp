@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "core/text.h"
 #include "service/scheduler/fit.h"
@@ -25,7 +24,8 @@ Mask only_row(NodeId id) {
 }
 
 Column<float> compute_column(const PageFunction& function, const NodePage& page, const Mask& open) {
-  Column<float> values{};
+  Column<float> values;
+  clear(values);
   if (function) function(page, open, values);
   return values;
 }
@@ -49,9 +49,11 @@ class Evaluation::Leaders {
     const bool tolerant = evaluation_->tolerant_;
     if (!tolerant && is_full() && count_below(open, costs, heap_.front().node.cost) == 0) return 0;
     const Column<float> miss = tolerant ? evaluation_->tolerated_miss(page, open) : Column<float>{};
+    const float bar = is_full() && !tolerant ? heap_.front().node.cost : NAN;
+    const bool wants_parts = scope_->with_parts && evaluation_->chain_->min_max;
     int unfit = 0;
     for (std::size_t row = 0; row < kPageRows; ++row) {
-      if (open[row] == 0) continue;
+      if (open[row] == 0 || costs[row] >= bar) continue;
       // A plugin's NaN ranks last rather than breaking the order.
       const float cost = std::isnan(costs[row]) ? kInfinity : costs[row];
       if (is_full() && std::pair(miss[row], cost) >= std::pair(heap_.front().miss, heap_.front().node.cost)) continue;
@@ -60,7 +62,7 @@ class Evaluation::Leaders {
         ++unfit;
         continue;
       }
-      add({miss[row], ++offered_, {id, cost, scope_->with_parts ? evaluation_->parts_of(row) : std::vector<float>()}});
+      add({miss[row], ++offered_, {id, cost, wants_parts ? evaluation_->parts_of(row) : std::vector<float>()}});
     }
     return unfit;
   }
@@ -108,12 +110,17 @@ Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& w
   for (std::size_t at = 0; at < chain.weighers.size(); ++at) {
     const auto& step = chain.weighers[at];
     Weighing weighing = step.weigher->prepare(question_);
+    if (weighing.net) {
+      summands_.push_back({2 * at, std::move(weighing.net), step.multiplier});
+    } else {
+      if (weighing.cost) summands_.push_back({2 * at, weighing.cost, step.multiplier});
+      if (weighing.rebate) summands_.push_back({2 * at, weighing.rebate, -step.multiplier});
+    }
     if (weighing.cost) terms_.push_back({2 * at, std::move(weighing.cost), step.multiplier});
     // A rebate is in units of slowdown, which scaling does away with.
     if (weighing.rebate && !chain.min_max)
       terms_.push_back({(2 * at) + 1, std::move(weighing.rebate), -step.multiplier});
   }
-  term_values_.resize(terms_.size());
 }
 
 bool Evaluation::fits(NodeId id) const {
@@ -121,7 +128,7 @@ bool Evaluation::fits(NodeId id) const {
 }
 
 int Evaluation::filter(const NodePage& page, Mask& open, int* removed) {
-  int left = std::accumulate(open.begin(), open.end(), 0);
+  int left = count_open(open);
   for (std::size_t at = 0; at < filters_.size() && left > 0; ++at) {
     if (!filters_[at].miss || (tolerant_ && filters_[at].best_effort)) continue;
     const int before = std::exchange(left, close_missed(open, compute_column(filters_[at].miss, page, open)));
@@ -141,13 +148,23 @@ Column<float> Evaluation::tolerated_miss(const NodePage& page, const Mask& open)
 }
 
 const Column<float>& Evaluation::weigh(const NodePage& page, const Mask& open) {
-  costs_.fill(0);
-  for (std::size_t at = 0; at < terms_.size(); ++at) {
-    term_values_[at].fill(0);
-    terms_[at].compute(page, open, term_values_[at]);
-    add_scaled(costs_, term_values_[at], terms_[at].factor);
+  clear(costs_);
+  for (const auto& summand : summands_) {
+    if (&summand == summands_.data() && summand.factor == 1) {
+      summand.compute(page, open, costs_);
+    } else {
+      add_scaled(costs_, compute_column(summand.compute, page, open), summand.factor);
+    }
   }
   return costs_;
+}
+
+void Evaluation::weigh_terms(const NodePage& page, const Mask& open) {
+  term_values_.resize(terms_.size());
+  for (std::size_t at = 0; at < terms_.size(); ++at) {
+    clear(term_values_[at]);
+    terms_[at].compute(page, open, term_values_[at]);
+  }
 }
 
 std::vector<float> Evaluation::parts_of(std::size_t row) const {
@@ -157,10 +174,24 @@ std::vector<float> Evaluation::parts_of(std::size_t row) const {
   return parts;
 }
 
+void Evaluation::add_parts(std::span<ScoredNode> nodes) {
+  std::vector<ScoredNode*> by_id;
+  for (auto& node : nodes) by_id.push_back(&node);
+  std::ranges::sort(by_id, {}, &ScoredNode::id);
+  for (auto first = by_id.begin(); first != by_id.end();) {
+    const NodePage& page = question_.fleet.page_of((*first)->id);
+    Mask open{};
+    auto last = first;
+    for (; last != by_id.end() && (*last)->id < page.first_id() + kPageRows; ++last) open[(*last)->id % kPageRows] = 1;
+    weigh_terms(page, open);
+    for (; first != last; ++first) (*first)->parts = parts_of((*first)->id % kPageRows);
+  }
+}
+
 void Evaluation::rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>& passed, Leaders& leaders) {
   std::vector<std::pair<float, float>> bounds(terms_.size(), {kInfinity, -kInfinity});
   for (const auto& [page, open] : passed) {
-    weigh(*page, open);
+    weigh_terms(*page, open);
     for (std::size_t at = 0; at < terms_.size(); ++at) {
       auto& [low, high] = bounds[at];
       for (std::size_t row = 0; row < kPageRows; ++row) {
@@ -171,8 +202,8 @@ void Evaluation::rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>
     }
   }
   for (const auto& [page, open] : passed) {
-    weigh(*page, open);
-    costs_.fill(0);
+    weigh_terms(*page, open);
+    clear(costs_);
     for (std::size_t at = 0; at < terms_.size(); ++at) {
       const auto [low, high] = bounds[at];
       for (float& value : term_values_[at]) value = high > low ? (value - low) / (high - low) : 0;
@@ -195,7 +226,7 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
     const Mask* rows = rows_in_scope(page, scope.among);
     if (rows == nullptr) continue;
     Mask open = *rows;
-    ranking.considered += scope.among == nullptr ? page.node_count() : std::accumulate(open.begin(), open.end(), 0);
+    ranking.considered += scope.among == nullptr ? page.node_count() : count_open(open);
     const int left = filter(page, open, ranking.removed.data());
     if (left == 0) continue;
     int unfit = 0;
@@ -213,6 +244,7 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
   }
   if (chain_->min_max) rank_scaled(deferred, leaders);
   ranking.best = leaders.take();
+  if (scope.with_parts && !chain_->min_max) add_parts(ranking.best);
 }
 
 Ranking Evaluation::rank(const Scope& scope) {
@@ -231,9 +263,12 @@ bool Evaluation::admits(NodeId id) {
   return fits(id) && filter(question_.fleet.page_of(id), open) > 0;
 }
 
+float Evaluation::cost(NodeId id) { return weigh(question_.fleet.page_of(id), only_row(id))[id % kPageRows]; }
+
 ScoredNode Evaluation::score(NodeId id) {
-  const float cost = weigh(question_.fleet.page_of(id), only_row(id))[id % kPageRows];
-  return {id, cost, parts_of(id % kPageRows)};
+  ScoredNode node{id, cost(id)};
+  add_parts({&node, 1});
+  return node;
 }
 
 std::vector<Miss> Evaluation::misses(const NodePage& page, Mask open) {

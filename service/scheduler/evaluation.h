@@ -69,6 +69,7 @@ class Evaluation {
 
   // Whether every filter passes the node and the claim fits.
   bool admits(NodeId id);
+  float cost(NodeId id);
   ScoredNode score(NodeId id);
 
   // The nodes of the page that are turned down, each with the first filter that does so.
@@ -86,6 +87,8 @@ class Evaluation {
 
   void scan(const Scope& scope, Ranking& ranking);
   void rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>& passed, Leaders& leaders);
+  void weigh_terms(const NodePage& page, const Mask& open);
+  void add_parts(std::span<ScoredNode> nodes);
   [[nodiscard]] std::vector<float> parts_of(std::size_t row) const;
   [[nodiscard]] bool fits(NodeId id) const;
   Column<float> tolerated_miss(const NodePage& page, const Mask& open);
@@ -94,7 +97,8 @@ class Evaluation {
   const Chain* chain_;
   Question question_;
   std::vector<Filtering> filters_;
-  std::vector<Term> terms_;
+  std::vector<Term> summands_;              // The quickest way to the sum.
+  std::vector<Term> terms_;                 // Each cost and rebate apart.
   std::vector<Column<float>> term_values_;  // For the page last weighed.
   Column<float> costs_;
   bool tolerant_ = false;  // Best-effort filters rank nodes instead of removing them.

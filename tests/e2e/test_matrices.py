@@ -15,6 +15,10 @@ class Matrices(ServerTest):
             self.server.put("/v1/matrices/default", copy).expect(200)
             self.assertEqual(self.server.get("/v1/matrices/default").json, shown.json)
 
+    def test_rows_spell_the_classes_when_the_header_is_restyled(self):
+        reply = self.server.put("/v1/matrices/default", "WORKLOAD,A,B\na,1.1,1.2\nb,1.3,1.4\n").expect(201)
+        self.assertEqual((reply["classes"], reply["measured"]), (["a", "b"], 4))
+
     def test_put_replaces_and_delete_removes(self):
         self.server.put("/v1/matrices/t", {"classes": ["a"], "slowdown": [[2]]}).expect(201)
         self.server.put("/v1/matrices/t", {"classes": ["b"], "slowdown": [[3]]}).expect(200)

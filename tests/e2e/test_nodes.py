@@ -29,6 +29,17 @@ class Nodes(ServerTest):
         self.server.schedule(workload("w")).expect(201)
         self.server.patch("/v1/nodes/absent", {}).expect(404)
 
+    def test_patch_removes_resources_but_never_the_last(self):
+        self.server.put("/v1/nodes/a", {"resources": {"VCPU": 4, "DISK_GB": 9}}).expect(201)
+        for _ in range(2):
+            node = self.server.patch("/v1/nodes/a", {"resources": {"DISK_GB": None}}).expect(200)
+            self.assertEqual(list(node["resources"]), ["VCPU"])
+        self.server.patch("/v1/nodes/a", {"resources": {"VCPU": None}}).expect(400)
+
+    def test_a_missing_value_is_no_amount(self):
+        reply = self.server.post("/v1/nodes", "name,VCPU,DISK_GB\na,NaN,5\n").expect(400)
+        self.assertIn("line 2, column 'VCPU'", reply.error["detail"])
+
     def test_only_an_empty_node_is_deleted(self):
         self.server.add_nodes(node("n"))
         self.server.schedule(workload("w")).expect(201)
