@@ -1,5 +1,6 @@
 #include "service/scheduler/packing.h"
 
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -75,7 +76,7 @@ class PackingSearch {
           const double free = free_in(*page, resource, row) * kSlack;
           if (free < static_cast<double>(demand.least)) continue;
           room += free;
-          slots += static_cast<double>(static_cast<std::int64_t>(free) / demand.least);
+          slots += std::floor(free / static_cast<double>(demand.least));
         }
         if (room >= static_cast<double>(demand.total) && slots >= static_cast<double>(demand.count)) return true;
       }
