@@ -33,6 +33,8 @@ const Node* Fleet::find_node(std::string_view name_or_uuid) const {
   return tree != nullptr && tree->root().uuid == *uuid ? tree : nullptr;
 }
 
+bool Fleet::is_shared(const Symbol& resource) const { return shared_offers_.find(resource) != nullptr; }
+
 const Consumer* Fleet::consumer(const Uuid& uuid) const {
   const auto* found = consumers_.find(uuid);
   return found != nullptr ? found->get() : nullptr;

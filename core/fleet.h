@@ -47,6 +47,11 @@ class Fleet {
   [[nodiscard]] const Node* find_node(std::string_view name_or_uuid) const;
   [[nodiscard]] const PersistentMap<std::string, Uuid>& provider_names() const { return provider_names_; }
 
+  // Those with the sharing trait: they also serve every tree with which they have an aggregate in common.
+  [[nodiscard]] const PersistentMap<Uuid, std::monostate>& sharing_providers() const { return sharing_; }
+  // Whether any of them offers the resource.
+  [[nodiscard]] bool is_shared(const Symbol& resource) const;
+
   [[nodiscard]] const Consumer* consumer(const Uuid& uuid) const;
   [[nodiscard]] const Consumer* find_consumer(std::string_view name_or_uuid) const;
   [[nodiscard]] const PersistentMap<Uuid, Cow<Consumer>>& consumers() const { return consumers_; }
@@ -100,9 +105,10 @@ class Fleet {
 
   [[nodiscard]] NodeId id_of(const Uuid& provider) const;
   NodePage& edit_page(NodeId id) { return pages_[id / kPageRows].edit(); }
-  Node& edit_node(NodeId id) { return edit_page(id).slot(id % kPageRows).edit(); }
+  Node& edit_node(NodeId id);
   Provider& edit_provider(NodeId id, const Uuid& uuid);
   NodeId open_node();
+  void count_sharing(const Provider& provider, int sign);
   void attach(Cow<Provider> provider);
   void detach(const Uuid& provider);
   void reparent(const Cow<Provider>& provider);
@@ -116,6 +122,8 @@ class Fleet {
   PersistentMap<NodeId, std::monostate> free_ids_;
   PersistentMap<Uuid, NodeId> trees_;
   PersistentMap<std::string, Uuid> provider_names_;
+  PersistentMap<Uuid, std::monostate> sharing_;
+  PersistentMap<Symbol, std::int64_t> shared_offers_;
   PersistentMap<Uuid, Cow<Consumer>> consumers_;
   PersistentMap<std::string, Uuid> consumer_names_;
   PersistentMap<std::pair<std::string, Uuid>, Cow<Consumer>> group_members_;

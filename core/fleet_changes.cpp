@@ -41,6 +41,22 @@ void Fleet::apply(const Change& change) {
   std::visit([this](const auto& step) { perform(step); }, change);
 }
 
+Node& Fleet::edit_node(NodeId id) {
+  Node& node = edit_page(id).slot(id % kPageRows).edit();
+  node.summary.forget();
+  return node;
+}
+
+void Fleet::count_sharing(const Provider& provider, int sign) {
+  if (!provider.has_trait(kSharingTrait)) return;
+  sign > 0 ? sharing_.set(provider.uuid, {}) : sharing_.erase(provider.uuid);
+  for (const auto& inventory : provider.inventories) {
+    const std::int64_t* before = shared_offers_.find(inventory.resource);
+    const std::int64_t offers = (before != nullptr ? *before : 0) + sign;
+    offers > 0 ? shared_offers_.set(inventory.resource, offers) : shared_offers_.erase(inventory.resource);
+  }
+}
+
 Provider& Fleet::edit_provider(NodeId id, const Uuid& uuid) {
   return position_of(edit_node(id).providers, uuid)->edit();
 }
@@ -62,6 +78,7 @@ void Fleet::attach(Cow<Provider> provider) {
   const NodeId id = provider->parent ? id_of(*provider->parent) : open_node();
   trees_.set(provider->uuid, id);
   provider_names_.set(provider->name, provider->uuid);
+  count_sharing(*provider, 1);
   recount_use(provider, node(id));
   edit_node(id).providers.push_back(std::move(provider));
   edit_page(id).refresh_facts(id % kPageRows);
@@ -72,6 +89,7 @@ void Fleet::detach(const Uuid& provider) {
   auto& providers = edit_node(id).providers;
   const auto position = position_of(providers, provider);
   provider_names_.erase((*position)->name);
+  count_sharing(**position, -1);
   trees_.erase(provider);
   providers.erase(position);
   if (providers.empty()) {
@@ -110,6 +128,8 @@ void Fleet::perform(const PutProvider& change) {
     provider_names_.set(next->name, next->uuid);
   }
   const NodeId id = id_of(next->uuid);
+  count_sharing(*old, -1);
+  count_sharing(*next, 1);
   recount_use(next, node(id));
   *position_of(edit_node(id).providers, next->uuid) = next;
   edit_page(id).refresh_facts(id % kPageRows);

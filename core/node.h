@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/memo.h"
 #include "core/persistent_map.h"
 #include "core/workload.h"
 
@@ -27,6 +28,7 @@ struct Node {
   std::vector<Cow<Provider>> providers;          // The root first; every parent before its children.
   PersistentMap<Uuid, Cow<Consumer>> consumers;  // All that hold something here, even if they run elsewhere.
   std::vector<Cohort> cohorts;                   // The workloads that run here.
+  Memo summary;                                  // Its providers, as a reply to a query for candidates shows them.
 
   [[nodiscard]] const Provider& root() const { return *providers.front(); }
   [[nodiscard]] const Provider* provider(const Uuid& uuid) const {

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
@@ -55,6 +56,10 @@ struct Weighing {
   PageFunction rebate;
   // The cost less the rebate, if one pass gives it faster than two. Optional.
   PageFunction net;
+  // These two count under min-max scaling only. The scale ends at `worst` rather than at the highest cost seen.
+  std::optional<float> worst;
+  // Receives the chain's multiplier in every row, and changes it for nodes that have their own.
+  PageFunction multiplier;
 };
 
 class Filter {

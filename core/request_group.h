@@ -1,6 +1,7 @@
 // Demands on the providers of a tree, as in Placement's allocation candidates.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,11 @@ struct Amount {
   bool operator==(const Amount&) const = default;
 };
 
+template <typename Item>
+bool overlap(const std::vector<Item>& a, const std::vector<Item>& b) {
+  return std::ranges::find_first_of(a, b) != a.end();
+}
+
 // Met by one item of each list in `any_of`, and no item of `none_of`.
 template <typename Item>
 struct Condition {
@@ -24,6 +30,12 @@ struct Condition {
   std::vector<Item> none_of;
 
   [[nodiscard]] bool empty() const { return any_of.empty() && none_of.empty(); }
+
+  [[nodiscard]] bool has_required(const std::vector<Item>& items) const {
+    return std::ranges::all_of(any_of, [&](const auto& choices) { return overlap(choices, items); });
+  }
+  [[nodiscard]] bool forbids(const std::vector<Item>& items) const { return overlap(none_of, items); }
+  [[nodiscard]] bool is_met_by(const std::vector<Item>& items) const { return has_required(items) && !forbids(items); }
 
   bool operator==(const Condition&) const = default;
 };

@@ -48,7 +48,7 @@ struct Constraints {
   Limits limits;
   bool pinned = false;            // No plan moves it.
   std::vector<Label> properties;  // Free text for plugins, such as a flavor's extra specs. Sorted by key.
-  TreeRequest tree;               // If it has groups, the workload's resources are their sum.
+  TreeRequest tree;               // The group without a suffix lists no resources: it gets those that the others leave.
 
   bool operator==(const Constraints&) const = default;
 };
