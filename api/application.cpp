@@ -3,6 +3,8 @@
 #include <map>
 
 #include "api/auth/authenticator.h"
+#include "api/cors.h"
+#include "api/placement/dispatch.h"
 #include "core/text.h"
 #include "service/clock.h"
 
@@ -12,15 +14,31 @@ namespace {
 constexpr std::size_t kMaxInlineBody = 32 << 10;
 constexpr std::size_t kMaxWaitingWork = 256;
 
-std::string_view path_of(const http::Request& request) {
-  return std::string_view(request.target).substr(0, request.target.find('?'));
+// Without the query, and without the configured prefix if it has that.
+std::string_view path_of(const http::Request& request, const Config& config) {
+  std::string_view path = std::string_view(request.target).substr(0, request.target.find('?'));
+  const std::string& prefix = config.placement.url_prefix;
+  if (path.starts_with(prefix) && (path.size() == prefix.size() || path[prefix.size()] == '/'))
+    path.remove_prefix(prefix.size());
+  return path.empty() ? "/" : path;
 }
 
-const Route* find_route(const http::Request& request) {
-  const std::string_view method = request.method == "HEAD" ? "GET" : std::string_view(request.method);
-  const std::string_view path = path_of(request);
+std::string prefix_of(const Call& call) {
+  const PlacementConfig& config = call.config->placement;
+  std::string prefix(config.trust_proxy_headers ? call.header("x-forwarded-prefix").value_or("") : "");
+  while (prefix.ends_with('/')) prefix.pop_back();
+  return call.request.target.starts_with(config.url_prefix) ? prefix + config.url_prefix : prefix;
+}
+
+// Every other path is Placement's.
+bool is_own_path(std::string_view path) {
+  const std::string_view top = path.substr(0, path.find('/', 1));
+  return top == "/v1" || top == "/healthz" || top == "/metrics" || top == "/ui" || top == "/k8s" || top == "/scheduler";
+}
+
+const Route* find_route(std::string_view method, std::string_view path) {
   for (const Route& route : own_routes()) {
-    if (route.method == method && match_path(route.pattern, path)) return &route;
+    if (route.method == (method == "HEAD" ? "GET" : method) && match_path(route.pattern, path)) return &route;
   }
   return nullptr;
 }
@@ -48,6 +66,11 @@ void reject_unknown_parameters(const Call& call, const Route& route) {
 }
 
 Outcome dispatch(Call& call, const Route* route) {
+  if (auto preflight = answer_preflight(call)) return std::move(*preflight);
+  if (!is_own_path(call.path)) {
+    if (call.path != "/") call.identity = authenticate(call);
+    return placement::dispatch(call);
+  }
   const bool is_public = route != nullptr && route->access == Access::kPublic;
   if (!is_public) call.identity = authenticate(call);
   if (route == nullptr) return no_such_route(call);
@@ -90,21 +113,27 @@ struct Application::Exchange {
   Call call;
   http::Reply reply;
   std::shared_ptr<Meters> meters;
-  const Route* route = nullptr;
+  const Route* route = nullptr;  // Null unless it is one of berth's own.
+  // For metrics: the method and pattern of a route of either API.
+  std::string_view method = "other";
+  std::string_view pattern = "other";
   Response response;
   Stopwatch watch;
 
   void finish(const std::exception_ptr& error) {
     const std::string request_id = call.request_id();
     if (error) {
-      response = problem_response(problem_from(error, request_id), request_id);
+      const Problem problem = problem_from(error, request_id);
+      response =
+          is_own_path(call.path) ? problem_response(problem, request_id) : placement::error_response(call, problem);
     } else if (call.on_success) {
       call.on_success();
     }
     response.headers.emplace_back("x-openstack-request-id", request_id);
+    placement::add_version_headers(call, response);
+    add_cors_headers(call, response);
     const double seconds = watch.seconds();
-    meters->count(route != nullptr ? route->method : "other", route != nullptr ? route->pattern : "other",
-                  response.status, seconds);
+    meters->count(method, pattern, response.status, seconds);
     if (call.path != "/healthz" || response.status != 200) {
       log(LogLevel::kInfo, "{} {} {} {} {} {} {:.1f}ms", request_id, call.request.peer.address,
           call.identity.user.empty() ? "-" : call.identity.user, call.request.method, call.path.substr(0, 400),
@@ -120,7 +149,7 @@ Application::Application(Service& service)
       workers_(std::max(service.config()->server.threads, 4U), kMaxWaitingWork) {}
 
 std::size_t Application::body_limit(const http::Request& head) const {
-  const Route* route = find_route(head);
+  const Route* route = find_route(head.method, path_of(head, *service_->config()));
   return route != nullptr && route->load == Load::kBulk ? kMaxBulkBody : kMaxBody;
 }
 
@@ -137,11 +166,22 @@ void Application::handle(http::Request request, http::Reply reply) {
   const auto exchange = std::make_shared<Exchange>(
       Exchange{Call{*service_, service_->config(), std::move(request), Uuid::random()}, std::move(reply), meters_});
   Call& call = exchange->call;
-  call.path = path_of(call.request);
-  if (call.path.size() < call.request.target.size())
-    call.query = parse_query(call.request.target.substr(call.path.size() + 1));
-  exchange->route = find_route(call.request);
-  const bool is_slow = exchange->route != nullptr && exchange->route->load != Load::kQuick;
+  call.path = path_of(call.request, *call.config);
+  call.prefix = prefix_of(call);
+  if (const auto mark = call.request.target.find('?'); mark != std::string::npos)
+    call.query = parse_query(std::string_view(call.request.target).substr(mark + 1));
+  bool is_slow = false;
+  const auto note = [&](const auto* route) {
+    if (route == nullptr) return;
+    exchange->method = route->method;
+    exchange->pattern = route->pattern;
+    is_slow = route->load != Load::kQuick;
+  };
+  if (is_own_path(call.path)) {
+    note(exchange->route = find_route(call.request.method, call.path));
+  } else {
+    note(placement::find_route(call.request.method, call.path));
+  }
   if (!is_slow && call.request.body.size() <= kMaxInlineBody) {
     run(exchange);
   } else if (!workers_.post([this, exchange] { run(exchange); })) {

@@ -26,6 +26,8 @@ struct Call {
   http::Request request;
   Uuid id;
   std::string path;                    // Still percent-encoded.
+  std::string prefix;                  // What stands before the path in the URL that the client used.
+  int version = -1;                    // Placement's microversion, once it is agreed.
   std::vector<std::string> arguments;  // The decoded values of the route's {placeholders}.
   Query query;
   Identity identity;

@@ -12,7 +12,7 @@ BERTH_VECTORISED void add_shortfall(const Column<std::int32_t>& room, std::int32
   }
 }
 
-// Trees are left to the scheduler's solver, which knows which provider would serve which amount.
+// Trees and shared classes are left to the scheduler's solver, which knows which provider would serve which amount.
 bool breaks_unit(const Node& node, const Amount& wanted) {
   const Inventory* inventory = node.root().inventory(wanted.resource);
   return node.providers.size() == 1 && inventory != nullptr && !inventory->allows_unit(wanted.amount);
@@ -22,6 +22,7 @@ std::string lacks(const Fleet& fleet, const Node& node, const Workload& workload
   std::vector<std::string> reasons;
   if (node.root().has_trait(kDisabledTrait)) reasons.emplace_back("is disabled");
   for (const auto& wanted : workload.resources) {
+    if (fleet.is_shared(wanted.resource)) continue;
     const auto name = wanted.resource.text();
     const auto room = fleet.page_of(node.id).resource(wanted.resource).room[node.id % kPageRows];
     if (breaks_unit(node, wanted)) {
@@ -41,6 +42,7 @@ class ResourceFit final : public Filter {
   [[nodiscard]] Filtering prepare(const Question& question) const override {
     const auto miss = [&question](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
       for (const auto& wanted : question.workload.resources) {
+        if (question.fleet.is_shared(wanted.resource)) continue;
         // A sum over request groups may pass the bound on one amount; `room` stops at that bound too.
         const auto amount = static_cast<std::int32_t>(std::min(wanted.amount, kMaxAmount));
         add_shortfall(page.resource(wanted.resource).room, amount, out);

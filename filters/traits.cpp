@@ -4,10 +4,15 @@
 namespace berth {
 namespace {
 
+// That the provider which has it also serves the claim is for the scheduler's solver to see to.
+bool has_in_tree(const Node& node, const Symbol& trait) {
+  return std::ranges::any_of(node.providers, [&](const auto& provider) { return provider->has_trait(trait); });
+}
+
 std::string lacks(const Node& node, const Constraints& wanted) {
   std::vector<std::string> reasons;
   for (const auto& trait : wanted.required) {
-    if (!node.root().has_trait(trait)) reasons.push_back(fmt::format("lacks the trait {}", trait.text()));
+    if (!has_in_tree(node, trait)) reasons.push_back(fmt::format("lacks the trait {}", trait.text()));
   }
   for (const auto& trait : wanted.forbidden) {
     if (node.root().has_trait(trait)) reasons.push_back(fmt::format("has the forbidden trait {}", trait.text()));
@@ -23,7 +28,11 @@ class Traits final : public Filter {
     const auto miss = [&wanted](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
       const float share = 1 / static_cast<float>(wanted.required.size() + wanted.forbidden.size());
       const auto charge = [&](std::size_t row) { out[row] += share; };
-      for (const auto& trait : wanted.required) for_each_row(~page.with_trait(trait), charge);
+      for (const auto& trait : wanted.required) {
+        for_each_row(~page.with_trait(trait), [&](std::size_t row) {
+          if (!page.irregular()[row] || !has_in_tree(*page.node(row), trait)) charge(row);
+        });
+      }
       for (const auto& trait : wanted.forbidden) for_each_row(page.with_trait(trait), charge);
     };
     return {miss, [&wanted](const Node& node) { return lacks(node, wanted); }};

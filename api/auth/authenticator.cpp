@@ -56,6 +56,12 @@ std::vector<std::string> roles_with(Access access) {
 }  // namespace
 
 Identity authenticate(const Call& call) {
+  if (call.config->auth.strategy == AuthStrategy::kNoAuth2) {
+    const auto token = call.header("x-auth-token");
+    if (!token) fail(Fault::kUnauthenticated, "Send a token in X-Auth-Token.");
+    const std::string user(token->substr(0, token->find(':')));
+    return {.user = user, .roles = split_list(lower(call.header("x-roles").value_or(user == "admin" ? "admin" : "")))};
+  }
   return call.config->auth.strategy == AuthStrategy::kNone ? local_caller(call) : token_holder(call);
 }
 

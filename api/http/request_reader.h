@@ -107,6 +107,8 @@ class RequestReader {
     }
     if (waiting > kMaxHeadBytes) return refuse(400, "malformed HTTP: a chunk's header or trailer does not end");
     if (starved) return Step::kNeedsBytes;
+    if (error == boost::beast::http::error::bad_content_length)
+      return refuse(400, "malformed HTTP: the content-length header must be an integer");
     if (error) return refuse(400, "malformed HTTP: " + error.message());
     return std::nullopt;
   }

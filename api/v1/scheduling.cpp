@@ -3,6 +3,7 @@
 #include "api/v1/workload_json.h"
 #include "core/text.h"
 #include "service/clock.h"
+#include "service/expectations.h"
 #include "service/fleet_csv.h"
 #include "service/scheduler/batch.h"
 #include "service/scheduler/ranking.h"
@@ -23,18 +24,19 @@ struct Mode {
         explain(call.flag("explain")) {}
 };
 
-void write_decision(JsonWriter& out, const Decision& decision, bool explain) {
+void write_decision(JsonWriter& out, const Decision& decision, bool explain, const Fleet* fleet = nullptr) {
   write_placement(out, decision);
+  if (fleet != nullptr) write_allocations(out, *fleet, fleet->consumer(decision.uuid)->allocations);
   if (explain) write_explanation(out, decision);
 }
 
-void write_batch(JsonWriter& out, const std::vector<Decision>& decisions, bool explain) {
+void write_batch(JsonWriter& out, const std::vector<Decision>& decisions, bool explain, const Fleet* fleet = nullptr) {
   out.array("placements", [&] {
-    for (const auto& decision : decisions) out.object([&] { write_decision(out, decision, explain); });
+    for (const auto& decision : decisions) out.object([&] { write_decision(out, decision, explain, fleet); });
   });
 }
 
-Response answer(Call& call, const Mode& mode, std::vector<Decision> decisions, bool is_batch) {
+Response answer(Call& call, const Mode& mode, const Fleet& fleet, std::vector<Decision> decisions, bool is_batch) {
   const Decision& first = decisions.front();
   const bool claimed = !mode.dry_run && !std::ranges::all_of(decisions, &Decision::repeated);
   Response response;
@@ -43,7 +45,7 @@ Response answer(Call& call, const Mode& mode, std::vector<Decision> decisions, b
     response = problem_response({409, refusal_in_words(first), "berth.no_valid_host", add_fields}, call.request_id());
   } else {
     response = json_response(claimed ? 201 : 200, [&](JsonWriter& out) {
-      is_batch ? write_batch(out, decisions, mode.explain) : write_decision(out, first, mode.explain);
+      is_batch ? write_batch(out, decisions, mode.explain, &fleet) : write_decision(out, first, mode.explain, &fleet);
     });
   }
   call.on_success = [&call,
@@ -65,7 +67,7 @@ Outcome post_schedule(Call& call) {
       call, mode, [&call, mode, workload = read_workload(Field(call.json()))](Transaction& transaction) {
         std::vector<Decision> decisions;
         decisions.push_back(schedule(transaction, *mode.chain, workload, mode.explain ? kExplainedNodes : 0));
-        return answer(call, mode, std::move(decisions), false);
+        return answer(call, mode, transaction.fleet(), std::move(decisions), false);
       });
 }
 
@@ -78,7 +80,7 @@ Outcome post_batch(Call& call) {
   for (const auto& item : body.at("workloads").items(kMaxBatch)) workloads.push_back(read_workload(item));
   if (workloads.empty()) body.at("workloads").reject("needs at least one workload.");
   return claim_or_rehearse(call, mode, [&call, mode, workloads = std::move(workloads)](Transaction& transaction) {
-    return answer(call, mode, schedule_batch(transaction, *mode.chain, workloads), true);
+    return answer(call, mode, transaction.fleet(), schedule_batch(transaction, *mode.chain, workloads), true);
   });
 }
 
@@ -86,7 +88,7 @@ Outcome post_rank(Call& call) {
   const Mode mode(call);
   const Json json = call.json();
   const Field body(json);
-  body.allow({"workload", "nodes"});
+  body.allow({"workload", "nodes", "remember"});
   const Workload workload = read_workload(body.at("workload"));
   std::vector<std::string> offered;
   if (const auto nodes = body.find("nodes")) {
@@ -95,7 +97,7 @@ Outcome post_rank(Call& call) {
     call.fleet().for_each_node([&](const Node& node) { offered.push_back(node.root().name); });
   }
   const OfferRanking ranking = rank_offer(call.fleet(), *mode.chain, workload, offered);
-  return json_response(200, [&](JsonWriter& out) {
+  Response response = json_response(200, [&](JsonWriter& out) {
     out.array("nodes", [&] {
       for (const auto& option : ranking.decision.options) {
         out.object([&] { out.field("node", option.node).field("cost", option.cost); });
@@ -106,6 +108,11 @@ Outcome post_rank(Call& call) {
       for (const auto& node : ranking.unknown) out.field(node, "unknown: berth has no such node");
     });
     if (mode.explain) write_explanation(out, ranking.decision);
+  });
+  if (const auto remember = body.find("remember"); !remember || !remember->flag() || mode.dry_run) return response;
+  return WriteJob([workload, response = std::move(response)](Transaction& transaction) mutable {
+    expect_workload(transaction, workload);
+    return std::move(response);
   });
 }
 

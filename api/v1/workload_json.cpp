@@ -1,5 +1,8 @@
 #include "api/v1/workload_json.h"
 
+#include <map>
+
+#include "api/v1/tree_json.h"
 #include "models/forecast.h"
 #include "service/matrices.h"
 #include "service/names.h"
@@ -37,7 +40,10 @@ void read_limit(const Field& body, std::string_view key, double min, double max,
 
 void merge_workload(const Field& body, Workload& workload) {
   Constraints& constraints = workload.constraints;
-  if (workload.resources.empty() || body.mentions("resources")) workload.resources = read_amounts(body.at("resources"));
+  const auto request = body.find("request");
+  if (request) request->allow({"resources", "groups", "group_policy", "same_subtree", "member_of"});
+  merge_demands(request ? *request : body, workload);
+  if (const auto properties = body.find("properties")) merge_labels(*properties, constraints.properties);
   if (const auto name = body.find("name")) workload.name = name->name();
   read_symbol(body, "class", workload.workload_class);
   read_symbol(body, "zone", constraints.zone);
@@ -55,6 +61,11 @@ void write_constraints(JsonWriter& out, const Constraints& constraints) {
     out.array("required", [&] {
       for (const auto& trait : constraints.required) out.value(trait);
       for (const auto& trait : constraints.forbidden) out.value('!' + std::string(trait.text()));
+    });
+  }
+  if (!constraints.properties.empty()) {
+    out.object("properties", [&] {
+      for (const auto& [key, value] : constraints.properties) out.field(key, value.text());
     });
   }
   if (!constraints.zone.empty()) out.field("zone", constraints.zone);
@@ -80,8 +91,9 @@ std::vector<Amount> read_amounts(const Field& resources) {
   return amounts;
 }
 
-#define BERTH_WORKLOAD_KEYS \
-  "name", "resources", "class", "required", "zone", "group", "max_slowdown", "min_qoe", "project"
+#define BERTH_WORKLOAD_KEYS                                                                                      \
+  "name", "resources", "class", "required", "zone", "group", "max_slowdown", "min_qoe", "project", "properties", \
+      "groups", "group_policy", "same_subtree", "member_of"
 
 Workload read_workload(const Field& body) {
   body.allow({BERTH_WORKLOAD_KEYS});
@@ -91,7 +103,7 @@ Workload read_workload(const Field& body) {
 }
 
 void merge_running_workload(const Field& body, Workload& workload) {
-  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown"});
+  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "request", "allocations"});
   merge_workload(body, workload);
 }
 
@@ -100,6 +112,17 @@ void merge_running_workload(const Field& body, Workload& workload) {
 void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts) {
   out.object([&] {
     for (const auto& [resource, amount] : amounts) out.field(resource, amount);
+  });
+}
+
+void write_allocations(JsonWriter& out, const Fleet& fleet, std::span<const Allocation> allocations) {
+  const auto is_elsewhere = [&](const Allocation& each) { return each.provider != allocations.front().provider; };
+  if (std::ranges::none_of(allocations, is_elsewhere) && !fleet.provider(allocations.front().provider)->parent) return;
+  std::map<std::string_view, std::vector<Amount>> by_provider;
+  for (const auto& [provider, resource, amount] : allocations)
+    by_provider[fleet.provider(provider)->name].push_back({resource, amount});
+  out.object("allocations", [&] {
+    for (const auto& [name, amounts] : by_provider) write_amounts(out.key(name), amounts);
   });
 }
 
@@ -119,6 +142,8 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   out.field("slowdown", predicted_slowdown(fleet, consumer, indexes));
   if (!consumer.project.empty()) out.field("project", consumer.project);
   write_constraints(out, consumer.constraints());
+  if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());
+  write_allocations(out, fleet, consumer.allocations);
 }
 
 }  // namespace berth::v1

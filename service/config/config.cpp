@@ -70,7 +70,8 @@ std::map<std::string, Token> read_tokens(Settings& settings) {
 AuthConfig read_auth(Settings& settings) {
   Options& api = settings.own("api");
   AuthConfig auth{.tokens = read_tokens(settings)};
-  if (api.choice("auth_strategy", {"none", "token"}) == "token") auth.strategy = AuthStrategy::kToken;
+  const std::string strategy = api.choice("auth_strategy", {"none", "token", "noauth2"});
+  if (strategy != "none") auth.strategy = strategy == "token" ? AuthStrategy::kToken : AuthStrategy::kNoAuth2;
   if (auth.strategy == AuthStrategy::kToken && auth.tokens.empty()) {
     api.reject("auth_strategy", "there is no [token:NAME] section; `berth token NAME --role admin` makes one");
   }
@@ -107,6 +108,8 @@ Config read_config(Settings settings) {
   Config config{.server = read_server(settings.own("api")),
                 .log_level = read_log_level(settings.own("api")),
                 .auth = read_auth(settings),
+                .placement = read_placement(settings),
+                .cors = read_cors(settings),
                 .database = storage.text("db", "berth.db"),
                 .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),
                 .chains = read_chains(settings)};

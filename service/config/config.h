@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "service/config/placement.h"
 #include "service/config/settings.h"
 #include "service/log.h"
 #include "service/scheduler/chain.h"
@@ -42,7 +43,7 @@ struct Token {
   std::vector<std::string> roles;
 };
 
-enum class AuthStrategy : std::uint8_t { kNone, kToken };
+enum class AuthStrategy : std::uint8_t { kNone, kToken, kNoAuth2 };
 
 struct AuthConfig {
   AuthStrategy strategy = AuthStrategy::kNone;
@@ -53,6 +54,8 @@ struct Config {
   ServerConfig server;
   LogLevel log_level = LogLevel::kInfo;
   AuthConfig auth;
+  PlacementConfig placement;
+  CorsConfig cors;
   std::string database;
   std::size_t write_queue_limit = 0;
   std::map<std::string, std::shared_ptr<const Chain>> chains;

@@ -4,13 +4,12 @@
 #include <limits>
 
 #include "core/text.h"
-#include "service/scheduler/fit.h"
 
 namespace berth {
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-constexpr std::string_view kDoesNotFit = "has no providers that can hold the claim";
+constexpr std::string_view kDoesNotFit = "has no providers that meet the request";
 
 const Mask* rows_in_scope(const NodePage& page, const NodeSet* among) {
   if (among != nullptr) return among->rows(page.first_id() / kPageRows);
@@ -62,7 +61,7 @@ class Evaluation::Leaders {
         ++unfit;
         continue;
       }
-      add({miss[row], ++offered_, {id, cost, wants_parts ? evaluation_->parts_of(row) : std::vector<float>()}});
+      add({miss[row], ++offered_, {id, cost, wants_parts ? evaluation_->parts_of(row, true) : std::vector<float>()}});
     }
     return unfit;
   }
@@ -104,7 +103,9 @@ class Evaluation::Leaders {
 };
 
 Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving)
-    : chain_(&chain), question_{fleet, workload, chain.indexes, arriving, chain.weigher_names} {
+    : chain_(&chain),
+      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names},
+      fitter_(fleet, workload) {
   filters_.reserve(chain.filters.size());
   for (const auto& step : chain.filters) filters_.push_back(step.filter->prepare(question_));
   for (std::size_t at = 0; at < chain.weighers.size(); ++at) {
@@ -116,16 +117,16 @@ Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& w
       if (weighing.cost) summands_.push_back({2 * at, weighing.cost, step.multiplier});
       if (weighing.rebate) summands_.push_back({2 * at, weighing.rebate, -step.multiplier});
     }
-    if (weighing.cost) terms_.push_back({2 * at, std::move(weighing.cost), step.multiplier});
+    if (weighing.cost)
+      terms_.push_back(
+          {2 * at, std::move(weighing.cost), step.multiplier, weighing.worst, std::move(weighing.multiplier)});
     // A rebate is in units of slowdown, which scaling does away with.
     if (weighing.rebate && !chain.min_max)
       terms_.push_back({(2 * at) + 1, std::move(weighing.rebate), -step.multiplier});
   }
 }
 
-bool Evaluation::fits(NodeId id) const {
-  return can_fit(question_.fleet, question_.fleet.node(id), question_.workload);
-}
+bool Evaluation::fits(NodeId id) { return fitter_.fits(question_.fleet.node(id)); }
 
 int Evaluation::filter(const NodePage& page, Mask& open, int* removed) {
   int left = count_open(open);
@@ -167,10 +168,10 @@ void Evaluation::weigh_terms(const NodePage& page, const Mask& open) {
   }
 }
 
-std::vector<float> Evaluation::parts_of(std::size_t row) const {
+std::vector<float> Evaluation::parts_of(std::size_t row, bool scaled) const {
   std::vector<float> parts(2 * chain_->weighers.size());
   for (std::size_t at = 0; at < terms_.size(); ++at)
-    parts[terms_[at].part] += terms_[at].factor * term_values_[at][row];
+    parts[terms_[at].part] += (scaled ? 1 : terms_[at].factor) * term_values_[at][row];
   return parts;
 }
 
@@ -184,7 +185,7 @@ void Evaluation::add_parts(std::span<ScoredNode> nodes) {
     auto last = first;
     for (; last != by_id.end() && (*last)->id < page.first_id() + kPageRows; ++last) open[(*last)->id % kPageRows] = 1;
     weigh_terms(page, open);
-    for (; first != last; ++first) (*first)->parts = parts_of((*first)->id % kPageRows);
+    for (; first != last; ++first) (*first)->parts = parts_of((*first)->id % kPageRows, false);
   }
 }
 
@@ -205,9 +206,16 @@ void Evaluation::rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>
     weigh_terms(*page, open);
     clear(costs_);
     for (std::size_t at = 0; at < terms_.size(); ++at) {
-      const auto [low, high] = bounds[at];
-      for (float& value : term_values_[at]) value = high > low ? (value - low) / (high - low) : 0;
-      add_scaled(costs_, term_values_[at], terms_[at].factor);
+      const float low = bounds[at].first;
+      const float high = terms_[at].worst.value_or(bounds[at].second);
+      Column<float> multipliers;
+      multipliers.fill(terms_[at].factor);
+      if (terms_[at].multiplier) terms_[at].multiplier(*page, open, multipliers);
+      // From minus the multiplier for the best to 0 for the worst: Nova's weight, negated.
+      Column<float>& values = term_values_[at];
+      for (std::size_t row = 0; row < kPageRows; ++row)
+        values[row] = high > low ? multipliers[row] * (values[row] - high) / (high - low) : 0;
+      add_scaled(costs_, values, 1);
     }
     leaders.offer(*page, open, costs_);
   }

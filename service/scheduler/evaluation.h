@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "service/scheduler/chain.h"
+#include "service/scheduler/fit.h"
 
 namespace berth {
 
@@ -82,6 +83,8 @@ class Evaluation {
     std::size_t part = 0;
     PageFunction compute;
     float factor = 0;
+    std::optional<float> worst;
+    PageFunction multiplier;
   };
   class Leaders;
 
@@ -89,13 +92,14 @@ class Evaluation {
   void rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>& passed, Leaders& leaders);
   void weigh_terms(const NodePage& page, const Mask& open);
   void add_parts(std::span<ScoredNode> nodes);
-  [[nodiscard]] std::vector<float> parts_of(std::size_t row) const;
-  [[nodiscard]] bool fits(NodeId id) const;
+  [[nodiscard]] std::vector<float> parts_of(std::size_t row, bool scaled) const;
+  bool fits(NodeId id);
   Column<float> tolerated_miss(const NodePage& page, const Mask& open);
   Miss describe_miss(NodeId id);
 
   const Chain* chain_;
   Question question_;
+  Fitter fitter_;
   std::vector<Filtering> filters_;
   std::vector<Term> summands_;              // The quickest way to the sum.
   std::vector<Term> terms_;                 // Each cost and rebate apart.

@@ -1,15 +1,39 @@
-// Which providers of a node would hold a workload's claim.
+// Which providers of a node, or shared with it, would hold a workload's claim.
 #pragma once
 
+#include <optional>
 #include <vector>
 
-#include "core/fleet.h"
+#include "service/scheduler/solver.h"
 
 namespace berth {
 
-bool can_fit(const Fleet& fleet, const Node& node, const Workload& workload);
+// For one thread. Its arguments must outlive it, and not change meanwhile.
+class Fitter {
+ public:
+  Fitter(const Fleet& fleet, const Workload& workload);
+  Fitter(const Fitter&) = delete;
+  Fitter& operator=(const Fitter&) = delete;
 
-// Empty if it does not fit.
-std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload& workload);
+  bool fits(const Node& node);
+  // Empty if it does not fit.
+  std::vector<Allocation> allocations(const Node& node);
+
+ private:
+  [[nodiscard]] bool is_simple(const Node& node) const { return plain_ && node.providers.size() == 1; }
+
+  const Fleet* fleet_;
+  const Workload* workload_;
+  bool plain_;  // No groups, and nothing that it asks for is shared.
+  TreeRequest request_;
+  std::optional<TreeSolver> solver_;
+};
+
+inline std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload& workload) {
+  return Fitter(fleet, workload).allocations(node);
+}
+
+// What the groups with suffixes leave of a workload's resources.
+std::vector<Amount> ungrouped_resources(const Workload& workload);
 
 }  // namespace berth

@@ -1,0 +1,16 @@
+// The fields of a workload that say which providers of a tree may serve it.
+#pragma once
+
+#include "api/v1/field.h"
+#include "core/json_writer.h"
+#include "core/workload.h"
+
+namespace berth::v1 {
+
+// Merges resources, groups, group_policy, same_subtree and member_of. The workload's resources become their sum.
+void merge_demands(const Field& body, Workload& workload);
+
+// An object that `merge_demands` reads back.
+void write_demands(JsonWriter& out, const Workload& workload);
+
+}  // namespace berth::v1

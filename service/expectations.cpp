@@ -1,0 +1,78 @@
+#include "service/expectations.h"
+
+#include "core/error.h"
+#include "core/json_writer.h"
+
+namespace berth {
+namespace {
+
+const std::string kExpected = "expected";
+constexpr Timestamp kExpectedFor = 86'400;
+
+// Each new entry looks at a few that follow it, and UUIDs are random, so stale ones cannot pile up.
+void forget_some_stale(Transaction& transaction, const std::string& from) {
+  std::vector<std::string> stale;
+  int looks = 4;
+  transaction.fleet().documents(kExpected).scan_from(from, [&](const std::string& key, const Cow<std::string>& text) {
+    if (Json::parse(*text)["until"].integer() < transaction.now()) stale.push_back(key);
+    return --looks > 0;
+  });
+  for (auto& key : stale) transaction.record(DropDocument{kExpected, std::move(key)});
+}
+
+void keep_expectation(Transaction& transaction, const Uuid& uuid, const Symbol& workload_class, const Limits& limits) {
+  if (workload_class.empty() && limits == Limits()) return;
+  forget_some_stale(transaction, uuid.text());
+  transaction.record(
+      PutDocument{kExpected, uuid.text(), Cow(json_object([&](JsonWriter& out) {
+                    out.field("class", workload_class).field("max_slowdown", limits.max_slowdown);
+                    out.field("min_qoe", limits.min_qoe).field("until", transaction.now() + kExpectedFor);
+                  }))});
+}
+
+void describe_consumer(Consumer& consumer, const Symbol& workload_class, const Limits& limits) {
+  Constraints constraints = consumer.constraints();
+  if (limits != Limits()) constraints.limits = limits;
+  consumer.set_constraints(constraints);
+  if (!workload_class.empty()) consumer.workload_class = workload_class;
+}
+
+}  // namespace
+
+void expect_workload(Transaction& transaction, const Workload& workload) {
+  const auto uuid = Uuid::parse(workload.name);
+  if (!uuid) invalid("workload.name: to be remembered, it must be the consumer's UUID.");
+  const Consumer* running = transaction.fleet().consumer(*uuid);
+  if (running == nullptr) {
+    keep_expectation(transaction, *uuid, workload.workload_class, workload.constraints.limits);
+    return;
+  }
+  Consumer described = *running;
+  describe_consumer(described, workload.workload_class, workload.constraints.limits);
+  if (described.workload() != running->workload()) transaction.amend_consumer(std::move(described));
+}
+
+void carry_classes(Transaction& transaction, std::vector<Consumer>& consumers) {
+  const Fleet& fleet = transaction.fleet();
+  for (auto& consumer : consumers) {
+    const bool is_new = fleet.consumer(consumer.uuid) == nullptr;
+    if (is_new && !consumer.allocations.empty() && !fleet.documents(kExpected).empty()) {
+      const std::string* text = fleet.document(kExpected, consumer.uuid.text());
+      if (text == nullptr) continue;
+      const Json expected = Json::parse(*text);
+      describe_consumer(
+          consumer, Symbol(expected["class"].text()),
+          {static_cast<float>(expected["max_slowdown"].number()), static_cast<float>(expected["min_qoe"].number())});
+      transaction.record(DropDocument{kExpected, consumer.uuid.text()});
+    }
+    if (is_new || !consumer.allocations.empty()) continue;
+    const auto heir = std::ranges::find_if(consumers, [&](const Consumer& other) {
+      return std::ranges::is_permutation(other.allocations, fleet.consumer(consumer.uuid)->allocations);
+    });
+    if (heir == consumers.end()) continue;
+    if (heir->workload_class.empty()) describe_consumer(*heir, consumer.workload_class, consumer.constraints().limits);
+    keep_expectation(transaction, consumer.uuid, consumer.workload_class, consumer.constraints().limits);
+  }
+}
+
+}  // namespace berth
