@@ -58,6 +58,8 @@ void Transaction::put_provider(Provider provider) {
       }
     }
     if (!lost.empty()) {
+      const auto& standard = standard_names(NameKind::kResourceClass);
+      std::ranges::stable_sort(lost, {}, [&](const std::string& name) { return std::ranges::find(standard, name); });
       throw Error(Fault::kConflict,
                   fmt::format("Inventory for '{}' on resource provider '{}' in use.", join(lost), old->uuid.text()),
                   "placement.inventory.inuse");
