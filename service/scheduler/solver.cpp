@@ -73,7 +73,9 @@ bool TreeSolver::can_serve(const Member& member, const Need& need, const Node& a
     const Inventory* inventory = provider.inventory(resource);
     if (inventory == nullptr || !inventory->fits(amount)) return false;
   }
-  if (group.in_tree && fleet_->tree_of(*group.in_tree) != member.pick.tree) return false;
+  // As in Placement, in_tree binds only a group that has resources, though its provider must exist.
+  const Node* within = group.in_tree ? fleet_->tree_of(*group.in_tree) : member.pick.tree;
+  if (within == nullptr || (within != member.pick.tree && !need.amounts.empty())) return false;
   if (group.traits.forbids(provider.traits) || group.aggregates.forbids(provider.aggregates)) return false;
   if (!group.suffix.empty()) {
     // As in Placement, a group that asks for nothing at all matches nothing.

@@ -110,6 +110,12 @@ class Trees(PlacementTest):
         self.assertEqual(self.server.put("/v1/workloads/w", shown).expect(200).json, shown)
         self.server.schedule(body | {"name": "second"}).expect(409)
 
+    def test_in_tree_does_not_bind_a_group_without_resources(self):
+        self.provider("elsewhere", VCPU=1)
+        self.provider("h", traits=["HW_NUMA_ROOT"], VCPU=4)
+        query = f"resources_A=VCPU:2&required_B=HW_NUMA_ROOT&in_tree_B={uuid_of('elsewhere')}&same_subtree=_A,_B"
+        self.assertEqual(len(self.candidates(query + "&group_policy=none")["allocation_requests"]), 1)
+
     def test_schedule_honours_aggregates(self):
         for name in "ab":
             self.provider(name, aggregates=[name + "-pool"], VCPU=8)
