@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "cli/commands.h"
+#include "cli/transfer.h"
 
 namespace berth::cli {
 namespace {
@@ -15,6 +16,7 @@ class CommandLine {
     app_.failure_message(CLI::FailureMessage::simple);
     add_service_commands();
     add_database_commands();
+    add_transfer_commands();
   }
 
   int run(int argc, char** argv) {
@@ -77,12 +79,46 @@ class CommandLine {
     })).add_option("FILE", sources_.database, "The same as --db");
   }
 
+  CLI::App& with_remote(CLI::App& command, const std::string& flag, const std::string& description) {
+    command.add_option(flag, remote_.url, description)->type_name("URL")->required();
+    command.add_option("--token", remote_.token, "Default: OS_TOKEN, a login from the OS_* variables, or admin");
+    command.add_option("--cafile", remote_.client.ca_file, "The authorities to trust")->type_name("FILE");
+    command.add_flag("--insecure", remote_.client.insecure, "Do not check the server's certificate");
+    return command;
+  }
+
+  void add_transfer_commands() {
+    auto& in = command(app_, "import", "Copy a Placement into an empty ledger",
+                       [this] { return import_ledger(sources_, remote_); });
+    with_remote(with_database(in), "--from", "The Placement to read");
+    auto& verify = command(app_, "verify", "List the differences between the ledger and a Placement",
+                           [this] { return verify_ledger(sources_, remote_, generations_); });
+    with_remote(with_database(verify), "--against", "The Placement to read")
+        .add_flag("--generations", generations_, "Count unequal generations as differences");
+    auto& out = command(app_, "export", "Copy the ledger into a Placement",
+                        [this] { return export_ledger(sources_, remote_, prune_); });
+    with_remote(with_database(out), "--to", "The Placement to write")
+        .add_flag("--prune", prune_, "Delete what only the Placement has");
+    auto& audit = command(app_, "audit", "List allocations whose consumers are gone",
+                          [this] { return audit_ledger(remote_, audit_); });
+    with_remote(audit, "--url", "The running berth");
+    audit.add_option("FILE", audit_.files, "The UUIDs of all live consumers; - for standard input")->required();
+    audit.add_option("--grace", audit_.grace_seconds, "Spare what is more recent (default: 3600)")
+        ->type_name("SECONDS");
+    audit.add_flag("--delete", audit_.remove, "Delete the leaked allocations");
+    audit.add_flag("--force", audit_.force, "Accept a list that names nothing in the ledger");
+  }
+
   CLI::App app_{"berth places virtual machines where they slow each other down least.", "berth"};
   std::function<int()> chosen_;
   Sources sources_;
   std::string name_;
   std::string role_;
   std::string target_;
+  transfer::RemoteOptions remote_;
+  AuditOptions audit_;
+  bool generations_ = false;
+  bool prune_ = false;
 };
 
 }  // namespace
