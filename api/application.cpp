@@ -119,6 +119,7 @@ struct Application::Exchange {
   std::string_view pattern = "other";
   Response response;
   Stopwatch watch;
+  bool rehearsal = false;
 
   void finish(const std::exception_ptr& error) {
     const std::string request_id = call.request_id();
@@ -146,7 +147,8 @@ struct Application::Exchange {
 Application::Application(Service& service)
     : service_(&service),
       meters_(std::make_shared<Meters>(service.metrics())),
-      workers_(std::max(service.config()->server.threads, 4U), kMaxWaitingWork) {}
+      workers_(std::max(service.config()->server.threads, 4U), kMaxWaitingWork),
+      shadow_(service.metrics(), std::bind_front(&Application::serve, this)) {}
 
 std::size_t Application::body_limit(const http::Request& head) const {
   const Route* route = find_route(head.method, path_of(head, *service_->config()));
@@ -163,9 +165,22 @@ Response Application::refuse(int status, const std::string& detail) {
 }
 
 void Application::handle(http::Request request, http::Reply reply) {
+  const auto config = service_->config();
+  if (config->shadow.url.empty() || is_own_path(path_of(request, *config))) {
+    serve(std::move(request), std::move(reply), false);
+    return;
+  }
+  const std::string& prefix = config->placement.url_prefix;
+  const std::size_t skipped = request.target.starts_with(prefix) ? prefix.size() : 0;
+  shadow_.handle(config->shadow, std::move(request), skipped, reply);
+}
+
+void Application::serve(http::Request request, http::Reply reply, bool rehearsal) {
   const auto exchange = std::make_shared<Exchange>(
       Exchange{Call{*service_, service_->config(), std::move(request), Uuid::random()}, std::move(reply), meters_});
+  exchange->rehearsal = rehearsal;
   Call& call = exchange->call;
+  call.shadow = &shadow_;
   call.path = path_of(call.request, *call.config);
   call.prefix = prefix_of(call);
   if (const auto mark = call.request.target.find('?'); mark != std::string::npos)
@@ -194,6 +209,9 @@ void Application::run(const std::shared_ptr<Exchange>& exchange) {
   Outcome outcome;
   try {
     outcome = dispatch(exchange->call, exchange->route);
+    if (const auto* job = std::get_if<WriteJob>(&outcome); job != nullptr && exchange->rehearsal) {
+      outcome = exchange->call.rehearse(*job);
+    }
   } catch (...) {
     exchange->finish(std::current_exception());
     return;

@@ -6,6 +6,7 @@
 
 #include "api/http/server.h"
 #include "api/route.h"
+#include "api/transfer/shadow.h"
 #include "service/worker_pool.h"
 
 namespace berth {
@@ -23,11 +24,14 @@ class Application final : public http::Application {
   struct Exchange;
   class Meters;
 
+  // Answers from berth's own ledger. A rehearsal's writes are thrown away.
+  void serve(http::Request request, http::Reply reply, bool rehearsal);
   void run(const std::shared_ptr<Exchange>& exchange);
 
   Service* service_;
   std::shared_ptr<Meters> meters_;
   WorkerPool workers_;
+  transfer::Shadow shadow_;  // Last, since its threads use the rest until they end.
 };
 
 }  // namespace berth

@@ -13,6 +13,10 @@
 
 namespace berth {
 
+namespace transfer {
+class Shadow;
+}
+
 using http::Response;
 
 // It runs on the writer, and its response is sent once all that it saw and did is durable.
@@ -53,6 +57,7 @@ struct Call {
   [[nodiscard]] Json json() const;
 
   Snapshot snapshot;
+  const transfer::Shadow* shadow = nullptr;
 };
 
 Response json_response(int status, std::string body);

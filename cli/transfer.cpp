@@ -18,7 +18,7 @@ Fleet load_empty(Store& store, const std::string& database) {
   Fleet fleet = store.load();
   if (fleet.node_count() == 0) return fleet;
   fail(Fault::kConflict, "{} is not empty: it holds {}. Import into a new file with --db", database,
-       transfer::contents_of(fleet).summary());
+       transfer::contents_of(fleet, {}).summary());
 }
 
 std::vector<Change> changes_to_load(Fleet fleet, const transfer::Contents& contents) {
@@ -39,6 +39,10 @@ void create_ledger(const std::string& database, const std::vector<Change>& chang
     for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(database + suffix, ignored);
     throw;
   }
+}
+
+transfer::Contents read_contents(const Config& config) {
+  return transfer::contents_of(read_sqlite_ledger(config.database), config.placement);
 }
 
 int report_differences(const std::vector<std::string>& differences, const std::string& database,
@@ -79,8 +83,9 @@ int import_ledger(const Sources& sources, const transfer::RemoteOptions& from) {
 }
 
 int verify_ledger(const Sources& sources, const transfer::RemoteOptions& against, bool generations) {
-  const std::string database = load_config(sources).database;
-  const transfer::Contents here = transfer::contents_of(read_sqlite_ledger(database));
+  const Config config = load_config(sources);
+  const std::string& database = config.database;
+  const transfer::Contents here = read_contents(config);
   transfer::Remote remote(against);
   remote.negotiate();
   auto [differences, counters] = transfer::compare(here, transfer::download(remote));
@@ -95,15 +100,16 @@ int verify_ledger(const Sources& sources, const transfer::RemoteOptions& against
 }
 
 int export_ledger(const Sources& sources, const transfer::RemoteOptions& to, bool prune) {
-  const std::string database = load_config(sources).database;
-  const transfer::Contents here = transfer::contents_of(read_sqlite_ledger(database));
+  const Config config = load_config(sources);
+  const std::string& database = config.database;
+  const transfer::Contents here = read_contents(config);
   if (prune && here.providers.empty()) invalid("{} is empty, so --prune would delete everything", database);
   transfer::Remote remote(to);
   remote.negotiate();
   transfer::upload(remote, here, prune);
   // Reading both again also shows a berth that went on taking writes.
   const transfer::Contents there = transfer::download(remote);
-  const auto left = transfer::compare(transfer::contents_of(read_sqlite_ledger(database)), there).differences;
+  const auto left = transfer::compare(read_contents(config), there).differences;
   if (!left.empty()) return report_differences(left, database, to.url);
   fmt::print("Exported {} to {}.\n", here.summary(), to.url);
   return 0;

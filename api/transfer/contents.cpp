@@ -35,17 +35,15 @@ void sort_allocations(Consumer& consumer) {
                     [](const Allocation& held) { return std::pair(held.provider, held.resource.text()); });
 }
 
-Contents contents_of(const Fleet& fleet) {
-  // Placement's stand-in for an owner that nobody named, as with a workload placed through /v1.
-  const Symbol nobody(Uuid().text());
+Contents contents_of(const Fleet& fleet, const PlacementConfig& config) {
   Contents contents;
   fleet.for_each_node([&](const Node& node) {
     for (const auto& provider : node.providers) contents.add(*provider);
   });
   fleet.consumers().for_each([&](const Uuid& uuid, const Cow<Consumer>& stored) {
     Consumer& consumer = contents.consumers[uuid] = *stored;
-    if (consumer.project.empty()) consumer.project = nobody;
-    if (consumer.user.empty()) consumer.user = nobody;
+    if (consumer.project.empty()) consumer.project = config.incomplete_project;
+    if (consumer.user.empty()) consumer.user = config.incomplete_user;
     sort_allocations(consumer);
   });
   for (const NameKind kind : kNameKinds) {

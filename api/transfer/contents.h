@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "service/config/placement.h"
 #include "service/transaction.h"
 
 namespace berth::transfer {
@@ -24,7 +25,8 @@ struct Contents {
 };
 
 void sort_allocations(Consumer& consumer);
-Contents contents_of(const Fleet& fleet);
+// A consumer with no owner, as /v1 makes them, gets the one that Placement's API shows for it.
+Contents contents_of(const Fleet& fleet, const PlacementConfig& config);
 // Keeps the generations, and asks nothing about capacity: the source may be overfull.
 void load_contents(Transaction& transaction, const Contents& contents);
 

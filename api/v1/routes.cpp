@@ -1,4 +1,6 @@
 #include "api/route.h"
+#include "api/transfer/audit.h"
+#include "api/transfer/shadow.h"
 #include "api/v1/handlers.h"
 
 namespace berth {
@@ -48,6 +50,11 @@ std::span<const Route> own_routes() {
     {"GET", "/v1/classes/{name}", get_class, kRead, kQuick, "Show a class", "", "", "Class"},
     {"PUT", "/v1/classes/{name}", put_class, kAdmin, kQuick, "Declare a class's levels and QoE", "", "Class", "Class", 201},
     {"DELETE", "/v1/classes/{name}", delete_class, kAdmin, kQuick, "Remove a class's entry", "", "", "", 204},
+
+    {"POST", "/v1/audit", transfer::post_audit, kAdmin, kBulk,
+     "List allocations whose consumers are gone", "", "AuditRequest", "Audit"},
+    {"GET", "/v1/shadow", transfer::get_shadow, kAdmin, kQuick,
+     "Show where berth differs from the old Placement", "", "", "Shadow"},
 
     {"GET", "/v1/chains", list_chains, kRead, kQuick, "List the chains in force", "", "", "ChainList"},
     {"GET", "/v1/openapi.json", openapi, kRead, kSlow, "This document"},

@@ -110,6 +110,7 @@ Config read_config(Settings settings) {
                 .auth = read_auth(settings),
                 .placement = read_placement(settings),
                 .cors = read_cors(settings),
+                .shadow = read_shadow(settings),
                 .database = storage.text("db", "berth.db"),
                 .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),
                 .chains = read_chains(settings)};

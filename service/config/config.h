@@ -8,6 +8,7 @@
 
 #include "service/config/placement.h"
 #include "service/config/settings.h"
+#include "service/config/shadow.h"
 #include "service/log.h"
 #include "service/scheduler/chain.h"
 
@@ -56,6 +57,7 @@ struct Config {
   AuthConfig auth;
   PlacementConfig placement;
   CorsConfig cors;
+  ShadowConfig shadow;
   std::string database;
   std::size_t write_queue_limit = 0;
   std::map<std::string, std::shared_ptr<const Chain>> chains;
