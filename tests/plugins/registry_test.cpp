@@ -15,10 +15,11 @@ TEST(Registry, HoldsEveryBuiltInPlugin) {
     EXPECT_EQ(entry.filter == nullptr, entry.filter_description.empty()) << name;
     EXPECT_EQ(entry.weigher == nullptr, entry.weigher_description.empty()) << name;
   }
-  EXPECT_THAT(listed, testing::ElementsAre("affinity filter weigher", "complementarity filter weigher",
+  EXPECT_THAT(listed, testing::ElementsAre("affinity filter weigher", "aggregate_extra_specs filter",
+                                           "complementarity filter weigher", "cpu weigher", "disk weigher",
                                            "interference filter weigher", "max_workloads filter",
-                                           "qoe_threshold filter weigher", "resource_fit filter weigher",
-                                           "traits filter", "zone filter"));
+                                           "qoe_threshold filter weigher", "ram weigher", "resource_fit filter weigher",
+                                           "tenant_isolation filter", "traits filter", "zone filter"));
 }
 
 TEST(Registry, PluginsRefuseBadOptionsByName) {
