@@ -4,6 +4,7 @@
 
 #include "api/auth/authenticator.h"
 #include "api/cors.h"
+#include "api/external/admission.h"
 #include "api/placement/dispatch.h"
 #include "core/text.h"
 #include "service/clock.h"
@@ -72,10 +73,11 @@ Outcome dispatch(Call& call, const Route* route) {
     return placement::dispatch(call);
   }
   const bool is_public = route != nullptr && route->access == Access::kPublic;
-  if (!is_public) call.identity = authenticate(call);
+  const bool is_external = route != nullptr && route->access == Access::kExternal;
+  if (!is_public) call.identity = is_external ? admit_external(call) : authenticate(call);
   if (route == nullptr) return no_such_route(call);
   if (!is_public) {
-    authorise(call, route->access);
+    if (!is_external) authorise(call, route->access);
     reject_unknown_parameters(call, *route);
   }
   match_path(route->pattern, call.path, &call.arguments);

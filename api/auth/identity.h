@@ -8,7 +8,7 @@
 
 namespace berth {
 
-enum class Access : std::uint8_t { kPublic, kRead, kSchedule, kTelemetry, kAdmin };
+enum class Access : std::uint8_t { kPublic, kRead, kSchedule, kTelemetry, kAdmin, kExternal };
 
 struct Identity {
   std::string user;

@@ -27,6 +27,11 @@ Outcome get_class(Call& call);
 Outcome put_class(Call& call);
 Outcome delete_class(Call& call);
 
+Outcome list_aggregates(Call& call);
+Outcome get_aggregate(Call& call);
+Outcome put_aggregate(Call& call);
+Outcome delete_aggregate(Call& call);
+
 Outcome post_schedule(Call& call);
 Outcome post_batch(Call& call);
 Outcome post_rank(Call& call);

@@ -23,7 +23,7 @@ void write_content(JsonWriter& out, std::string_view schema) {
 
 void write_operation(JsonWriter& out, const Route& route) {
   out.field("summary", route.summary);
-  if (route.access == Access::kPublic) out.key("security").raw("[]");
+  if (route.access == Access::kPublic || route.access == Access::kExternal) out.key("security").raw("[]");
   out.array("parameters", [&] {
     for (const auto segment : split(route.pattern, '/')) {
       if (!segment.starts_with('{')) continue;

@@ -1,3 +1,4 @@
+#include "api/external/handlers.h"
 #include "api/route.h"
 #include "api/transfer/audit.h"
 #include "api/transfer/shadow.h"
@@ -55,6 +56,15 @@ std::span<const Route> own_routes() {
      "List allocations whose consumers are gone", "", "AuditRequest", "Audit"},
     {"GET", "/v1/shadow", transfer::get_shadow, kAdmin, kQuick,
      "Show where berth differs from the old Placement", "", "", "Shadow"},
+    {"GET", "/v1/aggregates", list_aggregates, kRead, kSlow, "List aggregates", kPaging, "", "AggregateList"},
+    {"GET", "/v1/aggregates/{uuid}", get_aggregate, kRead, kQuick, "Show an aggregate's metadata", "", "", "Aggregate"},
+    {"PUT", "/v1/aggregates/{uuid}", put_aggregate, kAdmin, kQuick,
+     "Replace an aggregate's metadata", "", "Aggregate", "Aggregate", 201},
+    {"DELETE", "/v1/aggregates/{uuid}", delete_aggregate, kAdmin, kQuick,
+     "Clear an aggregate's metadata", "", "", "", 204},
+
+    {"POST", "/scheduler/nova/external", external::post_nova, kExternal, kSlow,
+     "Reorder and drop the hosts that Nova has weighed", "chain,multiplier", "NovaRequest", "NovaHosts"},
 
     {"GET", "/v1/chains", list_chains, kRead, kQuick, "List the chains in force", "", "", "ChainList"},
     {"GET", "/v1/openapi.json", openapi, kRead, kSlow, "This document"},

@@ -40,6 +40,11 @@ ServerConfig read_server(Options& api) {
   return server;
 }
 
+Networks read_external_clients(Options& api) {
+  const auto entries = api.list("external_clients");
+  return parse_option(api, "external_clients", [&] { return Networks(entries); });
+}
+
 LogLevel read_log_level(Options& api) {
   const auto level = api.choice("log_level", {"info", "warning", "error"});
   if (level == "info") return LogLevel::kInfo;
@@ -111,6 +116,7 @@ Config read_config(Settings settings) {
                 .placement = read_placement(settings),
                 .cors = read_cors(settings),
                 .shadow = read_shadow(settings),
+                .external_clients = read_external_clients(settings.own("api")),
                 .database = storage.text("db", "berth.db"),
                 .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),
                 .chains = read_chains(settings)};

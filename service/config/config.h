@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "service/config/networks.h"
 #include "service/config/placement.h"
 #include "service/config/settings.h"
 #include "service/config/shadow.h"
@@ -58,6 +59,7 @@ struct Config {
   PlacementConfig placement;
   CorsConfig cors;
   ShadowConfig shadow;
+  Networks external_clients;  // They may call the routes that take no token.
   std::string database;
   std::size_t write_queue_limit = 0;
   std::map<std::string, std::shared_ptr<const Chain>> chains;
