@@ -1,0 +1,1 @@
+"""berth for Nova's scheduler. `berth_nova.scheduler` has the filter and the weigher."""

@@ -1,0 +1,33 @@
+# mypy: disable-error-code="import"
+"""The [berth] group of nova.conf."""
+from typing import Any
+
+from keystoneauth1 import loading
+from oslo_config import cfg
+
+GROUP = "berth"
+
+OPTIONS = [
+    cfg.URIOpt("url", schemes=["http", "https"], help="Where berth is served, without /v1. Required."),
+    cfg.StrOpt("token", secret=True, help="A berth token. For Keystone, set auth_type and its options instead."),
+    cfg.FloatOpt("timeout", default=2.0, min=0.001,
+                 help="Seconds to wait for a ranking, login included, before Nova goes by its own order."),
+    cfg.StrOpt("chain", default="default", help="The berth chain that ranks the hosts."),
+    cfg.FloatOpt("weight_multiplier", default=10.0,
+                 help="The weight of one unit of cost. At 10, a run 10% longer counts as one of Nova's weighers does."),
+    cfg.StrOpt("class_hint", default="berth:class",
+               help="The scheduler hint that gives the class if the flavor does not. Empty: tenants have no say."),
+    cfg.StrOpt("cafile", help="The certificates to trust, in PEM. By default, the system's."),
+    cfg.StrOpt("certfile", help="A client certificate, in PEM."),
+    cfg.StrOpt("keyfile", help="The key of the client certificate, if certfile does not hold it."),
+]
+
+
+def register(conf: Any) -> None:
+    conf.register_opts(OPTIONS, group=GROUP)
+    loading.register_auth_conf_options(conf, GROUP)
+
+
+def list_opts() -> list[tuple[str, list[Any]]]:
+    """For oslo-config-generator."""
+    return [(GROUP, OPTIONS + loading.get_auth_common_conf_options())]
