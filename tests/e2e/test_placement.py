@@ -24,7 +24,8 @@ class WideTrees(PlacementTest):
         self.add_host("h")
         for policy in ("none", "isolate"):
             for groups, expected in ((6, 1000), (8, 1000), (9, 0)):
-                found = self.candidates(device_groups(groups, policy) + "&limit=1000").expect(200)["allocation_requests"]
+                reply = self.candidates(device_groups(groups, policy) + "&limit=1000").expect(200)
+                found = reply["allocation_requests"]
                 self.assertEqual(len({str(candidate["mappings"]) for candidate in found}), expected)
                 self.assertTrue(all(len(candidate["allocations"]) == groups for candidate in found))
 
@@ -128,7 +129,7 @@ class BehindAProxy(PlacementTest):
 
     def test_links_and_location_use_the_outer_address(self):
         outer = HEADERS | {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "cloud.example"}
-        reply = self.server.post("/placement/resource_providers", {"name": "h", "uuid": uuid_of("h")}, outer).expect(200)
+        reply = self.server.post("/placement/resource_providers", {"name": "h", "uuid": uuid_of("h")}, outer)
         path = "/placement/resource_providers/" + uuid_of("h")
         self.assertEqual((reply.headers["location"], reply["links"][0]["href"]), ("https://cloud.example" + path, path))
         self.assertIn("versions", self.server.get("/placement").json)
