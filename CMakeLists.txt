@@ -47,6 +47,7 @@ find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(yaml-cpp REQUIRED)
 
 # A plugin from a shared object must have been compiled against these very headers.
 file(GLOB plugin_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.h)
@@ -87,7 +88,7 @@ berth_library(core fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 berth_library(models berth_core)
 berth_library(filters berth_models)
 berth_library(weighers berth_models)
-berth_library(service berth_models spdlog::spdlog prometheus-cpp::core)
+berth_library(service berth_models spdlog::spdlog prometheus-cpp::core yaml-cpp)
 berth_library(api berth_service OpenSSL::SSL Boost::headers)
 
 file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/v1/*.json etc/example/*.csv)

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "api/auth/authenticator.h"
+#include "api/auth/policy.h"
 #include "api/cors.h"
 #include "api/external/admission.h"
 #include "api/placement/dispatch.h"
@@ -14,6 +14,8 @@ namespace {
 
 constexpr std::size_t kMaxInlineBody = 32 << 10;
 constexpr std::size_t kMaxWaitingWork = 256;
+constexpr unsigned kKeystoneThreads = 8;
+constexpr std::size_t kMaxWaitingForKeystone = 1024;
 
 // Without the query, and without the configured prefix if it has that.
 std::string_view path_of(const http::Request& request, const Config& config) {
@@ -66,18 +68,17 @@ void reject_unknown_parameters(const Call& call, const Route& route) {
   }
 }
 
+bool needs_identity(const Call& call, const Route* route) {
+  const bool is_public = route != nullptr ? route->access == Access::kPublic : call.path == "/";
+  return !is_public && !answer_preflight(call);
+}
+
 Outcome dispatch(Call& call, const Route* route) {
   if (auto preflight = answer_preflight(call)) return std::move(*preflight);
-  if (!is_own_path(call.path)) {
-    if (call.path != "/") call.identity = authenticate(call);
-    return placement::dispatch(call);
-  }
-  const bool is_public = route != nullptr && route->access == Access::kPublic;
-  const bool is_external = route != nullptr && route->access == Access::kExternal;
-  if (!is_public) call.identity = is_external ? admit_external(call) : authenticate(call);
+  if (!is_own_path(call.path)) return placement::dispatch(call);
   if (route == nullptr) return no_such_route(call);
-  if (!is_public) {
-    if (!is_external) authorise(call, route->access);
+  if (route->access != Access::kPublic) {
+    if (route->access != Access::kExternal) authorise(call, route->access);
     reject_unknown_parameters(call, *route);
   }
   match_path(route->pattern, call.path, &call.arguments);
@@ -119,6 +120,7 @@ struct Application::Exchange {
   // For metrics: the method and pattern of a route of either API.
   std::string_view method = "other";
   std::string_view pattern = "other";
+  bool is_slow = false;
   Response response;
   Stopwatch watch;
   bool rehearsal = false;
@@ -129,6 +131,7 @@ struct Application::Exchange {
       const Problem problem = problem_from(error, request_id);
       response =
           is_own_path(call.path) ? problem_response(problem, request_id) : placement::error_response(call, problem);
+      add_challenge(call, problem, !is_own_path(call.path), response);
     } else if (call.on_success) {
       call.on_success();
     }
@@ -150,6 +153,7 @@ Application::Application(Service& service)
     : service_(&service),
       meters_(std::make_shared<Meters>(service.metrics())),
       workers_(std::max(service.config()->server.threads, 4U), kMaxWaitingWork),
+      keystone_workers_(kKeystoneThreads, kMaxWaitingForKeystone),
       shadow_(service.metrics(), std::bind_front(&Application::serve, this)) {}
 
 std::size_t Application::body_limit(const http::Request& head) const {
@@ -187,19 +191,38 @@ void Application::serve(http::Request request, http::Reply reply, bool rehearsal
   call.prefix = prefix_of(call);
   if (const auto mark = call.request.target.find('?'); mark != std::string::npos)
     call.query = parse_query(std::string_view(call.request.target).substr(mark + 1));
-  bool is_slow = false;
   const auto note = [&](const auto* route) {
     if (route == nullptr) return;
     exchange->method = route->method;
     exchange->pattern = route->pattern;
-    is_slow = route->load != Load::kQuick;
+    exchange->is_slow = route->load != Load::kQuick;
   };
   if (is_own_path(call.path)) {
     note(exchange->route = find_route(call.request.method, call.path));
   } else {
     note(placement::find_route(call.request.method, call.path));
   }
-  if (!is_slow && call.request.body.size() <= kMaxInlineBody) {
+  admit(exchange, Waiting::kForbidden);
+}
+
+void Application::admit(const std::shared_ptr<Exchange>& exchange, Waiting waiting) {
+  Call& call = exchange->call;
+  try {
+    if (needs_identity(call, exchange->route)) {
+      const bool is_external = exchange->route != nullptr && exchange->route->access == Access::kExternal &&
+                               call.config->auth.strategy != AuthStrategy::kNone;
+      auto identity = is_external ? admit_external(call) : authenticator_.authenticate(call, waiting);
+      if (!identity) {
+        if (keystone_workers_.post([this, exchange] { admit(exchange, Waiting::kAllowed); })) return;
+        fail(Fault::kUnavailable, "Too many requests are waiting for Keystone; try again shortly.");
+      }
+      call.identity = std::move(*identity);
+    }
+  } catch (...) {
+    exchange->finish(std::current_exception());
+    return;
+  }
+  if (!exchange->is_slow && call.request.body.size() <= kMaxInlineBody) {
     run(exchange);
   } else if (!workers_.post([this, exchange] { run(exchange); })) {
     exchange->finish(

@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 
+#include "api/auth/authenticator.h"
 #include "api/http/server.h"
 #include "api/route.h"
 #include "api/transfer/shadow.h"
@@ -26,11 +27,16 @@ class Application final : public http::Application {
 
   // Answers from berth's own ledger. A rehearsal's writes are thrown away.
   void serve(http::Request request, http::Reply reply, bool rehearsal);
+  // Identifies the caller, then runs the exchange on a thread that suits it.
+  void admit(const std::shared_ptr<Exchange>& exchange, Waiting waiting);
   void run(const std::shared_ptr<Exchange>& exchange);
 
   Service* service_;
   std::shared_ptr<Meters> meters_;
+  Authenticator authenticator_;
   WorkerPool workers_;
+  // Apart, so that a silent Keystone holds up no cached caller. After `workers_`, to which it posts.
+  WorkerPool keystone_workers_;
   transfer::Shadow shadow_;  // Last, since its threads use the rest until they end.
 };
 

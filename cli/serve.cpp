@@ -69,6 +69,9 @@ int serve(const Sources& sources) {
   const Signals signals;
   const Config config = load_config(sources);
   set_log_level(config.log_level);
+  if (config.auth.strategy == AuthStrategy::kNoAuth2 && !http::is_loopback(config.server.listen.host)) {
+    log(LogLevel::kWarning, "auth_strategy = noauth2 lets whoever can connect be an administrator");
+  }
   Service service(config, open_store(config.database));
   Application application(service);
   http::Server server(server_options(config.server), application);

@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include "api/auth/keystone.h"
 #include "api/auth/secrets.h"
 #include "core/text.h"
 
@@ -46,30 +47,56 @@ Identity token_holder(const Call& call) {
   return {.user = found->second.name, .roles = found->second.roles};
 }
 
-std::vector<std::string> roles_with(Access access) {
-  if (access == Access::kRead) return {"admin", "scheduler", "reader"};
-  if (access == Access::kSchedule) return {"admin", "scheduler"};
-  if (access == Access::kTelemetry) return {"admin", "telemetry"};
-  return {"admin"};
+// It believes whatever the caller says, as Placement's test mode does.
+Identity self_declared(const Call& call) {
+  const auto token = call.header("x-auth-token");
+  if (!token) fail(Fault::kUnauthenticated, "Send USER or USER:PROJECT in X-Auth-Token.");
+  const auto colon = token->find(':');
+  const std::string_view user = token->substr(0, colon);
+  const std::string_view project = colon == std::string_view::npos ? "" : token->substr(colon + 1);
+  Identity caller{.user = std::string(user),
+                  .roles = split_list(lower(call.header("x-roles").value_or(user == "admin" ? "admin" : "")), ","),
+                  .domain_id = std::string(call.header("x-domain-id").value_or(""))};
+  if (!call.header("openstack-system-scope").value_or("").empty()) {
+    caller.scope = TokenScope::kSystem;
+  } else if (!caller.domain_id.empty()) {
+    caller.scope = TokenScope::kDomain;
+  } else {
+    caller.project_id = call.header("x-project-id").value_or(project.empty() ? user : project);
+  }
+  return caller;
 }
 
 }  // namespace
 
-Identity authenticate(const Call& call) {
-  if (call.config->auth.strategy == AuthStrategy::kNoAuth2) {
-    const auto token = call.header("x-auth-token");
-    if (!token) fail(Fault::kUnauthenticated, "Send a token in X-Auth-Token.");
-    const std::string user(token->substr(0, token->find(':')));
-    return {.user = user, .roles = split_list(lower(call.header("x-roles").value_or(user == "admin" ? "admin" : "")))};
-  }
-  return call.config->auth.strategy == AuthStrategy::kNone ? local_caller(call) : token_holder(call);
+std::optional<Identity> Authenticator::authenticate(const Call& call, Waiting waiting) {
+  const AuthConfig& auth = call.config->auth;
+  if (auth.strategy == AuthStrategy::kNone) return local_caller(call);
+  if (auth.strategy == AuthStrategy::kToken) return token_holder(call);
+  if (auth.strategy == AuthStrategy::kNoAuth2) return self_declared(call);
+  return keystone_for(auth.keystone)->authenticate(call, waiting);
 }
 
-void authorise(const Call& call, Access access) {
-  if (call.identity.has_role("admin")) return;
-  const auto roles = roles_with(access);
-  if (std::ranges::any_of(roles, [&](const auto& role) { return call.identity.has_role(role); })) return;
-  fail(Fault::kForbidden, "This needs one of the roles {}.", join(roles));
+std::shared_ptr<Keystone> Authenticator::keystone_for(const std::shared_ptr<const KeystoneConfig>& config) {
+  const std::scoped_lock lock(mutex_);
+  if (config != config_) {
+    // A reload that leaves these settings alone keeps the cache, which may be all there is during an outage.
+    if (!config_ || *config != *config_) keystone_ = std::make_shared<Keystone>(*config);
+    config_ = config;
+  }
+  return keystone_;
+}
+
+void add_challenge(const Call& call, const Problem& problem, bool in_keystones_shape, Response& response) {
+  const auto& keystone = call.config->auth.keystone;
+  if (problem.status != 401 || !keystone) return;
+  if (in_keystones_shape) {
+    response = json_response(401, [&](JsonWriter& out) {
+      out.object("error",
+                 [&] { out.field("code", 401).field("title", "Unauthorized").field("message", problem.detail); });
+    });
+  }
+  response.headers.emplace_back("www-authenticate", fmt::format(R"(Keystone uri="{}")", keystone->public_url));
 }
 
 }  // namespace berth

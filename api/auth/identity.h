@@ -1,20 +1,12 @@
-// Who is calling, and what a route asks of them.
+// What a route asks of its caller.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <string>
-#include <vector>
+
+#include "service/identity.h"
 
 namespace berth {
 
 enum class Access : std::uint8_t { kPublic, kRead, kSchedule, kTelemetry, kAdmin, kExternal };
-
-struct Identity {
-  std::string user;
-  std::vector<std::string> roles;  // In lower case.
-
-  [[nodiscard]] bool has_role(std::string_view role) const { return std::ranges::find(roles, role) != roles.end(); }
-};
 
 }  // namespace berth

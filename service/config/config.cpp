@@ -51,38 +51,6 @@ LogLevel read_log_level(Options& api) {
   return level == "warning" ? LogLevel::kWarning : LogLevel::kError;
 }
 
-std::map<std::string, Token> read_tokens(Settings& settings) {
-  constexpr std::size_t kDigestLength = 64;
-  std::map<std::string, Token> tokens;
-  for (const auto& name : settings.names_of("token")) {
-    Options& options = settings.own("token:" + name);
-    const Token token{name, split_list(lower(options.text("role")))};
-    const std::string digest = lower(options.text("sha256"));
-    options.reject_unknown();
-    if (token.roles.empty()) options.reject("role", fmt::format("[token:{}] needs one of {}", name, join(kTokenRoles)));
-    for (const auto& role : token.roles) {
-      if (std::ranges::find(kTokenRoles, role) != kTokenRoles.end()) continue;
-      options.reject("role", fmt::format("there is no role {}{}", quote(role), suggestion(role, kTokenRoles)));
-    }
-    if (digest.size() != kDigestLength || digest.find_first_not_of("0123456789abcdef") != std::string::npos) {
-      options.reject("sha256", fmt::format("[token:{}] needs 64 hex digits; `berth token` makes them", name));
-    }
-    if (!tokens.emplace(digest, token).second) options.reject("sha256", "another [token:...] has the same one");
-  }
-  return tokens;
-}
-
-AuthConfig read_auth(Settings& settings) {
-  Options& api = settings.own("api");
-  AuthConfig auth{.tokens = read_tokens(settings)};
-  const std::string strategy = api.choice("auth_strategy", {"none", "token", "noauth2"});
-  if (strategy != "none") auth.strategy = strategy == "token" ? AuthStrategy::kToken : AuthStrategy::kNoAuth2;
-  if (auth.strategy == AuthStrategy::kToken && auth.tokens.empty()) {
-    api.reject("auth_strategy", "there is no [token:NAME] section; `berth token NAME --role admin` makes one");
-  }
-  return auth;
-}
-
 }  // namespace
 
 Endpoint parse_endpoint(std::string_view text) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "service/config/auth.h"
 #include "service/config/networks.h"
 #include "service/config/placement.h"
 #include "service/config/settings.h"
@@ -36,20 +37,6 @@ struct ServerConfig {
   std::string tls_client_ca;
 
   bool operator==(const ServerConfig&) const = default;
-};
-
-inline const std::vector<std::string> kTokenRoles{"admin", "scheduler", "reader", "telemetry"};
-
-struct Token {
-  std::string name;
-  std::vector<std::string> roles;
-};
-
-enum class AuthStrategy : std::uint8_t { kNone, kToken, kNoAuth2 };
-
-struct AuthConfig {
-  AuthStrategy strategy = AuthStrategy::kNone;
-  std::map<std::string, Token> tokens;  // By SHA-256, in lower-case hex.
 };
 
 struct Config {

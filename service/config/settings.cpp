@@ -19,7 +19,10 @@ void Settings::add_text(std::string_view text, const std::string& file) {
   }
 }
 
-void Settings::add_file(const std::string& path) { add_text(read_file(path), path); }
+void Settings::add_file(const std::string& path) {
+  add_text(read_file(path), path);
+  files_.push_back(path);
+}
 
 std::vector<Setting> Settings::entries(const std::string& section) const {
   const auto found = sections_.find(section);

@@ -22,6 +22,7 @@ class Settings {
 
   [[nodiscard]] bool has(const std::string& section) const { return sections_.contains(section); }
   [[nodiscard]] std::vector<Setting> entries(const std::string& section) const;
+  [[nodiscard]] const std::vector<std::string>& files() const { return files_; }
   // The NAME of each [kind:NAME].
   [[nodiscard]] std::vector<std::string> names_of(std::string_view kind) const;
 
@@ -31,6 +32,7 @@ class Settings {
   [[nodiscard]] std::vector<std::string> ignored() const;
 
  private:
+  std::vector<std::string> files_;
   std::map<std::string, std::vector<Setting>> sections_;
   std::map<std::string, Options> own_;
   std::map<std::string, Options> shared_;
