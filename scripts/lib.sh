@@ -54,6 +54,12 @@ install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev librapidcheck-dev curl jq sqlite3 openssl python3 python3-numpy "$@"
 }
 
+# The real peers and clients that the kits in ../shared drive.
+install_kit_packages() {
+  install_missing python3-gabbi python3-placement python3-nova python3-keystone python3-osc-placement \
+    python3-openstackclient
+}
+
 install_lint_packages() {
   install_test_packages clang-format-19 clang-tidy-19 shellcheck flake8 mypy git
 }
