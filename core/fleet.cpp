@@ -84,8 +84,10 @@ const WorkloadClass* Fleet::declared_class(const Symbol& name) const {
   return found != nullptr ? found->get() : nullptr;
 }
 
-ClassSlot Fleet::slot_of(const Symbol& workload_class) const {
-  const auto runs = [&](const CensusEntry& entry) { return entry.count > 0 && entry.name == workload_class; };
+ClassSlot Fleet::slot_of(const Symbol& workload_class, const std::optional<Levels>& measured) const {
+  const auto runs = [&](const CensusEntry& entry) {
+    return entry.count > 0 && entry.name == workload_class && entry.measured == measured;
+  };
   return static_cast<ClassSlot>(std::ranges::find_if(*census_, runs) - census_->begin());
 }
 

@@ -13,8 +13,11 @@ namespace berth {
 // A class that runs in the fleet. Workloads with no class count as one more, with the empty name.
 struct CensusEntry {
   Symbol name;
-  Cow<WorkloadClass> declared;  // Null if it has no entry.
-  std::int64_t count = 0;       // At 0 the slot is free.
+  Cow<WorkloadClass> declared;     // Null if it has no entry.
+  std::int64_t count = 0;          // At 0 the slot is free.
+  std::optional<Levels> measured;  // Workloads of one class that measure differently have slots of their own.
+
+  [[nodiscard]] const Levels* levels() const { return levels_in_force(measured, declared.get()); }
 };
 
 // Where a consumer runs, as opposed to where it merely holds shared storage or addresses.
@@ -73,7 +76,13 @@ class Fleet {
   // Indexed by ClassSlot.
   [[nodiscard]] std::span<const CensusEntry> census() const { return *census_; }
   // `census().size()` if no workload of the class runs.
-  [[nodiscard]] ClassSlot slot_of(const Symbol& workload_class) const;
+  [[nodiscard]] ClassSlot slot_of(const Symbol& workload_class, const std::optional<Levels>& measured = {}) const;
+  [[nodiscard]] ClassSlot slot_of(const Consumer& consumer) const {
+    return slot_of(consumer.workload_class, consumer.measured_levels);
+  }
+  [[nodiscard]] const Levels* levels_of(const Workload& workload) const {
+    return levels_in_force(workload.measured_levels, declared_class(workload.workload_class));
+  }
 
   [[nodiscard]] const PersistentMap<Uuid, Cow<Aggregate>>& aggregates() const { return aggregates_; }
   using Documents = PersistentMap<std::string, Cow<std::string>>;
@@ -114,7 +123,7 @@ class Fleet {
   void reparent(const Cow<Provider>& provider);
   // Adds a consumer's share to its providers, nodes and the census (`sign` 1), or takes it away (-1).
   void count(const Cow<Consumer>& consumer, int sign);
-  ClassSlot count_class(const Symbol& workload_class, int sign);
+  ClassSlot count_class(const Consumer& consumer, int sign);
   void redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared);
 
   std::vector<Cow<NodePage>> pages_;

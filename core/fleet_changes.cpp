@@ -143,14 +143,15 @@ void Fleet::perform(const TouchProvider& change) {
 
 void Fleet::perform(const DropProvider& change) { detach(change.uuid); }
 
-ClassSlot Fleet::count_class(const Symbol& workload_class, int sign) {
-  ClassSlot slot = slot_of(workload_class);
+ClassSlot Fleet::count_class(const Consumer& consumer, int sign) {
+  ClassSlot slot = slot_of(consumer);
   auto& census = census_.edit();
   if (slot == census.size()) {
     slot = static_cast<ClassSlot>(std::ranges::find(census, 0, &CensusEntry::count) - census.begin());
     if (slot == census.size()) census.emplace_back();
-    const auto* declared = classes_.find(workload_class);
-    census[slot] = {workload_class, declared != nullptr ? *declared : Cow<WorkloadClass>()};
+    const auto* declared = classes_.find(consumer.workload_class);
+    census[slot] = {consumer.workload_class, declared != nullptr ? *declared : Cow<WorkloadClass>(), 0,
+                    consumer.measured_levels};
   }
   census[slot].count += sign;
   if (census[slot].count == 0) census[slot] = {};
@@ -167,7 +168,7 @@ void Fleet::count(const Cow<Consumer>& consumer, int sign) {
     if (found != inventories.end()) found->used += sign * allocation.amount;
     if (std::ranges::find(trees, id) == trees.end()) trees.push_back(id);
   }
-  const ClassSlot slot = count_class(consumer->workload_class, sign);
+  const ClassSlot slot = count_class(*consumer, sign);
   for (const auto& home : residences(*consumer)) {
     count_cohort(edit_node(home.node).cohorts, {slot, home.vcpus, consumer->constraints().limits, sign});
   }
@@ -208,7 +209,9 @@ void Fleet::perform(const PutMatrix& change) { matrices_.set(change.matrix->node
 void Fleet::perform(const DropMatrix& change) { matrices_.erase(change.node_type); }
 
 void Fleet::redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared) {
-  if (const ClassSlot slot = slot_of(workload_class); slot < census_->size()) census_.edit()[slot].declared = declared;
+  for (auto& entry : census_.edit()) {
+    if (entry.count > 0 && entry.name == workload_class) entry.declared = declared;
+  }
 }
 
 void Fleet::perform(const PutClass& change) {

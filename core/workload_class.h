@@ -48,4 +48,10 @@ struct WorkloadClass {
   bool operator==(const WorkloadClass&) const = default;
 };
 
+// Null if there are none of either kind.
+inline const Levels* levels_in_force(const std::optional<Levels>& measured, const WorkloadClass* declared) {
+  if (measured) return &*measured;
+  return declared != nullptr && declared->levels ? &*declared->levels : nullptr;
+}
+
 }  // namespace berth

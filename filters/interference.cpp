@@ -12,7 +12,7 @@ constexpr float kRounding = 1e-5F;
 // The logarithm of the paper's product, or of 1 + the contention that the newcomer would suffer and inflict.
 PageFunction log_score(const Question& question, bool paper) {
   if (paper) {
-    return [score = PaperScore(question.fleet, question.workload.workload_class, question.indexes)](
+    return [score = PaperScore(question.fleet, question.workload, question.indexes)](
                const NodePage& page, const Mask& /*open*/, Column<float>& out) { score.add_logarithm(page, out); };
   }
   const Evidence levels_only{.matrix = false};

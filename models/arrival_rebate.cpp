@@ -22,7 +22,7 @@ std::vector<float> ArrivalRebate::by_slot(PairTable& table) const {
     parties.push_back(party);
     running.push_back(static_cast<float>(count));
   };
-  const ClassSlot own_slot = question_->fleet.slot_of(own_class);
+  const ClassSlot own_slot = question_->fleet.slot_of(own_class, question_->workload.measured_levels);
   enlist(own_slot, own_slot < census.size() ? census[own_slot].count : 0);  // Past the census is the newcomer's party.
   for (std::size_t slot = 0; slot < census.size(); ++slot) {
     if (slot != own_slot && census[slot].count > 0) enlist(slot, census[slot].count);

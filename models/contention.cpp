@@ -5,11 +5,11 @@
 namespace berth {
 namespace {
 
-float log_score(const WorkloadClass* declared, const DegradationIndexes& indexes) {
-  if (declared == nullptr || !declared->levels) return 0;
+float log_score(const Levels* levels, const DegradationIndexes& indexes) {
+  if (levels == nullptr) return 0;
   float sum = 0;
   for (std::size_t resource = 0; resource < kPressureNames.size(); ++resource) {
-    sum += std::log(indexes.of(*declared->levels, resource));
+    sum += std::log(indexes.of(*levels, resource));
   }
   return sum;
 }
@@ -24,9 +24,9 @@ float contention(const Levels& a, const Levels& b, const DegradationIndexes& ind
   return sum;
 }
 
-PaperScore::PaperScore(const Fleet& fleet, const Symbol& newcomer, const DegradationIndexes& indexes)
-    : newcomer_(log_score(fleet.declared_class(newcomer), indexes)) {
-  for (const auto& entry : fleet.census()) by_slot_.push_back(log_score(entry.declared.get(), indexes));
+PaperScore::PaperScore(const Fleet& fleet, const Workload& newcomer, const DegradationIndexes& indexes)
+    : newcomer_(log_score(fleet.levels_of(newcomer), indexes)) {
+  for (const auto& entry : fleet.census()) by_slot_.push_back(log_score(entry.levels(), indexes));
 }
 
 void PaperScore::add_logarithm(const NodePage& page, Column<float>& out) const {

@@ -15,7 +15,7 @@ float contention(const Levels& a, const Levels& b, const DegradationIndexes& ind
 // and nothing for a workload alone. It is kept as a logarithm, since fifty workloads overflow the product.
 class PaperScore {
  public:
-  PaperScore(const Fleet& fleet, const Symbol& newcomer, const DegradationIndexes& indexes);
+  PaperScore(const Fleet& fleet, const Workload& newcomer, const DegradationIndexes& indexes);
 
   void add_logarithm(const NodePage& page, Column<float>& out) const;
 

@@ -15,7 +15,10 @@ PairTable& Forecast::table_for(const Symbol& node_type) {
   return *last_table_;
 }
 
-bool knows_of_interference(const Fleet& fleet) { return !fleet.matrices().empty() || !fleet.classes().empty(); }
+bool knows_of_interference(const Fleet& fleet) {
+  return !fleet.matrices().empty() || !fleet.classes().empty() ||
+         std::ranges::any_of(fleet.census(), &CensusEntry::levels);
+}
 
 float predicted_slowdown(const Fleet& fleet, const Consumer& consumer, const DegradationIndexes& indexes) {
   if (!knows_of_interference(fleet)) return 1;
@@ -24,7 +27,7 @@ float predicted_slowdown(const Fleet& fleet, const Consumer& consumer, const Deg
   for (const auto& home : fleet.residences(consumer)) {
     const Node& node = fleet.node(home.node);
     const PairTable table(fleet, nobody, fleet.matrix_for(node.root().type), indexes, {});
-    worst = std::max(worst, table.resident_slowdown(node, {fleet.slot_of(consumer.workload_class), home.vcpus}).before);
+    worst = std::max(worst, table.resident_slowdown(node, {fleet.slot_of(consumer), home.vcpus}).before);
   }
   return worst;
 }

@@ -21,8 +21,9 @@ PairTable::PairTable(const Fleet& fleet, const Workload& newcomer, const Slowdow
       newcomer_weight_(weight(newcomer.vcpus())) {
   const std::size_t slots = fleet.census().size();
   parties_.reserve(slots + 1);
-  for (const auto& entry : fleet.census()) add_party(entry.name, entry.declared.get());
-  const std::size_t self = add_party(newcomer.workload_class);
+  for (const auto& entry : fleet.census()) add_party(entry.name, entry.levels());
+  add_party(newcomer.workload_class, fleet.levels_of(newcomer));
+  const std::size_t self = slots;
   suffered_.resize(slots);
   inflicted_.resize(slots);
   harm_.resize(slots);
@@ -33,14 +34,13 @@ PairTable::PairTable(const Fleet& fleet, const Workload& newcomer, const Slowdow
   }
 }
 
-void PairTable::add_party(const Symbol& workload_class, const WorkloadClass* declared) {
-  const bool has_levels = judges_.consulted.levels && declared != nullptr && declared->levels;
+void PairTable::add_party(const Symbol& workload_class, const Levels* levels) {
   parties_.push_back(
-      {matrix_ != nullptr ? matrix_->index_of(workload_class) : 0, has_levels ? &*declared->levels : nullptr});
+      {matrix_ != nullptr ? matrix_->index_of(workload_class) : 0, judges_.consulted.levels ? levels : nullptr});
 }
 
 std::size_t PairTable::add_party(const Symbol& workload_class) {
-  add_party(workload_class, fleet_->declared_class(workload_class));
+  add_party(workload_class, fleet_->levels_of({.workload_class = workload_class}));
   return parties_.size() - 1;
 }
 
@@ -56,6 +56,10 @@ float PairTable::excess(std::size_t sufferer, std::size_t neighbour) const {
 
 float PairTable::weight(std::int64_t vcpus) const {
   return scales() ? static_cast<float>(vcpus) / matrix_->neighbour_vcpus() : 1;
+}
+
+float PairTable::pair_cost(const Cohort& a, const Cohort& b) const {
+  return (excess(a.slot, b.slot) * weight(b.vcpus)) + (excess(b.slot, a.slot) * weight(a.vcpus));
 }
 
 float PairTable::summed_excess(const Node& node, std::size_t sufferer) const {

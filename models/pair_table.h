@@ -36,6 +36,9 @@ class PairTable {
   // How many such neighbours a workload of this size counts as.
   [[nodiscard]] float weight(std::int64_t vcpus) const;
 
+  // What one workload of each cohort costs the other, both ways.
+  [[nodiscard]] float pair_cost(const Cohort& a, const Cohort& b) const;
+
   [[nodiscard]] float newcomer_slowdown(const Node& node) const;
   // A resident's slowdown as the node is now, and once the newcomer has joined.
   struct Shift {
@@ -58,7 +61,7 @@ class PairTable {
     const Levels* levels = nullptr;
   };
 
-  void add_party(const Symbol& workload_class, const WorkloadClass* declared);
+  void add_party(const Symbol& workload_class, const Levels* levels);
   [[nodiscard]] bool scales() const { return matrix_ != nullptr && matrix_->neighbour_vcpus() > 0; }
   [[nodiscard]] float summed_excess(const Node& node, std::size_t sufferer) const;
 

@@ -20,14 +20,16 @@ void forget_some_stale(Transaction& transaction, const std::string& from) {
   for (auto& key : stale) transaction.record(DropDocument{kExpected, std::move(key)});
 }
 
-void keep_expectation(Transaction& transaction, const Uuid& uuid, const Symbol& workload_class, const Limits& limits) {
-  if (workload_class.empty() && limits == Limits()) return;
+void keep_expectation(Transaction& transaction, const Uuid& uuid, const Symbol& workload_class, const Limits& limits,
+                      Timestamp moved_at = 0) {
+  if (workload_class.empty() && limits == Limits() && moved_at == 0) return;
   forget_some_stale(transaction, uuid.text());
-  transaction.record(
-      PutDocument{kExpected, uuid.text(), Cow(json_object([&](JsonWriter& out) {
-                    out.field("class", workload_class).field("max_slowdown", limits.max_slowdown);
-                    out.field("min_qoe", limits.min_qoe).field("until", transaction.now() + kExpectedFor);
-                  }))});
+  transaction.record(PutDocument{kExpected, uuid.text(), Cow(json_object([&](JsonWriter& out) {
+                                   out.field("class", workload_class).field("max_slowdown", limits.max_slowdown);
+                                   out.field("min_qoe", limits.min_qoe)
+                                       .field("until", transaction.now() + kExpectedFor)
+                                       .field("moved_at", moved_at);
+                                 }))});
 }
 
 void describe_consumer(Consumer& consumer, const Symbol& workload_class, const Limits& limits) {
@@ -44,7 +46,9 @@ void expect_workload(Transaction& transaction, const Workload& workload) {
   if (!uuid) invalid("workload.name: to be remembered, it must be the consumer's UUID.");
   const Consumer* running = transaction.fleet().consumer(*uuid);
   if (running == nullptr) {
-    keep_expectation(transaction, *uuid, workload.workload_class, workload.constraints.limits);
+    const std::string* earlier = transaction.fleet().document(kExpected, uuid->text());
+    keep_expectation(transaction, *uuid, workload.workload_class, workload.constraints.limits,
+                     earlier != nullptr ? Json::parse(*earlier)["moved_at"].integer() : 0);
     return;
   }
   Consumer described = *running;
@@ -63,6 +67,7 @@ void carry_classes(Transaction& transaction, std::vector<Consumer>& consumers) {
       describe_consumer(
           consumer, Symbol(expected["class"].text()),
           {static_cast<float>(expected["max_slowdown"].number()), static_cast<float>(expected["min_qoe"].number())});
+      consumer.moved_at = expected["moved_at"].integer();
       transaction.record(DropDocument{kExpected, consumer.uuid.text()});
     }
     if (is_new || !consumer.allocations.empty()) continue;
@@ -71,7 +76,13 @@ void carry_classes(Transaction& transaction, std::vector<Consumer>& consumers) {
     });
     if (heir == consumers.end()) continue;
     if (heir->workload_class.empty()) describe_consumer(*heir, consumer.workload_class, consumer.constraints().limits);
-    keep_expectation(transaction, consumer.uuid, consumer.workload_class, consumer.constraints().limits);
+    // The holder of a migration's source is nothing that a plan could move.
+    if (fleet.consumer(heir->uuid) != nullptr) continue;
+    Constraints pinned = heir->constraints();
+    pinned.pinned = true;
+    heir->set_constraints(pinned);
+    keep_expectation(transaction, consumer.uuid, consumer.workload_class, consumer.constraints().limits,
+                     transaction.now());
   }
 }
 

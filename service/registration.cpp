@@ -70,7 +70,6 @@ Uuid register_workload(Transaction& transaction, const Workload& workload, std::
   Consumer consumer = new_consumer(workload);
   Fleet without = fleet;
   if (const Consumer* old = fleet.find_consumer(workload.name)) {
-    if (old->move) fail(Fault::kConflict, "{} is on the move; confirm or undo that first.", quote(workload.name));
     const bool stays = fleet.residences(*old).front().node == target->id;
     const Workload before = old->workload();
     consumer = *old;
@@ -81,6 +80,8 @@ Uuid register_workload(Transaction& transaction, const Workload& workload, std::
       transaction.amend_consumer(consumer);
       return consumer.uuid;
     }
+    if (old->move) fail(Fault::kConflict, "{} is on the move; confirm or undo that first.", quote(workload.name));
+    if (!stays) consumer.moved_at = transaction.now();
     without.apply(DropConsumer{old->uuid});
   }
   consumer.allocations = fit(without, without.node(target->id), workload);

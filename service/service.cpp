@@ -1,12 +1,25 @@
 #include "service/service.h"
 
+#include "core/text.h"
+#include "service/clock.h"
+#include "service/moves.h"
+
 namespace berth {
 
 Service::Service(Config config, std::unique_ptr<Store> store)
     : config_(std::make_shared<const Config>(std::move(config))),
       placements_(metrics_.counter("placements_total", "Workloads placed.")),
       refusals_(metrics_.counter("refusals_total", "Requests for which no node was found.")),
-      writer_(std::move(store), config_->write_queue_limit, metrics_) {}
+      writer_(std::move(store), config_->write_queue_limit, metrics_),
+      move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {}
+
+void Service::expire_due_moves() {
+  if (!writer_.is_healthy() || !has_moves_due(*writer_.snapshot(), unix_time())) return;
+  std::vector<std::string> expired;
+  writer_.run([&](Transaction& transaction) { expired = expire_moves(transaction); });
+  for (const auto& name : expired)
+    log(LogLevel::kWarning, "the move of {} was not confirmed in time, and is undone", quote(name));
+}
 
 std::shared_ptr<const Config> Service::config() const {
   const std::scoped_lock lock(config_mutex_);

@@ -7,6 +7,7 @@
 #include "service/config/config.h"
 #include "service/metrics.h"
 #include "service/scheduler/decision_log.h"
+#include "service/ticker.h"
 #include "service/writer.h"
 
 namespace berth {
@@ -29,6 +30,8 @@ class Service {
   [[nodiscard]] const DecisionLog& decisions() const { return decisions_; }
 
  private:
+  void expire_due_moves();
+
   mutable std::mutex config_mutex_;
   std::shared_ptr<const Config> config_;
   Metrics metrics_;
@@ -36,6 +39,7 @@ class Service {
   Metrics::Counter refusals_;
   DecisionLog decisions_;
   Writer writer_;
+  Ticker move_expiry_;
 };
 
 }  // namespace berth

@@ -98,7 +98,9 @@ void Transaction::check_capacity(const std::vector<Consumer>& consumers) const {
     const auto held = old != nullptr ? std::span(old->allocations) : std::span<const Allocation>();
     for (const auto& allocation : held) growth[{allocation.provider, allocation.resource}] -= allocation.amount;
     for (const auto& [provider, resource, amount] : consumer.allocations) {
-      if (!inventory_for(*fleet_, provider, resource).allows_unit(amount)) {
+      const bool is_held_for_move =
+          consumer.move && std::ranges::count(held, Allocation{provider, resource, amount}) > 0;
+      if (!inventory_for(*fleet_, provider, resource).allows_unit(amount) && !is_held_for_move) {
         refuse_allocation(provider, resource, "violate inventory constraints");
       }
       growth[{provider, resource}] += amount;
@@ -117,7 +119,7 @@ void Transaction::check_identity(const Consumer& consumer) const {
     fail(Fault::kConflict, "There is already a workload named {}.", quote(consumer.name));
   }
   const auto census = fleet_->census();
-  if (census.size() >= kMaxRunningClasses && fleet_->slot_of(consumer.workload_class) == census.size() &&
+  if (census.size() >= kMaxRunningClasses && fleet_->slot_of(consumer) == census.size() &&
       std::ranges::find(census, 0, &CensusEntry::count) == census.end()) {
     fail(Fault::kConflict, "class: {} classes already run, which is the limit.", kMaxRunningClasses);
   }
@@ -149,6 +151,11 @@ void Transaction::write_consumer(Consumer consumer) {
   std::vector<Consumer> alone;
   alone.push_back(std::move(consumer));
   write_consumers(std::move(alone));
+}
+
+void Transaction::shrink_consumer(Consumer consumer) {
+  ++consumer.generation;
+  amend_consumer(std::move(consumer));
 }
 
 void Transaction::amend_consumer(Consumer consumer) {

@@ -35,6 +35,8 @@ class Transaction {
   // only where it was there already and does not rise. The providers that are drawn on get a new generation.
   void write_consumers(std::vector<Consumer> consumers);
   void write_consumer(Consumer consumer);
+  // For giving up part of what it holds, which no change of inventory since can forbid.
+  void shrink_consumer(Consumer consumer);
   // For a change to anything but its allocations. Generations stay, so that Nova sees no conflict.
   void amend_consumer(Consumer consumer);
 

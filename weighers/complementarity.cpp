@@ -6,12 +6,15 @@ namespace berth {
 namespace {
 
 // Orzechowski (2017), Figure 4: the sum of the newcomer's slowdowns beside each resident, so an empty node wins.
+// A move is judged by the paper's measure of a whole layout, the sum of every λ, which counts each pair both ways.
 Weighing paper_rule(const Question& question) {
   const Evidence matrix_only{.levels = false};
-  return {[forecast = Forecast(question, {matrix_only, matrix_only})](const NodePage& page, const Mask& /*open*/,
-                                                                      Column<float>& out) mutable {
-    forecast.for_page(page, out, [&](const PairTable& table, auto& excess) { table.add_suffered(page, excess); });
-    add_scaled(out, page.resident_counts(), 1);
+  return {[forecast = Forecast(question, {matrix_only, matrix_only}), arriving = question.arriving](
+              const NodePage& page, const Mask& /*open*/, Column<float>& out) mutable {
+    forecast.for_page(page, out, [&](const PairTable& table, auto& excess) {
+      arriving ? table.add_suffered(page, excess) : table.add_harm(page, excess);
+    });
+    add_scaled(out, page.resident_counts(), arriving ? 1 : 2);
   }};
 }
 

@@ -13,11 +13,10 @@ class Interference final : public Weigher {
 
   [[nodiscard]] Weighing prepare(const Question& question) const override {
     if (paper_) {
-      return {[score = PaperScore(question.fleet, question.workload.workload_class, question.indexes)](
+      return {[score = PaperScore(question.fleet, question.workload, question.indexes)](
                   const NodePage& page, const Mask& /*open*/, Column<float>& out) { score.add_logarithm(page, out); }};
     }
-    const WorkloadClass* declared = question.fleet.declared_class(question.workload.workload_class);
-    if (declared == nullptr || !declared->levels) return {};
+    if (question.fleet.levels_of(question.workload) == nullptr) return {};
     const Judges judges{.consulted = {.matrix = question.is_weighed_by("complementarity")},
                         .charged = {.matrix = false}};
     return {[forecast = Forecast(question, judges)](const NodePage& page, const Mask&, Column<float>& out) mutable {

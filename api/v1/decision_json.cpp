@@ -82,4 +82,9 @@ std::string refusal_in_words(const Decision& decision) {
                      join(steps), quote(decision.nearest->node), decision.nearest->reason);
 }
 
+Response refusal_response(const Decision& decision, std::string_view request_id) {
+  const auto add_fields = [&](JsonWriter& out) { write_refusal(out, decision); };
+  return problem_response({409, refusal_in_words(decision), "berth.no_valid_host", add_fields}, request_id);
+}
+
 }  // namespace berth::v1

@@ -1,7 +1,7 @@
 // Decisions as JSON. Each function writes members into an object that the caller has opened.
 #pragma once
 
-#include "core/json_writer.h"
+#include "api/call.h"
 #include "service/scheduler/decision.h"
 
 namespace berth::v1 {
@@ -12,5 +12,6 @@ void write_explanation(JsonWriter& out, const Decision& decision);
 void write_refusal(JsonWriter& out, const Decision& decision);
 
 std::string refusal_in_words(const Decision& decision);
+Response refusal_response(const Decision& decision, std::string_view request_id);
 
 }  // namespace berth::v1

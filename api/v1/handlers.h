@@ -43,4 +43,12 @@ Outcome put_workload(Call& call);
 Outcome patch_workload(Call& call);
 Outcome delete_workload(Call& call);
 
+Outcome post_move(Call& call);
+Outcome post_move_confirmation(Call& call);
+Outcome delete_move(Call& call);
+Outcome post_plan(Call& call);
+Outcome list_plans(Call& call);
+Outcome get_plan(Call& call);
+Outcome post_plan_application(Call& call);
+
 }  // namespace berth::v1

@@ -32,6 +32,18 @@ std::span<const Route> own_routes() {
      "Change some of a workload's fields", "", "RunningWorkload", "RunningWorkload"},
     {"DELETE", "/v1/workloads/{name}", delete_workload, kSchedule, kQuick, "Release a workload's claim", "", "", "", 204},
 
+    {"POST", "/v1/workloads/{name}/move", post_move, kSchedule, kQuick,
+     "Begin a move or a resize, holding both ends", kDeciding, "MoveRequest", "Move", 201},
+    {"POST", "/v1/workloads/{name}/move/confirm", post_move_confirmation, kSchedule, kQuick,
+     "End a move at its target", "", "", "RunningWorkload"},
+    {"DELETE", "/v1/workloads/{name}/move", delete_move, kSchedule, kQuick, "Undo a move", "", "", "", 204},
+    {"POST", "/v1/plans", post_plan, kSchedule, kSlow,
+     "Plan moves that lower the fleet's cost", "chain", "PlanRequest", "Plan", 201},
+    {"GET", "/v1/plans", list_plans, kRead, kSlow, "List recent plans, oldest first", kPaging, "", "PlanList"},
+    {"GET", "/v1/plans/{id}", get_plan, kRead, kSlow, "Show a plan", "", "", "Plan"},
+    {"POST", "/v1/plans/{id}/apply", post_plan_application, kSchedule, kQuick,
+     "Record a plan's moves as done", "", "", "Plan"},
+
     {"GET", "/v1/nodes", list_nodes, kRead, kSlow, "List nodes", kPaging, "", "NodeList"},
     {"POST", "/v1/nodes", post_nodes, kAdmin, kBulk,
      "Create or replace many nodes, all or none", "", "NodeList or CSV", "NodeCounts", 201},

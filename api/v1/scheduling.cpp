@@ -41,8 +41,7 @@ Response answer(Call& call, const Mode& mode, const Fleet& fleet, std::vector<De
   const bool claimed = !mode.dry_run && !std::ranges::all_of(decisions, &Decision::repeated);
   Response response;
   if (first.is_refusal()) {
-    const auto add_fields = [&](JsonWriter& out) { write_refusal(out, first); };
-    response = problem_response({409, refusal_in_words(first), "berth.no_valid_host", add_fields}, call.request_id());
+    response = refusal_response(first, call.request_id());
   } else {
     response = json_response(claimed ? 201 : 200, [&](JsonWriter& out) {
       is_batch ? write_batch(out, decisions, mode.explain, &fleet) : write_decision(out, first, mode.explain, &fleet);

@@ -5,6 +5,7 @@
 #include "api/v1/tree_json.h"
 #include "models/forecast.h"
 #include "service/matrices.h"
+#include "service/moves.h"
 #include "service/names.h"
 
 namespace berth::v1 {
@@ -45,6 +46,7 @@ void merge_workload(const Field& body, Workload& workload) {
   merge_demands(request ? *request : body, workload);
   if (const auto properties = body.find("properties")) merge_labels(*properties, constraints.properties);
   if (const auto name = body.find("name")) workload.name = name->name();
+  if (const auto pinned = body.find("pinned")) constraints.pinned = pinned->flag();
   read_symbol(body, "class", workload.workload_class);
   read_symbol(body, "zone", constraints.zone);
   read_symbol(body, "project", workload.project);
@@ -68,6 +70,7 @@ void write_constraints(JsonWriter& out, const Constraints& constraints) {
       for (const auto& [key, value] : constraints.properties) out.field(key, value.text());
     });
   }
+  if (constraints.pinned) out.field("pinned", true);
   if (!constraints.zone.empty()) out.field("zone", constraints.zone);
   if (const auto& group = constraints.group) {
     out.object("group", [&] {
@@ -93,7 +96,7 @@ std::vector<Amount> read_amounts(const Field& resources) {
 
 #define BERTH_WORKLOAD_KEYS                                                                                      \
   "name", "resources", "class", "required", "zone", "group", "max_slowdown", "min_qoe", "project", "properties", \
-      "groups", "group_policy", "same_subtree", "member_of"
+      "pinned", "groups", "group_policy", "same_subtree", "member_of"
 
 Workload read_workload(const Field& body) {
   body.allow({BERTH_WORKLOAD_KEYS});
@@ -103,7 +106,7 @@ Workload read_workload(const Field& body) {
 }
 
 void merge_running_workload(const Field& body, Workload& workload) {
-  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "request", "allocations"});
+  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "request", "allocations", "move", "levels"});
   merge_workload(body, workload);
 }
 
@@ -143,7 +146,14 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   if (!consumer.project.empty()) out.field("project", consumer.project);
   write_constraints(out, consumer.constraints());
   if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());
-  write_allocations(out, fleet, consumer.allocations);
+  write_allocations(out, fleet, consumer.move ? consumer.move->source : consumer.allocations);
+  if (consumer.measured_levels) write_levels(out.key("levels"), *consumer.measured_levels);
+  if (!consumer.move) return;
+  out.object("move", [&] {
+    out.field("node", node_holding(fleet, consumer.move->target).root().name)
+        .field("expires_at", consumer.move->expires_at);
+    write_amounts(out.key("resources"), sum_by_resource(consumer.move->target));
+  });
 }
 
 }  // namespace berth::v1

@@ -83,6 +83,7 @@ Config read_config(Settings settings) {
                 .auth = read_auth(settings),
                 .placement = read_placement(settings),
                 .cors = read_cors(settings),
+                .moves = read_moves(settings.own("moves")),
                 .shadow = read_shadow(settings),
                 .external_clients = read_external_clients(settings.own("api")),
                 .database = storage.text("db", "berth.db"),

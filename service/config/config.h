@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "service/config/auth.h"
+#include "service/config/moves.h"
 #include "service/config/networks.h"
 #include "service/config/placement.h"
 #include "service/config/settings.h"
@@ -45,6 +46,7 @@ struct Config {
   AuthConfig auth;
   PlacementConfig placement;
   CorsConfig cors;
+  MovesConfig moves;
   ShadowConfig shadow;
   Networks external_clients;  // They may call the routes that take no token.
   std::string database;

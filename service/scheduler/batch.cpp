@@ -123,11 +123,12 @@ std::vector<Decision> schedule_batch(Transaction& transaction, const Chain& chai
     Ranking& ranking = rankings[item];
     const NodeId node = draft.node_of(item);
     // Alternates must still have room once the whole batch has landed.
-    Evaluation afterwards(draft.fleet(), chain, *fresh[item], false);
+    Evaluation afterwards(draft.fleet(), chain, *fresh[item], !chain.has_absolute_costs());
     std::erase_if(ranking.best,
                   [&](const ScoredNode& other) { return other.id == node || !afterwards.admits(other.id); });
     for (auto& other : ranking.best) other = afterwards.score(other.id);
-    ranking.best.insert(ranking.best.begin(), Evaluation(fleet, chain, *fresh[item], false).score(node));
+    ranking.best.insert(ranking.best.begin(),
+                        Evaluation(fleet, chain, *fresh[item], !chain.has_absolute_costs()).score(node));
     Decision& decision = decisions[positions[item]] = describe(fleet, chain, *fresh[item], std::move(ranking));
     Consumer consumer = draft.consumer(item);
     decision.uuid = consumer.uuid;

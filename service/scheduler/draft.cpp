@@ -13,7 +13,7 @@ constexpr std::size_t kWorkToPrepare = 4;
 
 bool are_alike(const Workload& a, const Workload& b) {
   return a.workload_class == b.workload_class && a.resources == b.resources && a.constraints == b.constraints &&
-         a.project == b.project;
+         a.project == b.project && a.measured_levels == b.measured_levels;
 }
 
 Draft::Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>& workloads)

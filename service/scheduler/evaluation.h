@@ -14,6 +14,9 @@ namespace berth {
 class NodeSet {
  public:
   void insert(NodeId id);
+  [[nodiscard]] bool contains(NodeId id) const {
+    return rows(id / kPageRows) != nullptr && (*rows(id / kPageRows))[id % kPageRows] != 0;
+  }
   // Null if the page has none of them.
   [[nodiscard]] const Mask* rows(std::size_t page) const {
     return page < masks_.size() && masks_[page] ? masks_[page].get() : nullptr;

@@ -29,6 +29,23 @@ std::vector<Amount> ungrouped_resources(const Workload& workload) {
   return left;
 }
 
+std::vector<Allocation> refit(const Fleet& fleet, const Node& node, const Workload& workload,
+                              std::vector<Allocation> before) {
+  const auto held = sum_by_resource(before);
+  bool keeps = true;
+  for (auto& [provider, resource, amount] : before) {
+    const std::int64_t total = std::ranges::find(held, resource, &Amount::resource)->amount;
+    const std::int64_t wanted = workload.amount(resource);
+    if (wanted == total) continue;
+    const Inventory& inventory = *fleet.provider(provider)->inventory(resource);
+    keeps = keeps && amount == total &&
+            (wanted == 0 || (wanted < total ? inventory.allows_unit(wanted) : inventory.fits(wanted)));
+    amount = wanted;
+  }
+  std::erase_if(before, [](const Allocation& each) { return each.amount == 0; });
+  return keeps && sum_by_resource(before) == workload.resources ? before : fit(fleet, node, workload);
+}
+
 Fitter::Fitter(const Fleet& fleet, const Workload& workload)
     : fleet_(&fleet),
       workload_(&workload),

@@ -33,6 +33,11 @@ inline std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const W
   return Fitter(fleet, workload).allocations(node);
 }
 
+// The same, for a workload that held `before` on this node and has been taken out of the fleet. It keeps its
+// providers if it can, and what does not grow may stay even above capacity.
+std::vector<Allocation> refit(const Fleet& fleet, const Node& node, const Workload& workload,
+                              std::vector<Allocation> before);
+
 // What the groups with suffixes leave of a workload's resources.
 std::vector<Amount> ungrouped_resources(const Workload& workload);
 

@@ -1,0 +1,186 @@
+#include "service/planner/annealing.h"
+
+#include <cmath>
+#include <random>
+
+#include "models/forecast.h"
+#include "service/clock.h"
+
+namespace berth {
+namespace {
+
+using Item = Layout::Item;
+using Step = Layout::Step;
+
+constexpr double kRoundsPerItem = 60;
+constexpr double kLeastRounds = 1500;
+// An estimate of an exchange takes a hundredth of the time of a relocation, which the chain itself must judge.
+constexpr int kExchangesPerRound = 100;
+// As shares of the typical change that an exchange makes.
+constexpr double kFirstTemperature = 0.12;
+constexpr double kLastTemperature = 0.004;
+
+class Annealer {
+ public:
+  Annealer(Layout& layout, const PlanRequest& request)
+      : layout_(&layout),
+        request_(&request),
+        harm_(layout.start(), layout.chain().indexes),
+        random_(request.seed),
+        sites_(layout.start().pages().size() * kPageRows) {
+    const auto& names = layout.chain().weigher_names;
+    exchanges_ = knows_of_interference(layout.start()) &&
+                 (std::ranges::count(names, "complementarity") + std::ranges::count(names, "interference") > 0);
+  }
+
+  std::vector<Step> run(double seconds) {
+    const Stopwatch watch;
+    const double rounds = request_->effort * std::max(kLeastRounds, kRoundsPerItem * layout_->size());
+    const double scale = typical_change();
+    keep_if_best();
+    double progress = 0;
+    for (std::int64_t round = 0; progress < 1; ++round) {
+      temperature_ = scale * kFirstTemperature * std::pow(kLastTemperature / kFirstTemperature, progress);
+      // While the budget is spent, moves cost more, so that idle ones go home and leave room for better ones.
+      surcharge_ =
+          layout_->displaced() + 1 >= request_->max_moves ? surcharge_ + (0.02 * temperature_) : surcharge_ * 0.99;
+      relocate();
+      for (int count = 0; exchanges_ && count < kExchangesPerRound; ++count) exchange();
+      // A schedule that would overrun cools faster instead of stopping hot.
+      progress = std::max(static_cast<double>(round) / rounds, (2 * watch.seconds() / seconds) - 1);
+    }
+    return best_;
+  }
+
+ private:
+  // What an estimate needs to know of a node.
+  struct Site {
+    const PairTable* table = nullptr;
+    std::vector<Cohort> fixed;  // The residents that are not the layout's to move.
+  };
+
+  Item any_item() { return static_cast<Item>(random_() % layout_->size()); }
+  double chance() { return (static_cast<double>(random_() >> 11) + 0.5) * 0x1p-53; }
+  [[nodiscard]] double price() const { return request_->min_gain + kNoticeableGain + surcharge_; }
+  [[nodiscard]] bool within_budget(int added) const {
+    return added <= 0 || layout_->displaced() + added <= request_->max_moves;
+  }
+
+  const Site& site(NodeId id) {
+    Site& known = sites_[id];
+    if (known.table != nullptr) return known;
+    const Node& node = layout_->start().node(id);
+    known = {&harm_.table_for(node), node.cohorts};
+    for (Item item = 0; item < layout_->size(); ++item) {
+      const auto& movable = (*layout_)[item];
+      if (movable.origin != id) continue;
+      const auto same = [&](const Cohort& each) {
+        return each.count > 0 && each.slot == movable.cohort.slot && each.vcpus == movable.cohort.vcpus;
+      };
+      if (const auto found = std::ranges::find_if(known.fixed, same); found != known.fixed.end()) --found->count;
+    }
+    std::erase_if(known.fixed, [](const Cohort& each) { return each.count == 0; });
+    return known;
+  }
+
+  // The estimated change on a node when one item takes another's place.
+  float replacing(Item leaving, Item coming) {
+    const NodeId node = layout_->node_of(leaving);
+    const Site& here = site(node);
+    const auto beside = [&](const Cohort& other) {
+      return here.table->pair_cost((*layout_)[coming].cohort, other) -
+             here.table->pair_cost((*layout_)[leaving].cohort, other);
+    };
+    float change = 0;
+    for (const auto& cohort : here.fixed) change += beside(cohort) * static_cast<float>(cohort.count);
+    for (const Item other : layout_->items_on(node)) change += other != leaving ? beside((*layout_)[other].cohort) : 0;
+    return change;
+  }
+
+  double typical_change() {
+    constexpr int kSamples = 64;
+    std::vector<double> changes;
+    for (int sample = 0; sample < kSamples; ++sample) {
+      const Item a = any_item();
+      const Item b = any_item();
+      if (exchanges_ && layout_->node_of(a) != layout_->node_of(b))
+        changes.push_back(std::abs(replacing(a, b) + replacing(b, a)));
+      if (exchanges_) continue;
+      layout_->list_offers(a, random_() % layout_->fleet().pages().size(), offers_);
+      if (!offers_.empty()) changes.push_back(std::abs(offers_[random_() % offers_.size()].gain));
+    }
+    std::erase(changes, 0);
+    std::ranges::sort(changes);
+    return changes.empty() ? kNoticeableGain : changes[changes.size() * 2 / 3];
+  }
+
+  void keep_if_best() {
+    const double energy =
+        layout_->cost_change() + ((request_->min_gain + kNoticeableGain) * static_cast<double>(layout_->displaced()));
+    if (energy >= best_energy_) return;
+    best_energy_ = energy;
+    best_ = layout_->displacements();
+  }
+
+  // Draws the item's next node from a whole page at once, each by its Boltzmann weight.
+  void relocate() {
+    const Item item = any_item();
+    const bool homewards = layout_->is_displaced(item) && random_() % 2 == 0;
+    if (!layout_->is_displaced(item) && !within_budget(1)) return;
+    layout_->list_offers(
+        item, homewards ? (*layout_)[item].origin / kPageRows : random_() % layout_->fleet().pages().size(), offers_);
+    const auto noise = [this] { return -temperature_ * std::log(-std::log(chance())); };
+    double best = noise();
+    std::optional<Step> chosen;
+    for (const auto& offer : offers_) {
+      const Step step{item, offer.node};
+      const double gain = offer.gain - (price() * layout_->added_moves({&step, 1}));
+      if (gain + (12 * temperature_) < best) continue;
+      if (const double drawn = gain + noise(); drawn > best) {
+        best = drawn;
+        chosen = step;
+      }
+    }
+    if (chosen && layout_->try_steps({&*chosen, 1})) keep_if_best();
+  }
+
+  void exchange() {
+    const Item a = any_item();
+    const Item b = any_item();
+    const std::array steps{Step{a, layout_->node_of(b)}, Step{b, layout_->node_of(a)}};
+    if (steps[0].to == steps[1].to || (*layout_)[a].kind == (*layout_)[b].kind) return;
+    const int added = layout_->added_moves(steps);
+    if (!within_budget(added)) return;
+    const double bound = (-temperature_ * std::log(chance())) - (price() * added);
+    if (replacing(a, b) + replacing(b, a) < bound && can_take_turns(steps) && layout_->try_steps(steps, bound))
+      keep_if_best();
+  }
+
+  // Two workloads cannot change places between nodes that are both full.
+  [[nodiscard]] bool can_take_turns(std::span<const Step> steps) const {
+    const Fleet& fleet = layout_->fleet();
+    return std::ranges::any_of(steps, [&](const Step& step) {
+      return Fitter(fleet, (*layout_)[step.item].workload).fits(fleet.node(step.to));
+    });
+  }
+
+  Layout* layout_;
+  const PlanRequest* request_;
+  HarmEstimate harm_;
+  std::mt19937_64 random_;
+  std::vector<Site> sites_;
+  bool exchanges_ = false;
+  double temperature_ = 0;
+  double surcharge_ = 0;
+  std::vector<Layout::Offer> offers_;
+  std::vector<Step> best_;
+  double best_energy_ = std::numeric_limits<double>::infinity();
+};
+
+}  // namespace
+
+std::vector<Step> anneal(Layout& layout, const PlanRequest& request, double seconds) {
+  return Annealer(layout, request).run(seconds);
+}
+
+}  // namespace berth

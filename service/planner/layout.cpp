@@ -1,0 +1,140 @@
+#include "service/planner/layout.h"
+
+#include <map>
+
+#include "service/scheduler/draft.h"
+
+namespace berth {
+
+HarmEstimate::HarmEstimate(const Fleet& fleet, const DegradationIndexes& indexes)
+    : fleet_(&fleet), indexes_(&indexes) {}
+
+const PairTable& HarmEstimate::table_for(const Node& node) {
+  const SlowdownMatrix* matrix = fleet_->matrix_for(node.root().type);
+  const auto found = std::ranges::find(tables_, matrix, &PairTable::matrix);
+  return found != tables_.end() ? *found : tables_.emplace_back(*fleet_, nobody_, matrix, *indexes_, Judges());
+}
+
+float HarmEstimate::of(const Node& node, const Cohort& cohort) {
+  const PairTable& table = table_for(node);
+  float harm = -table.pair_cost(cohort, cohort);
+  for (const auto& other : node.cohorts) harm += table.pair_cost(cohort, other) * static_cast<float>(other.count);
+  return harm;
+}
+
+Layout::Layout(const Fleet& start, const Chain& chain, const std::vector<Cow<Consumer>>& movable,
+               const std::vector<NodeId>& closed)
+    : start_(&start), chain_(&chain), closed_(start.pages().size() * kPageRows), closed_count_(closed.size()) {
+  for (const NodeId node : closed) closed_[node] = true;
+  std::map<std::pair<ClassSlot, std::int64_t>, std::vector<Item>> examples;
+  for (const auto& consumer : movable) {
+    const Residence home = start.residences(*consumer).front();
+    Movable item{consumer, consumer->workload(), home.node, size(), {start.slot_of(*consumer), home.vcpus}};
+    auto& similar = examples[{item.cohort.slot, item.workload.amount(kMemoryMb)}];
+    const auto twin =
+        std::ranges::find_if(similar, [&](Item other) { return are_alike(items_[other].workload, item.workload); });
+    twin != similar.end() ? void(item.kind = *twin) : similar.push_back(item.kind);
+    items_.push_back(std::move(item));
+  }
+  reset();
+}
+
+void Layout::reset() {
+  fleet_ = *start_;
+  nodes_.clear();
+  placed_.clear();
+  by_node_.assign(closed_.size(), {});
+  for (Item item = 0; item < size(); ++item) {
+    nodes_.push_back(items_[item].origin);
+    placed_.push_back(items_[item].original);
+    by_node_[items_[item].origin].push_back(item);
+  }
+  cost_change_ = 0;
+  displaced_ = 0;
+}
+
+std::vector<Layout::Step> Layout::displacements() const {
+  std::vector<Step> steps;
+  for (Item item = 0; item < size(); ++item) {
+    if (is_displaced(item)) steps.push_back({item, nodes_[item]});
+  }
+  return steps;
+}
+
+int Layout::added_moves(std::span<const Step> steps) const {
+  int added = 0;
+  for (const auto& [item, to] : steps)
+    added += static_cast<int>(to != items_[item].origin) - static_cast<int>(is_displaced(item));
+  return added;
+}
+
+void Layout::note(const Step& step) {
+  displaced_ += added_moves({&step, 1});
+  std::erase(by_node_[nodes_[step.item]], step.item);
+  by_node_[nodes_[step.item] = step.to].push_back(step.item);
+}
+
+bool Layout::try_steps(std::span<const Step> steps, double bound) {
+  if (std::ranges::any_of(steps, [this](const Step& step) { return closed_[step.to]; })) return false;
+  double change = 0;
+  for (const auto& [item, to] : steps) {
+    fleet_.apply(DropConsumer{placed_[item]->uuid});
+    change -= Evaluation(fleet_, *chain_, items_[item].workload, false).cost(nodes_[item]);
+  }
+  std::vector<Cow<Consumer>> landed;
+  for (const auto& [item, to] : steps) {
+    const Movable& movable = items_[item];
+    Evaluation evaluation(fleet_, *chain_, movable.workload, false);
+    if (to != movable.origin && !evaluation.admits(to)) break;
+    change += evaluation.cost(to);
+    if (landed.size() + 1 == steps.size() && !(change < bound)) break;
+    Consumer consumer = *movable.original;
+    const Node& node = fleet_.node(to);
+    consumer.allocations = to == movable.origin ? refit(fleet_, node, movable.workload, consumer.allocations)
+                                                : fit(fleet_, node, movable.workload);
+    if (consumer.allocations.empty()) break;
+    fleet_.apply(PutConsumer{landed.emplace_back(std::move(consumer))});
+  }
+  const bool taken = landed.size() == steps.size();
+  for (std::size_t at = 0; at < steps.size(); ++at) {
+    if (taken) {
+      placed_[steps[at].item] = std::move(landed[at]);
+      note(steps[at]);
+    } else {
+      fleet_.apply(PutConsumer{placed_[steps[at].item]});
+    }
+  }
+  if (taken) cost_change_ += change;
+  return taken;
+}
+
+std::optional<Layout::Offer> Layout::best_offer(Item item) {
+  std::optional<Offer> best;
+  fleet_.apply(DropConsumer{placed_[item]->uuid});
+  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false);
+  const Ranking ranking = evaluation.rank({.top = closed_count_ + 2, .turn = item});
+  for (const auto& node : ranking.best) {
+    if (best || ranking.best_effort || node.id == nodes_[item] || closed_[node.id]) continue;
+    best = {node.id, evaluation.cost(nodes_[item]) - node.cost};
+  }
+  fleet_.apply(PutConsumer{placed_[item]});
+  return best;
+}
+
+void Layout::list_offers(Item item, std::size_t page, std::vector<Offer>& offers) {
+  offers.clear();
+  fleet_.apply(DropConsumer{placed_[item]->uuid});
+  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false);
+  const float staying = evaluation.cost(nodes_[item]);
+  const NodePage& nodes = *fleet_.pages()[page];
+  if (Mask open = nodes.present(); evaluation.filter(nodes, open) > 0) {
+    const Column<float>& costs = evaluation.weigh(nodes, open);
+    for (NodeId row = 0; row < kPageRows; ++row) {
+      const NodeId node = nodes.first_id() + row;
+      if (open[row] != 0 && node != nodes_[item] && !closed_[node]) offers.push_back({node, staying - costs[row]});
+    }
+  }
+  fleet_.apply(PutConsumer{placed_[item]});
+}
+
+}  // namespace berth

@@ -1,0 +1,102 @@
+// The planner's working copy of a fleet: the workloads that it may move, where they are, and what that has changed.
+#pragma once
+
+#include <limits>
+#include <list>
+#include <optional>
+#include <span>
+
+#include "models/pair_table.h"
+#include "service/scheduler/evaluation.h"
+
+namespace berth {
+
+// Costs are in units of slowdown, and floats lose about this much over a long search.
+inline constexpr double kNoticeableGain = 1e-4;
+
+// Quick estimates of harm, from the matrix and levels alone. They decide what is worth trying, never what is done.
+class HarmEstimate {
+ public:
+  // The arguments must outlive it.
+  HarmEstimate(const Fleet& fleet, const DegradationIndexes& indexes);
+
+  const PairTable& table_for(const Node& node);
+  // What one workload of a cohort and its neighbours cost each other.
+  float of(const Node& node, const Cohort& cohort);
+
+ private:
+  const Fleet* fleet_;
+  const DegradationIndexes* indexes_;
+  Workload nobody_;
+  std::list<PairTable> tables_;
+};
+
+// For one thread. `start` and the chain must outlive it.
+class Layout {
+ public:
+  using Item = std::uint32_t;
+  struct Step {
+    Item item = 0;
+    NodeId to = 0;
+  };
+  struct Movable {
+    Cow<Consumer> original;
+    Workload workload;
+    NodeId origin = 0;
+    std::uint32_t kind = 0;  // Equal for workloads that differ in name alone.
+    Cohort cohort;           // Its slot is in the census of `start`.
+  };
+
+  // `closed` lists the nodes that nothing may move to.
+  Layout(const Fleet& start, const Chain& chain, const std::vector<Cow<Consumer>>& movable,
+         const std::vector<NodeId>& closed);
+
+  [[nodiscard]] const Fleet& start() const { return *start_; }
+  [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  [[nodiscard]] const Chain& chain() const { return *chain_; }
+  [[nodiscard]] Item size() const { return static_cast<Item>(items_.size()); }
+  const Movable& operator[](Item item) const { return items_[item]; }
+  [[nodiscard]] NodeId node_of(Item item) const { return nodes_[item]; }
+  [[nodiscard]] const std::vector<Item>& items_on(NodeId node) const { return by_node_[node]; }
+  [[nodiscard]] bool is_closed(NodeId node) const { return closed_[node]; }
+  [[nodiscard]] bool is_displaced(Item item) const { return nodes_[item] != items_[item].origin; }
+
+  // Both against the start.
+  [[nodiscard]] double cost_change() const { return cost_change_; }
+  [[nodiscard]] std::size_t displaced() const { return displaced_; }
+  [[nodiscard]] std::vector<Step> displacements() const;
+  // How many more items would be displaced after these steps.
+  [[nodiscard]] int added_moves(std::span<const Step> steps) const;
+
+  // Takes the steps together if the chain admits each and the cost changes by less than `bound`.
+  // A workload may always go back to where it came from, if it fits and the node is not closed.
+  bool try_steps(std::span<const Step> steps, double bound = std::numeric_limits<double>::infinity());
+
+  struct Offer {
+    NodeId node = 0;
+    float gain = 0;
+  };
+  // The cheapest other node that admits the item.
+  std::optional<Offer> best_offer(Item item);
+  // Every other node of a page that the filters pass.
+  void list_offers(Item item, std::size_t page, std::vector<Offer>& offers);
+
+  void reset();
+
+ private:
+  void note(const Step& step);
+
+  const Fleet* start_;
+  const Chain* chain_;
+  Fleet fleet_;
+  std::vector<Movable> items_;
+  std::vector<NodeId> nodes_;
+  std::vector<Cow<Consumer>> placed_;
+  std::vector<std::vector<Item>> by_node_;
+  std::vector<bool> closed_;
+  std::size_t closed_count_;
+  double cost_change_ = 0;
+  std::size_t displaced_ = 0;
+};
+
+}  // namespace berth
