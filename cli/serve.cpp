@@ -1,4 +1,5 @@
 #include "api/application.h"
+#include "api/webhook.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
 #include "core/text.h"
@@ -72,7 +73,7 @@ int serve(const Sources& sources) {
   if (config.auth.strategy == AuthStrategy::kNoAuth2 && !http::is_loopback(config.server.listen.host)) {
     log(LogLevel::kWarning, "auth_strategy = noauth2 lets whoever can connect be an administrator");
   }
-  Service service(config, open_store(config.database));
+  Service service(config, open_store(config.database), post_to_webhook);
   Application application(service);
   http::Server server(server_options(config.server), application);
   const std::string& host = config.server.listen.host;

@@ -6,11 +6,13 @@
 
 namespace berth {
 
-Service::Service(Config config, std::unique_ptr<Store> store)
+Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
     : config_(std::make_shared<const Config>(std::move(config))),
       placements_(metrics_.counter("placements_total", "Workloads placed.")),
       refusals_(metrics_.counter("refusals_total", "Requests for which no node was found.")),
       writer_(std::move(store), config_->write_queue_limit, metrics_),
+      rebalancer_(
+          writer_, metrics_, [this] { return this->config(); }, std::move(courier)),
       move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {}
 
 void Service::expire_due_moves() {

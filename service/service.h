@@ -6,6 +6,7 @@
 
 #include "service/config/config.h"
 #include "service/metrics.h"
+#include "service/planner/rebalancer.h"
 #include "service/scheduler/decision_log.h"
 #include "service/ticker.h"
 #include "service/writer.h"
@@ -15,13 +16,14 @@ namespace berth {
 class Service {
  public:
   // Loads the ledger, or throws Error.
-  Service(Config config, std::unique_ptr<Store> store);
+  Service(Config config, std::unique_ptr<Store> store, Courier courier = {});
 
   [[nodiscard]] std::shared_ptr<const Config> config() const;
   // Requests under way finish with the configuration that they started with.
   void reconfigure(Config config);
 
   Writer& writer() { return writer_; }
+  Rebalancer& rebalancer() { return rebalancer_; }
   Metrics& metrics() { return metrics_; }
   // With the fleet's gauges brought up to date.
   std::string render_metrics();
@@ -39,6 +41,7 @@ class Service {
   Metrics::Counter refusals_;
   DecisionLog decisions_;
   Writer writer_;
+  Rebalancer rebalancer_;
   Ticker move_expiry_;
 };
 

@@ -50,5 +50,8 @@ Outcome post_plan(Call& call);
 Outcome list_plans(Call& call);
 Outcome get_plan(Call& call);
 Outcome post_plan_application(Call& call);
+Outcome get_rebalancer(Call& call);
+Outcome put_rebalancer(Call& call);
+Outcome post_trigger(Call& call);
 
 }  // namespace berth::v1

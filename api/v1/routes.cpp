@@ -43,6 +43,9 @@ std::span<const Route> own_routes() {
     {"GET", "/v1/plans/{id}", get_plan, kRead, kSlow, "Show a plan", "", "", "Plan"},
     {"POST", "/v1/plans/{id}/apply", post_plan_application, kSchedule, kQuick,
      "Record a plan's moves as done", "", "", "Plan"},
+    {"GET", "/v1/rebalancer", get_rebalancer, kRead, kQuick, "Show the rebalancer's state", "", "", "Rebalancer"},
+    {"PUT", "/v1/rebalancer", put_rebalancer, kAdmin, kQuick, "Stop or start it", "", "Rebalancer", "Rebalancer"},
+    {"POST", "/v1/rebalancer/trigger", post_trigger, kSchedule, kQuick, "Ask it for a plan soon", "", "", "", 202},
 
     {"GET", "/v1/nodes", list_nodes, kRead, kSlow, "List nodes", kPaging, "", "NodeList"},
     {"POST", "/v1/nodes", post_nodes, kAdmin, kBulk,

@@ -84,12 +84,14 @@ Config read_config(Settings settings) {
                 .placement = read_placement(settings),
                 .cors = read_cors(settings),
                 .moves = read_moves(settings.own("moves")),
+                .rebalancer = read_rebalancer(settings.own("rebalancer")),
                 .shadow = read_shadow(settings),
                 .external_clients = read_external_clients(settings.own("api")),
                 .database = storage.text("db", "berth.db"),
                 .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),
                 .chains = read_chains(settings)};
   if (config.database.empty()) storage.reject("db", "it is empty");
+  parse_option(settings.own("rebalancer"), "chain", [&] { return config.chain(config.rebalancer.chain).name; });
   settings.reject_unknown();
   config.ignored_sections = settings.ignored();
   return config;

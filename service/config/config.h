@@ -10,6 +10,7 @@
 #include "service/config/moves.h"
 #include "service/config/networks.h"
 #include "service/config/placement.h"
+#include "service/config/rebalancer.h"
 #include "service/config/settings.h"
 #include "service/config/shadow.h"
 #include "service/log.h"
@@ -47,6 +48,7 @@ struct Config {
   PlacementConfig placement;
   CorsConfig cors;
   MovesConfig moves;
+  RebalancerConfig rebalancer;
   ShadowConfig shadow;
   Networks external_clients;  // They may call the routes that take no token.
   std::string database;

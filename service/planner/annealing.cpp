@@ -12,13 +12,13 @@ namespace {
 using Item = Layout::Item;
 using Step = Layout::Step;
 
-constexpr double kRoundsPerItem = 60;
+constexpr double kRoundsPerItem = 100;
 constexpr double kLeastRounds = 1500;
 // An estimate of an exchange takes a hundredth of the time of a relocation, which the chain itself must judge.
 constexpr int kExchangesPerRound = 100;
 // As shares of the typical change that an exchange makes.
-constexpr double kFirstTemperature = 0.12;
-constexpr double kLastTemperature = 0.004;
+constexpr double kFirstTemperature = 0.07;
+constexpr double kLastTemperature = 0.006;
 
 class Annealer {
  public:

@@ -74,6 +74,12 @@ void Layout::note(const Step& step) {
   by_node_[nodes_[step.item] = step.to].push_back(step.item);
 }
 
+bool Layout::has_newcomers(NodeId node, std::span<const Step> steps) const {
+  const auto comes = [&](const Step& step) { return step.to == node && items_[step.item].origin != node; };
+  const auto stays = [&](Item item) { return is_displaced(item) && std::ranges::count(steps, item, &Step::item) == 0; };
+  return std::ranges::any_of(steps, comes) || std::ranges::any_of(by_node_[node], stays);
+}
+
 bool Layout::try_steps(std::span<const Step> steps, double bound) {
   if (std::ranges::any_of(steps, [this](const Step& step) { return closed_[step.to]; })) return false;
   double change = 0;
@@ -85,14 +91,12 @@ bool Layout::try_steps(std::span<const Step> steps, double bound) {
   for (const auto& [item, to] : steps) {
     const Movable& movable = items_[item];
     Evaluation evaluation(fleet_, *chain_, movable.workload, false);
-    if (to != movable.origin && !evaluation.admits(to)) break;
+    const bool as_it_was = to == movable.origin && !has_newcomers(to, steps);
+    if (!as_it_was && !evaluation.admits(to)) break;
     change += evaluation.cost(to);
     if (landed.size() + 1 == steps.size() && !(change < bound)) break;
     Consumer consumer = *movable.original;
-    const Node& node = fleet_.node(to);
-    consumer.allocations = to == movable.origin ? refit(fleet_, node, movable.workload, consumer.allocations)
-                                                : fit(fleet_, node, movable.workload);
-    if (consumer.allocations.empty()) break;
+    if (!as_it_was) consumer.allocations = fit(fleet_, fleet_.node(to), movable.workload);
     fleet_.apply(PutConsumer{landed.emplace_back(std::move(consumer))});
   }
   const bool taken = landed.size() == steps.size();

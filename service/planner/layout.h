@@ -69,7 +69,7 @@ class Layout {
   [[nodiscard]] int added_moves(std::span<const Step> steps) const;
 
   // Takes the steps together if the chain admits each and the cost changes by less than `bound`.
-  // A workload may always go back to where it came from, if it fits and the node is not closed.
+  // A workload may go back to an open node that has no newcomers even if the chain would not put it there.
   bool try_steps(std::span<const Step> steps, double bound = std::numeric_limits<double>::infinity());
 
   struct Offer {
@@ -84,6 +84,8 @@ class Layout {
   void reset();
 
  private:
+  // Once the steps are taken.
+  [[nodiscard]] bool has_newcomers(NodeId node, std::span<const Step> steps) const;
   void note(const Step& step);
 
   const Fleet* start_;

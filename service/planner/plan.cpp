@@ -78,6 +78,7 @@ class Planner {
   // In a large fleet: all that must be drained, those that do and suffer most harm, and a random sample of the rest.
   std::vector<Cow<Consumer>> working_set() {
     const std::set<Uuid> only(request_->only.begin(), request_->only.end());
+    const std::set<Uuid> spared(request_->spared.begin(), request_->spared.end());
     HarmEstimate harm(*fleet_, chain_->indexes);
     std::vector<Cow<Consumer>> chosen;
     std::vector<std::pair<float, const Cow<Consumer>*>> others;
@@ -86,7 +87,8 @@ class Planner {
         const Residence home = fleet_->residences(*consumer).front();
         const bool must_go = drained_.contains(node.id);
         if (home.node != node.id || (!must_go && !only.empty() && !only.contains(uuid))) return;
-        const bool is_cooling = consumer->moved_at > 0 && request_->now < consumer->moved_at + request_->cool_down;
+        const bool is_cooling = spared.contains(uuid) ||
+                                (consumer->moved_at > 0 && request_->now < consumer->moved_at + request_->cool_down);
         if (!why_it_stays(*fleet_, *consumer).empty() || (is_cooling && !must_go)) {
           ++held_;
         } else if (must_go) {

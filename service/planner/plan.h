@@ -16,6 +16,7 @@ struct PlanRequest {
   double min_gain = 0.02;          // Charged for each move.
   std::vector<std::string> drain;  // Nodes to empty, whatever that costs.
   std::vector<Uuid> only;          // If any are listed, no other workload moves.
+  std::vector<Uuid> spared;        // These count as cooling down.
   Timestamp now = 0;
   Timestamp cool_down = 600;  // How long a workload stays put after a move, unless its node is drained.
   double time_limit_seconds = 1.5;

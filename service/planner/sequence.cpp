@@ -65,26 +65,41 @@ bool take_back_needless(Layout& layout, double price) {
   return changed;
 }
 
-// First the moves that free a node for which others wait.
-Sequence put_in_order(Layout& layout, Steps pending) {
+// Makes each move at its turn, or as soon afterwards as its target is freed. Leaves in `pending` those never made.
+Sequence run_in_turn(Layout& layout, Steps& pending) {
   layout.reset();
   Sequence done;
-  std::map<NodeId, int> awaited;
-  for (const auto& step : pending) ++awaited[step.to];
+  const auto make = [&](const Layout::Step& step) {
+    if (layout.is_displaced(step.item) || !layout.try_steps({&step, 1})) return false;
+    done.steps.push_back(step);
+    done.gains.push_back(
+        static_cast<float>(std::exchange(done.cost_change, layout.cost_change()) - layout.cost_change()));
+    return true;
+  };
   for (std::size_t before = 0; before != pending.size();) {
     before = pending.size();
-    std::ranges::stable_sort(pending, std::greater(),
-                             [&](const Layout::Step& step) { return awaited[layout[step.item].origin]; });
-    std::erase_if(pending, [&](const Layout::Step& step) {
-      if (!layout.try_steps({&step, 1})) return false;
-      --awaited[step.to];
-      done.steps.push_back(step);
-      done.gains.push_back(
-          static_cast<float>(std::exchange(done.cost_change, layout.cost_change()) - layout.cost_change()));
-      return true;
-    });
+    std::map<NodeId, Steps> waiting;
+    for (const auto& step : pending) {
+      std::size_t followed = done.steps.size();
+      if (!make(step)) waiting[step.to].push_back(step);
+      for (; followed < done.steps.size(); ++followed)
+        std::erase_if(waiting[layout[done.steps[followed].item].origin], make);
+    }
+    std::erase_if(pending, [&](const Layout::Step& step) { return layout.is_displaced(step.item); });
   }
   return done;
+}
+
+// Moves in a circle are stuck once other moves have filled every node in it, so those that stick go first next time.
+Sequence put_in_order(Layout& layout, Steps order) {
+  constexpr int kAttempts = 8;
+  for (int attempt = 1;; ++attempt) {
+    Steps stuck = order;
+    Sequence done = run_in_turn(layout, stuck);
+    if (stuck.empty() || attempt == kAttempts) return done;
+    order = stuck;
+    order.insert(order.end(), done.steps.begin(), done.steps.end());
+  }
 }
 
 }  // namespace

@@ -14,6 +14,10 @@ class Quality(unittest.TestCase):
         done = subprocess.run([KIT, "online", "--at-least", "38"], cwd=ROOT, env=os.environ | {"BERTH": BERTH})
         self.assertEqual(done.returncode, 0)
 
+    def test_one_plan_comes_near_the_optimum(self):
+        done = subprocess.run([KIT, "rebalance", "--at-least", "45"], cwd=ROOT, env=os.environ | {"BERTH": BERTH})
+        self.assertEqual(done.returncode, 0)
+
 
 if __name__ == "__main__":
     unittest.main()

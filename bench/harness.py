@@ -1,0 +1,76 @@
+"""Starts build/berth (or $BERTH) on loopback for a benchmark, and talks to it."""
+import http.client
+import json
+import os
+import re
+import subprocess
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Iterator
+
+ROOT = Path(__file__).resolve().parents[1]
+BERTH = os.environ.get("BERTH", str(ROOT / "build/berth"))
+
+
+class Connection:
+    """Kept alive, for one thread."""
+
+    def __init__(self, port: int) -> None:
+        self._http = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        """Text is sent as it is. Any status but a 2xx is an error."""
+        self._http.request(method, path, body if body is None or isinstance(body, str) else json.dumps(body))
+        reply = self._http.getresponse()
+        text = reply.read()
+        if reply.status >= 300:
+            raise RuntimeError(f"{method} {path}: {reply.status} {text[:300]!r}")
+        return json.loads(text) if text else None
+
+
+@contextmanager
+def serving(config: str = "") -> Iterator[tuple[int, int]]:
+    """Yields the port and the process id of a server with an empty ledger."""
+    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w") as log:
+        Path(folder, "berth.conf").write_text(config)
+        command = [str(Path(BERTH).resolve()), "serve", "--listen", "127.0.0.1:0", "--config", "berth.conf"]
+        with subprocess.Popen(command, cwd=folder, stderr=log) as process:
+            try:
+                while not (found := re.search(r"listening on \S+:(\d+)\n", Path(log.name).read_text())):
+                    if process.poll() is not None:
+                        raise RuntimeError(Path(log.name).read_text())
+                    time.sleep(0.01)
+                yield int(found[1]), process.pid
+            finally:
+                process.kill()
+
+
+def percentile(values: list[float], share: float) -> float:
+    return sorted(values)[min(int(share * len(values)), len(values) - 1)]
+
+
+@contextmanager
+def placing(port: int, workload: dict[str, object]) -> Iterator[list[float]]:
+    """Places and deletes a workload over and over meanwhile, and collects each placement's milliseconds."""
+    latencies: list[float] = []
+    done = threading.Event()
+
+    def place() -> None:
+        connection = Connection(port)
+        while not done.is_set():
+            began = time.perf_counter()
+            name = connection.call("POST", "/v1/schedule", workload)["name"]
+            latencies.append(1000 * (time.perf_counter() - began))
+            connection.call("DELETE", "/v1/workloads/" + name)
+
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(place)
+        try:
+            yield latencies
+        finally:
+            done.set()
+            running.result()

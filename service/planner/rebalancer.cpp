@@ -1,0 +1,108 @@
+#include "service/planner/rebalancer.h"
+
+#include <cmath>
+
+#include "service/clock.h"
+
+namespace berth {
+namespace {
+
+const std::string kSwitches = "switch";
+const std::string kRebalancerStop = "rebalancer_stopped";
+
+}  // namespace
+
+bool is_rebalancer_stopped(const Fleet& fleet) { return fleet.document(kSwitches, kRebalancerStop) != nullptr; }
+
+void set_rebalancer_stopped(Transaction& transaction, bool stopped) {
+  transaction.record(stopped ? Change(PutDocument{kSwitches, kRebalancerStop, Cow(std::string())})
+                             : DropDocument{kSwitches, kRebalancerStop});
+}
+
+Rebalancer::Rebalancer(Writer& writer, Metrics& metrics, std::function<std::shared_ptr<const Config>()> config,
+                       Courier courier)
+    : writer_(&writer),
+      metrics_(&metrics),
+      config_(std::move(config)),
+      courier_(std::move(courier)),
+      started_at_(precise_unix_time()),
+      ticker_("the rebalancer", std::chrono::milliseconds(100), [this] { tick(); }) {}
+
+void Rebalancer::trigger(std::string cause) {
+  const std::scoped_lock lock(mutex_);
+  if (!cause_) cause_ = std::move(cause);
+}
+
+std::optional<std::string> Rebalancer::take_cause(const RebalancerConfig& config, double now) {
+  const std::scoped_lock lock(mutex_);
+  if (cause_ && now >= planned_at_ + config.trigger_spacing_seconds) return std::exchange(cause_, {});
+  const bool is_due =
+      config.interval_seconds > 0 && now >= std::max(planned_at_, started_at_) + config.interval_seconds;
+  return is_due ? std::optional<std::string>("timer") : std::nullopt;
+}
+
+void Rebalancer::tick() {
+  const auto config = config_();
+  if (!writer_->is_healthy()) return;
+  if (is_rebalancer_stopped(*writer_->snapshot())) {
+    const std::scoped_lock lock(mutex_);
+    cause_.reset();
+    delivery_.reset();
+    return;
+  }
+  if (const auto cause = delivery_ ? std::nullopt : take_cause(config->rebalancer, precise_unix_time()))
+    propose(*config, *cause);
+  if (delivery_ && precise_unix_time() >= delivery_->due) deliver(*config);
+}
+
+void Rebalancer::propose(const Config& config, const std::string& cause) {
+  const RebalancerConfig& own = config.rebalancer;
+  planned_at_ = precise_unix_time();
+  PlanRequest request = config.moves.plan_request(unix_time());
+  request.max_moves = own.max_moves;
+  request.min_gain = own.min_gain;
+  std::erase_if(handed_over_, [&](const auto& entry) { return request.now >= entry.second + request.cool_down; });
+  for (const auto& [uuid, time] : handed_over_) request.spared.push_back(uuid);
+  const StoredPlan stored{Uuid::ordered(), request.now, cause, false,
+                          make_plan(*writer_->snapshot(), config.chain(own.chain), request)};
+  planned_at_ = precise_unix_time();
+
+  std::vector<std::pair<Uuid, std::string>> advice;
+  for (const auto& move : stored.plan.moves) advice.emplace_back(move.workload, move.to);
+  const bool hands_over = !own.webhook.url.empty() && courier_;
+  // Advice that nobody took is not repeated: it would push every other plan out of the store.
+  const bool is_repeated = std::exchange(last_advice_, advice) == advice && !hands_over;
+  if (advice.empty() || is_repeated) return;
+  writer_->run([&](Transaction& transaction) { store_plan(transaction, stored); });
+  metrics_->counter("plans_proposed_total", "Plans with moves that the rebalancer made unasked.").add();
+  log(LogLevel::kInfo, "plan {} proposes {} moves; cause: {}", stored.id.text(), advice.size(), cause);
+  if (hands_over) delivery_ = Delivery{stored};
+}
+
+void Rebalancer::deliver(const Config& config) {
+  const WebhookConfig& webhook = config.rebalancer.webhook;
+  const auto count = [this](const char* result) {
+    metrics_->counter("webhook_deliveries_total", "Attempts to hand a plan to the webhook.", {{"result", result}})
+        .add();
+  };
+  // The switch may have been thrown while the plan was being made.
+  if (webhook.url.empty() || is_rebalancer_stopped(*writer_->snapshot())) {
+    delivery_.reset();
+    return;
+  }
+  try {
+    courier_(webhook, delivery_->plan);
+    for (const auto& move : delivery_->plan.plan.moves) handed_over_[move.workload] = unix_time();
+    count("ok");
+    delivery_.reset();
+  } catch (const std::exception& error) {
+    count("failed");
+    const bool gives_up = ++delivery_->attempts >= webhook.attempts;
+    log(LogLevel::kWarning, "the webhook did not take plan {}: {}; {}", delivery_->plan.id.text(), error.what(),
+        gives_up ? "giving up" : "trying again");
+    delivery_->due = precise_unix_time() + (webhook.first_pause_seconds * std::exp2(delivery_->attempts - 1));
+    if (gives_up) delivery_.reset();
+  }
+}
+
+}  // namespace berth

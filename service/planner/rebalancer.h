@@ -1,0 +1,58 @@
+// Makes plans unasked, on a timer or a trigger, and hands them over. It never moves anything itself.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "service/config/config.h"
+#include "service/planner/plan_store.h"
+#include "service/ticker.h"
+#include "service/writer.h"
+
+namespace berth {
+
+// Delivers a plan once, or throws.
+using Courier = std::function<void(const WebhookConfig& webhook, const StoredPlan& plan)>;
+
+// The stop switch is in the ledger, so that it holds through a restart.
+bool is_rebalancer_stopped(const Fleet& fleet);
+void set_rebalancer_stopped(Transaction& transaction, bool stopped);
+
+// Safe on any thread. The writer and the metrics must outlive it.
+class Rebalancer {
+ public:
+  Rebalancer(Writer& writer, Metrics& metrics, std::function<std::shared_ptr<const Config>()> config, Courier courier);
+
+  // Asks for a plan soon. Triggers that come close together share one.
+  void trigger(std::string cause);
+
+ private:
+  struct Delivery {
+    StoredPlan plan;
+    std::int64_t attempts = 0;
+    double due = 0;
+  };
+
+  void tick();
+  std::optional<std::string> take_cause(const RebalancerConfig& config, double now);
+  void propose(const Config& config, const std::string& cause);
+  void deliver(const Config& config);
+
+  Writer* writer_;
+  Metrics* metrics_;
+  std::function<std::shared_ptr<const Config>()> config_;
+  Courier courier_;
+
+  std::mutex mutex_;
+  std::optional<std::string> cause_;
+
+  // The ticker's own.
+  double started_at_;
+  double planned_at_ = 0;
+  std::vector<std::pair<Uuid, std::string>> last_advice_;
+  std::optional<Delivery> delivery_;
+  std::map<Uuid, Timestamp> handed_over_;  // Their moves may not have begun yet.
+  Ticker ticker_;
+};
+
+}  // namespace berth
