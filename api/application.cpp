@@ -246,6 +246,11 @@ void Application::run(const std::shared_ptr<Exchange>& exchange) {
     exchange->finish(nullptr);
     return;
   }
+  if (auto* deferred = std::get_if<Deferred>(&outcome)) {
+    exchange->response = std::move(deferred->response);
+    deferred->wait([exchange](const std::exception_ptr& error) { exchange->finish(error); });
+    return;
+  }
   service_->writer().submit([&response = exchange->response, job = std::get<WriteJob>(std::move(outcome))](
                                 Transaction& transaction) { response = job(transaction); },
                             [exchange](const std::exception_ptr& error) { exchange->finish(error); });

@@ -21,7 +21,12 @@ using http::Response;
 
 // It runs on the writer, and its response is sent once all that it saw and did is durable.
 using WriteJob = std::function<Response(Transaction&)>;
-using Outcome = std::variant<Response, WriteJob>;
+// A response that is held back, on no thread, until the callback given to `wait` is called.
+struct Deferred {
+  Response response;
+  std::function<void(Writer::Done)> wait;
+};
+using Outcome = std::variant<Response, WriteJob, Deferred>;
 
 // It outlives the handler's job, which may therefore refer to it.
 struct Call {

@@ -13,6 +13,7 @@ Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
       writer_(std::move(store), config_->write_queue_limit, metrics_),
       rebalancer_(
           writer_, metrics_, [this] { return this->config(); }, std::move(courier)),
+      learning_(writer_, metrics_),
       move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {}
 
 void Service::expire_due_moves() {

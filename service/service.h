@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "service/config/config.h"
+#include "service/learning/learning.h"
 #include "service/metrics.h"
 #include "service/planner/rebalancer.h"
 #include "service/scheduler/decision_log.h"
@@ -24,6 +25,7 @@ class Service {
 
   Writer& writer() { return writer_; }
   Rebalancer& rebalancer() { return rebalancer_; }
+  Learning& learning() { return learning_; }
   Metrics& metrics() { return metrics_; }
   // With the fleet's gauges brought up to date.
   std::string render_metrics();
@@ -42,6 +44,7 @@ class Service {
   DecisionLog decisions_;
   Writer writer_;
   Rebalancer rebalancer_;
+  Learning learning_;
   Ticker move_expiry_;
 };
 

@@ -23,6 +23,13 @@ class Transaction {
 
   // For changes that no rule governs.
   void record(Change change);
+  // For what can be worked out again from the rest: it is in force, but is not stored, and is gone once the ledger is
+  // read back.
+  void derive(const Change& change) {
+    has_derived_ = true;
+    fleet_->apply(change);
+  }
+  [[nodiscard]] bool has_derived() const { return has_derived_; }
 
   // Creates a custom trait or resource class, unless it is known.
   void ensure_name(NameKind kind, const Symbol& name);
@@ -48,6 +55,7 @@ class Transaction {
   Fleet* fleet_;
   std::vector<Change>* changes_;
   Timestamp now_;
+  bool has_derived_ = false;
 };
 
 }  // namespace berth

@@ -86,18 +86,25 @@ void Writer::run(Job job) {
 Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
   Group group{std::move(tasks)};
   Fleet fleet = *base;
+  // Derived changes are not in the list, so going back starts from after the last of them.
+  std::optional<Fleet> checkpoint;
+  std::size_t checkpoint_mark = 0;
   for (auto& task : group.tasks) {
     const std::size_t mark = group.changes.size();
+    Transaction transaction(fleet, group.changes, unix_time());
     try {
-      Transaction transaction(fleet, group.changes, unix_time());
       task.job(transaction);
+      if (transaction.has_derived()) {
+        checkpoint = fleet;
+        checkpoint_mark = group.changes.size();
+      }
     } catch (...) {
       task.error = std::current_exception();
       // Few jobs fail half way, so going back is paid for here rather than by a copy before each job.
-      if (group.changes.size() == mark) continue;
+      if (group.changes.size() == mark && !transaction.has_derived()) continue;
       group.changes.resize(mark);
-      fleet = *base;
-      for (const auto& change : group.changes) fleet.apply(change);
+      fleet = checkpoint ? *checkpoint : *base;
+      for (const auto& change : std::span(group.changes).subspan(checkpoint_mark)) fleet.apply(change);
     }
   }
   group.result = std::make_shared<const Fleet>(std::move(fleet));

@@ -7,6 +7,6 @@
 
 namespace berth {
 
-enum class Access : std::uint8_t { kPublic, kRead, kSchedule, kTelemetry, kAdmin, kExternal };
+enum class Access : std::uint8_t { kPublic, kRead, kSchedule, kTelemetry, kObserve, kAdmin, kExternal };
 
 }  // namespace berth

@@ -21,6 +21,7 @@ Outcome list_matrices(Call& call);
 Outcome get_matrix(Call& call);
 Outcome put_matrix(Call& call);
 Outcome delete_matrix(Call& call);
+Outcome post_observations(Call& call);
 
 Outcome list_classes(Call& call);
 Outcome get_class(Call& call);

@@ -6,6 +6,7 @@
 #include "api/v1/field.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
+#include "service/learning/records.h"
 #include "service/names.h"
 
 namespace berth::v1 {
@@ -29,7 +30,7 @@ void forget_estimates(const Field& sources, MeasuredMatrix& matrix) {
 }
 
 MeasuredMatrix read_matrix_json(const Field& body) {
-  body.allow({"classes", "slowdown", "neighbour_vcpus", "source", "uncertainty", "node_type"});
+  body.allow({"classes", "slowdown", "neighbour_vcpus", "source", "uncertainty", "node_type", "overruled", "serves"});
   MeasuredMatrix matrix;
   std::set<std::string_view> seen;
   for (const auto& name : body.at("classes").items(kMaxMatrixClasses)) {
@@ -95,16 +96,20 @@ Outcome list_matrices(Call& call) {
 }
 
 Outcome get_matrix(Call& call) {
-  const SlowdownMatrix& matrix = require_matrix(call.fleet(), call.arguments[0]);
+  const Symbol node_type(call.arguments[0]);
+  const SlowdownMatrix* serving = call.fleet().matrix_for(node_type);
+  const SlowdownMatrix& matrix = serving != nullptr ? *serving : require_matrix(call.fleet(), call.arguments[0]);
   const bool accepts_csv = call.header("accept").value_or("").starts_with("text/csv");
   const auto format = call.parameter("format").value_or(accepts_csv ? "csv" : "json");
   if (format == "csv") return Response{200, {{"content-type", "text/csv; charset=utf-8"}}, write_matrix_csv(matrix)};
   if (format != "json") invalid("format: {} is neither json nor csv.", quote(format));
   return json_response(200, [&](JsonWriter& out) {
     write_matrix_head(out, matrix);
+    if (matrix.node_type() != node_type) out.field("serves", node_type);
     write_cells(out, "slowdown", matrix, [](const MatrixCell& cell) { return cell.slowdown; });
     write_cells(out, "source", matrix, [](const MatrixCell& cell) { return describe(cell.source); });
     write_cells(out, "uncertainty", matrix, [](const MatrixCell& cell) { return cell.uncertainty; });
+    out.key("overruled").raw(overruled_cells(call.fleet(), matrix.node_type()));
   });
 }
 
@@ -116,6 +121,7 @@ Outcome put_matrix(Call& call) {
   return WriteJob([matrix = Cow(with_estimates(Symbol(call.arguments[0]), measured))](Transaction& transaction) {
     const bool existed = transaction.fleet().matrices().find(matrix->node_type()) != nullptr;
     transaction.record(PutMatrix{matrix});
+    reset_learning(transaction, matrix->node_type());
     return json_response(existed ? 200 : 201, [&](JsonWriter& out) { write_matrix_summary(out, *matrix); });
   });
 }
@@ -123,6 +129,7 @@ Outcome put_matrix(Call& call) {
 Outcome delete_matrix(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
     transaction.record(DropMatrix{require_matrix(transaction.fleet(), call.arguments[0]).node_type()});
+    reset_learning(transaction, Symbol(call.arguments[0]));
     return no_content();
   });
 }

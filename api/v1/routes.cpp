@@ -61,6 +61,8 @@ std::span<const Route> own_routes() {
     {"PUT", "/v1/matrices/{node_type}", put_matrix, kAdmin, kBulk,
      "Replace a matrix", "neighbour_vcpus", "Matrix or CSV", "MatrixSummary", 201},
     {"DELETE", "/v1/matrices/{node_type}", delete_matrix, kAdmin, kQuick, "Remove a matrix", "", "", "", 204},
+    {"POST", "/v1/observations", post_observations, kObserve, kSlow,
+     "Learn from slowdowns that were seen", "wait", "Observations", "ObservationCounts", 202},
 
     {"GET", "/v1/classes", list_classes, kRead, kSlow, "List the declared classes", kPaging, "", "ClassList"},
     {"GET", "/v1/classes/{name}", get_class, kRead, kQuick, "Show a class", "", "", "Class"},

@@ -10,13 +10,21 @@ KIT = kits.require("quality/placement-quality")
 
 
 class Quality(unittest.TestCase):
-    def test_online_placement_cuts_excess_slowdown(self):
-        done = subprocess.run([KIT, "online", "--at-least", "38"], cwd=ROOT, env=os.environ | {"BERTH": BERTH})
+    def require(self, measure, floor):
+        done = subprocess.run([KIT, measure, "--at-least", str(floor)], cwd=ROOT, env=os.environ | {"BERTH": BERTH})
         self.assertEqual(done.returncode, 0)
 
     def test_one_plan_comes_near_the_optimum(self):
-        done = subprocess.run([KIT, "rebalance", "--at-least", "45"], cwd=ROOT, env=os.environ | {"BERTH": BERTH})
-        self.assertEqual(done.returncode, 0)
+        self.require("rebalance", 45)
+
+    def test_online_placement_cuts_excess_slowdown(self):
+        self.require("online", 38)
+
+    def test_unmeasured_cells_are_estimated(self):
+        self.require("complete", 40)
+
+    def test_observations_stand_in_for_a_matrix(self):
+        self.require("learn", 29)
 
 
 if __name__ == "__main__":
