@@ -18,6 +18,7 @@ constexpr double kLeastTypicalExcess = 0.02;
 constexpr double kLeastFactor = 0.01;
 // So many samples may outvote the prior, however far from it they are.
 constexpr double kQuorum = 2.5;
+constexpr double kLoosening = 1e-3;
 constexpr int kPriorRounds = 6;
 constexpr int kConvexRounds = 6;
 constexpr int kStudentRounds = 6;
@@ -28,10 +29,20 @@ double squared(double x) { return x * x; }
 // The weight that turns least squares into Student's t with 4 degrees of freedom, given a squared z-score.
 double student_weight(double z2) { return 5 / (4 + z2); }
 
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
+struct Weighted {
+  double value = 0;
+  double weight = 1;
+};
+
+double median_of(std::vector<Weighted> values) {
+  std::ranges::sort(values, {}, &Weighted::value);
+  double half = 0;
+  for (const Weighted& each : values) half += each.weight / 2;
+  for (const Weighted& each : values) {
+    half -= each.weight;
+    if (half <= 0) return each.value;
+  }
+  return values.back().value;
 }
 
 // What noise is a share of. Taking the larger keeps a wild sample, high or low, from claiming to be precise.
@@ -81,11 +92,11 @@ double PairRegression::unit_of(const PairGuess& guess, double prior) const {
 
 void PairRegression::find_typical_excess() {
   // A few modest values, so that a first sample that is wild does not set the scale.
-  std::vector<double> each{0.1, 0.3};
+  std::vector<Weighted> each{{0.1, 1}, {0.3, 1}};
   for (const Sample& sample : samples_) {
     double amount = 0;
     for (const Term& term : terms_of(sample)) amount += term.amount;
-    each.push_back((sample.slowdown - 1) / amount);
+    each.push_back({(sample.slowdown - 1) / amount, sample.weight});
   }
   typical_ = std::max(median_of(std::move(each)), kLeastTypicalExcess);
 }
@@ -151,7 +162,7 @@ void PairRegression::solve_pairs(bool loose) {
     for (Pair& pair : pairs_) {
       const double strayed = pair.excess - pair.prior;
       double precision = 1 / pair.prior_variance;
-      if (pair.seen > kQuorum) precision *= loose ? 1e-3 : student_weight(squared(strayed) * precision);
+      if (pair.seen > kQuorum) precision *= (loose ? kLoosening : 1) * student_weight(squared(strayed) * precision);
       double pull = -precision * strayed;
       for (const Term& term : pair.terms) {
         const Sample& sample = samples_[term.sample];
@@ -193,10 +204,12 @@ void PairRegression::update_scales() {
   }
   spread_ = std::sqrt(strays / (kHunchWeight + fitted));
 
-  std::vector<double> errors;
-  errors.reserve(samples_.size());
-  for (const Sample& sample : samples_) errors.push_back(std::abs(sample.residual) / sample.slowdown);
-  const auto count = static_cast<double>(errors.size());
+  std::vector<Weighted> errors;
+  double count = 0;
+  for (const Sample& sample : samples_) {
+    errors.push_back({std::abs(sample.residual) / sample.slowdown, sample.weight});
+    count += sample.weight;
+  }
   const double deviation = 1.4826 * median_of(std::move(errors));  // That of a normal with this median size.
   const double squares = (kHunchWeight * squared(kNoiseHunch)) + (count * squared(deviation));
   noise_ = std::clamp(std::sqrt(squares / (kHunchWeight + std::max(count - fitted, 0.0))), kLeastNoise, kMostNoise);
