@@ -16,12 +16,19 @@ struct Sources {
   std::string database;
 };
 
+struct SimulateOptions {
+  std::string scenario;
+  std::string report;
+  std::string seed;
+};
+
 // Flags override files.
 Config load_config(const Sources& sources);
 std::unique_ptr<Store> open_store(const std::string& database);
 
 int serve(const Sources& sources);
 int demo();
+int simulate(const SimulateOptions& options);
 int list_plugins(const Sources& sources);
 int check_config(const Sources& sources);
 int make_token(const std::string& name, const std::string& role);

@@ -15,6 +15,7 @@ class CommandLine {
     app_.require_subcommand(1)->set_version_flag("--version", version());
     app_.failure_message(CLI::FailureMessage::simple);
     add_service_commands();
+    add_simulate_command();
     add_database_commands();
     add_transfer_commands();
   }
@@ -68,6 +69,15 @@ class CommandLine {
     token.add_option("--role", role_, "What it may do")->required()->check(CLI::IsMember(kTokenRoles));
   }
 
+  void add_simulate_command() {
+    auto& run =
+        command(app_, "simulate", "Compare policies in simulated time", [this] { return simulate(simulation_); });
+    run.add_option("SCENARIO", simulation_.scenario, "An INI file that names the fleet, trace and policies")
+        ->required();
+    run.add_option("--report", simulation_.report, "Write report.html and results.csv here")->type_name("DIR");
+    run.add_option("--seed", simulation_.seed, "Overrides the scenario's seed")->type_name("N");
+  }
+
   void add_database_commands() {
     CLI::App& db = *command(app_, "db", "Look after the database", nullptr).require_subcommand(1);
     with_database(command(db, "backup", "Copy the ledger, also while it is served",
@@ -112,6 +122,7 @@ class CommandLine {
   CLI::App app_{"berth places virtual machines where they slow each other down least.", "berth"};
   std::function<int()> chosen_;
   Sources sources_;
+  SimulateOptions simulation_;
   std::string name_;
   std::string role_;
   std::string target_;

@@ -14,7 +14,7 @@ MAY_INCLUDE = {
     "service": {"core", "models"},
     "api": {"core", "models", "service"},
     "agent": {"core"},
-    "sim": {"core", "service"},
+    "sim": {"core", "models", "service"},
 }
 MAY_INCLUDE["cli"] = set(MAY_INCLUDE)
 
