@@ -1,6 +1,5 @@
 """The start of the Azure trace, with measured pairs and triples as the truth."""
 import csv
-import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -17,7 +16,7 @@ class Azure(unittest.TestCase):
             with self.subTest(name), tempfile.TemporaryDirectory() as folder:
                 text = (ROOT / "bench/scenarios" / name).read_text().replace("../../../shared/data", str(DATA))
                 scenario = Path(folder, name)
-                scenario.write_text(re.sub("policies = .*", "policies = spread, default\nduration_s = 172800", text))
+                scenario.write_text(text + "[simulation]\npolicies = spread, default\nduration_s = 172800\n")
                 done = run("simulate", scenario, "--report", folder)
                 self.assertEqual(done.returncode, 0, done.stderr)
                 self.assertIn("81362 requests", done.stdout)
