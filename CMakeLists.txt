@@ -90,6 +90,7 @@ berth_library(filters berth_models)
 berth_library(weighers berth_models)
 berth_library(service berth_models spdlog::spdlog prometheus-cpp::core yaml-cpp)
 berth_library(sim berth_service)
+berth_library(agent berth_models)
 berth_library(api berth_service OpenSSL::SSL Boost::headers)
 
 file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/v1/*.json etc/example/*.csv)
@@ -115,7 +116,7 @@ add_executable(berth ${cli_sources})
 berth_unity(berth)
 # CLI11 is slow to compile, so it is kept apart from the files that change.
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(berth PRIVATE berth_api berth_db berth_sim CLI11::CLI11)
+target_link_libraries(berth PRIVATE berth_agent berth_api berth_db berth_sim CLI11::CLI11)
 berth_link_plugins(berth)
 
 if(BERTH_TESTS)

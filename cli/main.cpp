@@ -2,6 +2,8 @@
 #include <csignal>
 #include <cstdio>
 
+#include "agent/calibration/spec.h"
+#include "cli/calibrate.h"
 #include "cli/commands.h"
 #include "cli/transfer.h"
 
@@ -18,6 +20,7 @@ class CommandLine {
     add_simulate_command();
     add_database_commands();
     add_transfer_commands();
+    add_calibrate_command();
   }
 
   int run(int argc, char** argv) {
@@ -119,6 +122,20 @@ class CommandLine {
     audit.add_flag("--force", audit_.force, "Accept a list that names nothing in the ledger");
   }
 
+  void add_calibrate_command() {
+    auto& added = command(app_, "calibrate", "Measure how commands slow each other down on this machine",
+                          [this] { return calibrate(calibrate_); });
+    added.add_option("SPEC", calibrate_.spec_file, "An INI file with a command for each class")->required();
+    added.add_option("--out", calibrate_.matrix_file, "The matrix, as CSV; its spread goes beside it")
+        ->type_name("FILE")
+        ->required();
+    added.add_option("--repeats", calibrate_.repeats, "Runs of each pair (default: the spec's, or 5)")
+        ->check(CLI::Range(1, calibration::kMaxRepeats));
+    added.add_option("--budget", calibrate_.budget, "Measure only this many pairs, the most informative")
+        ->type_name("PAIRS")
+        ->check(CLI::Range(1, 1000000));
+  }
+
   CLI::App app_{"berth places virtual machines where they slow each other down least.", "berth"};
   std::function<int()> chosen_;
   Sources sources_;
@@ -128,6 +145,7 @@ class CommandLine {
   std::string target_;
   transfer::RemoteOptions remote_;
   AuditOptions audit_;
+  CalibrateOptions calibrate_;
   bool generations_ = false;
   bool prune_ = false;
 };

@@ -13,8 +13,8 @@ MAY_INCLUDE = {
     "db": {"core"},
     "service": {"core", "models"},
     "api": {"core", "models", "service"},
-    "agent": {"core"},
     "sim": {"core", "models", "service"},
+    "agent": {"core", "models"},
 }
 MAY_INCLUDE["cli"] = set(MAY_INCLUDE)
 
