@@ -6,6 +6,7 @@ It starts a berth of its own, in a temporary folder. docs/calibration.md gives t
 import argparse
 import configparser
 import contextlib
+import ctypes
 import http.client
 import json
 import os
@@ -94,15 +95,22 @@ def pair_at_random(jobs: list[str], chance: random.Random) -> Pairing:
     return list(zip(order[::2], order[1::2]))
 
 
+def adopt_orphans() -> None:
+    """Makes a stopped shell's children ours to wait for. Left to init, they may linger for seconds."""
+    pr_set_child_subreaper = 36
+    ctypes.CDLL(None).prctl(pr_set_child_subreaper, 1, 0, 0, 0)
+
+
 def end_group(process: subprocess.Popen[bytes]) -> None:
     """Asks first, so that the job can remove its files, and waits so that it cannot disturb the next run."""
-    with contextlib.suppress(ProcessLookupError):
+    deadline = time.monotonic() + 2
+    with contextlib.suppress(ProcessLookupError, ChildProcessError):
         os.killpg(process.pid, signal.SIGTERM)
-        for _ in range(400):
-            process.poll()
-            os.killpg(process.pid, 0)
-            time.sleep(0.005)
-        os.killpg(process.pid, signal.SIGKILL)
+        while True:
+            if not os.waitid(os.P_PGID, process.pid, os.WEXITED | os.WNOHANG):
+                time.sleep(0.002)
+            if time.monotonic() > deadline:
+                os.killpg(process.pid, signal.SIGKILL)
     process.wait()
 
 
@@ -111,8 +119,9 @@ def time_job(spec: Spec, job: str, neighbour: str | None) -> float:
     running: dict[int, subprocess.Popen[bytes]] = {}
 
     def start(name: str, cpus: str) -> int:
+        # A group, not a session: Linux may share a CPU out by session, which calibration does not do.
         process = subprocess.Popen(["taskset", "-c", cpus, "sh", "-ec", spec.commands[name]],
-                                   stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, start_new_session=True)
+                                   stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, process_group=0)
         running[process.pid] = process
         return process.pid
 
@@ -128,6 +137,9 @@ def time_job(spec: Spec, job: str, neighbour: str | None) -> float:
         began = time.perf_counter()
         measured = start(job, spec.measured_cpus)
         while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT):
+            if ended.si_pid not in running:
+                os.waitpid(ended.si_pid, 0)
+                continue
             if status := running.pop(ended.si_pid).wait():
                 sys.exit(f"{job if ended.si_pid == measured else neighbour} ended with status {status}")
             if ended.si_pid == measured or not neighbour:
@@ -176,6 +188,7 @@ def main() -> None:
         parser.error("it takes at least two rounds, and an even number of classes")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the jobs are ended too.
 
+    adopt_orphans()
     chosen = pair_by_berth(options.berth, options.matrix, jobs)
     print(f"berth pairs {show(chosen)}")
     chance = random.Random(options.seed)
