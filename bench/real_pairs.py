@@ -118,10 +118,10 @@ def time_job(spec: Spec, job: str, neighbour: str | None) -> float:
     """Seconds that `job` takes while `neighbour` is restarted beside it. It shares no code with berth's timer."""
     running: dict[int, subprocess.Popen[bytes]] = {}
 
-    def start(name: str, cpus: str) -> int:
+    def start(name: str, cpus: str, stderr: int | None = subprocess.DEVNULL) -> int:
         # A group, not a session: Linux may share a CPU out by session, which calibration does not do.
         process = subprocess.Popen(["taskset", "-c", cpus, "sh", "-ec", spec.commands[name]],
-                                   stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, process_group=0)
+                                   stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=stderr, process_group=0)
         running[process.pid] = process
         return process.pid
 
@@ -135,7 +135,7 @@ def time_job(spec: Spec, job: str, neighbour: str | None) -> float:
             time.sleep(spec.warmup)
         signal.setitimer(signal.ITIMER_REAL, spec.timeout)
         began = time.perf_counter()
-        measured = start(job, spec.measured_cpus)
+        measured = start(job, spec.measured_cpus, stderr=None)  # Neighbours complain of being stopped.
         while ended := os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT):
             if ended.si_pid not in running:
                 os.waitpid(ended.si_pid, 0)
