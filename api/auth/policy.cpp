@@ -9,6 +9,7 @@ std::vector<std::string> roles_with(Access access) {
   if (access == Access::kRead) return {"admin", "scheduler", "reader"};
   if (access == Access::kSchedule) return {"admin", "scheduler"};
   if (access == Access::kTelemetry) return {"admin", "telemetry"};
+  if (access == Access::kObserve) return {"admin", "telemetry", "scheduler"};
   return {"admin"};
 }
 
@@ -25,7 +26,7 @@ Access access_for(std::string_view action) {
 std::string_view action_for(Access access) {
   if (access == Access::kRead) return "berth:read";
   if (access == Access::kSchedule) return "berth:schedule";
-  return access == Access::kTelemetry ? "berth:telemetry" : "berth:admin";
+  return access == Access::kTelemetry || access == Access::kObserve ? "berth:telemetry" : "berth:admin";
 }
 
 }  // namespace
