@@ -48,6 +48,8 @@ find_package(spdlog REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(yaml-cpp REQUIRED)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_library(LIBSVM svm REQUIRED)
 
 # A plugin from a shared object must have been compiled against these very headers.
 file(GLOB plugin_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.h)
@@ -85,7 +87,7 @@ function(berth_library folder)
 endfunction()
 
 berth_library(core fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-berth_library(models berth_core)
+berth_library(models berth_core Boost::headers Eigen3::Eigen ${LIBSVM})
 berth_library(filters berth_models)
 berth_library(weighers berth_models)
 berth_library(service berth_models spdlog::spdlog prometheus-cpp::core yaml-cpp)
@@ -93,7 +95,7 @@ berth_library(sim berth_service)
 berth_library(agent berth_models)
 berth_library(api berth_service OpenSSL::SSL Boost::headers)
 
-file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/v1/*.json etc/example/*.csv)
+file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/openapi/*.json etc/example/*.csv)
 string(JOIN , embedded_list ${embedded})
 add_custom_command(OUTPUT generated/embedded.cpp DEPENDS ${embedded} cmake/embed.cmake
                    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=generated/embedded.cpp

@@ -5,6 +5,7 @@
 #include "agent/calibration/spec.h"
 #include "cli/calibrate.h"
 #include "cli/commands.h"
+#include "cli/models.h"
 #include "cli/transfer.h"
 
 namespace berth::cli {
@@ -21,6 +22,7 @@ class CommandLine {
     add_database_commands();
     add_transfer_commands();
     add_calibrate_command();
+    add_model_commands();
   }
 
   int run(int argc, char** argv) {
@@ -136,6 +138,32 @@ class CommandLine {
         ->check(CLI::Range(1, 1000000));
   }
 
+  CLI::App& add_trainer(CLI::App& parent, const std::string& kind, const std::string& description) {
+    auto& added = command(parent, kind, description, [this, kind] {
+      models_.kind = kind;
+      return train(models_);
+    });
+    added.add_option("DATA", models_.data_files, "CSV files")->required();
+    added.add_option("--out", models_.model_file, "The model's file")->type_name("MODEL")->required();
+    return added;
+  }
+
+  void add_model_commands() {
+    CLI::App& trainers = *command(app_, "train", "Train a model on CSV files", nullptr).require_subcommand(1);
+    add_trainer(trainers, "classifier", "Learn which resource a sample stresses, from a label column");
+    add_trainer(trainers, "slowdown", "Learn pairs' slowdowns from solo profiles")
+        .add_option("--model", models_.method, "With or without DTW distances (default: whichever validates better)")
+        ->transform(CLI::IsMember({"dtw", "means"}, CLI::ignore_case));
+    auto& apply =
+        command(app_, "predict", "Print a model's prediction for each row", [this] { return predict(models_); });
+    apply.add_option("MODEL", models_.model_file, "A file from berth train")->required();
+    apply.add_option("DATA", models_.data_files, "A CSV file")->required()->expected(1);
+    auto& trace =
+        command(app_, "profile", "Find a trace's change points and levels", [this] { return profile(models_); });
+    trace.add_option("TRACE", models_.data_files, "A CSV file of IADA's metrics")->required()->expected(1);
+    trace.add_option("--model", models_.model_file, "A classifier (default: thresholds)")->type_name("FILE");
+  }
+
   CLI::App app_{"berth places virtual machines where they slow each other down least.", "berth"};
   std::function<int()> chosen_;
   Sources sources_;
@@ -146,6 +174,7 @@ class CommandLine {
   transfer::RemoteOptions remote_;
   AuditOptions audit_;
   CalibrateOptions calibrate_;
+  ModelOptions models_;
   bool generations_ = false;
   bool prune_ = false;
 };

@@ -5,12 +5,18 @@
 #include "cli/commands.h"
 #include "core/text.h"
 #include "db/sqlite_store.h"
+#include "service/learning/course.h"
 
 namespace berth::cli {
 
 int simulate(const SimulateOptions& options) {
   sim::Invocation invocation{.scenario = options.scenario,
-                             .read_ledger = read_sqlite_ledger,
+                             .read_ledger =
+                                 [](const std::string& path) {
+                                   Fleet fleet = read_sqlite_ledger(path);
+                                   apply_learning(fleet);
+                                   return fleet;
+                                 },
                              .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
   if (!options.seed.empty()) {
     const std::int64_t seed = parse_integer(options.seed).value_or(-1);

@@ -7,6 +7,7 @@
 
 #include "core/change.h"
 #include "core/node_page.h"
+#include "core/overlays.h"
 
 namespace berth {
 
@@ -90,6 +91,11 @@ class Fleet {
   [[nodiscard]] const Documents& documents(std::string_view kind) const;
   [[nodiscard]] const std::string* document(std::string_view kind, std::string_view key) const;
 
+  [[nodiscard]] const Overlays& overlays() const { return overlays_; }
+  Overlays& overlays() { return overlays_; }
+  // While this count stays the same, so does the node that each NodeId stands for.
+  [[nodiscard]] std::uint64_t nodes_removed() const { return nodes_removed_; }
+
   // The share of a resource's capacity that is in use, over all nodes.
   [[nodiscard]] double fill(const Symbol& resource) const;
 
@@ -128,6 +134,8 @@ class Fleet {
 
   std::vector<Cow<NodePage>> pages_;
   NodeId node_limit_ = 0;
+  std::uint64_t nodes_removed_ = 0;
+  Overlays overlays_;
   PersistentMap<NodeId, std::monostate> free_ids_;
   PersistentMap<Uuid, NodeId> trees_;
   PersistentMap<std::string, Uuid> provider_names_;

@@ -95,6 +95,7 @@ void Fleet::detach(const Uuid& provider) {
   if (providers.empty()) {
     edit_page(id).slot(id % kPageRows) = {};
     free_ids_.set(id, {});
+    ++nodes_removed_;
   }
   edit_page(id).refresh_facts(id % kPageRows);
 }

@@ -28,6 +28,8 @@ struct Question {
   bool arriving = true;
   // The chain's weighers, so that two of them need not charge for the same harm.
   std::span<const std::string> weighers;
+  // Where the workload runs now, if a move is being weighed.
+  std::optional<NodeId> home;
 
   [[nodiscard]] bool is_weighed_by(std::string_view name) const {
     return std::ranges::find(weighers, name) != weighers.end();
@@ -38,6 +40,9 @@ struct Question {
 // whatever is written for them is ignored: skip them in a slow loop, and don't bother in a fast one.
 using PageFunction = std::function<void(const NodePage& page, const Mask& open, Column<float>& out)>;
 
+// What the caller should know about how the chosen node was judged, such as data that was missing. Empty says nothing.
+using NoteFunction = std::function<std::string(const Node& chosen)>;
+
 // A filter's part in one decision. Leave it empty if every node passes.
 struct Filtering {
   // 0 or less passes. Above 0 it says how far the node is from passing, where 1 is "entirely".
@@ -46,6 +51,7 @@ struct Filtering {
   std::function<std::string(const Node&)> reason;
   // If no node passes, the scheduler takes the one that misses by least instead of refusing.
   bool best_effort = false;
+  NoteFunction note;
 };
 
 // A weigher's part in one decision. Leave it empty if every node costs nothing.
@@ -60,6 +66,7 @@ struct Weighing {
   std::optional<float> worst;
   // Receives the chain's multiplier in every row, and changes it for nodes that have their own.
   PageFunction multiplier;
+  NoteFunction note;
 };
 
 class Filter {

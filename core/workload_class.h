@@ -42,8 +42,9 @@ struct QoePoint {
 struct WorkloadClass {
   Symbol name;
   std::optional<Levels> levels;
-  std::vector<QoePoint> qoe_curve;  // By rising slowdown; empty if there is none.
-  float min_qoe = 0;                // 0 means none.
+  std::vector<QoePoint> qoe_curve;   // By rising slowdown; empty if there is none.
+  float min_qoe = 0;                 // The objective; 0 means none.
+  bool lower_qoe_is_better = false;  // As for a latency. Objectives are then upper bounds.
 
   bool operator==(const WorkloadClass&) const = default;
 };

@@ -53,7 +53,9 @@ auto fields_of(MaybeConst<Consumer> auto& v) {
 
 auto fields_of(MaybeConst<MatrixCell> auto& v) { return every_field(v, v.slowdown, v.uncertainty, v.source); }
 auto fields_of(MaybeConst<QoePoint> auto& v) { return every_field(v, v.slowdown, v.qoe); }
-auto fields_of(MaybeConst<WorkloadClass> auto& v) { return every_field(v, v.name, v.levels, v.qoe_curve, v.min_qoe); }
+auto fields_of(MaybeConst<WorkloadClass> auto& v) {
+  return every_field(v, v.name, v.levels, v.qoe_curve, v.min_qoe, v.lower_qoe_is_better);
+}
 
 auto fields_of(MaybeConst<PutProvider> auto& v) { return every_field(v, v.provider); }
 auto fields_of(MaybeConst<TouchProvider> auto& v) { return every_field(v, v.uuid, v.generation, v.updated_at); }

@@ -97,8 +97,9 @@ class TableWriter {
   void write_other(const DropMatrix& change) { sql_.run("DELETE FROM matrices WHERE node_type = ?", change.node_type); }
   void write_other(const PutClass& change) {
     const WorkloadClass& declared = *change.workload_class;
-    sql_.run("REPLACE INTO classes VALUES (?, ?, ?, ?)", declared.name, double{declared.min_qoe},
-             Blob{encode_if_present(declared.levels)}, Blob{encode_part(declared.qoe_curve)});
+    sql_.run("REPLACE INTO classes VALUES (?, ?, ?, ?, ?)", declared.name, double{declared.min_qoe},
+             Blob{encode_if_present(declared.levels)}, Blob{encode_part(declared.qoe_curve)},
+             std::int64_t{declared.lower_qoe_is_better ? 1 : 0});
   }
   void write_other(const DropClass& change) { sql_.run("DELETE FROM classes WHERE name = ?", change.name); }
   void write_other(const PutAggregate& change) {

@@ -158,7 +158,9 @@ void add_others(Connection& connection, Fleet& fleet) {
     fleet.apply(PutMatrix{decode_part<Cow<SlowdownMatrix>>(rows.bytes(0))});
   }
   for (Rows rows = connection.query("SELECT * FROM classes"); rows.next();) {
-    WorkloadClass declared{.name = rows.symbol(0), .min_qoe = static_cast<float>(rows.real(1))};
+    WorkloadClass declared{.name = rows.symbol(0),
+                           .min_qoe = static_cast<float>(rows.real(1)),
+                           .lower_qoe_is_better = rows.integer(4) != 0};
     if (!rows.is_null(2)) declared.levels = decode_part<Levels>(rows.bytes(2));
     declared.qoe_curve = decode_part<std::vector<QoePoint>>(rows.bytes(3));
     fleet.apply(PutClass{Cow(std::move(declared))});

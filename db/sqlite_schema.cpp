@@ -41,7 +41,8 @@ CREATE TABLE aggregate_metadata (
   aggregate TEXT, position INTEGER, key TEXT NOT NULL, value TEXT NOT NULL,
   PRIMARY KEY (aggregate, position)) WITHOUT ROWID;
 CREATE TABLE classes (
-  name TEXT PRIMARY KEY, min_qoe, levels BLOB, qoe_curve BLOB NOT NULL) WITHOUT ROWID;
+  name TEXT PRIMARY KEY, min_qoe, levels BLOB, qoe_curve BLOB NOT NULL,
+  lower_qoe_is_better INTEGER NOT NULL) WITHOUT ROWID;
 -- These two hold large values, which suit a rowid table better.
 CREATE TABLE matrices (
   node_type TEXT NOT NULL PRIMARY KEY, matrix BLOB NOT NULL);

@@ -2,9 +2,25 @@
 
 #include "core/text.h"
 #include "service/clock.h"
+#include "service/history/historian.h"
 #include "service/moves.h"
+#include "service/profiling/profiler.h"
+#include "service/telemetry/intake.h"
 
 namespace berth {
+
+// Telemetry, and the jobs that read it.
+struct Service::Analysts {
+  explicit Analysts(Service& service)
+      : workshop{&service.writer_, &service.metrics_, &telemetry, &service.rebalancer_,
+                 [&service] { return service.config(); }} {}
+
+  TelemetryStore telemetry;
+  Workshop workshop;
+  TelemetryIntake intake{workshop};
+  Profiler profiler{workshop};
+  Historian historian{workshop};
+};
 
 Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
     : config_(std::make_shared<const Config>(std::move(config))),
@@ -14,7 +30,15 @@ Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
       rebalancer_(
           writer_, metrics_, [this] { return this->config(); }, std::move(courier)),
       learning_(writer_, metrics_),
+      analysts_(std::make_unique<Analysts>(*this)),
       move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {}
+
+Service::~Service() = default;
+
+const TelemetryStore& Service::telemetry() { return analysts_->telemetry; }
+TelemetryIntake& Service::intake() { return analysts_->intake; }
+Profiler& Service::profiler() { return analysts_->profiler; }
+Historian& Service::historian() { return analysts_->historian; }
 
 void Service::expire_due_moves() {
   if (!writer_.is_healthy() || !has_moves_due(*writer_.snapshot(), unix_time())) return;

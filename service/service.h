@@ -14,10 +14,16 @@
 
 namespace berth {
 
+class Historian;
+class Profiler;
+class TelemetryIntake;
+class TelemetryStore;
+
 class Service {
  public:
   // Loads the ledger, or throws Error.
   Service(Config config, std::unique_ptr<Store> store, Courier courier = {});
+  ~Service();
 
   [[nodiscard]] std::shared_ptr<const Config> config() const;
   // Requests under way finish with the configuration that they started with.
@@ -26,6 +32,10 @@ class Service {
   Writer& writer() { return writer_; }
   Rebalancer& rebalancer() { return rebalancer_; }
   Learning& learning() { return learning_; }
+  const TelemetryStore& telemetry();
+  TelemetryIntake& intake();
+  Profiler& profiler();
+  Historian& historian();
   Metrics& metrics() { return metrics_; }
   // With the fleet's gauges brought up to date.
   std::string render_metrics();
@@ -34,6 +44,8 @@ class Service {
   [[nodiscard]] const DecisionLog& decisions() const { return decisions_; }
 
  private:
+  struct Analysts;
+
   void expire_due_moves();
 
   mutable std::mutex config_mutex_;
@@ -45,6 +57,7 @@ class Service {
   Writer writer_;
   Rebalancer rebalancer_;
   Learning learning_;
+  std::unique_ptr<Analysts> analysts_;
   Ticker move_expiry_;
 };
 

@@ -29,6 +29,12 @@ class Transaction {
     has_derived_ = true;
     fleet_->apply(change);
   }
+  // Publishes a background job's result. It lasts as long as what is derived.
+  template <typename T>
+  void overlay(T value) {
+    has_derived_ = true;
+    fleet_->overlays().set(std::make_shared<const T>(std::move(value)));
+  }
   [[nodiscard]] bool has_derived() const { return has_derived_; }
 
   // Creates a custom trait or resource class, unless it is known.

@@ -1,15 +1,17 @@
 #include "sim/simulate.h"
 
 #include "sim/comparison.h"
+#include "sim/experiments.h"
 #include "sim/scenario.h"
 
 namespace berth::sim {
 
 Report simulate(const Invocation& invocation) {
   using Experiment = Report (*)(Scenario&);
-  const std::map<std::string, Experiment> experiments{{"replay", compare_replays}};
+  const std::map<std::string, Experiment> experiments{
+      {"replay", compare_replays}, {"iada", compare_iada}, {"ts_dtw", compare_ts_dtw}};
   Scenario scenario(invocation);
-  return experiments.at(scenario.settings().own("simulation").choice("kind", {"replay"}))(scenario);
+  return experiments.at(scenario.settings().own("simulation").choice("kind", {"replay", "iada", "ts_dtw"}))(scenario);
 }
 
 }  // namespace berth::sim

@@ -42,12 +42,14 @@ void write_placement(JsonWriter& out, const Decision& decision) {
     for (std::size_t at = 1; at < end; ++at) out.value(decision.options[at].node);
   });
   if (decision.best_effort) out.field("best_effort", true);
+  if (!decision.notes.empty()) out.field("notes", decision.notes);
 }
 
 void write_explanation(JsonWriter& out, const Decision& decision) {
   out.object("explain", [&] {
     out.field("chain", decision.chain->name).field("considered", decision.considered);
     write_funnel(out, decision);
+    if (!decision.notes.empty()) out.field("notes", decision.notes);
     out.array("nodes", [&] {
       for (const auto& option : decision.options) {
         out.object([&] {

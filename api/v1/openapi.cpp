@@ -48,6 +48,18 @@ void write_operation(JsonWriter& out, const Route& route) {
   });
 }
 
+// Each file in api/openapi holds some of them.
+void write_components(JsonWriter& out) {
+  std::map<std::string, Json::Object> sections;
+  for (const auto& [path, text] : embedded_files()) {
+    if (!path.starts_with("api/openapi/")) continue;
+    const Json file = Json::parse(text);
+    for (const auto& [name, section] : file.members())
+      std::ranges::copy(section.members(), std::back_inserter(sections[name]));
+  }
+  for (auto& [name, members] : sections) out.field(name, Json(std::move(members)));
+}
+
 }  // namespace
 
 Outcome openapi(Call& /*call*/) {
@@ -64,7 +76,7 @@ Outcome openapi(Call& /*call*/) {
         });
       }
     });
-    out.field("components", Json::parse(embedded_file("api/v1/components.json")));
+    out.object("components", [&] { write_components(out); });
   });
 }
 

@@ -1,3 +1,4 @@
+#include "api/measure/routes.h"
 #include "api/external/handlers.h"
 #include "api/route.h"
 #include "api/transfer/audit.h"
@@ -6,14 +7,16 @@
 
 namespace berth {
 
-std::span<const Route> own_routes() {
+namespace {
+
+std::vector<Route> ledger_routes() {
   using namespace v1;
   using enum Access;
   using enum Load;
   constexpr std::string_view kDeciding = "chain,dry_run,explain";
   constexpr std::string_view kPaging = "limit,marker";
   // clang-format off
-  static const std::vector<Route> routes{
+  return {
     {"POST", "/v1/schedule", post_schedule, kSchedule, kQuick,
      "Choose a node for a workload, and claim it", kDeciding, "Workload", "Placement", 201},
     {"POST", "/v1/schedule/batch", post_batch, kSchedule, kBulk,
@@ -89,6 +92,19 @@ std::span<const Route> own_routes() {
     {"GET", "/healthz", health, kPublic, kQuick, "200 while the ledger takes writes, else 503"},
   };
   // clang-format on
+}
+
+}  // namespace
+
+std::span<const Route> own_routes() {
+  using namespace measure;
+  static const std::vector<Route> routes = [] {
+    std::vector<Route> all;
+    for (const auto part :
+         {ledger_routes, telemetry_routes, model_routes, agent_routes, profile_routes, history_routes})
+      std::ranges::copy(part(), std::back_inserter(all));
+    return all;
+  }();
   return routes;
 }
 

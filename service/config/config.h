@@ -13,6 +13,7 @@
 #include "service/config/rebalancer.h"
 #include "service/config/settings.h"
 #include "service/config/shadow.h"
+#include "service/config/telemetry.h"
 #include "service/log.h"
 #include "service/scheduler/chain.h"
 
@@ -49,6 +50,7 @@ struct Config {
   CorsConfig cors;
   MovesConfig moves;
   RebalancerConfig rebalancer;
+  TelemetryConfig telemetry;
   ShadowConfig shadow;
   Networks external_clients;  // They may call the routes that take no token.
   std::string database;

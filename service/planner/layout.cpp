@@ -85,12 +85,12 @@ bool Layout::try_steps(std::span<const Step> steps, double bound) {
   double change = 0;
   for (const auto& [item, to] : steps) {
     fleet_.apply(DropConsumer{placed_[item]->uuid});
-    change -= Evaluation(fleet_, *chain_, items_[item].workload, false).cost(nodes_[item]);
+    change -= Evaluation(fleet_, *chain_, items_[item].workload, false, items_[item].origin).cost(nodes_[item]);
   }
   std::vector<Cow<Consumer>> landed;
   for (const auto& [item, to] : steps) {
     const Movable& movable = items_[item];
-    Evaluation evaluation(fleet_, *chain_, movable.workload, false);
+    Evaluation evaluation(fleet_, *chain_, movable.workload, false, movable.origin);
     const bool as_it_was = to == movable.origin && !has_newcomers(to, steps);
     if (!as_it_was && !evaluation.admits(to)) break;
     change += evaluation.cost(to);
@@ -115,7 +115,7 @@ bool Layout::try_steps(std::span<const Step> steps, double bound) {
 std::optional<Layout::Offer> Layout::best_offer(Item item) {
   std::optional<Offer> best;
   fleet_.apply(DropConsumer{placed_[item]->uuid});
-  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false);
+  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false, items_[item].origin);
   const Ranking ranking = evaluation.rank({.top = closed_count_ + 2, .turn = item});
   for (const auto& node : ranking.best) {
     if (best || ranking.best_effort || node.id == nodes_[item] || closed_[node.id]) continue;
@@ -128,7 +128,7 @@ std::optional<Layout::Offer> Layout::best_offer(Item item) {
 void Layout::list_offers(Item item, std::size_t page, std::vector<Offer>& offers) {
   offers.clear();
   fleet_.apply(DropConsumer{placed_[item]->uuid});
-  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false);
+  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false, items_[item].origin);
   const float staying = evaluation.cost(nodes_[item]);
   const NodePage& nodes = *fleet_.pages()[page];
   if (Mask open = nodes.present(); evaluation.filter(nodes, open) > 0) {

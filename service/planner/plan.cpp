@@ -234,7 +234,7 @@ void apply_plan(Transaction& transaction, const Chain& chain, const Plan& plan) 
     const Workload workload = consumer.workload();
     Fleet without = fleet;
     without.apply(DropConsumer{consumer.uuid});
-    Evaluation evaluation(without, chain, workload, false);
+    Evaluation evaluation(without, chain, workload, false, home);
     if (!evaluation.admits(to)) refuse_plan(move, "the node no longer admits it");
     gain += evaluation.cost(home) - evaluation.cost(to);
     consumer.allocations = fit(without, without.node(to), workload);

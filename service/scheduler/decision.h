@@ -29,6 +29,7 @@ struct Decision {
   float slowdown = 1;
   int considered = 0;
   std::vector<int> removed;  // As in Ranking.
+  std::vector<std::string> notes;
   std::optional<Nearest> nearest;
   bool best_effort = false;
   bool repeated = false;  // It had been placed already, and nothing was claimed now.

@@ -102,15 +102,20 @@ class Evaluation::Leaders {
   std::size_t offered_ = 0;
 };
 
-Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving)
+Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving,
+                       std::optional<NodeId> home)
     : chain_(&chain),
-      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names},
+      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names, home},
       fitter_(fleet, workload) {
   filters_.reserve(chain.filters.size());
-  for (const auto& step : chain.filters) filters_.push_back(step.filter->prepare(question_));
+  for (const auto& step : chain.filters) {
+    auto& note = filters_.emplace_back(step.filter->prepare(question_)).note;
+    if (note) notes_.emplace_back(step.name, std::move(note));
+  }
   for (std::size_t at = 0; at < chain.weighers.size(); ++at) {
     const auto& step = chain.weighers[at];
     Weighing weighing = step.weigher->prepare(question_);
+    if (weighing.note) notes_.emplace_back(step.name, std::move(weighing.note));
     if (weighing.net) {
       summands_.push_back({2 * at, std::move(weighing.net), step.multiplier});
     } else {
@@ -262,6 +267,12 @@ Ranking Evaluation::rank(const Scope& scope) {
     tolerant_ = true;
     scan(scope, ranking);
     tolerant_ = false;
+  }
+  if (!scope.with_parts || ranking.best.empty()) return ranking;
+  for (const auto& [plugin, note] : notes_) {
+    const std::string text = note(question_.fleet.node(ranking.best.front().id));
+    std::string line = fmt::format("{}: {}", plugin, text);
+    if (!text.empty() && std::ranges::count(ranking.notes, line) == 0) ranking.notes.push_back(std::move(line));
   }
   return ranking;
 }

@@ -38,7 +38,8 @@ struct Ranking {
   int considered = 0;
   // By each of the chain's filters, then by the ledger's own check that the claim fits.
   std::vector<int> removed;
-  bool best_effort = false;  // No node passed, and these miss by least.
+  bool best_effort = false;        // No node passed, and these miss by least.
+  std::vector<std::string> notes;  // On the best node, if the scope asked for parts.
 };
 
 struct Scope {
@@ -60,7 +61,9 @@ class Evaluation {
  public:
   static constexpr std::string_view kClaimCheck = "capacity";
 
-  Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving = true);
+  // `arriving` and `home` are as in Question.
+  Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving = true,
+             std::optional<NodeId> home = {});
   Evaluation(const Evaluation&) = delete;
   Evaluation& operator=(const Evaluation&) = delete;
 
@@ -104,9 +107,10 @@ class Evaluation {
   Question question_;
   Fitter fitter_;
   std::vector<Filtering> filters_;
-  std::vector<Term> summands_;              // The quickest way to the sum.
-  std::vector<Term> terms_;                 // Each cost and rebate apart.
-  std::vector<Column<float>> term_values_;  // For the page last weighed.
+  std::vector<std::pair<std::string_view, NoteFunction>> notes_;  // With the plugin's name.
+  std::vector<Term> summands_;                                    // The quickest way to the sum.
+  std::vector<Term> terms_;                                       // Each cost and rebate apart.
+  std::vector<Column<float>> term_values_;                        // For the page last weighed.
   Column<float> costs_;
   bool tolerant_ = false;  // Best-effort filters rank nodes instead of removing them.
 };

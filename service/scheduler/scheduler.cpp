@@ -56,6 +56,7 @@ Decision describe(const Fleet& fleet, const Chain& chain, const Workload& worklo
                     .workload_class = workload.workload_class,
                     .considered = ranking.considered,
                     .removed = std::move(ranking.removed),
+                    .notes = std::move(ranking.notes),
                     .best_effort = ranking.best_effort};
   decision.options.reserve(ranking.best.size());
   for (auto& node : ranking.best) {

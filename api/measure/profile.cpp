@@ -1,0 +1,7 @@
+#include "api/measure/routes.h"
+
+namespace berth::measure {
+
+std::vector<Route> profile_routes() { return {}; }
+
+}  // namespace berth::measure

@@ -1,0 +1,59 @@
+// Samples in, and series out.
+#include "api/measure/routes.h"
+#include "api/measure/sample_reader.h"
+#include "core/text.h"
+#include "service/registration.h"
+#include "service/telemetry/intake.h"
+
+namespace berth::measure {
+namespace {
+
+Outcome post_telemetry(Call& call) {
+  const SampleBatch batch = read_samples(call);
+  TelemetryIntake& intake = call.service.intake();
+  const std::size_t dropped = intake.take(call.fleet(), batch.samples);
+  Response response = json_response(202, [&](JsonWriter& out) {
+    out.field("accepted", batch.samples.size() - dropped).field("skipped", batch.skipped + dropped);
+    out.field("unknown", batch.unknown);
+  });
+  return Deferred{std::move(response), [&intake](Writer::Done done) { intake.when_in_force(std::move(done)); }};
+}
+
+Response series_response(Call& call, const Subject& subject) {
+  const Series series = call.service.telemetry().series(subject);
+  return json_response(200, [&](JsonWriter& out) {
+    out.field("times", series.times).object("metrics", [&] {
+      for (std::size_t column = 0; column < series.metrics.size(); ++column) {
+        out.array(series.metrics[column], [&] {
+          for (std::size_t row = 0; row < series.rows(); ++row) out.value(series.at(row, column));
+        });
+      }
+    });
+  });
+}
+
+Outcome get_node_series(Call& call) {
+  const Node* node = call.fleet().find_node(call.arguments[0]);
+  if (node == nullptr) fail(Fault::kNotFound, "There is no node {}.", quote(call.arguments[0]));
+  return series_response(call, {SubjectKind::kNode, node->root().uuid});
+}
+
+Outcome get_workload_series(Call& call) {
+  return series_response(call, {SubjectKind::kWorkload, require_workload(call.fleet(), call.arguments[0]).uuid});
+}
+
+}  // namespace
+
+std::vector<Route> telemetry_routes() {
+  using enum Access;
+  using enum Load;
+  return {
+      {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads", "",
+       "Samples or CSV", "SampleCounts", 202},
+      {"GET", "/v1/nodes/{name}/telemetry", get_node_series, kRead, kSlow, "Show a node's samples", "", "", "Series"},
+      {"GET", "/v1/workloads/{name}/telemetry", get_workload_series, kRead, kSlow, "Show a workload's samples", "", "",
+       "Series"},
+  };
+}
+
+}  // namespace berth::measure

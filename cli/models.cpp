@@ -1,0 +1,57 @@
+#include "cli/models.h"
+
+#include <filesystem>
+#include <fstream>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "models/model_file.h"
+
+namespace berth::cli {
+namespace {
+
+// A model that is there stays whole until the new one is.
+void replace_model_file(const std::string& path, const std::string& text) {
+  std::error_code error;
+  const bool in_place = std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error);
+  const std::string draft = in_place ? path : path + ".new";
+  std::ofstream out(draft, std::ios::binary);
+  out << text;
+  out.close();
+  if (out && !in_place) std::filesystem::rename(draft, path, error);
+  if (out && !error) return;
+  if (!in_place) std::filesystem::remove(draft, error);
+  invalid("--out: cannot write {}", quote(path));
+}
+
+}  // namespace
+
+int train(const ModelOptions& options) {
+  std::error_code ignored;
+  const auto folder = std::filesystem::absolute(options.model_file).parent_path();
+  if (!std::filesystem::is_directory(folder, ignored)) invalid("--out: there is no folder {}", quote(folder.string()));
+  Training training{.target = options.target,
+                    .time = options.time,
+                    .ignore = options.ignore,
+                    .method = options.method,
+                    .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
+  for (const auto& path : options.data_files) {
+    if (std::filesystem::equivalent(path, options.model_file, ignored)) invalid("--out: {} is the data", quote(path));
+    training.data.push_back({path, read_file(path)});
+  }
+  replace_model_file(options.model_file,
+                     write_model_file(options.kind, model_kinds().at(options.kind).train(training)));
+  fmt::print("wrote {}\n", options.model_file);
+  return 0;
+}
+
+int predict(const ModelOptions& options) {
+  const ModelFile file = read_model_file({options.model_file, read_file(options.model_file)});
+  const std::string& path = options.data_files.front();
+  const auto predictions = model_kinds().at(file.kind).predict(file.model, {path, read_file(path)});
+  fmt::print("prediction\n");
+  for (const auto& prediction : predictions) fmt::print("{}\n", prediction);
+  return 0;
+}
+
+}  // namespace berth::cli

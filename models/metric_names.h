@@ -1,0 +1,22 @@
+// The metrics that berth's own methods read. Telemetry may carry any others too.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace berth {
+
+inline constexpr std::string_view kCpuMetric = "cpu";
+
+// IADA's, all per cent: physical network, network queue, disk, memory bandwidth, the last-level cache's miss rate and
+// its occupancy, and CPU.
+inline constexpr std::array<std::string_view, 7> kIadaMetrics{"netp", "nets", "blk", "mbw", "llcmr", "llcocc", "cpu"};
+
+// TS-DTW's: cycles a second, and the rest per cent.
+inline constexpr std::array<std::string_view, 5> kCounterMetrics{"cpu", "llcmr", "cycles", "branch_miss", "tlb_miss"};
+
+// Per cent of the time in which some task stalled, as the kernel's PSI counts it.
+inline constexpr std::array<std::string_view, 4> kPressureMetrics{"pressure", "cpu_pressure", "memory_pressure",
+                                                                  "io_pressure"};
+
+}  // namespace berth

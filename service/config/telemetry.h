@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/options.h"
+
+namespace berth {
+
+struct TelemetryConfig {
+  double expiry_seconds = 180;
+  std::size_t samples = 600;  // Kept for each node and workload.
+  std::size_t memory_bytes = std::size_t{256} << 20;
+  bool relabel = true;                 // Measured levels replace declared ones.
+  std::size_t window = 60;             // The samples of a node's recent series, for TS-DTW.
+  std::size_t history_records = 1000;  // Gathered from finished workloads; 0 gathers none.
+};
+
+inline TelemetryConfig read_telemetry(Options& options) {
+  const TelemetryConfig defaults;
+  const auto count = [&](std::string_view key, std::size_t fallback, double min, double max) {
+    return static_cast<std::size_t>(options.integer(key, {static_cast<double>(fallback), min, max}));
+  };
+  return {.expiry_seconds = options.number("expiry", {defaults.expiry_seconds, 0.1, 1e7}),
+          .samples = count("samples", defaults.samples, 1, 1e6),
+          .memory_bytes = count("memory_mb", defaults.memory_bytes >> 20, 1, 1e6) << 20,
+          .relabel = options.flag("relabel", defaults.relabel),
+          .window = count("window", defaults.window, 2, 600),
+          .history_records = count("history_records", defaults.history_records, 0, 100'000)};
+}
+
+}  // namespace berth

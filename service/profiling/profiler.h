@@ -1,0 +1,12 @@
+#pragma once
+
+#include "service/workshop.h"
+
+namespace berth {
+
+class Profiler {
+ public:
+  explicit Profiler(const Workshop& /*workshop*/) {}
+};
+
+}  // namespace berth

@@ -1,0 +1,138 @@
+#include "service/telemetry/intake.h"
+
+#include <future>
+
+#include "models/metric_names.h"
+#include "service/clock.h"
+
+namespace berth {
+namespace {
+
+// How long a claim may wait for its workload to start, on a node whose agent reports each workload.
+constexpr double kLongestBootSeconds = 120;
+
+float physical_cores(const Node& node) {
+  double cores = 0;
+  for (const auto& provider : node.providers) {
+    for (const auto& inventory : provider->inventories) {
+      cores +=
+          static_cast<double>(inventory.resource == kMilliCpu ? inventory.total
+                                                              : 1000 * cpus_in(inventory.resource, inventory.total)) /
+          1000;
+    }
+  }
+  return static_cast<float>(std::max(cores, 1e-3));
+}
+
+float cpus_held_on(const Node& node, const Consumer& consumer) {
+  Workload part;
+  std::vector<Allocation> held;
+  std::ranges::copy_if(consumer.allocations, std::back_inserter(held),
+                       [&](const Allocation& allocation) { return node.provider(allocation.provider) != nullptr; });
+  part.resources = sum_by_resource(held);
+  return cpus_asked(part);
+}
+
+LoadPicture::Reading reading_of(const Sample& sample) {
+  LoadPicture::Reading reading{sample.subject.uuid, sample.time};
+  for (const auto& [name, value] : sample.metrics) {
+    if (name.text() == kCpuMetric) reading.cpu = value / 100;
+    if (std::ranges::count(kPressureMetrics, name.text()) > 0)
+      reading.pressure = std::fmax(reading.pressure, value / 100);
+  }
+  return reading;
+}
+
+}  // namespace
+
+TelemetryIntake::TelemetryIntake(const Workshop& workshop)
+    : workshop_(workshop),
+      taken_(workshop.metrics->counter("telemetry_samples_total", "Samples taken in.")),
+      dropped_(workshop.metrics->counter("telemetry_dropped_total", "Samples for which there was no memory.")),
+      series_(workshop.metrics->gauge("telemetry_series", "Nodes and workloads that have samples.")),
+      bytes_(workshop.metrics->gauge("telemetry_bytes", "Memory that samples take.")),
+      ticker_("expiring telemetry", std::chrono::milliseconds(250), [this] { expire(); }) {}
+
+// The writer may still hold jobs that refer to this.
+TelemetryIntake::~TelemetryIntake() {
+  std::promise<void> drained;
+  when_in_force([&](const std::exception_ptr& /*error*/) { drained.set_value(); });
+  drained.get_future().wait();
+}
+
+float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double time) const {
+  float later = 0;
+  float booting = 0;
+  bool reports_workloads = false;
+  node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
+    const auto claimed_at = static_cast<double>(consumer->updated_at);
+    if (workshop_.telemetry->has({SubjectKind::kWorkload, uuid}) && !consumer->move) {
+      reports_workloads = true;
+      if (static_cast<double>(consumer->moved_at) <= time) return;
+    }
+    if (claimed_at > time - kLongestBootSeconds) (claimed_at > time ? later : booting) += cpus_held_on(node, *consumer);
+  });
+  return claimed_cpus(fleet.page_of(node.id), node.id % kPageRows) - later - (reports_workloads ? booting : 0);
+}
+
+std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
+  const auto config = workshop_.config();
+  const double now = precise_unix_time();
+  const std::size_t dropped = workshop_.telemetry->add(samples, config->telemetry, now);
+  taken_.add(static_cast<double>(samples.size() - dropped));
+  dropped_.add(static_cast<double>(dropped));
+
+  std::map<Uuid, LoadPicture::Reading> newest;
+  const auto keep_newer = [](auto& readings, const LoadPicture::Reading& reading) {
+    auto& kept = readings[reading.node];
+    if (reading.time >= kept.time) kept = reading;
+  };
+  for (const Sample& sample : samples) {
+    if (sample.subject.kind != SubjectKind::kNode || sample.time < now - config->telemetry.expiry_seconds) continue;
+    if (const auto reading = reading_of(sample); !std::isnan(reading.cpu)) keep_newer(newest, reading);
+  }
+  for (auto& [uuid, reading] : newest) {
+    const Node* node = fleet.tree_of(uuid);
+    if (node == nullptr) continue;
+    reading.covered = covered_cpus(fleet, *node, reading.time);
+    reading.cores = physical_cores(*node);
+  }
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [uuid, reading] : newest) keep_newer(unpublished_, reading);
+  return dropped;
+}
+
+// Requests that arrive together share one new picture: the first job takes the readings of all.
+void TelemetryIntake::publish(Transaction& transaction) {
+  std::vector<LoadPicture::Reading> readings;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [uuid, reading] : unpublished_) readings.push_back(reading);
+    unpublished_.clear();
+  }
+  if (readings.empty()) return;
+  LoadPicture picture = load_picture(transaction.fleet());
+  picture.record(transaction.fleet(), readings);
+  transaction.overlay(std::move(picture));
+}
+
+void TelemetryIntake::when_in_force(Writer::Done done) {
+  workshop_.writer->submit([this](Transaction& transaction) { publish(transaction); }, std::move(done));
+}
+
+void TelemetryIntake::expire() {
+  const double cutoff = precise_unix_time() - workshop_.config()->telemetry.expiry_seconds;
+  workshop_.telemetry->expire(cutoff);
+  const auto usage = workshop_.telemetry->usage();
+  series_.set(static_cast<double>(usage.series));
+  bytes_.set(static_cast<double>(usage.bytes));
+  const Snapshot fleet = workshop_.writer->snapshot();
+  if (!workshop_.writer->is_healthy() || !load_picture(*fleet).needs_sweep(*fleet, cutoff)) return;
+  workshop_.writer->run([cutoff](Transaction& transaction) {
+    LoadPicture picture = load_picture(transaction.fleet());
+    picture.sweep(transaction.fleet(), cutoff);
+    transaction.overlay(std::move(picture));
+  });
+}
+
+}  // namespace berth

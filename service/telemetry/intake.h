@@ -1,0 +1,37 @@
+// Takes samples in, keeps the picture of the fleet's load current, and lets both expire.
+#pragma once
+
+#include "models/load_picture.h"
+#include "service/telemetry/store.h"
+#include "service/ticker.h"
+#include "service/workshop.h"
+
+namespace berth {
+
+// Safe on any thread.
+class TelemetryIntake {
+ public:
+  explicit TelemetryIntake(const Workshop& workshop);
+  ~TelemetryIntake();
+
+  // Returns how many found no room.
+  std::size_t take(const Fleet& fleet, std::span<const Sample> samples);
+  // Calls `done` once decisions see all that was taken so far.
+  void when_in_force(Writer::Done done);
+
+ private:
+  [[nodiscard]] float covered_cpus(const Fleet& fleet, const Node& node, double time) const;
+  void publish(Transaction& transaction);
+  void expire();
+
+  Workshop workshop_;
+  Metrics::Counter taken_;
+  Metrics::Counter dropped_;
+  Metrics::Gauge series_;
+  Metrics::Gauge bytes_;
+  std::mutex mutex_;
+  std::map<Uuid, LoadPicture::Reading> unpublished_;
+  Ticker ticker_;
+};
+
+}  // namespace berth

@@ -1,0 +1,85 @@
+#include "service/telemetry/store.h"
+
+namespace berth {
+namespace {
+
+// Readers get the lock between slices of a large batch.
+constexpr std::size_t kSamplesPerLock = 1024;
+
+}  // namespace
+
+std::size_t TelemetryStore::add(std::span<const Sample> samples, const TelemetryConfig& config, double now) {
+  std::size_t dropped = 0;
+  for (std::size_t first = 0; first < samples.size(); first += kSamplesPerLock) {
+    const std::scoped_lock lock(mutex_);
+    for (const Sample& sample : samples.subspan(first, std::min(kSamplesPerLock, samples.size() - first))) {
+      if (bytes_ > config.memory_bytes && row_cap_ > 1) make_room(config);
+      if (bytes_ > config.memory_bytes && !entries_.contains(sample.subject)) {
+        ++dropped;
+        continue;
+      }
+      const auto [found, is_new] = entries_.try_emplace(sample.subject);
+      Entry& entry = found->second;
+      bytes_ -= is_new ? 0 : entry.ring.bytes();
+      if (entry.ring.add(sample, std::min(config.samples, row_cap_))) entry.revision = ++revision_;
+      bytes_ += entry.ring.bytes();
+      entry.arrived_at = now;
+    }
+  }
+  return dropped;
+}
+
+// It aims well below the budget, so that it is not needed again soon.
+void TelemetryStore::make_room(const TelemetryConfig& config) {
+  const auto bytes_at = [this](std::size_t rows) {
+    std::size_t sum = 0;
+    for (const auto& [subject, entry] : entries_) sum += entry.ring.bytes_at(rows);
+    return sum;
+  };
+  row_cap_ = std::min(row_cap_, config.samples);
+  while (row_cap_ > 1 && bytes_at(row_cap_) > config.memory_bytes / 4 * 3) row_cap_ = row_cap_ * 3 / 4;
+  bytes_ = 0;
+  for (auto& [subject, entry] : entries_) {
+    entry.ring.shrink(row_cap_);
+    bytes_ += entry.ring.bytes();
+  }
+}
+
+void TelemetryStore::expire(double cutoff) {
+  const std::scoped_lock lock(mutex_);
+  const auto erased = std::erase_if(entries_, [&](const auto& entry) {
+    if (entry.second.arrived_at >= cutoff) return false;
+    bytes_ -= entry.second.ring.bytes();
+    return true;
+  });
+  if (erased > 0) row_cap_ = SIZE_MAX;
+}
+
+Series TelemetryStore::series(const Subject& subject, double since, std::size_t most) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(subject);
+  return found == entries_.end() ? Series() : found->second.ring.series(since, most);
+}
+
+bool TelemetryStore::has(const Subject& subject) const {
+  const std::scoped_lock lock(mutex_);
+  return entries_.contains(subject);
+}
+
+std::vector<TelemetryStore::Summary> TelemetryStore::list(SubjectKind kind, std::uint64_t revision) const {
+  std::vector<Summary> listed;
+  const std::scoped_lock lock(mutex_);
+  if (revision >= revision_) return listed;
+  for (auto at = entries_.lower_bound({kind, {}}); at != entries_.end() && at->first.kind == kind; ++at) {
+    if (at->second.revision > revision)
+      listed.push_back({at->first.uuid, at->second.revision, at->second.ring.newest()});
+  }
+  return listed;
+}
+
+TelemetryStore::Usage TelemetryStore::usage() const {
+  const std::scoped_lock lock(mutex_);
+  return {entries_.size(), bytes_};
+}
+
+}  // namespace berth

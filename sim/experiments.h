@@ -1,0 +1,12 @@
+// The kinds of scenario, beyond the replay of a trace.
+#pragma once
+
+#include "sim/report.h"
+#include "sim/scenario.h"
+
+namespace berth::sim {
+
+Report compare_iada(Scenario& scenario);
+Report compare_ts_dtw(Scenario& scenario);
+
+}  // namespace berth::sim
