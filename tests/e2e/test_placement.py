@@ -4,7 +4,7 @@ import unittest
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from placement import HEADERS, PlacementTest, uuid_of
+from placement_client import HEADERS, PlacementTest, uuid_of
 
 
 def device_groups(count, policy="none"):

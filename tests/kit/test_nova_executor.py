@@ -8,7 +8,7 @@ import sys
 import unittest
 
 from mock_http import MockServer
-from placement import PlacementTest, uuid_of
+from placement_client import PlacementTest, uuid_of
 from server import ROOT, wait_until
 
 if not importlib.util.find_spec("keystoneauth1") or not importlib.util.find_spec("oslo_config"):
