@@ -55,7 +55,7 @@ inline std::vector<Change> every_kind_of_change() {
       PutName{NameKind::kResourceClass, "CUSTOM_B", 14},
       PutMatrix{Cow(SlowdownMatrix(strange, {b, a}, cells, 2.5F))},
       PutMatrix{Cow(SlowdownMatrix(a, {}, {}, 0))},
-      PutClass{Cow(WorkloadClass{strange, levels, {{1, 5}, {2.2F, 1.1F}}, 3.3F})},
+      PutClass{Cow(WorkloadClass{strange, levels, {{1, 5}, {2.2F, 1.1F}}, 3.3F, true})},
       PutClass{Cow(WorkloadClass{a})},
       PutAggregate{Cow(Aggregate{sample_id(8), 1, labels})},
       PutAggregate{Cow(Aggregate{sample_id(9), 2, labels})},

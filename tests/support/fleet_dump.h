@@ -88,7 +88,7 @@ class FleetDump {
         v.own_constraints, v.move, v.moved_at, v.measured_levels);
   }
   void show(const QoePoint& v) { all(v.slowdown, v.qoe); }
-  void show(const WorkloadClass& v) { all(v.name, v.levels, v.qoe_curve, v.min_qoe); }
+  void show(const WorkloadClass& v) { all(v.name, v.levels, v.qoe_curve, v.min_qoe, v.lower_qoe_is_better); }
   void show(const SlowdownMatrix& v) {
     all(v.node_type(), v.classes(), v.neighbour_vcpus());
     for (std::size_t row = 0; row < v.size(); ++row) {
