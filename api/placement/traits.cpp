@@ -45,7 +45,7 @@ Timestamp made_at(const Fleet& fleet, const std::string& trait) {
 
 // Only a real change makes a new generation.
 const Provider& replace_traits(Transaction& transaction, const Provider& old, const std::set<Symbol>& traits) {
-  if (traits == std::set(old.traits.begin(), old.traits.end())) return old;
+  if (traits == std::set(old.traits.begin(), old.traits.end())) return *transaction.fleet().provider(old.uuid);
   Provider provider = old;
   provider.traits.assign(traits.begin(), traits.end());
   std::ranges::sort(provider.traits, {},

@@ -5,7 +5,8 @@
 namespace berth {
 namespace {
 
-void teach(Learner& learner, const char* sufferer, std::vector<const char*> beside, float slowdown, int times = 1) {
+void teach(Learner& learner, const char* sufferer, const std::vector<const char*>& beside, float slowdown,
+           int times = 1) {
   Observation observation{Symbol(sufferer), {}, slowdown};
   for (const char* name : beside) observation.beside.push_back({Symbol(name)});
   while (times-- > 0) ASSERT_TRUE(learner.observe(observation));
