@@ -3,10 +3,12 @@
 #include <cstdio>
 
 #include "agent/calibration/spec.h"
+#include "cli/agent.h"
 #include "cli/calibrate.h"
 #include "cli/commands.h"
 #include "cli/models.h"
 #include "cli/transfer.h"
+#include "core/text.h"
 
 namespace berth::cli {
 namespace {
@@ -21,6 +23,7 @@ class CommandLine {
     add_simulate_command();
     add_database_commands();
     add_transfer_commands();
+    add_agent_command();
     add_calibrate_command();
     add_model_commands();
   }
@@ -124,6 +127,54 @@ class CommandLine {
     audit.add_flag("--force", audit_.force, "Accept a list that names nothing in the ledger");
   }
 
+  // Unlike CLI::Range, it refuses NaN.
+  static CLI::Validator between(double least, double most) {
+    const auto check = [=](const std::string& text) {
+      const auto number = parse_number(text);
+      return number && *number >= least && *number <= most
+                 ? std::string()
+                 : fmt::format("expected a number from {} to {}, not {}", least, most, quote(text));
+    };
+    return {check, ""};
+  }
+
+  void add_agent_command() {
+    auto& added =
+        command(app_, "agent", "Measure this host and its workloads for berth", [this] { return run_agent(agent_); });
+    const auto option = [&](const char* flag, auto& target, const char* type, const char* description) {
+      return added.add_option(flag, target, description)->type_name(type);
+    };
+    option("--url", agent_.url, "URL", "The running berth (default: http://127.0.0.1:8778)");
+    auto* token = option("--token", agent_.token, "TEXT", "One with the telemetry role (default: BERTH_TOKEN)");
+    option("--token-file", agent_.token_file, "FILE", "Holds the token")->excludes(token);
+    option("--cafile", agent_.ca_file, "FILE", "The authorities to trust");
+    option("--node", agent_.node, "NAME", "The node's name or UUID (default: the host's name)");
+    option("--interval", agent_.interval_seconds, "SECONDS", "Between samples (default: 1)")
+        ->check(between(0.02, 3600));
+    option("--cgroup", agent_.cgroups, "[NAME=]PATH", "A cgroup to watch, or a pattern such as 'jobs/*'");
+    option("--discover", agent_.discover, "KIND,...", "What to find (default: all, or none with --cgroup)")
+        ->delimiter(',')
+        ->transform(CLI::IsMember({"libvirt", "pods", "scopes", "none"}, CLI::ignore_case));
+    added.add_flag("--no-create-node", agent_.keep_node_out, "Wait for Nova or an admin to create the node");
+    added.add_flag("--register-workloads", agent_.register_workloads,
+                   "Record named cgroups and scopes that the ledger lacks; needs the scheduler role too");
+    option("--node-exporter", agent_.node_exporter, "URL", "Take the node's metrics from Prometheus's node-exporter");
+    option("--scale", agent_.scale_cpus, "CPUS", "100% for a workload without a limit (default: the host)")
+        ->check(between(0.01, 65536));
+    option("--link-speed", agent_.link_megabits, "MBIT/S", "If no driver states one (default: 1000)")
+        ->check(between(1, 1e7));
+    option("--memory-bandwidth", agent_.memory_gigabytes_per_second, "GB/S", "The host's peak (default: 50)")
+        ->check(between(0.001, 1e6));
+    option("--perf-reads", agent_.perf_reads, "N", "Of the processor's counters in a round (default: 500; 0: none)")
+        ->check(between(0, 1e6));
+    option("--buffer", agent_.buffer_mb, "MB", "Samples kept through an outage (default: 16)")
+        ->check(between(0.001, 4096));
+    option("--root", agent_.root, "DIR", "Where the host's /proc, /sys and /run are");
+    option("--rounds", agent_.rounds, "N", "Stop after this many samples")->check(between(1, 1e9));
+    added.add_flag("--dry-run", agent_.dry_run, "Print the samples, and send nothing");
+    added.add_flag("--once", agent_.once, "The same as --dry-run --rounds 1");
+  }
+
   void add_calibrate_command() {
     auto& added = command(app_, "calibrate", "Measure how commands slow each other down on this machine",
                           [this] { return calibrate(calibrate_); });
@@ -173,6 +224,7 @@ class CommandLine {
   std::string target_;
   transfer::RemoteOptions remote_;
   AuditOptions audit_;
+  AgentOptions agent_;
   CalibrateOptions calibrate_;
   ModelOptions models_;
   bool generations_ = false;

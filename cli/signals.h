@@ -19,6 +19,12 @@ class Signals {
     return signal;
   }
 
+  [[nodiscard]] bool arrives_within(double seconds) const {
+    const auto nanoseconds = static_cast<long>(seconds > 0 ? seconds * 1e9 : 0);
+    const timespec patience{nanoseconds / 1'000'000'000, nanoseconds % 1'000'000'000};
+    return sigtimedwait(&set_, nullptr, &patience) > 0;
+  }
+
  private:
   sigset_t set_{};
 };

@@ -15,6 +15,7 @@ endfunction()
 
 berth_test(core berth_core)
 berth_test(models berth_models)
+berth_test(agent berth_agent)
 berth_test(db berth_db)
 target_sources(db_tests PRIVATE support/faulty_vfs.cpp)
 

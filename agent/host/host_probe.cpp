@@ -1,0 +1,113 @@
+#include "agent/host/host_probe.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace berth::agent {
+
+Interfaces parse_interfaces(std::string_view text) {
+  Interfaces interfaces;
+  for (const std::string_view line : split(text, '\n')) {
+    const auto colon = line.rfind(':');
+    if (colon == std::string_view::npos) continue;
+    // Eight columns for what came in, then eight for what went out; each eight starts with bytes and packets.
+    const auto cells = words(line.substr(colon + 1));
+    if (cells.size() < 16) continue;
+    interfaces[std::string(trim(line.substr(0, colon)))] = {leading_number(cells[0]), leading_number(cells[8]),
+                                                            leading_number(cells[1]) + leading_number(cells[9])};
+  }
+  return interfaces;
+}
+
+double parse_stall_seconds(std::string_view text) {
+  return text.starts_with("some ") ? number_after(text, "total=") / 1e6 : kMissing;
+}
+
+bool is_real_disk(std::string_view name) {
+  constexpr std::array<std::string_view, 7> kOthers{"loop", "ram", "zram", "dm-", "md", "drbd", "bcache"};
+  return std::ranges::none_of(kOthers, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+HostProbe::HostProbe(std::string root)
+    : root_(std::move(root)),
+      stat_(root_ + "/proc/stat"),
+      diskstats_(root_ + "/proc/diskstats"),
+      net_dev_(root_ + "/proc/net/dev") {
+  for (std::size_t at = 0; at < kStalledOn.size(); ++at) {
+    pressure_[at] = KernelFile(root_ + "/proc/pressure/" + std::string(kStalledOn[at]));
+  }
+}
+
+void HostProbe::survey() {
+  memory_bytes_ = 1024 * number_after(read_text(root_ + "/proc/meminfo"), "MemTotal:");
+  disks_.clear();
+  const std::string diskstats = diskstats_.read();
+  for (const std::string_view line : split(diskstats, '\n')) {
+    const auto cells = words(line);
+    if (cells.size() < 3 || !is_real_disk(cells[2])) continue;
+    // Partitions have no entry there.
+    if (path_exists(root_ + "/sys/block/" + std::string(cells[2]))) disks_.emplace(cells[2]);
+  }
+  links_.clear();
+  link_bytes_per_second_ = kMissing;
+  const Interfaces interfaces = parse_interfaces(net_dev_.read());
+  for (const auto& [name, traffic] : interfaces) {
+    const std::string folder = root_ + "/sys/class/net/" + name;
+    if (!path_exists(folder + "/device")) continue;
+    links_.insert(name);
+    const double megabits = leading_number(read_text(folder + "/speed"));
+    if (megabits > 0) add_to(link_bytes_per_second_, megabits * 1e6 / 8);
+  }
+}
+
+void HostProbe::read_cpus(HostCounters& host) {
+  // Guests' time, which follows these, is part of user and nice already.
+  enum Column : std::uint8_t { kUser = 1, kNice, kSystem, kIdle, kIoWait, kIrq, kSoftIrq, kSteal };
+  const std::string text = stat_.read();
+  for (const std::string_view line : split(text, '\n')) {
+    if (!line.starts_with("cpu")) break;
+    if (!line.starts_with("cpu ")) {
+      add_to(host.cpus, 1);
+    } else if (const auto cells = words(line); cells.size() > kSteal) {
+      const auto ticks = static_cast<double>(sysconf(_SC_CLK_TCK));
+      const auto seconds = [&](Column column) { return leading_number(cells[column]) / ticks; };
+      host.softirq_seconds = seconds(kSoftIrq);
+      host.own.cpu_seconds =
+          seconds(kUser) + seconds(kNice) + seconds(kSystem) + seconds(kIrq) + seconds(kSoftIrq) + seconds(kSteal);
+      host.all_cpu_seconds = host.own.cpu_seconds + seconds(kIdle) + seconds(kIoWait);
+    }
+  }
+}
+
+void HostProbe::read_disks(HostCounters& host) {
+  enum Column : std::uint8_t { kName = 2, kSectorsRead = 5, kSectorsWritten = 9, kBusyMilliseconds = 12 };
+  constexpr double kSectorBytes = 512;  // Whatever the device's own size.
+  const std::string text = diskstats_.read();
+  for (const std::string_view line : split(text, '\n')) {
+    const auto cells = words(line);
+    if (cells.size() <= kBusyMilliseconds || !disks_.contains(cells[kName])) continue;
+    add_to(host.own.disk_bytes,
+           kSectorBytes * (leading_number(cells[kSectorsRead]) + leading_number(cells[kSectorsWritten])));
+    host.disk_busy_seconds.emplace(cells[kName], leading_number(cells[kBusyMilliseconds]) / 1e3);
+  }
+}
+
+HostCounters HostProbe::read() {
+  HostCounters host{.memory_bytes = memory_bytes_,
+                    .link_bytes_per_second = link_bytes_per_second_,
+                    .interfaces = parse_interfaces(net_dev_.read())};
+  read_cpus(host);
+  read_disks(host);
+  for (const auto& [name, traffic] : host.interfaces) {
+    if (links_.contains(name)) host.own.network.add(traffic);
+  }
+  for (std::size_t at = 0; at < kStalledOn.size(); ++at) {
+    host.own.stall_seconds[at] = parse_stall_seconds(pressure_[at].read());
+  }
+  return host;
+}
+
+}  // namespace berth::agent

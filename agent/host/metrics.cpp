@@ -1,0 +1,95 @@
+#include "agent/host/metrics.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace berth::agent {
+namespace {
+
+// A counter that fell was reset, and says nothing about this interval.
+double growth(double before, double after) { return after >= before ? after - before : kMissing; }
+
+double per_cent(double share) {
+  return std::isfinite(share) ? std::round(std::clamp(share, 0.0, 1.0) * 1e4) / 100 : kMissing;
+}
+
+// The two are counted at different layers and moments, so the part may exceed the whole.
+double part_of(double part, double whole) { return part == 0 ? 0 : part / std::max(whole, part); }
+
+}  // namespace
+
+HostInterval::HostInterval(const HostCounters& before, const HostCounters& after, double seconds, const Scales& scales,
+                           double cache_bytes)
+    : seconds_(seconds),
+      scales_(scales),
+      cache_bytes_(cache_bytes),
+      cpus_(after.cpus),
+      link_bytes_per_second_(after.link_bytes_per_second > 0 ? after.link_bytes_per_second
+                                                             : scales.link_megabits * 1e6 / 8),
+      rate_(rates(before.own, after.own)) {
+  const double all = growth(before.all_cpu_seconds, after.all_cpu_seconds);
+  cpu_busy_ = growth(before.own.cpu_seconds, after.own.cpu_seconds) / all;
+  softirq_busy_ = growth(before.softirq_seconds, after.softirq_seconds) / all;
+  for (const auto& [disk, busy] : after.disk_busy_seconds) {
+    const auto earlier = before.disk_busy_seconds.find(disk);
+    if (earlier == before.disk_busy_seconds.end()) continue;
+    disk_busy_ = std::fmax(disk_busy_, growth(earlier->second, busy) / seconds);
+  }
+}
+
+Counters HostInterval::rates(const Counters& before, const Counters& after) const {
+  const auto rate = [&](double from, double to) { return growth(from, to) / seconds_; };
+  Counters result{
+      .cpu_seconds = rate(before.cpu_seconds, after.cpu_seconds),
+      .disk_bytes = rate(before.disk_bytes, after.disk_bytes),
+      .network = {rate(before.network.bytes_in, after.network.bytes_in),
+                  rate(before.network.bytes_out, after.network.bytes_out),
+                  rate(before.network.packets, after.network.packets)},
+      .cache = {rate(before.cache.memory_traffic_bytes, after.cache.memory_traffic_bytes), after.cache.occupied_bytes}};
+  std::ranges::transform(before.stall_seconds, after.stall_seconds, result.stall_seconds.begin(), rate);
+  return result;
+}
+
+std::vector<Metric> HostInterval::metrics(const Counters& rate, double cpu, double disk,
+                                          const ProcessorRates& processor) const {
+  constexpr std::string_view kDisk = "block counters";
+  constexpr std::string_view kNetwork = "a network interface of its own";
+  constexpr std::string_view kResctrl = "a resctrl group";
+  constexpr std::string_view kPerf = "perf_event_open's hardware events";
+  constexpr std::string_view kPsi = "PSI";
+  const Traffic& network = rate.network;
+  return {
+      {"cpu", "CPU accounting", per_cent(cpu)},
+      {"blk", kDisk, per_cent(disk)},
+      {"netp", kNetwork, per_cent(std::max(network.bytes_in, network.bytes_out) / link_bytes_per_second_)},
+      {"nets", kNetwork, per_cent(part_of(network.packets, rate_.network.packets) * softirq_busy_)},
+      {"mbw", kResctrl, per_cent(rate.cache.memory_traffic_bytes / (scales_.memory_gigabytes_per_second * 1e9))},
+      {"llcocc", kResctrl, per_cent(rate.cache.occupied_bytes / cache_bytes_)},
+      {"llcmr", kPerf, per_cent(processor.cache_misses)},
+      {"branch_miss", kPerf, per_cent(processor.branch_misses)},
+      {"tlb_miss", kPerf, per_cent(processor.tlb_misses)},
+      {"cycles", kPerf, std::round(processor.cycles)},
+      {"instructions", kPerf, std::round(processor.instructions)},
+      {"cpu_pressure", kPsi, per_cent(rate.stall_seconds[0])},
+      {"memory_pressure", kPsi, per_cent(rate.stall_seconds[1])},
+      {"io_pressure", kPsi, per_cent(rate.stall_seconds[2])},
+      {"disk_bytes", kDisk, std::round(rate.disk_bytes)},
+      {"net_bytes", kNetwork, std::round(network.bytes_in + network.bytes_out)},
+  };
+}
+
+std::vector<Metric> HostInterval::of_node(const ProcessorRates& processor) const {
+  return metrics(rate_, cpu_busy_, disk_busy_, processor);
+}
+
+std::vector<Metric> HostInterval::of_workload(const Counters& before, const Counters& after, double cpu_limit,
+                                              const ProcessorRates& processor) const {
+  const Counters rate = rates(before, after);
+  // A cpuset that spans the host limits nothing.
+  const double cpus = cpu_limit < cpus_ ? cpu_limit : std::fmin(scales_.cpus, cpus_);
+  // Bytes alone would understate small synchronous writes and remote disks, for which the workload waits.
+  const double disk = std::fmax(part_of(rate.disk_bytes, rate_.disk_bytes) * disk_busy_, rate.stall_seconds[2]);
+  return metrics(rate, rate.cpu_seconds / cpus, disk, processor);
+}
+
+}  // namespace berth::agent

@@ -1,0 +1,48 @@
+// Turns two readings into IADA's and TS-DTW's metrics.
+#pragma once
+
+#include "agent/host/counters.h"
+#include "agent/host/perf.h"
+
+namespace berth::agent {
+
+struct Metric {
+  std::string_view name;
+  std::string_view source;  // What a host needs for it.
+  double value = kMissing;
+};
+
+// What counts as 100 per cent where the kernel does not say.
+struct Scales {
+  double cpus = kMissing;  // Of a workload without a limit; NaN is the whole host.
+  double link_megabits = 1000;
+  double memory_gigabytes_per_second = 50;
+};
+
+// What a host did between two readings. Its workloads are measured against this.
+class HostInterval {
+ public:
+  HostInterval(const HostCounters& before, const HostCounters& after, double seconds, const Scales& scales,
+               double cache_bytes);
+
+  [[nodiscard]] std::vector<Metric> of_node(const ProcessorRates& processor) const;
+  [[nodiscard]] std::vector<Metric> of_workload(const Counters& before, const Counters& after, double cpu_limit,
+                                                const ProcessorRates& processor) const;
+
+ private:
+  [[nodiscard]] Counters rates(const Counters& before, const Counters& after) const;
+  [[nodiscard]] std::vector<Metric> metrics(const Counters& rate, double cpu, double disk,
+                                            const ProcessorRates& processor) const;
+
+  double seconds_;
+  Scales scales_;
+  double cache_bytes_;
+  double cpus_;
+  double link_bytes_per_second_;
+  Counters rate_;
+  double cpu_busy_;  // These three are shares of 1.
+  double softirq_busy_;
+  double disk_busy_ = kMissing;
+};
+
+}  // namespace berth::agent
