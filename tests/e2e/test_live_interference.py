@@ -36,7 +36,7 @@ class LiveInterference(ServerTest):
         return self.server.get(f"/v1/workloads/{name}/profile").expect(200).json
 
     def labels(self, name):
-        return self.server.get(f"/v1/workloads/{name}").json.get("measured_levels") or {}
+        return self.server.get(f"/v1/workloads/{name}").json.get("levels") or {}
 
     def test_a_turn_from_cpu_to_disk_is_found_and_answered(self):
         self.server.add_nodes(node("shared", 4), node("other", 4))
