@@ -21,9 +21,9 @@ class Reporting(unittest.TestCase):
         self.host = HostTree(self)
         self.host.cgroup("web.scope", files={"cpu.max": "150000 100000\n", "memory.max": 2**30})
 
-    def agent(self, *flags, role="telemetry"):
+    def agent(self, *flags, role="telemetry", **options):
         url = "http://" + self.server.address
-        return self.enterContext(self.host.agent("--url", url, *flags, token="secret-" + role))
+        return self.enterContext(self.host.agent("--url", url, *flags, token="secret-" + role, **options))
 
     def series(self, path):
         return self.server.get(f"/v1/{path}/telemetry").json.get("metrics", {})
@@ -60,7 +60,7 @@ class Reporting(unittest.TestCase):
         self.server.add_nodes(node("n1"))
         self.server.put("/v1/workloads/free", workload("free", 1, node="n1")).expect(201)
         self.host.cgroup("free.scope")
-        self.agent("--interval", 0.2)
+        self.agent(interval=0.2)
         wait_until(lambda: self.series("workloads/free"), "a sample")
         self.host.cgroup("free.scope", 20_000)
         wait_until(lambda: any(self.series("workloads/free")["cpu"]), "the load")
@@ -74,8 +74,9 @@ class Reporting(unittest.TestCase):
             wait_until(lambda: self.series("nodes/n1"), "the node's samples")
             self.server.delete("/v1/nodes/n1").expect(204)
         self.assertEqual(agent.stop(), 0)
-        self.assertEqual(self.agent("--node", "n2", "--no-create-node", "--rounds", 1).wait(), 0)
-        self.server.get("/v1/nodes/n2").expect(404)
+        self.server.delete("/v1/nodes/n1").expect(204, 404)
+        self.assertEqual(self.agent("--no-create-node", "--rounds", 1).wait(), 0)
+        self.server.get("/v1/nodes/n1").expect(404)
 
     def test_a_token_that_will_not_do_stops_the_start(self):
         for role, status in (("reader", "403"), ("wrong", "401")):

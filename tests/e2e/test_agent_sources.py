@@ -20,7 +20,7 @@ QEMU = "\0".join(["qemu-kvm", "-name", "guest=instance-0000001d,debug-threads=on
 
 class Sources(unittest.TestCase):
     def watch(self, host, *flags, **options):
-        return self.enterContext(host.agent("--dry-run", "--interval", 0.15, *flags, **options))
+        return self.enterContext(host.agent("--dry-run", *flags, interval=0.15, **options))
 
     def totals(self, agent, change):
         """Each metric summed over the time in which `change` took effect: 100% for a second gives 100."""

@@ -61,8 +61,8 @@ class HostTree:
     def cgroup(self, path, usage=0, files=None):
         self.write({"cpu.stat": f"usage_usec {usage}\nuser_usec 1\n"} | (files or {}), "sys/fs/cgroup/" + path)
 
-    def agent(self, *flags, **options):
-        return Agent("--root", self.root, "--node", "n1", "--interval", INTERVAL, *flags, **options)
+    def agent(self, *flags, interval=INTERVAL, **options):
+        return Agent("--root", self.root, "--node", "n1", "--interval", interval, *flags, **options)
 
 
 class Agent:

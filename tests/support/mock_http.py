@@ -19,7 +19,7 @@ class MockServer:
                 self.end_headers()
                 self.wfile.write(text)
 
-            do_GET = do_POST = respond
+            do_GET = do_POST = do_PUT = respond
 
             def log_message(self, *arguments):
                 pass
