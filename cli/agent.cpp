@@ -82,7 +82,8 @@ agent::SamplerOptions sampler_options(const AgentOptions& options) {
   for (const std::string& text : options.cgroups) result.wanted.named.push_back(agent::NamedCgroup::parse(text));
   agent::Scales& scales = result.scales;
   scales = {options.scale_cpus.value_or(scales.cpus), options.link_megabits.value_or(scales.link_megabits),
-            options.memory_gigabytes_per_second.value_or(scales.memory_gigabytes_per_second)};
+            options.memory_gigabytes_per_second.value_or(scales.memory_gigabytes_per_second),
+            options.disk_megabytes_per_second.value_or(scales.disk_megabytes_per_second)};
   result.perf_reads = options.perf_reads.value_or(result.perf_reads);
   if (!options.node_exporter.empty()) result.scrape = Scraper(options.node_exporter);
   return result;

@@ -23,6 +23,7 @@ struct AgentOptions {
   std::optional<double> scale_cpus;
   std::optional<double> link_megabits;
   std::optional<double> memory_gigabytes_per_second;
+  std::optional<double> disk_megabytes_per_second;
   std::optional<std::size_t> perf_reads;
   std::size_t rounds = 0;  // 0 goes on until a signal.
   bool keep_node_out = false;

@@ -165,6 +165,8 @@ class CommandLine {
         ->check(between(1, 1e7));
     option("--memory-bandwidth", agent_.memory_gigabytes_per_second, "GB/S", "The host's peak (default: 50)")
         ->check(between(0.001, 1e6));
+    option("--disk-bandwidth", agent_.disk_megabytes_per_second, "MB/S", "The disks' peak (default: 500)")
+        ->check(between(0.001, 1e6));
     option("--perf-reads", agent_.perf_reads, "N", "Of the processor's counters in a round (default: 500; 0: none)")
         ->check(between(0, 1e6));
     option("--buffer", agent_.buffer_mb, "MB", "Samples kept through an outage (default: 16)")

@@ -87,8 +87,10 @@ std::vector<Metric> HostInterval::of_workload(const Counters& before, const Coun
   const Counters rate = rates(before, after);
   // A cpuset that spans the host limits nothing.
   const double cpus = cpu_limit < cpus_ ? cpu_limit : std::fmin(scales_.cpus, cpus_);
-  // Bytes alone would understate small synchronous writes and remote disks, for which the workload waits.
-  const double disk = std::fmax(part_of(rate.disk_bytes, rate_.disk_bytes) * disk_busy_, rate.stall_seconds[2]);
+  // The disk's busy time misses waiting for a remote disk, and writes that reach the disk only later, from the cache.
+  const double busy = part_of(rate.disk_bytes, rate_.disk_bytes) * disk_busy_;
+  const double volume = rate.disk_bytes / (scales_.disk_megabytes_per_second * 1e6);
+  const double disk = std::fmax(std::fmax(busy, volume), rate.stall_seconds[2]);
   return metrics(rate, rate.cpu_seconds / cpus, disk, processor);
 }
 

@@ -17,6 +17,7 @@ struct Scales {
   double cpus = kMissing;  // Of a workload without a limit; NaN is the whole host.
   double link_megabits = 1000;
   double memory_gigabytes_per_second = 50;
+  double disk_megabytes_per_second = 500;
 };
 
 // What a host did between two readings. Its workloads are measured against this.

@@ -112,8 +112,8 @@ class Sources(unittest.TestCase):
             host.write({"proc/5/io": f"rchar: 1\nread_bytes: {step * 4096}\nwrite_bytes: {step * 4096}\n"
                                      f"cancelled_write_bytes: {step * 4096}\n"})
         advance(0)
-        totals = self.totals(self.watch(host, "--cgroup", "*"), lambda: advance(1))
-        self.assert_near(totals["a"], cpu=1, disk_bytes=500)
+        totals = self.totals(self.watch(host, "--cgroup", "*", "--disk-bandwidth", 0.5), lambda: advance(1))
+        self.assert_near(totals["a"], cpu=1, blk=0.1, disk_bytes=500)
         self.assert_near(totals["b"], blk=5, disk_bytes=8192)
 
     def test_resctrl_groups_go_to_the_workload_whose_threads_they_hold(self):

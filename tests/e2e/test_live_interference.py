@@ -12,7 +12,7 @@ sys.path.append(str(ROOT / "bench"))
 from cgroups import Cgroups  # noqa: E402
 
 CPU = ("--cpu", "1")
-DISK = ("--hdd", "1", "--hdd-opts", "direct,sync", "--hdd-bytes", "16m")
+DISK = ("--hdd", "1", "--hdd-opts", "direct,sync,wr-seq", "--hdd-bytes", "16m", "--hdd-write-size", "1m")
 BUSY = ("moderate", "high")
 
 
