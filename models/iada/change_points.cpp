@@ -7,8 +7,11 @@ namespace berth::iada {
 namespace {
 
 constexpr double kUnitOfDeviation = 0.25;  // A metric's unit, as a share of its standard deviation.
-constexpr double kLeastShift = 2;          // In units.
+constexpr double kLeastShift = 2.5;        // In units.
 constexpr double kLeastErrors = 4;         // In standard errors.
+constexpr double kUsualSwing = 2.5;        // In standard deviations.
+// Fewer rows than this, after which the old behaviour returns, were a burst.
+constexpr std::size_t kBriefRows = 10;
 
 // In points of per cent. The cache's figures wander widely under a steady load.
 double least_unit(std::string_view metric) {
@@ -65,17 +68,29 @@ Points in_units(const Series& series) {
   return points;
 }
 
-void add_rows(std::vector<Moments>& moments, const Points& points, std::size_t from, std::size_t to) {
-  for (std::size_t row = from; row < to; ++row) {
-    for (std::size_t at = 0; at < points.width; ++at) moments[at].add(points.row(row)[at]);
-  }
-}
+// Rows that behave alike.
+struct Stretch {
+  std::size_t from = 0;
+  std::size_t to = 0;
+  std::vector<Moments> metrics;
 
-// Whether some metric's mean has moved both far enough to matter and further than chance would move it.
-bool differ(const std::vector<Moments>& before, const std::vector<Moments>& after) {
-  return !std::ranges::equal(before, after, [](const Moments& a, const Moments& b) {
+  void take(const Points& points, std::size_t first, std::size_t end) {
+    metrics.resize(points.width);
+    for (std::size_t row = first; row < end; ++row) {
+      for (std::size_t at = 0; at < points.width; ++at) metrics[at].add(points.row(row)[at]);
+    }
+    to = end;
+  }
+  [[nodiscard]] bool is_brief() const { return to - from < kBriefRows; }
+};
+
+// Whether some metric's mean has moved both far enough to matter and further than chance would move it. A brief
+// stretch must also lie outside the swings that were usual before.
+bool differ(const Stretch& before, const Stretch& after) {
+  return !std::ranges::equal(before.metrics, after.metrics, [&](const Moments& a, const Moments& b) {
     const double error = std::sqrt((a.variance() / a.count) + (b.variance() / b.count));
-    return std::abs(a.mean - b.mean) < std::max(kLeastShift, kLeastErrors * error);
+    const double swing = after.is_brief() ? kUsualSwing * std::sqrt(a.variance()) : 0;
+    return std::abs(a.mean - b.mean) < std::max({kLeastShift, kLeastErrors * error, swing});
   });
 }
 
@@ -86,23 +101,23 @@ Changes find_changes(const Series& series) {
   std::vector<std::size_t> bounds = likeliest_runs(principal_components(points, kLeastShift));
   bounds.push_back(series.rows());
 
-  Changes changes;
-  std::vector<Moments> interval(points.width);
+  std::vector<Stretch> intervals;
   for (std::size_t at = 0; at + 1 < bounds.size(); ++at) {
-    const std::size_t from = bounds[at];
-    const std::size_t to = bounds[at + 1];
-    if (to - from < kShortestInterval) continue;
-    std::vector<Moments> run(points.width);
-    add_rows(run, points, from, to);
-    if (changes.settled > 0 && differ(interval, run)) {
-      changes.rows.push_back(from);
-      interval = std::move(run);
+    if (bounds[at + 1] - bounds[at] < kShortestInterval) continue;
+    Stretch run{bounds[at]};
+    run.take(points, run.from, bounds[at + 1]);
+    if (intervals.size() > 1 && intervals.back().is_brief() && !differ(intervals.end()[-2], run)) {
+      const std::size_t burst = intervals.back().from;
+      intervals.pop_back();
+      intervals.back().take(points, burst, run.to);
+    } else if (!intervals.empty() && !differ(intervals.back(), run)) {
+      intervals.back().take(points, run.from, run.to);
     } else {
-      add_rows(interval, points, from, to);
+      intervals.push_back(std::move(run));
     }
-    changes.settled = to;
   }
-  if (changes.settled == 0) changes.settled = series.rows();
+  Changes changes{.settled = intervals.empty() ? series.rows() : intervals.back().to};
+  for (std::size_t at = 1; at < intervals.size(); ++at) changes.rows.push_back(intervals[at].from);
   return changes;
 }
 

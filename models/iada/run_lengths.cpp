@@ -7,7 +7,7 @@
 namespace berth::iada {
 namespace {
 
-constexpr double kHazard = 0.004;    // The chance of a change at any one sample.
+constexpr double kHazard = 0.002;    // The chance of a change at any one sample.
 constexpr double kPriorSamples = 2;  // What the prior on the noise is worth.
 constexpr std::size_t kMaxRuns = 8;  // Beyond this, the least likely run length is forgotten.
 constexpr double kHopeless = 25;     // So is one whose log probability is this far behind.

@@ -1,4 +1,5 @@
 """Change points and levels: of a file, and of a running workload."""
+import csv
 import json
 import random
 import tempfile
@@ -59,6 +60,8 @@ class Files(unittest.TestCase):
             "noisy": (phases((1000, {"cpu": 50, "mbw": 50}), noise=15), []),
             "a spike": (phases((50, CPU), (3, DISK), (50, CPU)), []),
             "bursts": ([{"blk": 90 * (rng.random() < 0.15)} for _ in range(500)], []),
+            "a burst that ends": (phases((50, CPU), (8, DISK), (50, CPU)), []),
+            "quick swings": (phases(*[(5, CPU), (5, DISK)] * 6), []),
             "a gap": (phases((30, CPU)) + [{"cpu": 95, "blk": ""}] * 30, []),
             "just begun": (phases((56, CPU), (4, DISK)), [56]),
             "off the first component": (phases((200, {"cpu": 5, "blk": 5}), (200, {"cpu": 95, "blk": 5}),
@@ -102,6 +105,17 @@ class Files(unittest.TestCase):
         corners = [(10, 10, "even"), (90, 90, "even"), (10, 90, "odd"), (90, 10, "odd"), (50, 50, "middle")]
         rows = [row | {"label": label} for a, b, label in corners for row in phases((10, {"cpu": a, "mbw": b}))]
         self.assertEqual(self.predict(self.train(rows), rows), [row["label"] for row in rows])
+
+    def test_the_simulation_repeats_and_rewards_following_changes(self):
+        self.write(phases((200, CPU), (200, DISK)), "a.csv")
+        scenario = self.write("[simulation]\nkind = iada\n[iada]\ntraces = .\nhosts = 4\nper_host = 2\ntrials = 2\n"
+                              "plan_spacing_s = 20\n[planner]\neffort = 0.002\n", "scenario.ini")
+        self.assertEqual(self.succeed("simulate", scenario, "--report", self.folder / "out"),
+                         self.succeed("simulate", scenario))
+        rows = {row["policy"]: row for row in csv.DictReader((self.folder / "out/results.csv").read_text().splitlines())}
+        self.assertEqual(rows["EVEN"]["moves"], "0")
+        self.assertLess(float(rows["IADA"]["mean_slowdown"]), float(rows["EVEN"]["mean_slowdown"]))
+        self.assertIn("hosts", run("simulate", self.write(scenario.read_text() + "[iada]\nhosts = 1", "bad.ini")).stderr)
 
 
 class Live(ServerTest):
