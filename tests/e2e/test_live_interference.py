@@ -40,32 +40,34 @@ class LiveInterference(ServerTest):
 
     def test_a_turn_from_cpu_to_disk_is_found_and_answered(self):
         self.server.add_nodes(node("shared", 4), node("other", 4))
+        # With this on the other node, nothing is gained by a move while the job still computes.
+        self.server.put("/v1/classes/batch", {"levels": {"cpu": "high"}}).expect(201)
+        self.server.put("/v1/workloads/cruncher", workload("cruncher", of="batch", node="other")).expect(201)
+        for name in ("turner", "writer"):
+            self.server.put("/v1/workloads/" + name, workload(name, node="shared")).expect(201)
         job = self.stress("turner", CPU)
         self.stress("writer", DISK)
-        self.stress("cruncher", (*CPU, "--cpu-load", "40"))
-        for place, names in (("shared", ["turner", "writer"]), ("other", ["cruncher"])):
-            for name in names:
-                self.server.put("/v1/workloads/" + name, workload(name, node=place)).expect(201)
-            self.enterContext(Agent("--url", "http://" + self.server.address, "--node", place,
-                                    *(f"--cgroup={self.cgroups.parent}/{name}" for name in names)))
+        self.enterContext(Agent("--url", "http://" + self.server.address, "--node", "shared",
+                                "--cgroup", self.cgroups.parent + "/*"))
         wait_until(lambda: time.sleep(0.2) or self.profile("turner")["samples"] >= 8, "eight samples")
         self.assertIn(self.labels("turner").get("cpu"), BUSY)
         self.assertNotIn(self.labels("turner").get("disk"), BUSY)
         self.assertIn(self.labels("writer").get("disk"), BUSY)
-        earlier = {plan["id"] for plan in self.server.list("plans")}
+        self.assertEqual(self.server.list("plans"), [])
 
         self.cgroups.stop(job)
         self.stress("turner", DISK)
         turned = time.time()
         while True:
             profile, labels = self.profile("turner"), self.labels("turner")
-            plans = [plan for plan in self.server.list("plans") if plan["id"] not in earlier and plan["moves"]]
+            plans = self.server.list("plans")
             changes = [at for at in profile["change_points"] if abs(at - turned) < 3]
             if changes and profile["levels"].get("disk") in BUSY and labels.get("disk") in BUSY and plans:
                 break
             self.assertLess(time.time() - turned, 10, (profile, labels, plans))
             time.sleep(0.1)
-        print(f"found, relabelled and planned in {time.time() - turned:.1f} s: {labels}, {plans[-1]}")
+        print(f"found, relabelled and planned in {time.time() - turned:.1f} s; "
+              f"mean slowdown {plans[-1]['before']:.2f} -> {plans[-1]['after']:.2f}")
         self.assertNotEqual(labels.get("cpu"), "high")
         self.assertLess(plans[-1]["after"], plans[-1]["before"])
         layout = self.server.layout() | {move["workload"]: move["to"] for move in plans[-1]["moves"]}
