@@ -78,6 +78,11 @@ def train(folder: Path) -> Path:
     return folder / "classifier.json"
 
 
+def training_accuracy(model: Path) -> float:
+    path = DATA / "intp-iada/training.csv"
+    return mean(label == row["label"] for label, row in zip(berth("predict", model, path).split()[1:], table(path)))
+
+
 def labels_of_traces(model: Path, kind: str) -> Counter[str]:
     """Only the numbered traces' names say what they stress."""
     paths = (DATA / "intp-iada/traces").glob(kind + "_[0-9].csv")
@@ -93,6 +98,7 @@ def main() -> None:
         for shuffled in (False, True):
             print("rows drawn at random:" if shuffled else "rows in order:", dict(splices(Path(folder), shuffled)))
         model = train(Path(folder))
+        print(f"training rows labelled as given: {training_accuracy(model):.1%}")
         for kind in ("cpu", "memory", "disk"):
             labels = labels_of_traces(model, kind)
             print(kind, "traces:", ", ".join(f"{name} {n / labels.total():.0%}" for name, n in labels.most_common(3)))

@@ -9,6 +9,8 @@
 namespace berth::iada {
 namespace {
 
+constexpr float kLeastBelievedUse = 4;
+
 Points model_points(const Json& model, std::string_view key, std::size_t width) {
   const std::size_t rows = std::max<std::size_t>(model[key].items().size() / width, 1);
   return {width, model_numbers(model, key, rows * width)};
@@ -54,6 +56,7 @@ Classifier::Classifier(const Json& model) {
   svm_.weights = {pairs, model_numbers(model, "weights", pairs * svm_.vectors.rows())};
   svm_.offsets = model_numbers(model, "offsets", pairs);
   landmarks_ = model_points(model, "landmarks", columns_.size());
+  needs_ = {columns_.size(), model_numbers(model, "needs", columns_.size() * labels_.size())};
   // Thresholds are no substitute for labels that are not resources.
   if (std::ranges::any_of(resources_, [](const auto& resource) { return resource.has_value(); }))
     reach_ = model_number(model, "reach", 0, 1e30);
@@ -74,11 +77,13 @@ std::optional<std::size_t> Classifier::verdict(Reading metrics) const {
   }
   const std::size_t label = svm_.predict(point);
   if (!resources_[label]) return label;
+  const auto suffices = [](double value, double need) { return need == 0 || value >= need; };
+  if (!std::ranges::equal(point, needs_.row(label), suffices)) return std::nullopt;
   // A light CPU load lies close to a disk job's samples, as both leave most metrics near zero. So a resource that is
   // hardly used, or not measured, is not believed against the thresholds.
   const std::size_t resource = *resources_[label];
   const Use use = use_of(metrics);
-  const bool is_borne_out = use[resource] >= kThresholds[resource].front() || busiest_resource(use) == resource;
+  const bool is_borne_out = use[resource] >= kLeastBelievedUse || busiest_resource(use) == resource;
   return is_borne_out ? std::optional(label) : std::nullopt;
 }
 

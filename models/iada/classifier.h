@@ -40,6 +40,7 @@ class Classifier {
   Svm svm_;
   Points landmarks_;  // A sample further than `reach_` from all of them is unlike the training data.
   double reach_ = INFINITY;
+  Points needs_;  // For each label: a sample with less of any metric is unlike its training data too.
   std::array<Steps, kResources> steps_{};
 };
 

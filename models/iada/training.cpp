@@ -18,6 +18,7 @@ constexpr std::size_t kLandmarksPerLabel = 12;
 constexpr double kGamma = 1 / (2 * 40.0 * 40.0);  // All metrics are per cent, so one width serves: 40 points.
 constexpr double kCost = 100;
 constexpr double kLeastReach = 25;
+constexpr double kClearUse = 10;
 constexpr double kLeastLevelGap = 5;
 
 struct Labelled {
@@ -84,6 +85,15 @@ Points distinct_points(const Labelled& label, const std::vector<std::size_t>& co
   return points;
 }
 
+// Half of each metric's least value, for the metrics that are clearly in use in every sample of a label.
+std::vector<double> needs_of(const Points& points) {
+  std::vector<double> needs(points.row(0).begin(), points.row(0).end());
+  for (std::size_t at = 0; at < points.values.size(); ++at)
+    needs[at % points.width] = std::min(needs[at % points.width], points.values[at]);
+  for (double& need : needs) need = need >= kClearUse ? need / 2 : 0;
+  return needs;
+}
+
 // Halfway between three k-means centres. A resource that was only ever run flat out has no three levels to learn.
 Steps learn_steps(const Examples& examples, std::size_t resource) {
   Points uses{1};
@@ -112,12 +122,14 @@ std::string train_classifier(const Training& training) {
 
   Points points{columns.size()};
   Points landmarks{columns.size()};
+  std::vector<double> needs;
   std::vector<double> targets;
   std::vector<std::string> labels;
   for (const auto& [name, label] : examples) {
     const Points own = distinct_points(label, columns);
     std::ranges::copy(own.values, std::back_inserter(points.values));
     std::ranges::copy(kmeans(own, kLandmarksPerLabel).values, std::back_inserter(landmarks.values));
+    std::ranges::copy(needs_of(own), std::back_inserter(needs));
     targets.resize(points.rows(), static_cast<double>(labels.size()));
     labels.push_back(label.name);
     training.progress(fmt::format("{}: {} samples, {} distinct ones used{}", quote(label.name), label.samples.size(),
@@ -134,7 +146,7 @@ std::string train_classifier(const Training& training) {
     });
     out.field("gamma", svm.gamma).field("vectors", svm.vectors.values).field("weights", svm.weights.values);
     out.field("offsets", svm.offsets).field("landmarks", landmarks.values).field("reach", reach);
-    out.object("steps", [&] {
+    out.field("needs", needs).object("steps", [&] {
       for (std::size_t resource = 0; resource < kResources; ++resource)
         out.field(kPressureNames[resource], learn_steps(examples, resource));
     });

@@ -107,15 +107,17 @@ class Files(unittest.TestCase):
         self.assertEqual(self.predict(self.train(rows), rows), [row["label"] for row in rows])
 
     def test_the_simulation_repeats_and_rewards_following_changes(self):
-        self.write(phases((200, CPU), (200, DISK)), "a.csv")
+        self.write(phases((600, CPU), (600, DISK)), "a.csv")
         scenario = self.write("[simulation]\nkind = iada\n[iada]\ntraces = .\nhosts = 4\nper_host = 2\ntrials = 2\n"
                               "plan_spacing_s = 20\n[planner]\neffort = 0.002\n", "scenario.ini")
         self.assertEqual(self.succeed("simulate", scenario, "--report", self.folder / "out"),
                          self.succeed("simulate", scenario))
-        rows = {row["policy"]: row for row in csv.DictReader((self.folder / "out/results.csv").read_text().splitlines())}
+        lines = (self.folder / "out/results.csv").read_text().splitlines()
+        rows = {row["policy"]: row for row in csv.DictReader(lines)}
         self.assertEqual(rows["EVEN"]["moves"], "0")
         self.assertLess(float(rows["IADA"]["mean_slowdown"]), float(rows["EVEN"]["mean_slowdown"]))
-        self.assertIn("hosts", run("simulate", self.write(scenario.read_text() + "[iada]\nhosts = 1", "bad.ini")).stderr)
+        bad = self.write(scenario.read_text() + "[iada]\nhosts = 1", "bad.ini")
+        self.assertIn("from 2 to", run("simulate", bad).stderr)
 
 
 class Live(ServerTest):

@@ -31,9 +31,7 @@ class Iada(unittest.TestCase):
 
     def test_the_classifier_knows_its_training_data_and_the_traces(self):
         model = quality.train(self.folder)
-        training = DATA / "intp-iada/training.csv"
-        predicted = run("predict", model, training).stdout.split()[1:]
-        self.assertGreater(mean(a == row["label"] for a, row in zip(predicted, quality.table(training))), 0.98)
+        self.assertGreater(quality.training_accuracy(model), 0.98)
         for kind in ("cpu", "memory"):
             labels = quality.labels_of_traces(model, kind)
             self.assertGreater(labels[kind] / labels.total(), 0.75, labels)
