@@ -102,7 +102,7 @@ Decision begin_move(Transaction& transaction, const Chain& chain, std::string_vi
   } else {
     ranking = evaluation.rank({.top = chain.alternates + 1, .among = &targets, .with_parts = true});
     if (ranking.best.empty()) return refusal(without, chain, moved, &targets);
-    target = fit(without, without.node(ranking.best.front().id), moved);
+    target = fit(without, without.node(ranking.best.front().id), moved, chain);
   }
   Consumer landed = consumer;
   landed.allocations = target;

@@ -1,5 +1,7 @@
 #include "service/service.h"
 
+#include <future>
+
 #include "core/text.h"
 #include "service/clock.h"
 #include "service/history/historian.h"
@@ -31,7 +33,13 @@ Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
           writer_, metrics_, [this] { return this->config(); }, std::move(courier)),
       learning_(writer_, metrics_),
       analysts_(std::make_unique<Analysts>(*this)),
-      move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {}
+      move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {
+  // Learning started before the cells from solo profiles were back.
+  if (!profile_estimates(*writer_.snapshot())) return;
+  const auto settled = std::make_shared<std::promise<void>>();
+  learning_.when_settled([settled](const std::exception_ptr& /*failure*/) { settled->set_value(); });
+  settled->get_future().wait();
+}
 
 Service::~Service() = default;
 

@@ -1,6 +1,8 @@
 // Trained models, uploaded as the files that `berth train` writes.
+#include "api/measure/estimates.h"
 #include "api/measure/routes.h"
 #include "core/text.h"
+#include "service/history/slowdown_kind.h"
 #include "service/model_shelf.h"
 #include "service/names.h"
 
@@ -55,11 +57,12 @@ Outcome get_model(Call& call) { return json_response(200, require_model(call.fle
 Outcome put_model(Call& call) {
   const ModelKey key = model_key(call);
   const ModelFile file = read_model_file({"The model " + quote(key.text), std::move(call.request.body)}, key.kind);
-  return WriteJob([key, text = Cow(write_model_file(file.kind, file.model.dump()))](Transaction& transaction) {
+  const WriteJob job([key, text = Cow(write_model_file(file.kind, file.model.dump()))](Transaction& transaction) {
     const bool existed = transaction.fleet().document(kModelDocuments, key.text) != nullptr;
     transaction.record(PutDocument{std::string(kModelDocuments), key.text, text});
     return json_response(existed ? 200 : 201, [&](JsonWriter& out) { write_model_summary(out, key.text, *text); });
   });
+  return key.kind == kSlowdownKind ? with_estimates_in_force(call, job) : job;
 }
 
 Outcome delete_model(Call& call) {

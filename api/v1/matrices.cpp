@@ -3,6 +3,7 @@
 #include <cmath>
 #include <set>
 
+#include "api/measure/estimates.h"
 #include "api/v1/field.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
@@ -118,12 +119,13 @@ Outcome put_matrix(Call& call) {
   MeasuredMatrix measured = call.has_csv() ? read_matrix_csv(call.request.body) : read_matrix_json(Field(call.json()));
   measured.neighbour_vcpus =
       static_cast<float>(call.number("neighbour_vcpus", {measured.neighbour_vcpus, 1, kMaxNeighbourVcpus}));
-  return WriteJob([matrix = Cow(with_estimates(Symbol(call.arguments[0]), measured))](Transaction& transaction) {
+  const WriteJob job([matrix = Cow(with_estimates(Symbol(call.arguments[0]), measured))](Transaction& transaction) {
     const bool existed = transaction.fleet().matrices().find(matrix->node_type()) != nullptr;
     transaction.record(PutMatrix{matrix});
     reset_learning(transaction, matrix->node_type());
     return json_response(existed ? 200 : 201, [&](JsonWriter& out) { write_matrix_summary(out, *matrix); });
   });
+  return profile_estimates(call.fleet()) ? measure::with_estimates_in_force(call, job) : job;
 }
 
 Outcome delete_matrix(Call& call) {

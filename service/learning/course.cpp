@@ -22,13 +22,15 @@ Cow<SlowdownMatrix> own_matrix(const Fleet& fleet, const Symbol& node_type) {
 Course::Course(const Fleet& fleet, Symbol node_type)
     : node_type_(std::move(node_type)),
       epoch_(learning_epoch(fleet, node_type_)),
-      uploaded_(own_matrix(fleet, node_type_)),
+      uploaded_(matrix_without_profiles(fleet, node_type_)),
+      start_(uploaded_),
       in_force_(uploaded_),
       logged_(replay_observations(fleet, node_type_, learner_)),
       stale_(logged_ > 0) {}
 
 bool Course::is_current(const Fleet& fleet) const {
-  return own_matrix(fleet, node_type_).get() == in_force_.get() && learning_epoch(fleet, node_type_) == epoch_;
+  return matrix_without_profiles(fleet, node_type_).get() == in_force_.get() &&
+         learning_epoch(fleet, node_type_) == epoch_;
 }
 
 bool Course::observe(const Observation& observation) {
@@ -42,9 +44,14 @@ bool Course::publish(Writer& writer) {
   const Snapshot fleet = writer.snapshot();
   const bool borrows = !uploaded_ && node_type_ != kDefaultNodeType;
   const auto borrowed = borrows ? own_matrix(*fleet, kDefaultNodeType) : Cow<SlowdownMatrix>();
+  if (auto estimates = profile_estimates(*fleet); estimates.get() != estimates_.get()) {
+    start_ = with_profiles(node_type_, uploaded_, estimates);
+    estimates_ = std::move(estimates);
+    stale_ = true;
+  }
   if ((!stale_ && borrowed.get() == borrowed_.get()) || learner_.size() == 0) return true;
 
-  const Cow matrix(learner_.estimate(node_type_, {borrows ? borrowed.get() : uploaded_.get(), borrows}));
+  const Cow matrix(learner_.estimate(node_type_, {borrows ? borrowed.get() : start_.get(), borrows}));
   CellSet overruled = overruled_in(*matrix);
   const Cow shown(describe_cells(overruled));
   const bool rewrites = logged_ + unsaved_.size() > (2 * learner_.size()) + kLogSlack ||

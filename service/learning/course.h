@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/learner.h"
+#include "service/history/profile_estimates.h"
 #include "service/writer.h"
 
 namespace berth {
@@ -34,6 +35,8 @@ class Course {
   std::string epoch_;
   // Holding these keeps their addresses unique, so comparing addresses tells whether the fleet's have changed.
   Cow<SlowdownMatrix> uploaded_;
+  Cow<ProfileEstimates> estimates_;
+  Cow<SlowdownMatrix> start_;  // The upload, with the cells that `estimates_` add.
   Cow<SlowdownMatrix> in_force_;
   Cow<SlowdownMatrix> borrowed_;
   Learner learner_;

@@ -39,7 +39,7 @@ std::optional<float> Draft::admitted_cost(std::size_t item, NodeId node) {
 
 void Draft::place(std::size_t item, NodeId node) {
   Consumer consumer = new_consumer(workload(item));
-  consumer.allocations = fit(fleet_, fleet_.node(node), workload(item));
+  consumer.allocations = fit(fleet_, fleet_.node(node), workload(item), *chain_);
   placed_.set(item, {node, Cow(std::move(consumer))});
   put_back(item);
 }

@@ -1,5 +1,7 @@
 #include "service/scheduler/fit.h"
 
+#include "models/ts_dtw/vm_choice.h"
+
 namespace berth {
 namespace {
 
@@ -27,6 +29,17 @@ std::vector<Amount> ungrouped_resources(const Workload& workload) {
   }
   std::erase_if(left, [](const Amount& each) { return each.amount <= 0; });
   return left;
+}
+
+std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload& workload, const Chain& chain) {
+  Fitter fitter(fleet, workload);
+  if (node.providers.size() > 2 && std::ranges::count(chain.weigher_names, kTsDtwWeigher) > 0) {
+    for (const Provider* vm : vms_by_preference(fleet, node, workload.workload_class)) {
+      auto found = fitter.allocations(node, vm);
+      if (std::ranges::count(found, vm->uuid, &Allocation::provider) > 0) return found;
+    }
+  }
+  return fitter.allocations(node);
 }
 
 std::vector<Allocation> refit(const Fleet& fleet, const Node& node, const Workload& workload,
@@ -61,7 +74,7 @@ bool Fitter::fits(const Node& node) {
   });
 }
 
-std::vector<Allocation> Fitter::allocations(const Node& node) {
+std::vector<Allocation> Fitter::allocations(const Node& node, const Provider* vm) {
   std::vector<Allocation> found;
   if (is_simple(node)) {
     if (!fits(node)) return found;
@@ -81,6 +94,7 @@ std::vector<Allocation> Fitter::allocations(const Node& node) {
     }
     if (spread.resources.empty() && !spread.traits.any_of.empty()) return found;
   }
+  solver_->confine_to(vm);
   solver_->solve(node, [&](std::span<const TreeSolver::Pick> picks) {
     if (std::ranges::count(picks, &node, &TreeSolver::Pick::tree) == 0) return true;
     add_allocations(solver_->needs(), picks, found);

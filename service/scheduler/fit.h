@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "service/scheduler/chain.h"
 #include "service/scheduler/solver.h"
 
 namespace berth {
@@ -16,8 +17,8 @@ class Fitter {
   Fitter& operator=(const Fitter&) = delete;
 
   bool fits(const Node& node);
-  // Empty if it does not fit.
-  std::vector<Allocation> allocations(const Node& node);
+  // Empty if it does not fit. With `vm`, it must fit in that child of the node.
+  std::vector<Allocation> allocations(const Node& node, const Provider* vm = nullptr);
 
  private:
   [[nodiscard]] bool is_simple(const Node& node) const { return plain_ && node.providers.size() == 1; }
@@ -33,7 +34,10 @@ inline std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const W
   return Fitter(fleet, workload).allocations(node);
 }
 
-// The same, for a workload that held `before` on this node and has been taken out of the fleet. It keeps its
+// The same, but a chain with the ts_dtw weigher chooses among the node's VMs.
+std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload& workload, const Chain& chain);
+
+// The first again, for a workload that held `before` on this node and has been taken out of the fleet. It keeps its
 // providers if it can, and what does not grow may stay even above capacity.
 std::vector<Allocation> refit(const Fleet& fleet, const Node& node, const Workload& workload,
                               std::vector<Allocation> before);

@@ -78,7 +78,7 @@ Decision refusal(const Fleet& fleet, const Chain& chain, const Workload& workloa
 void claim(Transaction& transaction, const Workload& workload, NodeId node, Decision& decision) {
   const Fleet& fleet = transaction.fleet();
   Consumer consumer = new_consumer(workload);
-  consumer.allocations = fit(fleet, fleet.node(node), workload);
+  consumer.allocations = fit(fleet, fleet.node(node), workload, *decision.chain);
   if (consumer.allocations.empty())
     fail(Fault::kConflict, "{} no longer has room.", quote(fleet.node(node).root().name));
   decision.uuid = consumer.uuid;

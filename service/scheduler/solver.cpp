@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "models/ts_dtw/record.h"
 
 namespace berth {
 
@@ -72,6 +73,7 @@ bool TreeSolver::can_serve(const Member& member, const Need& need, const Node& a
   for (const auto& [resource, amount] : need.amounts) {
     const Inventory* inventory = provider.inventory(resource);
     if (inventory == nullptr || !inventory->fits(amount)) return false;
+    if (vm_ != nullptr && &provider != vm_ && (vm_->inventory(resource) != nullptr || is_vm(provider))) return false;
   }
   // As in Placement, in_tree binds only a group that has resources, though its provider must exist.
   const Node* within = group.in_tree ? fleet_->tree_of(*group.in_tree) : member.pick.tree;

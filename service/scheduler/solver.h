@@ -29,6 +29,9 @@ class TreeSolver {
 
   [[nodiscard]] const std::vector<Need>& needs() const { return needs_; }
 
+  // From now on this child serves all that it has an inventory of, and the tree's other VMs nothing. Null lifts that.
+  void confine_to(const Provider* vm) { vm_ = vm; }
+
   // Visits solutions in a fixed order. Returns false if the visitor stopped it.
   bool solve(const Node& anchor, const Visit& visit);
 
@@ -63,6 +66,7 @@ class TreeSolver {
   const Fleet* fleet_;
   const TreeRequest* request_;
   std::size_t work_left_;
+  const Provider* vm_ = nullptr;
   std::vector<Need> needs_;
   std::vector<Symbol> resources_;
   const RequestGroup* spread_group_ = nullptr;

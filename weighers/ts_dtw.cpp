@@ -1,0 +1,43 @@
+#include "core/plugin.h"
+#include "models/ts_dtw/history.h"
+#include "models/ts_dtw/vm_choice.h"
+
+namespace berth {
+namespace {
+
+// Cost: what the newcomer's class suffered in the record nearest to the node, plus what the applications that the node
+// would have beyond that record's usually add.
+class TsDtw final : public Weigher {
+ public:
+  [[nodiscard]] Weighing prepare(const Question& question) const override {
+    const Fleet& fleet = question.fleet;
+    const auto* picture = fleet.overlays().find<HistoryPicture>();
+    if (picture == nullptr || picture->history().is_empty()) {
+      return {.note = [](const Node& /*node*/) -> std::string { return "there are no history records to judge by"; }};
+    }
+    const std::size_t index = picture->history().index_of(question.workload.workload_class);
+    // A guess about an unmatched node is no reason to move anything off it.
+    if (question.home && std::isnan(picture->excess(fleet, *question.home, index))) return {};
+    const auto cost = [&fleet, picture, index](const NodePage& page, const Mask& open, Column<float>& out) {
+      for (NodeId row = 0; row < kPageRows; ++row) {
+        const auto residents = static_cast<std::size_t>(page.resident_counts()[row]);
+        if (open[row] == 0 || residents == 0) continue;
+        const float matched = picture->excess(fleet, page.first_id() + row, index);
+        const float excess = std::isnan(matched) ? picture->mean_excess(index) : matched;
+        out[row] = std::max(picture->history().trend(index, residents + 1) + excess - 1, 0.0F);
+      }
+    };
+    const auto note = [&fleet, picture, index](const Node& node) -> std::string {
+      if (index == picture->history().class_count()) return "the class has no history record, and counts as average";
+      if (node.cohorts.empty() || !std::isnan(picture->excess(fleet, node.id, index))) return "";
+      return "the node has no fresh series that matches a history record, and counts as the fleet's average";
+    };
+    return {.cost = cost, .note = note};
+  }
+};
+
+const Registration<TsDtw> kRegistration{kTsDtwWeigher,
+                                        "Charges the slowdown in the history record nearest to the node's counters."};
+
+}  // namespace
+}  // namespace berth
