@@ -14,7 +14,7 @@ WINDOW = 60
 
 
 def waves(rng: random.Random) -> dict[str, list[float]]:
-    level, phase = rng.uniform(20, 80), rng.uniform(0, 2 * math.pi)
+    level, phase = rng.uniform(35, 65), rng.uniform(0, 2 * math.pi)
     return {name: [round(level + 15 * math.sin(phase + at / 8) + rng.gauss(0, 3), 1) for at in range(WINDOW)]
             for name in COUNTERS}
 

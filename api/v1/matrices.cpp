@@ -120,7 +120,7 @@ Outcome put_matrix(Call& call) {
   measured.neighbour_vcpus =
       static_cast<float>(call.number("neighbour_vcpus", {measured.neighbour_vcpus, 1, kMaxNeighbourVcpus}));
   const WriteJob job([matrix = Cow(with_estimates(Symbol(call.arguments[0]), measured))](Transaction& transaction) {
-    const bool existed = transaction.fleet().matrices().find(matrix->node_type()) != nullptr;
+    const bool existed = matrix_without_profiles(transaction.fleet(), matrix->node_type()).get() != nullptr;
     transaction.record(PutMatrix{matrix});
     reset_learning(transaction, matrix->node_type());
     return json_response(existed ? 200 : 201, [&](JsonWriter& out) { write_matrix_summary(out, *matrix); });

@@ -107,7 +107,7 @@ PairData read_pair_data(const Training& training) {
 std::string train_slowdown(const Training& training) {
   const std::string method = lower(training.method);
   if (!method.empty() && method != "dtw" && method != "means")
-    invalid("--method: {} is neither dtw nor means", quote(training.method));
+    invalid("--model: {} is neither dtw nor means", quote(training.method));
   if (!training.target.empty()) invalid("--target: a slowdown model learns the matrix's cells, and takes none");
   const PairData data = read_pair_data(training);
   const TrainedPairModel means = train_pair_model(data.profiles, data.pairs, false);

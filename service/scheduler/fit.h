@@ -37,7 +37,7 @@ inline std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const W
 // The same, but a chain with the ts_dtw weigher chooses among the node's VMs.
 std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload& workload, const Chain& chain);
 
-// The first again, for a workload that held `before` on this node and has been taken out of the fleet. It keeps its
+// Like `fit`, for a workload that held `before` on this node and has been taken out of the fleet. It keeps its
 // providers if it can, and what does not grow may stay even above capacity.
 std::vector<Allocation> refit(const Fleet& fleet, const Node& node, const Workload& workload,
                               std::vector<Allocation> before);

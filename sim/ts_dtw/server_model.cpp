@@ -7,9 +7,10 @@
 namespace berth::sim::ts_dtw {
 namespace {
 
-constexpr double kCrowdedJobs = 25;  // In Table 8.
+constexpr double kFewestJobs = 14;   // In Table 7.
+constexpr double kCrowdedJobs = 25;  // Five VMs as full as the one in Table 8.
 // From Table 7: a VM's share of the server grows as this power of its jobs, and the server's total speed falls as
-// this power of all jobs, up to a crowded one's.
+// this power of all jobs, within the range that the tables cover.
 constexpr double kSharingPower = 0.35;
 
 // Table 8: the row's run time in a VM with the column, and the share of its VM's other jobs that the column then had.
@@ -41,7 +42,8 @@ std::vector<double> ServerModel::slowdowns() const {
   std::array<double, kVmsPerServer> weights{};
   double all_weights = 0;
   for (std::size_t vm = 0; vm < kVmsPerServer; ++vm) all_weights += weights[vm] = std::pow(sizes[vm], kSharingPower);
-  const double thrashing = std::pow(std::min(static_cast<double>(jobs.size()) / kCrowdedJobs, 1.0), kSharingPower);
+  const double thrashing =
+      std::pow(std::clamp<double>(jobs.size(), kFewestJobs, kCrowdedJobs) / kCrowdedJobs, kSharingPower);
 
   std::vector<double> slowdowns;
   for (const Job& job : jobs) {

@@ -38,8 +38,9 @@ class Commands(unittest.TestCase):
         return run("predict", self.folder / "model", self.folder / "rows")
 
     def test_a_model_predicts_known_and_new_classes(self):
-        self.assertRegex(train(self.folder, "--method", "dtw").stderr, r"0\.0\d+ with DTW distances, 0\.0\d+ without")
-        for text, expected in (("workload,beside\nc1,c5\n", truth(1, 5)), ("traffic;beside\n350,5;C2\n", truth(3.5, 2))):
+        self.assertRegex(train(self.folder, "--model", "dtw").stderr, r"0\.0\d+ with DTW distances, 0\.0\d+ without")
+        cases = {"workload,beside\nc1,c5\n": truth(1, 5), "traffic;beside\n350,5;C2\n": truth(3.5, 2)}
+        for text, expected in cases.items():
             self.assertAlmostEqual(float(self.predict(text).stdout.split()[1]), expected, delta=0.03)
         self.assertIn("line 2: the model has no profile of 'x'", self.predict("workload,beside\nc1,x\n").stderr)
 
@@ -109,10 +110,10 @@ class Profiles(ServerTest):
         self.server.put("/v1/matrices/default", self.matrix).expect(201)
         self.server.put("/v1/models/slowdown", self.model).expect(201)
         self.server.put("/v1/classes/first/profile", profile(2)).expect(201)
-        observe("first", "c1", 1.25)
+        observe("first", "c1", 1.16)
         self.server.put("/v1/classes/new/profile", profile(5.5)).expect(201)
         for _ in range(2):
-            self.assert_cell("first", "c1", 1.25, "learned")
+            self.assert_cell("first", "c1", 1.16, "learned")
             self.assertAlmostEqual(self.cell("c4", "new")[0], truth(4, 5.5), delta=0.15)
             self.server.restart()
 
@@ -201,7 +202,8 @@ class History(ServerTest):
         for vm, memory in zip(vms, (100, 100, 10)):
             call("POST", "/resource_providers", {"name": "vm" + vm, "uuid": vm, "parent_provider_uuid": root})
             call("PUT", f"/resource_providers/{vm}/inventories", {
-                "resource_provider_generation": 0, "inventories": {"VCPU": {"total": 8}, "MEMORY_MB": {"total": memory}}})
+                "resource_provider_generation": 0,
+                "inventories": {"VCPU": {"total": 8}, "MEMORY_MB": {"total": memory}}})
         records = [record(mix, STEADY, slowdown, mix) for mix, slowdown in (("aa", 2), ("ab", 2.2), ("ac", 1.5))]
         self.server.post("/v1/history", {"records": records}).expect(201)
         self.assertEqual([place("b"), place("c"), place("a", 20)], [[0], [1], [1]])
