@@ -207,6 +207,16 @@ class CommandLine {
     add_trainer(trainers, "slowdown", "Learn pairs' slowdowns from solo profiles")
         .add_option("--model", models_.method, "With or without DTW distances (default: whichever validates better)")
         ->transform(CLI::IsMember({"dtw", "means"}, CLI::ignore_case));
+    auto& qoe = add_trainer(trainers, "qoe", "Learn quality of experience from metrics over time");
+    qoe.add_option("--target", models_.target, "The column to predict; several clients' scores, with commas between")
+        ->type_name("COLUMN");
+    qoe.add_option("--time", models_.time, "The column that orders the rows")->type_name("COLUMN");
+    qoe.add_option("--ignore", models_.ignore, "Columns to leave out")
+        ->type_name("COLUMN,...")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    qoe.add_option("--model", models_.method, "Keep this one (default: whichever validates best)")
+        ->transform(CLI::IsMember({"ridge", "trees", "lstm", "blend"}, CLI::ignore_case));
     auto& apply =
         command(app_, "predict", "Print a model's prediction for each row", [this] { return predict(models_); });
     apply.add_option("MODEL", models_.model_file, "A file from berth train")->required();

@@ -5,19 +5,19 @@
 namespace berth {
 namespace {
 
-constexpr float kRounding = 1e-5F;
-
-// A resident that is already below its minimum bars only newcomers that make it worse.
+// A resident that already misses its objective bars only newcomers that make it worse.
 float shortfall(const QoeEffect& effect) {
-  if (effect.minimum <= 0 || (!effect.is_newcomer && effect.after >= effect.before)) return 0;
-  return std::max(1 - (effect.after / effect.minimum) - kRounding, 0.0F);
+  if (effect.source == QoeSource::kAverage || (!effect.is_newcomer && effect.points_lost <= 0)) return 0;
+  return effect.objective.shortfall(effect.after);
 }
 
 std::string lacks(std::span<const QoeEffect> effects) {
   const QoeEffect& worst = *std::ranges::max_element(effects, {}, shortfall);
   const std::string who =
-      worst.is_newcomer ? "the workload" : "a resident of class " + quote(worst.workload_class->name.text());
-  return fmt::format("would give {} a QoE of {:.4g}, below its minimum of {:.4g}", who, worst.after, worst.minimum);
+      worst.is_newcomer ? "the workload" : "a resident of class " + quote(worst.workload_class->text());
+  return fmt::format("would give {} a QoE of {:.4g}, {} of {:.4g}, by the {}", who, worst.after,
+                     worst.objective.lower_is_better ? "above its maximum" : "below its minimum", worst.objective.bound,
+                     describe(worst.source));
 }
 
 class QoeThreshold final : public Filter {
@@ -33,7 +33,8 @@ class QoeThreshold final : public Filter {
         for (const auto& effect : forecast->effects(*page.node(row))) out[row] = std::max(out[row], shortfall(effect));
       }
     };
-    return {miss, [forecast](const Node& node) { return lacks(forecast->effects(node)); }, best_effort_};
+    return {miss, [forecast](const Node& node) { return lacks(forecast->effects(node)); }, best_effort_,
+            [forecast](const Node& node) { return forecast->explain(node); }};
   }
 
  private:
@@ -41,7 +42,7 @@ class QoeThreshold final : public Filter {
 };
 
 const Registration<QoeThreshold> kRegistration{"qoe_threshold",
-                                               "Holds the newcomer and every resident at or above its minimum QoE."};
+                                               "Holds the newcomer and every resident to its QoE objective."};
 
 }  // namespace
 }  // namespace berth

@@ -23,20 +23,22 @@ float cpus_asked(const Workload& workload) {
          (static_cast<float>(workload.amount(kMilliCpu)) / 1000);
 }
 
+float physical_cores(const Node& node) {
+  Workload whole;
+  float cores = 0;
+  for (const auto& provider : node.providers) {
+    whole.resources.clear();
+    for (const auto& inventory : provider->inventories)
+      whole.resources.push_back({inventory.resource, inventory.total});
+    cores += cpus_asked(whole);
+  }
+  return std::max(cores, 1e-3F);
+}
+
 const LoadPicture& load_picture(const Fleet& fleet) {
   static const LoadPicture none;
   const auto* picture = fleet.overlays().find<LoadPicture>();
   return picture != nullptr ? *picture : none;
-}
-
-const LoadPicture::Reading* LoadPicture::reading(const Fleet& fleet, NodeId id) const {
-  if (id / kPageRows >= pages_.size() || !pages_[id / kPageRows]) return nullptr;
-  const Reading& found = (*pages_[id / kPageRows])[id % kPageRows];
-  if (std::isnan(found.cpu)) return nullptr;
-  if (nodes_removed_ == fleet.nodes_removed()) return &found;
-  // Another node may have taken the row.
-  const Node* node = fleet.tree_of(found.node);
-  return node != nullptr && node->id == id ? &found : nullptr;
 }
 
 LoadPicture::Estimate LoadPicture::estimate(const Fleet& fleet, const NodePage& page, std::size_t row) const {
@@ -58,15 +60,14 @@ LoadPicture::Estimate LoadPicture::estimate(const Fleet& fleet, const NodePage& 
 }
 
 void LoadPicture::record(const Fleet& fleet, std::span<const Reading> readings) {
-  if (nodes_removed_ != fleet.nodes_removed()) sweep(fleet, -INFINITY);
-  pages_.resize(fleet.pages().size());
+  if (readings_.is_behind(fleet)) sweep(fleet, -INFINITY);
   bool has_news = false;
   for (const Reading& fresh : readings) {
     const Node* node = fleet.tree_of(fresh.node);
     if (node == nullptr) continue;
     const Reading* last = reading(fleet, node->id);
     if (last != nullptr && (fresh.time < last->time || is_same_sample(fresh, *last))) continue;
-    pages_[node->id / kPageRows].edit()[node->id % kPageRows] = fresh;
+    readings_.set(*node, fresh);
     has_news = true;
   }
   if (!has_news) return;
@@ -81,17 +82,11 @@ void LoadPicture::record(const Fleet& fleet, std::span<const Reading> readings) 
 }
 
 bool LoadPicture::needs_sweep(const Fleet& fleet, double cutoff) const {
-  return !is_empty() && (oldest_ < cutoff || nodes_removed_ != fleet.nodes_removed());
+  return !is_empty() && (oldest_ < cutoff || readings_.is_behind(fleet));
 }
 
 void LoadPicture::sweep(const Fleet& fleet, double cutoff) {
-  for (NodeId id = 0; id < pages_.size() * kPageRows; ++id) {
-    auto& page = pages_[id / kPageRows];
-    if (!page || std::isnan((*page)[id % kPageRows].cpu)) continue;
-    const Reading* known = reading(fleet, id);
-    if (known == nullptr || known->time < cutoff) page.edit()[id % kPageRows] = {};
-  }
-  nodes_removed_ = fleet.nodes_removed();
+  readings_.sweep(fleet, [cutoff](const Reading& known) { return known.time < cutoff; });
   sum_up();
 }
 
@@ -101,18 +96,14 @@ void LoadPicture::sum_up() {
   double pressured = 0;
   known_ = 0;
   oldest_ = INFINITY;
-  for (const auto& page : pages_) {
-    if (!page) continue;
-    for (const Reading& known : *page) {
-      if (std::isnan(known.cpu)) continue;
-      ++known_;
-      oldest_ = std::min(oldest_, known.time);
-      cpu += known.cpu;
-      if (std::isnan(known.pressure)) continue;
-      ++pressured;
-      pressure += known.pressure;
-    }
-  }
+  readings_.for_each([&](const Reading& known) {
+    ++known_;
+    oldest_ = std::min(oldest_, known.time);
+    cpu += known.cpu;
+    if (std::isnan(known.pressure)) return;
+    ++pressured;
+    pressure += known.pressure;
+  });
   mean_cpu_ = static_cast<float>(cpu / std::max(static_cast<double>(known_), 1.0));
   mean_pressure_ = static_cast<float>(pressure / std::max(pressured, 1.0));
 }

@@ -4,23 +4,25 @@
 #include <cmath>
 #include <vector>
 
-#include "core/fleet.h"
+#include "models/node_table.h"
 
 namespace berth {
 
 // The CPUs of every kind that a node's claims hold.
 float claimed_cpus(const NodePage& page, std::size_t row);
 float cpus_asked(const Workload& workload);
+// Whatever the allocation ratio.
+float physical_cores(const Node& node);
 
 class LoadPicture {
  public:
   struct Reading {
     Uuid node;
     double time = 0;
-    float cpu = NAN;       // Share of the node; NaN if the node is unknown.
+    float cpu = NAN;       // Share of the node.
     float pressure = NAN;  // Share of the time stalled; NaN if it reports none.
     float covered = 0;     // The claimed CPUs whose work the sample includes.
-    float cores = 1;       // Physical, so whatever the allocation ratio.
+    float cores = 1;
   };
   struct Estimate {
     float cpu = 0;
@@ -29,7 +31,7 @@ class LoadPicture {
   };
 
   // Null unless the node has a fresh sample.
-  [[nodiscard]] const Reading* reading(const Fleet& fleet, NodeId id) const;
+  [[nodiscard]] const Reading* reading(const Fleet& fleet, NodeId id) const { return readings_.find(fleet, id); }
   [[nodiscard]] bool is_empty() const { return known_ == 0; }
   // The last sample, or else the fleet's average, and on top of it the claims that have come or gone since.
   [[nodiscard]] Estimate estimate(const Fleet& fleet, const NodePage& page, std::size_t row) const;
@@ -43,9 +45,8 @@ class LoadPicture {
  private:
   void sum_up();
 
-  std::vector<Cow<Column<Reading>>> pages_;
+  NodeTable<Reading> readings_;
   std::vector<Cow<Column<float>>> claimed_at_last_sample_;  // For unknown nodes, which only the average speaks for.
-  std::uint64_t nodes_removed_ = 0;
   std::size_t known_ = 0;
   double oldest_ = INFINITY;
   float mean_cpu_ = 0;

@@ -8,6 +8,9 @@ namespace berth {
 
 inline constexpr std::string_view kCpuMetric = "cpu";
 
+// A workload's reported quality of experience.
+inline constexpr std::string_view kQoeMetric = "qoe";
+
 // IADA's, all per cent: physical network, network queue, disk, memory bandwidth, the last-level cache's miss rate and
 // its occupancy, and CPU.
 inline constexpr std::array<std::string_view, 7> kIadaMetrics{"netp", "nets", "blk", "mbw", "llcmr", "llcocc", "cpu"};

@@ -1,18 +1,16 @@
 #include "models/qoe_forecast.h"
 
-#include <cmath>
+#include "models/load_picture.h"
 
 namespace berth {
 namespace {
 
-bool has_curve(const WorkloadClass* declared) { return declared != nullptr && !declared->qoe_curve.empty(); }
+constexpr float kQoeRounding = 1e-5F;
+constexpr float kOpinionScaleSpan = 4;
+// The use that is assumed of CPUs that are claimed but in no sample yet.
+constexpr float kUnseenClaimUse = 0.5F;
 
-QoeEffect effect_on(const WorkloadClass& declared, const Limits& limits, PairTable::Shift slowdown) {
-  return {.workload_class = &declared,
-          .minimum = limits.min_qoe > 0 ? limits.min_qoe : declared.min_qoe,
-          .before = qoe_at(declared.qoe_curve, slowdown.before),
-          .after = qoe_at(declared.qoe_curve, slowdown.after)};
-}
+bool has_curve(const WorkloadClass* declared) { return declared != nullptr && !declared->qoe_curve.empty(); }
 
 }  // namespace
 
@@ -24,31 +22,135 @@ float qoe_at(std::span<const QoePoint> curve, float slowdown) {
   return std::lerp(last.qoe, next->qoe, (slowdown - last.slowdown) / (next->slowdown - last.slowdown));
 }
 
+QoeObjective::QoeObjective(const WorkloadClass* declared, const Limits& limits)
+    : bound(limits.min_qoe > 0 || declared == nullptr ? limits.min_qoe : declared->min_qoe),
+      lower_is_better(declared != nullptr && declared->lower_qoe_is_better) {}
+
+float QoeObjective::shortfall(float qoe) const {
+  if (bound <= 0 || !is_better(bound, qoe)) return 0;
+  return std::clamp(1 - (lower_is_better ? bound / qoe : qoe / bound) - kQoeRounding, 0.0F, 1.0F);
+}
+
+std::string_view describe(QoeSource source) {
+  if (source == QoeSource::kCurve) return "curve";
+  return source == QoeSource::kModel ? "model" : "average";
+}
+
+QoeForecast::Predictors::Predictors(const Fleet& fleet, const Symbol& workload_class, const WorkloadClass* entry)
+    : name(&workload_class), declared(entry), model(class_outlook(fleet, workload_class)) {
+  if (model != nullptr && model->drifted) model = nullptr;
+  const bool lower_is_better = declared != nullptr && declared->lower_qoe_is_better;
+  if (model != nullptr) {
+    best = lower_is_better ? model->low : model->high;
+    worst = lower_is_better ? model->high : model->low;
+  }
+  float span = std::abs(best - worst);
+  if (has_curve(declared)) {
+    curve = declared->qoe_curve;
+    span = std::abs(curve.front().qoe - curve.back().qoe);
+    best = qoe_at(curve, 1);
+    if (!lower_is_better) return;
+  }
+  // Milliseconds or frames would otherwise outweigh every other cost.
+  points_per_unit = (lower_is_better ? -1.0F : 1.0F) * (span > 0 ? kOpinionScaleSpan / span : 1);
+}
+
 QoeForecast::QoeForecast(const Question& question)
     : question_(&question),
-      own_class_(question.fleet.declared_class(question.workload.workload_class)),
-      forecast_(question) {}
+      newcomer_(question.fleet, question.workload.workload_class,
+                question.fleet.declared_class(question.workload.workload_class)),
+      newcomer_cpus_(cpus_asked(question.workload)),
+      forecast_(question) {
+  by_slot_.reserve(question.fleet.census().size());
+  for (const auto& entry : question.fleet.census())
+    by_slot_.emplace_back(question.fleet, entry.name, entry.declared.get());
+}
 
 bool QoeForecast::applies(const Question& question) {
-  return has_curve(question.fleet.declared_class(question.workload.workload_class)) ||
-         std::ranges::any_of(question.fleet.census(),
-                             [](const auto& entry) { return has_curve(entry.declared.get()); });
+  const Fleet& fleet = question.fleet;
+  const auto* outlook = fleet.overlays().find<QoeOutlook>();
+  return (outlook != nullptr && !outlook->classes.empty()) ||
+         has_curve(fleet.declared_class(question.workload.workload_class)) ||
+         std::ranges::any_of(fleet.census(), [](const auto& entry) { return has_curve(entry.declared.get()); });
+}
+
+const ClassOutlook::Prediction* QoeForecast::prediction(const Predictors& own, const Node& node) const {
+  return own.model != nullptr ? own.model->nodes.find(question_->fleet, node.id) : nullptr;
+}
+
+// A model cannot be asked about work that no sample shows, so a node full of it counts as the worst that was seen.
+float QoeForecast::crowded(const Predictors& own, float qoe, float share) {
+  const bool can_worsen = (qoe - own.worst) * own.points_per_unit > 0;
+  return can_worsen ? std::lerp(qoe, own.worst, std::clamp(kUnseenClaimUse * share, 0.0F, 1.0F)) : qoe;
+}
+
+float QoeForecast::with_latest_claims(const Predictors& own, const Node& node,
+                                      const ClassOutlook::Prediction& predicted) const {
+  const float unseen = claimed_cpus(question_->fleet.page_of(node.id), node.id % kPageRows) - predicted.covered;
+  return crowded(own, predicted.qoe, unseen / predicted.cores);
+}
+
+std::optional<QoeEffect> QoeForecast::on_newcomer(const Node& node) {
+  const Predictors& own = newcomer_;
+  QoeEffect effect{own.name, {own.declared, question_->workload.constraints.limits}, QoeSource::kModel, true, 1,
+                   own.best};
+  if (const auto* predicted = prediction(own, node)) {
+    effect.after = with_latest_claims(own, node, *predicted);
+  } else if (!own.curve.empty()) {
+    effect.source = QoeSource::kCurve;
+    effect.after = qoe_at(own.curve, forecast_.table_for(node).newcomer_slowdown(node));
+  } else if (own.model != nullptr && own.model->predicted_nodes > 0) {
+    // A guess is no reason to move anything off a silent node.
+    if (question_->home == node.id) return std::nullopt;
+    effect.source = QoeSource::kAverage;
+    effect.after = own.model->mean;
+  } else {
+    return std::nullopt;
+  }
+  effect.points_lost = (effect.before - effect.after) * own.points_per_unit;
+  return effect;
+}
+
+std::optional<QoeEffect> QoeForecast::on_resident(const Node& node, const Cohort& cohort) {
+  const Predictors& own = by_slot_[cohort.slot];
+  const auto* predicted = prediction(own, node);
+  if (predicted == nullptr && own.curve.empty()) return std::nullopt;
+  QoeEffect effect{own.name, {own.declared, cohort.limits}, QoeSource::kCurve, false, static_cast<float>(cohort.count)};
+  if (!own.curve.empty()) {
+    const auto slowdown = forecast_.table_for(node).resident_slowdown(node, cohort);
+    effect.before = qoe_at(own.curve, slowdown.before);
+    effect.after = qoe_at(own.curve, slowdown.after);
+  }
+  if (predicted != nullptr) {
+    // The model knows the node as it is, and only the curve knows what this newcomer's class does.
+    const float now = with_latest_claims(own, node, *predicted);
+    effect.after =
+        own.curve.empty() ? crowded(own, now, newcomer_cpus_ / predicted->cores) : now + (effect.after - effect.before);
+    effect.before = now;
+    effect.source = QoeSource::kModel;
+  }
+  effect.points_lost = (effect.before - effect.after) * own.points_per_unit;
+  return effect;
 }
 
 std::span<const QoeEffect> QoeForecast::effects(const Node& node) {
   effects_.clear();
-  const PairTable& table = forecast_.table_for(node);
-  if (has_curve(own_class_)) {
-    const Limits& limits = question_->workload.constraints.limits;
-    effects_.emplace_back(effect_on(*own_class_, limits, {1, table.newcomer_slowdown(node)})).is_newcomer = true;
-  }
+  if (const auto effect = on_newcomer(node)) effects_.push_back(*effect);
   for (const auto& cohort : node.cohorts) {
-    const WorkloadClass* declared = question_->fleet.census()[cohort.slot].declared.get();
-    if (!has_curve(declared)) continue;
-    effects_.push_back(effect_on(*declared, cohort.limits, table.resident_slowdown(node, cohort)));
-    effects_.back().count = static_cast<float>(cohort.count);
+    if (const auto effect = on_resident(node, cohort)) effects_.push_back(*effect);
   }
   return effects_;
+}
+
+std::string QoeForecast::explain(const Node& node) {
+  const auto effect = on_newcomer(node);
+  if (effect && effect->source == QoeSource::kModel)
+    return fmt::format("the model predicts a QoE of {:.4g}", effect->after);
+  const ClassOutlook* model = class_outlook(question_->fleet, *newcomer_.name);
+  if (model == nullptr) return effect ? fmt::format("the curve predicts a QoE of {:.4g}", effect->after) : "";
+  const auto why = model->drifted ? "the model has drifted" : "the node has no fresh telemetry for the model";
+  if (newcomer_.curve.empty()) return fmt::format("the QoE is unknown, since {} and the class has no curve", why);
+  return fmt::format("the curve predicts a QoE of {:.4g}, since {}", effect->after, why);
 }
 
 }  // namespace berth

@@ -1,40 +1,84 @@
-// Quality of experience, predicted from each class's curve and the slowdown that a placement would cause.
+// Quality of experience on any node: from the class's model where it has a fresh prediction, or else from its curve
+// and the slowdown that a placement would cause.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "models/forecast.h"
+#include "models/qoe_outlook.h"
 
 namespace berth {
 
 // Linear between the points, and level beyond the first and the last.
 float qoe_at(std::span<const QoePoint> curve, float slowdown);
 
+// The worst QoE that a workload accepts, and which way is worse.
+struct QoeObjective {
+  QoeObjective() = default;
+  // `declared` may be null.
+  QoeObjective(const WorkloadClass* declared, const Limits& limits);
+
+  [[nodiscard]] bool is_better(float qoe, float than) const { return lower_is_better ? qoe < than : qoe > than; }
+  // From 0 if the objective is met, or there is none, to 1.
+  [[nodiscard]] float shortfall(float qoe) const;
+
+  float bound = 0;  // 0 means none.
+  bool lower_is_better = false;
+};
+
+enum class QoeSource : std::uint8_t { kCurve, kModel, kAverage };
+std::string_view describe(QoeSource source);
+
 // What a placement would do to workloads of one kind on a node.
 struct QoeEffect {
-  const WorkloadClass* workload_class = nullptr;
+  const Symbol* workload_class = nullptr;
+  QoeObjective objective;
+  QoeSource source = QoeSource::kCurve;
   bool is_newcomer = false;
   float count = 1;
-  float minimum = 0;  // 0 means none.
-  float before = 0;   // For the newcomer, its QoE alone.
+  float before = 0;  // For the newcomer, its QoE alone.
   float after = 0;
+  float points_lost = 0;  // By each, as on a five-point scale.
 };
 
 // For one decision on one thread.
 class QoeForecast {
  public:
   explicit QoeForecast(const Question& question);
-
-  // Whether the newcomer's class, or any that runs, has a curve.
+  // Whether the newcomer's class, or any that runs, has a curve or a model.
   static bool applies(const Question& question);
 
-  // One for each kind that has a curve. They last until the next call.
+  // Nothing if there is no way to tell.
+  std::optional<QoeEffect> on_newcomer(const Node& node);
+  std::optional<QoeEffect> on_resident(const Node& node, const Cohort& cohort);
+  // All of those. They last until the next call.
   std::span<const QoeEffect> effects(const Node& node);
+  // The newcomer's QoE there and what predicted it, in words.
+  std::string explain(const Node& node);
 
  private:
+  struct Predictors {
+    Predictors(const Fleet& fleet, const Symbol& workload_class, const WorkloadClass* entry);
+
+    const Symbol* name;
+    const WorkloadClass* declared;
+    std::span<const QoePoint> curve;
+    const ClassOutlook* model;  // Null too if it has drifted.
+    float best = 0;
+    float worst = 0;
+    float points_per_unit = 1;  // Negative if lower is better.
+  };
+
+  [[nodiscard]] const ClassOutlook::Prediction* prediction(const Predictors& own, const Node& node) const;
+  [[nodiscard]] float with_latest_claims(const Predictors& own, const Node& node,
+                                         const ClassOutlook::Prediction& predicted) const;
+  static float crowded(const Predictors& own, float qoe, float share);
+
   const Question* question_;
-  const WorkloadClass* own_class_;
+  Predictors newcomer_;
+  std::vector<Predictors> by_slot_;
+  float newcomer_cpus_;
   Forecast forecast_;
   std::vector<QoeEffect> effects_;
 };

@@ -7,6 +7,7 @@
 #include "service/history/historian.h"
 #include "service/moves.h"
 #include "service/profiling/profiler.h"
+#include "service/qoe/watch.h"
 #include "service/telemetry/intake.h"
 
 namespace berth {
@@ -22,6 +23,7 @@ struct Service::Analysts {
   TelemetryIntake intake{workshop};
   Profiler profiler{workshop};
   Historian historian{workshop};
+  QoeWatch qoe{workshop};
 };
 
 Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)

@@ -7,6 +7,7 @@
 namespace berth::sim {
 
 Report compare_iada(Scenario& scenario);
+Report compare_qoe(Scenario& scenario);
 Report compare_ts_dtw(Scenario& scenario);
 
 }  // namespace berth::sim

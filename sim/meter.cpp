@@ -37,14 +37,13 @@ Meter::Meter(const Fleet& fleet, const Yardstick& yardstick, double duration_s)
 
 bool Meter::misses_objective(const Cohort& cohort, double slowdown) const {
   const WorkloadClass* declared = fleet_->census()[cohort.slot].declared.get();
-  double min_qoe = 0;
+  QoeObjective objective;
   if (declared != nullptr && !declared->qoe_curve.empty()) {
-    min_qoe = cohort.limits.min_qoe > 0 ? cohort.limits.min_qoe : declared->min_qoe;
-    if (min_qoe > 0 && qoe_at(declared->qoe_curve, static_cast<float>(slowdown)) < min_qoe - kRoundingSlack)
-      return true;
+    objective = {declared, cohort.limits};
+    if (objective.shortfall(qoe_at(declared->qoe_curve, static_cast<float>(slowdown))) > 0) return true;
   }
   if (cohort.limits.max_slowdown > 0) return slowdown > cohort.limits.max_slowdown + kRoundingSlack;
-  return min_qoe <= 0 && slowdown > yardstick_->tolerated_slowdown + kRoundingSlack;
+  return objective.bound <= 0 && slowdown > yardstick_->tolerated_slowdown + kRoundingSlack;
 }
 
 Meter::Reading Meter::read(const Node& node) const {

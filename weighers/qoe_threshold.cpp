@@ -13,15 +13,15 @@ class QoeLoss final : public Weigher {
 
   [[nodiscard]] Weighing prepare(const Question& question) const override {
     if (!QoeForecast::applies(question)) return {};
-    return {
-        [this, forecast = QoeForecast(question)](const NodePage& page, const Mask& open, Column<float>& out) mutable {
-          for (std::size_t row = 0; row < kPageRows; ++row) {
-            if (open[row] == 0) continue;
-            for (const auto& effect : forecast.effects(*page.node(row))) {
-              out[row] += point_cost_ * effect.count * (effect.before - effect.after);
-            }
-          }
-        }};
+    const auto forecast = std::make_shared<QoeForecast>(question);
+    const auto cost = [this, forecast](const NodePage& page, const Mask& open, Column<float>& out) {
+      for (std::size_t row = 0; row < kPageRows; ++row) {
+        if (open[row] == 0) continue;
+        for (const auto& effect : forecast->effects(*page.node(row)))
+          out[row] += point_cost_ * effect.count * effect.points_lost;
+      }
+    };
+    return {.cost = cost, .note = [forecast](const Node& node) { return forecast->explain(node); }};
   }
 
  private:

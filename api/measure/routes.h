@@ -10,5 +10,6 @@ std::vector<Route> model_routes();
 std::vector<Route> agent_routes();
 std::vector<Route> profile_routes();
 std::vector<Route> history_routes();
+std::vector<Route> qoe_routes();
 
 }  // namespace berth::measure

@@ -55,14 +55,17 @@ class BatchBuilder {
     if (time && (*time < 0 || *time > now_ + kMaxClockLeadSeconds)) {
       invalid("time: {} is not in seconds since 1970, or lies more than an hour ahead.", *time);
     }
-    const std::size_t seen = batch_.samples.size() + batch_.skipped;
+    const std::size_t seen = batch_.accepted + batch_.skipped;
     if (seen == kMaxSamples) fail(Fault::kTooLarge, "a request may hold {} samples at most.", kMaxSamples);
     // Samples without a time are all kept, in the order sent.
     if (!time) time = now_ + (static_cast<double>(seen) * 1e-6);
     const auto subject = find_subject(node, workload);
     if (subject && !values_.empty()) {
-      batch_.samples.push_back(
-          {*subject, *time, {std::make_move_iterator(values_.begin()), std::make_move_iterator(values_.end())}});
+      ++batch_.accepted;
+      if (subject->kind == SubjectKind::kWorkload) part_with_qoe(subject->uuid, *time);
+      if (!values_.empty())
+        batch_.samples.push_back(
+            {*subject, *time, {std::make_move_iterator(values_.begin()), std::make_move_iterator(values_.end())}});
     } else {
       ++batch_.skipped;
       if (!subject && batch_.unknown.size() < kUnknownNamed)
@@ -74,6 +77,14 @@ class BatchBuilder {
   SampleBatch take() { return std::move(batch_); }
 
  private:
+  void part_with_qoe(const Uuid& workload, double time) {
+    const auto qoe = std::ranges::find(values_, kQoeMetric, [](const auto& value) { return value.first.text(); });
+    if (qoe == values_.end()) return;
+    if (qoe->second < 0) invalid("qoe cannot be negative.");
+    batch_.samples.push_back({{SubjectKind::kQoe, workload}, time, {*qoe}});
+    values_.erase(qoe);
+  }
+
   [[nodiscard]] std::optional<Subject> find_subject(std::string_view node, std::string_view workload) const {
     if (workload.empty()) {
       const Node* found = fleet_->find_node(node);

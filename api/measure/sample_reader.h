@@ -10,6 +10,7 @@ namespace berth::measure {
 
 struct SampleBatch {
   std::vector<Sample> samples;
+  std::size_t accepted = 0;
   // An agent may report a workload that has just ended, which must not cost it the rest of its batch.
   std::size_t skipped = 0;
   std::set<std::string> unknown;  // The first few names of those.

@@ -11,9 +11,9 @@ namespace {
 Outcome post_telemetry(Call& call) {
   const SampleBatch batch = read_samples(call);
   TelemetryIntake& intake = call.service.intake();
-  const std::size_t dropped = intake.take(call.fleet(), batch.samples);
+  const std::size_t dropped = std::min(intake.take(call.fleet(), batch.samples), batch.accepted);
   Response response = json_response(202, [&](JsonWriter& out) {
-    out.field("accepted", batch.samples.size() - dropped).field("skipped", batch.skipped + dropped);
+    out.field("accepted", batch.accepted - dropped).field("skipped", batch.skipped + dropped);
     out.field("unknown", batch.unknown);
   });
   return Deferred{std::move(response), [&intake](Writer::Done done) { intake.when_in_force(std::move(done)); }};

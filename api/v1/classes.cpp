@@ -34,6 +34,21 @@ std::vector<QoePoint> read_curve(const Field& field) {
   return curve;
 }
 
+void read_qoe(const Field& qoe, WorkloadClass& declared) {
+  qoe.allow({"curve", "min", "max", "better"});
+  if (const auto curve = qoe.find("curve")) declared.qoe_curve = read_curve(*curve);
+  const auto better = qoe.find("better");
+  const bool lower =
+      better ? better->choice(std::array<std::string_view, 2>{"higher", "lower"}) == 1 : qoe.find("max").has_value();
+  if (const auto wrong = qoe.find(lower ? "min" : "max")) {
+    wrong->reject(lower ? "where lower is better, the objective is max."
+                        : "where higher is better, the objective is min.");
+  }
+  declared.lower_qoe_is_better = lower;
+  if (const auto bound = qoe.find(lower ? "max" : "min"))
+    declared.min_qoe = static_cast<float>(bound->number(0, kMaxQoe));
+}
+
 WorkloadClass read_class(const Field& body, const std::string& name) {
   body.allow({"name", "levels", "qoe"});
   if (const auto given = body.find("name"); given && given->name() != name)
@@ -41,9 +56,7 @@ WorkloadClass read_class(const Field& body, const std::string& name) {
   WorkloadClass declared{Symbol(name)};
   if (const auto levels = body.find("levels")) declared.levels = read_levels(*levels);
   if (const auto qoe = body.find("qoe")) {
-    qoe->allow({"curve", "min"});
-    if (const auto curve = qoe->find("curve")) declared.qoe_curve = read_curve(*curve);
-    if (const auto min = qoe->find("min")) declared.min_qoe = static_cast<float>(min->number(0, kMaxQoe));
+    read_qoe(*qoe, declared);
   }
   return declared;
 }
@@ -51,9 +64,10 @@ WorkloadClass read_class(const Field& body, const std::string& name) {
 void write_class(JsonWriter& out, const WorkloadClass& declared) {
   out.field("name", declared.name);
   if (declared.levels) write_levels(out.key("levels"), *declared.levels);
-  if (declared.qoe_curve.empty() && declared.min_qoe == 0) return;
+  if (declared.qoe_curve.empty() && declared.min_qoe == 0 && !declared.lower_qoe_is_better) return;
   out.object("qoe", [&] {
-    if (declared.min_qoe > 0) out.field("min", declared.min_qoe);
+    if (declared.lower_qoe_is_better) out.field("better", "lower");
+    if (declared.min_qoe > 0) out.field(declared.lower_qoe_is_better ? "max" : "min", declared.min_qoe);
     if (declared.qoe_curve.empty()) return;
     out.array("curve", [&] {
       for (const auto& [slowdown, qoe] : declared.qoe_curve) out.value(std::array{slowdown, qoe});

@@ -1,13 +1,18 @@
 #include "api/v1/field.h"
 #include "api/v1/handlers.h"
 #include "core/text.h"
+#include "models/metric_names.h"
+#include "models/qoe_label.h"
+#include "service/clock.h"
 #include "service/matrices.h"
+#include "service/telemetry/intake.h"
 
 namespace berth::v1 {
 namespace {
 
 constexpr std::size_t kMaxObservations = 100'000;
 constexpr std::size_t kMaxObservedNeighbours = 1024;
+constexpr std::size_t kMaxClients = 100'000;
 constexpr double kMaxObservedQoe = 1e6;
 
 float read_observed_slowdown(const Field& entry) {
@@ -25,15 +30,36 @@ std::optional<TypedObservation> read_class_observation(const Field& entry) {
   return seen;
 }
 
-std::optional<TypedObservation> read_workload_observation(const Field& entry, const Fleet& fleet) {
-  entry.allow({"workload", "slowdown", "qoe"});
-  const auto qoe = entry.find("qoe");
-  if (qoe.has_value() == entry.find("slowdown").has_value()) entry.reject("needs either slowdown or qoe.");
-  const float value = qoe ? static_cast<float>(qoe->number(0, kMaxObservedQoe)) : read_observed_slowdown(entry);
+float read_folded_scores(const Field& list) {
+  std::vector<double> scores;
+  for (const auto& score : list.items(kMaxClients))
+    scores.push_back(score.number(kLowestOpinionScore, kHighestOpinionScore));
+  if (scores.empty()) list.reject("needs at least one score.");
+  return static_cast<float>(fold_opinion_scores(scores));
+}
+
+// A QoE is also added to `reports`.
+std::optional<TypedObservation> read_workload_observation(const Field& entry, const Fleet& fleet,
+                                                          std::vector<Sample>& reports) {
+  entry.allow({"workload", "slowdown", "qoe", "scores"});
+  const auto is_given = [&](std::string_view key) { return entry.find(key).has_value(); };
+  if (std::ranges::count_if(std::array{"slowdown", "qoe", "scores"}, is_given) != 1)
+    entry.reject("needs one of slowdown, qoe and scores.");
+  float value = 0;
+  if (is_given("scores")) {
+    value = read_folded_scores(entry.at("scores"));
+  } else {
+    value = is_given("qoe") ? static_cast<float>(entry.at("qoe").number(0, kMaxObservedQoe))
+                            : read_observed_slowdown(entry);
+  }
   const Field name = entry.at("workload");
   const Consumer* workload = fleet.find_consumer(name.text());
   if (workload == nullptr) fail(Fault::kNotFound, "{}: there is no workload {}.", name.place(), quote(name.text()));
-  return qoe ? observe_qoe(fleet, *workload, value) : observe_slowdown(fleet, *workload, value);
+  if (is_given("slowdown")) return observe_slowdown(fleet, *workload, value);
+  // Reports at the very same time would be one.
+  const double time = reports.empty() ? precise_unix_time() : reports.back().time + 1e-6;
+  reports.push_back({{SubjectKind::kQoe, workload->uuid}, time, {{Symbol(kQoeMetric), value}}});
+  return observe_qoe(fleet, *workload, value);
 }
 
 }  // namespace
@@ -45,9 +71,10 @@ Outcome post_observations(Call& call) {
   body.allow({"observations"});
   const auto entries = body.at("observations").items(kMaxObservations);
   std::vector<TypedObservation> useful;
+  std::vector<Sample> reports;
   for (const auto& entry : entries) {
-    auto seen =
-        entry.mentions("workload") ? read_workload_observation(entry, call.fleet()) : read_class_observation(entry);
+    auto seen = entry.mentions("workload") ? read_workload_observation(entry, call.fleet(), reports)
+                                           : read_class_observation(entry);
     if (seen) useful.push_back(std::move(*seen));
   }
   Response response = json_response(waits ? 200 : 202, [&](JsonWriter& out) {
@@ -55,6 +82,7 @@ Outcome post_observations(Call& call) {
   });
   Learning& learning = call.service.learning();
   learning.take(call.fleet(), std::move(useful));
+  if (!reports.empty()) call.service.intake().take(call.fleet(), reports);
   if (!waits) return response;
   return Deferred{std::move(response), [&learning](Writer::Done done) { learning.when_settled(std::move(done)); }};
 }

@@ -101,7 +101,7 @@ std::span<const Route> own_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
     for (const auto part :
-         {ledger_routes, telemetry_routes, model_routes, agent_routes, profile_routes, history_routes})
+         {ledger_routes, telemetry_routes, model_routes, agent_routes, profile_routes, history_routes, qoe_routes})
       std::ranges::copy(part(), std::back_inserter(all));
     return all;
   }();

@@ -85,6 +85,7 @@ Config read_config(Settings settings) {
                 .cors = read_cors(settings),
                 .moves = read_moves(settings.own("moves")),
                 .rebalancer = read_rebalancer(settings.own("rebalancer")),
+                .rescheduler = read_rescheduler(settings.own("rescheduler")),
                 .telemetry = read_telemetry(settings.own("telemetry")),
                 .shadow = read_shadow(settings),
                 .external_clients = read_external_clients(settings.own("api")),

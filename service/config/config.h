@@ -11,6 +11,7 @@
 #include "service/config/networks.h"
 #include "service/config/placement.h"
 #include "service/config/rebalancer.h"
+#include "service/config/rescheduler.h"
 #include "service/config/settings.h"
 #include "service/config/shadow.h"
 #include "service/config/telemetry.h"
@@ -50,6 +51,7 @@ struct Config {
   CorsConfig cors;
   MovesConfig moves;
   RebalancerConfig rebalancer;
+  ReschedulerConfig rescheduler;
   TelemetryConfig telemetry;
   ShadowConfig shadow;
   Networks external_clients;  // They may call the routes that take no token.

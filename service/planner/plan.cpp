@@ -17,14 +17,6 @@ namespace {
 constexpr std::size_t kLeastWorkingSet = 1500;
 constexpr std::size_t kWorkingSetPerMove = 8;
 
-// Empty if it may move.
-std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer) {
-  if (consumer.constraints().pinned) return "it is pinned";
-  if (consumer.move || consumer.type.text() == "MIGRATION" || fleet.residences(consumer).size() > 1)
-    return "it is on the move";
-  return {};
-}
-
 class Planner {
  public:
   Planner(const Fleet& fleet, const Chain& chain, const PlanRequest& request)
@@ -78,7 +70,6 @@ class Planner {
   // In a large fleet: all that must be drained, those that do and suffer most harm, and a random sample of the rest.
   std::vector<Cow<Consumer>> working_set() {
     const std::set<Uuid> only(request_->only.begin(), request_->only.end());
-    const std::set<Uuid> spared(request_->spared.begin(), request_->spared.end());
     HarmEstimate harm(*fleet_, chain_->indexes);
     std::vector<Cow<Consumer>> chosen;
     std::vector<std::pair<float, const Cow<Consumer>*>> others;
@@ -87,9 +78,7 @@ class Planner {
         const Residence home = fleet_->residences(*consumer).front();
         const bool must_go = drained_.contains(node.id);
         if (home.node != node.id || (!must_go && !only.empty() && !only.contains(uuid))) return;
-        const bool is_cooling = spared.contains(uuid) ||
-                                (consumer->moved_at > 0 && request_->now < consumer->moved_at + request_->cool_down);
-        if (!why_it_stays(*fleet_, *consumer).empty() || (is_cooling && !must_go)) {
+        if (!why_it_stays(*fleet_, *consumer).empty() || (request_->is_cooling_down(*consumer) && !must_go)) {
           ++held_;
         } else if (must_go) {
           chosen.push_back(consumer);
@@ -199,6 +188,13 @@ class Planner {
 
 }  // namespace
 
+std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer) {
+  if (consumer.constraints().pinned) return "it is pinned";
+  if (consumer.move || consumer.type.text() == "MIGRATION" || fleet.residences(consumer).size() > 1)
+    return "it is on the move";
+  return {};
+}
+
 double mean_slowdown(const Fleet& fleet, const DegradationIndexes& indexes) {
   HarmEstimate harm(fleet, indexes);
   double sum = 0;
@@ -241,7 +237,7 @@ void apply_plan(Transaction& transaction, const Chain& chain, const Plan& plan) 
     consumer.moved_at = transaction.now();
     transaction.write_consumer(std::move(consumer));
   }
-  if (!plan.drains && gain < -kNoticeableGain)
+  if (!plan.drains && !plan.rescues && gain < -kNoticeableGain)
     refuse_plan(plan.moves.front(), "the moves would now raise the summed cost");
 }
 

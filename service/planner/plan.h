@@ -1,6 +1,7 @@
 // A plan: moves that would lower the fleet's summed cost. Making one changes nothing.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -16,12 +17,16 @@ struct PlanRequest {
   double min_gain = 0.02;          // Charged for each move.
   std::vector<std::string> drain;  // Nodes to empty, whatever that costs.
   std::vector<Uuid> only;          // If any are listed, no other workload moves.
-  std::vector<Uuid> spared;        // These count as cooling down.
+  std::set<Uuid> spared;           // These count as cooling down.
   Timestamp now = 0;
   Timestamp cool_down = 600;  // How long a workload stays put after a move, unless its node is drained.
   double time_limit_seconds = 1.5;
   double effort = 1;  // Scales the number of annealing steps.
   std::uint64_t seed = 0;
+
+  [[nodiscard]] bool is_cooling_down(const Consumer& consumer) const {
+    return spared.contains(consumer.uuid) || (consumer.moved_at > 0 && now < consumer.moved_at + cool_down);
+  }
 };
 
 struct PlannedMove {
@@ -39,6 +44,7 @@ struct Plan {
   double after = 1;
   double gain = 0;  // By how much the summed cost falls.
   bool drains = false;
+  bool rescues = false;  // Its moves are for QoE objectives, and stand even if they raise the summed cost.
   std::vector<std::pair<std::string, std::string>> stranded;  // Workloads left on a drained node, and why.
   std::string reason;                                         // Why it has these moves, or none.
 };
@@ -48,6 +54,9 @@ Plan make_plan(const Fleet& fleet, const Chain& chain, const PlanRequest& reques
 
 // Records the moves as done, after checking each again. Throws Error (conflict) if the plan no longer holds.
 void apply_plan(Transaction& transaction, const Chain& chain, const Plan& plan);
+
+// Empty if it may move.
+std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer);
 
 // 1 if there are no workloads.
 double mean_slowdown(const Fleet& fleet, const DegradationIndexes& indexes);

@@ -9,7 +9,7 @@ std::string plan_json(const StoredPlan& stored) {
   return json_object([&](JsonWriter& out) {
     out.field("id", stored.id).field("time", stored.time).field("cause", stored.cause).field("applied", stored.applied);
     out.field("chain", plan.chain).field("before", plan.before).field("after", plan.after).field("gain", plan.gain);
-    out.field("reason", plan.reason).field("drains", plan.drains);
+    out.field("reason", plan.reason).field("drains", plan.drains).field("rescues", plan.rescues);
     out.array("moves", [&] {
       for (const auto& move : plan.moves) {
         out.object([&] {
@@ -48,6 +48,7 @@ StoredPlan require_plan(const Fleet& fleet, std::string_view id) {
             .after = json["after"].number(),
             .gain = json["gain"].number(),
             .drains = json["drains"].is_true(),
+            .rescues = json["rescues"].is_true(),
             .reason = json["reason"].text()};
   for (const auto& move : json["moves"].items()) {
     plan.moves.push_back({Uuid::parse(move["uuid"].text()).value_or(Uuid()), move["workload"].text(),

@@ -33,6 +33,11 @@ void Rebalancer::trigger(std::string cause) {
   if (!cause_) cause_ = std::move(cause);
 }
 
+void Rebalancer::set_sufferers(std::vector<Sufferer> sufferers) {
+  const std::scoped_lock lock(mutex_);
+  sufferers_ = std::move(sufferers);
+}
+
 std::optional<std::string> Rebalancer::take_cause(const RebalancerConfig& config, double now) {
   const std::scoped_lock lock(mutex_);
   if (cause_ && now >= planned_at_ + config.trigger_spacing_seconds) return std::exchange(cause_, {});
@@ -50,32 +55,55 @@ void Rebalancer::tick() {
     delivery_.reset();
     return;
   }
-  if (const auto cause = delivery_ ? std::nullopt : take_cause(config->rebalancer, precise_unix_time()))
-    propose(*config, *cause);
+  if (!delivery_) rescue(*config);
+  if (const auto cause = delivery_ ? std::nullopt : take_cause(config->rebalancer, precise_unix_time())) {
+    planned_at_ = precise_unix_time();
+    const PlanRequest request = own_request(*config);
+    Plan plan = make_plan(*writer_->snapshot(), config->chain(config->rebalancer.chain), request);
+    planned_at_ = precise_unix_time();
+    propose(*config, {Uuid::ordered(), request.now, *cause, false, std::move(plan)});
+  }
   if (delivery_ && precise_unix_time() >= delivery_->due) deliver(*config);
 }
 
-void Rebalancer::propose(const Config& config, const std::string& cause) {
-  const RebalancerConfig& own = config.rebalancer;
-  planned_at_ = precise_unix_time();
+PlanRequest Rebalancer::own_request(const Config& config) {
   PlanRequest request = config.moves.plan_request(unix_time());
-  request.max_moves = own.max_moves;
-  request.min_gain = own.min_gain;
+  request.max_moves = config.rebalancer.max_moves;
+  request.min_gain = config.rebalancer.min_gain;
   std::erase_if(handed_over_, [&](const auto& entry) { return request.now >= entry.second + request.cool_down; });
-  for (const auto& [uuid, time] : handed_over_) request.spared.push_back(uuid);
-  const StoredPlan stored{Uuid::ordered(), request.now, cause, false,
-                          make_plan(*writer_->snapshot(), config.chain(own.chain), request)};
-  planned_at_ = precise_unix_time();
+  for (const auto& [uuid, time] : handed_over_) request.spared.insert(uuid);
+  return request;
+}
 
+void Rebalancer::rescue(const Config& config) {
+  if (precise_unix_time() < next_rescue_at_) return;
+  std::vector<Sufferer> sufferers;
+  {
+    const std::scoped_lock lock(mutex_);
+    sufferers = sufferers_;
+  }
+  if (sufferers.empty()) {
+    last_advice_[1].clear();
+    return;
+  }
+  const Stopwatch watch;
+  const PlanRequest request = own_request(config);
+  Plan plan = plan_rescues(*writer_->snapshot(), config.chain(config.rebalancer.chain), sufferers, request);
+  // Workloads that no node can help are tried again and again, which must not take a whole core.
+  next_rescue_at_ = precise_unix_time() + std::max(config.rebalancer.trigger_spacing_seconds, 4 * watch.seconds());
+  propose(config, {Uuid::ordered(), request.now, std::string(kRescueCause), false, std::move(plan)});
+}
+
+void Rebalancer::propose(const Config& config, const StoredPlan& stored) {
   std::vector<std::pair<Uuid, std::string>> advice;
   for (const auto& move : stored.plan.moves) advice.emplace_back(move.workload, move.to);
-  const bool hands_over = !own.webhook.url.empty() && courier_;
+  const bool hands_over = !config.rebalancer.webhook.url.empty() && courier_;
   // Advice that nobody took is not repeated: it would push every other plan out of the store.
-  const bool is_repeated = std::exchange(last_advice_, advice) == advice && !hands_over;
+  const bool is_repeated = std::exchange(last_advice_[stored.plan.rescues ? 1 : 0], advice) == advice && !hands_over;
   if (advice.empty() || is_repeated) return;
   writer_->run([&](Transaction& transaction) { store_plan(transaction, stored); });
   metrics_->counter("plans_proposed_total", "Plans with moves that the rebalancer made unasked.").add();
-  log(LogLevel::kInfo, "plan {} proposes {} moves; cause: {}", stored.id.text(), advice.size(), cause);
+  log(LogLevel::kInfo, "plan {} proposes {} moves; cause: {}", stored.id.text(), advice.size(), stored.cause);
   if (hands_over) delivery_ = Delivery{stored};
 }
 

@@ -6,6 +6,7 @@
 
 #include "service/config/config.h"
 #include "service/planner/plan_store.h"
+#include "service/planner/rescue.h"
 #include "service/ticker.h"
 #include "service/writer.h"
 
@@ -25,6 +26,8 @@ class Rebalancer {
 
   // Asks for a plan soon. Triggers that come close together share one.
   void trigger(std::string cause);
+  // The workloads that now need a rescue. Plans for them come before any other.
+  void set_sufferers(std::vector<Sufferer> sufferers);
 
  private:
   struct Delivery {
@@ -35,7 +38,9 @@ class Rebalancer {
 
   void tick();
   std::optional<std::string> take_cause(const RebalancerConfig& config, double now);
-  void propose(const Config& config, const std::string& cause);
+  PlanRequest own_request(const Config& config);
+  void rescue(const Config& config);
+  void propose(const Config& config, const StoredPlan& stored);
   void deliver(const Config& config);
 
   Writer* writer_;
@@ -45,11 +50,13 @@ class Rebalancer {
 
   std::mutex mutex_;
   std::optional<std::string> cause_;
+  std::vector<Sufferer> sufferers_;
 
   // The ticker's own.
   double started_at_;
   double planned_at_ = 0;
-  std::vector<std::pair<Uuid, std::string>> last_advice_;
+  double next_rescue_at_ = 0;
+  std::array<std::vector<std::pair<Uuid, std::string>>, 2> last_advice_;  // Of other plans, and of rescues.
   std::optional<Delivery> delivery_;
   std::map<Uuid, Timestamp> handed_over_;  // Their moves may not have begun yet.
   Ticker ticker_;

@@ -11,19 +11,6 @@ namespace {
 // How long a claim may wait for its workload to start, on a node whose agent reports each workload.
 constexpr double kLongestBootSeconds = 120;
 
-float physical_cores(const Node& node) {
-  double cores = 0;
-  for (const auto& provider : node.providers) {
-    for (const auto& inventory : provider->inventories) {
-      cores +=
-          static_cast<double>(inventory.resource == kMilliCpu ? inventory.total
-                                                              : 1000 * cpus_in(inventory.resource, inventory.total)) /
-          1000;
-    }
-  }
-  return static_cast<float>(std::max(cores, 1e-3));
-}
-
 float cpus_held_on(const Node& node, const Consumer& consumer) {
   Workload part;
   std::vector<Allocation> held;

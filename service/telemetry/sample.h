@@ -9,7 +9,8 @@ namespace berth {
 
 inline constexpr std::size_t kMaxMetrics = 128;  // Of one node or workload.
 
-enum class SubjectKind : std::uint8_t { kNode, kWorkload };
+// A workload's reports of QoE are a series apart from its other metrics, since they come at their own pace.
+enum class SubjectKind : std::uint8_t { kNode, kWorkload, kQoe };
 
 // By UUID, so that one that takes over another's name does not inherit its past.
 struct Subject {

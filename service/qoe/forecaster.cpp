@@ -1,0 +1,177 @@
+#include "service/qoe/forecaster.h"
+
+#include "models/load_picture.h"
+#include "service/clock.h"
+
+namespace berth {
+namespace {
+
+constexpr double kProfilePeriodSeconds = 2;
+constexpr std::size_t kProfiledWorkloads = 32;
+constexpr std::size_t kProfiledRows = 30;
+constexpr std::size_t kMostChecksARound = 4 * DriftWatch::kWindow;
+
+// The last `most` rows up to `time`.
+Series rows_until(const Series& series, double time, std::size_t most) {
+  const auto end = std::ranges::upper_bound(series.times, time) - series.times.begin();
+  const auto begin = std::max<std::ptrdiff_t>(end - static_cast<std::ptrdiff_t>(most), 0);
+  const auto width = std::ssize(series.metrics);
+  return {series.metrics,
+          {series.times.begin() + begin, series.times.begin() + end},
+          {series.values.begin() + (begin * width), series.values.begin() + (end * width)}};
+}
+
+}  // namespace
+
+bool QoeForecaster::adopt_models(const Fleet& fleet) {
+  const std::string prefix = qoe_model_key("");
+  bool changed = std::erase_if(classes_, [&](const auto& entry) {
+                   return shelf_.get(fleet, qoe_model_key(entry.first.text())) != entry.second.model;
+                 }) > 0;
+  fleet.documents(kModelDocuments).scan_from(prefix, [&](const std::string& key, const auto& /*text*/) {
+    if (!key.starts_with(prefix)) return false;
+    const Symbol name(key.substr(prefix.size()));
+    if (classes_.contains(name)) return true;
+    const auto model = shelf_.get(fleet, key);
+    const auto [low, high] = model->range();
+    classes_.emplace(name, Modelled{model,
+                                    DriftWatch(model->validation_error(), high - low),
+                                    {.low = low, .high = high, .validation_error = model->validation_error()}});
+    node_revision_ = 0;
+    profiled_at_ = -INFINITY;
+    return changed = true;
+  });
+  return changed;
+}
+
+// A class keeps its last profile after its workloads have gone.
+void QoeForecaster::learn_profiles(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round) {
+  if (round.now < profiled_at_ + kProfilePeriodSeconds) return;
+  profiled_at_ = round.now;
+  std::map<Symbol, std::size_t> sampled;
+  std::map<Symbol, std::map<std::string, std::pair<double, double>>> sums;
+  for (const auto& reporter : telemetry.list(SubjectKind::kWorkload)) {
+    const Consumer* workload = fleet.consumer(reporter.uuid);
+    if (workload == nullptr || !classes_.contains(workload->workload_class)) continue;
+    if (++sampled[workload->workload_class] > kProfiledWorkloads) continue;
+    const Series own =
+        telemetry.series({SubjectKind::kWorkload, reporter.uuid}, round.now - round.expiry_seconds, kProfiledRows);
+    for (std::size_t column = 0; column < own.metrics.size(); ++column) {
+      auto& [sum, count] = sums[workload->workload_class][own.metrics[column]];
+      for (std::size_t row = 0; row < own.rows(); ++row) {
+        if (std::isnan(own.at(row, column))) continue;
+        sum += own.at(row, column);
+        ++count;
+      }
+    }
+  }
+  for (const auto& [name, metrics] : sums) {
+    for (const auto& [metric, total] : metrics) {
+      if (total.second == 0) continue;
+      const bool is_new =
+          classes_.at(name).profile.insert_or_assign(metric, static_cast<float>(total.first / total.second)).second;
+      if (is_new) node_revision_ = 0;
+    }
+  }
+  std::erase_if(checked_until_, [&](const auto& entry) { return entry.second < round.now - round.expiry_seconds; });
+}
+
+bool QoeForecaster::predict_nodes(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round) {
+  for (const auto& reporter : telemetry.list(SubjectKind::kNode, node_revision_)) {
+    node_revision_ = std::max(node_revision_, reporter.revision);
+    if (queued_.insert(reporter.uuid).second) queue_.push_back(reporter.uuid);
+  }
+  const bool has_work = !queue_.empty();
+  for (const Stopwatch watch; !queue_.empty() && watch.seconds() < round.work_seconds; queue_.pop_front()) {
+    queued_.erase(queue_.front());
+    const Node* node = fleet.tree_of(queue_.front());
+    if (node == nullptr) continue;
+    const auto* load = load_picture(fleet).reading(fleet, node->id);
+    for (auto& [name, modelled] : classes_) {
+      const QoeModel& model = *modelled.model;
+      const Series recent =
+          telemetry.series({SubjectKind::kNode, queue_.front()}, round.now - round.expiry_seconds, model.window());
+      const Series input = model_input(recent, modelled.profile, model.features());
+      std::optional<ClassOutlook::Prediction> prediction;
+      if (input.rows() > 0) {
+        const bool is_same_sample = load != nullptr && load->time == input.times.back();
+        const float covered =
+            is_same_sample ? load->covered : claimed_cpus(fleet.page_of(node->id), node->id % kPageRows);
+        prediction = {input.times.back(), model.predict(input), covered, physical_cores(*node)};
+      }
+      modelled.outlook.nodes.set(*node, prediction);
+    }
+  }
+  return has_work;
+}
+
+bool QoeForecaster::check_reports(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round) {
+  std::map<Symbol, std::size_t> checks;
+  for (const auto& reporter : telemetry.list(SubjectKind::kQoe, report_revision_)) {
+    report_revision_ = std::max(report_revision_, reporter.revision);
+    const Consumer* workload = fleet.consumer(reporter.uuid);
+    const auto found =
+        workload != nullptr && !workload->move ? classes_.find(workload->workload_class) : classes_.end();
+    if (found == classes_.end()) continue;
+    const double checked = std::exchange(checked_until_[reporter.uuid], reporter.newest);
+    if (checks[found->first] >= kMostChecksARound) continue;
+    Modelled& modelled = found->second;
+    const double fresh = round.now - round.expiry_seconds;
+    const double since = std::max({std::nextafter(checked, INFINITY), fresh, static_cast<double>(workload->moved_at)});
+    const Series reports = telemetry.series({SubjectKind::kQoe, reporter.uuid}, since, DriftWatch::kWindow);
+    const Uuid& home = fleet.node(fleet.residences(*workload).front().node).root().uuid;
+    const Series input =
+        model_input(telemetry.series({SubjectKind::kNode, home}, fresh), modelled.profile, modelled.model->features());
+    for (std::size_t row = 0; row < reports.rows(); ++row) {
+      const Series then = rows_until(input, reports.times[row], modelled.model->window());
+      if (then.rows() == 0) continue;
+      modelled.drift.observe(modelled.model->predict(then), reports.at(row, 0));
+      ++checks[found->first];
+    }
+  }
+  return !checks.empty();
+}
+
+std::optional<QoeOutlook> QoeForecaster::refresh(const Fleet& fleet, const TelemetryStore& telemetry,
+                                                 const Round& round) {
+  bool changed = adopt_models(fleet);
+  if (classes_.empty()) {
+    queue_.clear();
+    queued_.clear();
+    return changed ? std::optional(QoeOutlook()) : std::nullopt;
+  }
+  // The ledger was read back: the overlay is gone, and nodes may have other ids.
+  if (fleet.overlays().find<QoeOutlook>() == nullptr) {
+    for (auto& [name, modelled] : classes_) modelled.outlook.nodes = {};
+    node_revision_ = 0;
+    changed = true;
+  }
+  learn_profiles(fleet, telemetry, round);
+  changed |= predict_nodes(fleet, telemetry, round);
+  changed |= check_reports(fleet, telemetry, round);
+  const double cutoff = round.now - round.expiry_seconds;
+  if (!changed && oldest_ >= cutoff && !classes_.begin()->second.outlook.nodes.is_behind(fleet)) return std::nullopt;
+
+  QoeOutlook all;
+  oldest_ = INFINITY;
+  for (auto& [name, modelled] : classes_) {
+    ClassOutlook& outlook = modelled.outlook;
+    outlook.nodes.sweep(fleet, [&](const auto& prediction) { return prediction.time < cutoff; });
+    double sum = 0;
+    outlook.predicted_nodes = 0;
+    outlook.nodes.for_each([&](const auto& prediction) {
+      sum += prediction.qoe;
+      ++outlook.predicted_nodes;
+      oldest_ = std::min(oldest_, prediction.time);
+    });
+    outlook.mean =
+        outlook.predicted_nodes > 0 ? static_cast<float>(sum / static_cast<double>(outlook.predicted_nodes)) : NAN;
+    outlook.observed_error = modelled.drift.error();
+    outlook.observations = modelled.drift.count();
+    outlook.drifted = modelled.drift.has_drifted();
+    all.classes.emplace(name, outlook);
+  }
+  return all;
+}
+
+}  // namespace berth
