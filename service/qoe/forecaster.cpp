@@ -2,6 +2,7 @@
 
 #include "models/load_picture.h"
 #include "service/clock.h"
+#include "service/history/documents.h"
 
 namespace berth {
 namespace {
@@ -44,7 +45,7 @@ bool QoeForecaster::adopt_models(const Fleet& fleet) {
   return changed;
 }
 
-// A class keeps its last profile after its workloads have gone.
+// A class keeps its last profile after its workloads have gone. Until any has run, an uploaded solo profile serves.
 void QoeForecaster::learn_profiles(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round) {
   if (round.now < profiled_at_ + kProfilePeriodSeconds) return;
   profiled_at_ = round.now;
@@ -71,6 +72,13 @@ void QoeForecaster::learn_profiles(const Fleet& fleet, const TelemetryStore& tel
       const bool is_new =
           classes_.at(name).profile.insert_or_assign(metric, static_cast<float>(total.first / total.second)).second;
       if (is_new) node_revision_ = 0;
+    }
+  }
+  for (auto& [name, modelled] : classes_) {
+    const std::string* solo = fleet.document(kProfileDocuments, name.text());
+    if (solo == nullptr) continue;
+    for (const auto& [metric, curve] : read_sketch(Json::parse(*solo))) {
+      if (modelled.profile.emplace(metric, static_cast<float>(mean_of(curve))).second) node_revision_ = 0;
     }
   }
   std::erase_if(checked_until_, [&](const auto& entry) { return entry.second < round.now - round.expiry_seconds; });
