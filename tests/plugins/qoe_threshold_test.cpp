@@ -22,27 +22,31 @@ TEST(QoeThreshold, ReadsTheCurveLinearlyAndLevelBeyondItsEnds) {
 TEST(QoeThreshold, HoldsTheNewcomerAndResidentsToTheirMinimum) {
   expect_verdicts("qoe_threshold", fleet_of_pairs(), {{"no curve", {of_class("a", {.min_qoe = 4})}, "++++"}});
   expect_verdicts("qoe_threshold", fleet_with_a_curve(0), {{"no minimum", {of_class("a")}, "++++"}});
-  expect_verdicts(
-      "qoe_threshold", fleet_with_a_curve(3),
-      {{"the class's", {of_class("a")}, "+++-", "would give the workload a QoE of 2.6, below its minimum of 3"},
-       {"its own",
-        {of_class("a", {.min_qoe = 4})},
-        "++--",
-        "would give the workload a QoE of 3, below its minimum of 4"},
-       {"a resident's",
-        {of_class("b")},
-        "+++-",
-        "would give a resident of class 'a' a QoE of 1, below its minimum of 3"}});
+  expect_verdicts("qoe_threshold", fleet_with_a_curve(3),
+                  {{"the class's",
+                    {of_class("a")},
+                    "+++-",
+                    "would give the workload a QoE of 2.6, below its minimum of 3, by the curve"},
+                   {"its own",
+                    {of_class("a", {.min_qoe = 4})},
+                    "++--",
+                    "would give the workload a QoE of 3, below its minimum of 4, by the curve"},
+                   {"a resident's",
+                    {of_class("b")},
+                    "+++-",
+                    "would give a resident of class 'a' a QoE of 1, below its minimum of 3, by the curve"}});
 }
 
 TEST(QoeThreshold, AResidentBelowItsOwnMinimumBarsOnlyWhatMakesItWorse) {
   Fleet fleet = fleet_with_a_curve(0);
   add_matrix(fleet, {.classes = {"a", "b", "quiet"}, .slowdown = {{1.1F, 1.5F, 1}, {1.2F, 1.3F, 1}, {1, 1, 1}}});
   add_resident(fleet, "b", of_class("a", {.min_qoe = 4}));
-  expect_verdicts(
-      "qoe_threshold", fleet,
-      {{"harmless", {of_class("quiet")}, "++++"},
-       {"mild", {of_class("a")}, "++-+", "would give a resident of class 'a' a QoE of 2.6, below its minimum of 4"}});
+  expect_verdicts("qoe_threshold", fleet,
+                  {{"harmless", {of_class("quiet")}, "++++"},
+                   {"mild",
+                    {of_class("a")},
+                    "++-+",
+                    "would give a resident of class 'a' a QoE of 2.6, below its minimum of 4, by the curve"}});
 }
 
 TEST(QoeThreshold, BestEffortRanksTheMisses) {
