@@ -9,23 +9,19 @@
 namespace berth::sim {
 namespace {
 
-constexpr std::string_view kViewingChains = R"(
-[chain:spreading]
-filters = resource_fit
-weighers = resource_fit
+constexpr std::string_view kQoeChain = R"(
 [chain:qoe]
 filters = resource_fit, qoe_threshold
 weighers = qoe_threshold, resource_fit:0.01
 qoe_threshold.best_effort = true
 )";
 
-ViewingSetup read_viewing(Options& options) {
-  Settings settings;
-  settings.add_text(kViewingChains, "built-in");
+ViewingSetup read_viewing(Settings& settings, Options& options) {
+  if (!settings.has("chain:qoe")) settings.add_text(kQoeChain, "built-in");
   const auto chains = read_chains(settings);
   const std::int64_t nodes = options.integer("nodes", {3, 2, 1000});
   const auto size = static_cast<double>(nodes);
-  return {.spreading = chains.at("spreading"),
+  return {.spreading = chains.at("spread"),
           .by_qoe = chains.at("qoe"),
           .nodes = nodes,
           .added_containers = options.integer("containers", {std::ceil(size * 2 / 3), 0, 15 * size}),
@@ -61,7 +57,7 @@ void add_policy(Report& report, const std::string& name, const std::vector<Viewi
 
 Report compare_qoe(Scenario& scenario) {
   Options& options = scenario.settings().own("qoe");
-  ViewingSetup setup = read_viewing(options);
+  ViewingSetup setup = read_viewing(scenario.settings(), options);
   const std::int64_t trials = options.integer("trials", {30, 1, 1000});
   const std::int64_t training_s = options.integer("training_s", {3000, 200, 100'000});
   const std::string method = options.choice("model", {"best", "ridge", "trees", "lstm", "blend"});

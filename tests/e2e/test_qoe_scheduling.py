@@ -181,11 +181,11 @@ class Rescheduler(QoeTest):
         self.assert_no_rescue()
 
     def test_the_stop_switch_holds_it_back(self):
-        self.server.put("/v1/rebalancer", {"stopped": True}).expect(200)
+        self.server.put("/v1/rebalancer", {"enabled": False}).expect(200)
         self.predict(a=90, b=10)
         self.run_on("a")
         self.assert_no_rescue()
-        self.server.put("/v1/rebalancer", {"stopped": False}).expect(200)
+        self.server.put("/v1/rebalancer", {"enabled": True}).expect(200)
         self.assertTrue(wait_until(self.rescues, "a rescue"))
 
 
