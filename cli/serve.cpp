@@ -1,4 +1,5 @@
 #include "api/application.h"
+#include "api/kubernetes/cluster_sync.h"
 #include "api/webhook.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
@@ -74,6 +75,7 @@ int serve(const Sources& sources) {
     log(LogLevel::kWarning, "auth_strategy = noauth2 lets whoever can connect be an administrator");
   }
   Service service(config, open_store(config.database), post_to_webhook);
+  const kubernetes::ClusterSync cluster(service, [] { return true; });
   Application application(service);
   http::Server server(server_options(config.server), application);
   const std::string& host = config.server.listen.host;

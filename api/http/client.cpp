@@ -14,6 +14,7 @@
 #include <optional>
 #include <stdexcept>
 #include <utility>
+#include <vector>
 
 #include "api/http/parser.h"
 #include "api/http/tls.h"
@@ -74,15 +75,47 @@ Url parse_url(std::string_view text) {
   return url;
 }
 
+using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
+using Certificate = std::unique_ptr<X509, decltype(&X509_free)>;
+
+Bio read_from(const std::string& text) {
+  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
+}
+
+std::vector<Certificate> parse_certificates(const std::string& pem, std::string_view what) {
+  const Bio input = read_from(pem);
+  std::vector<Certificate> found;
+  while (X509* next = PEM_read_bio_X509(input.get(), nullptr, nullptr, nullptr)) found.emplace_back(next, X509_free);
+  ERR_clear_error();
+  if (found.empty()) invalid("the {} is not in PEM form", what);
+  return found;
+}
+
+void use_identity(SSL_CTX* context, const std::string& certificate_pem, const std::string& key_pem) {
+  const auto chain = parse_certificates(certificate_pem, "client certificate");
+  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
+      PEM_read_bio_PrivateKey(read_from(key_pem).get(), nullptr, SSL_CTX_get_default_passwd_cb(context), nullptr),
+      EVP_PKEY_free);
+  if (!key || SSL_CTX_use_cert_and_key(context, chain.front().get(), key.get(), nullptr, 1) != 1) {
+    invalid("cannot use the client certificate with its key: {}", take_tls_error());
+  }
+  for (std::size_t at = 1; at < chain.size(); ++at) SSL_CTX_add1_chain_cert(context, chain[at].get());
+}
+
 TlsContext make_client_tls(const ClientOptions& options) {
   TlsContext context = make_tls_context(TLS_client_method());
-  if (!options.ca_file.empty()) {
+  if (!options.ca_pem.empty()) {
+    for (const auto& authority : parse_certificates(options.ca_pem, "certificate authority")) {
+      X509_STORE_add_cert(SSL_CTX_get_cert_store(context.get()), authority.get());
+    }
+  } else if (!options.ca_file.empty()) {
     load_authorities(context.get(), options.ca_file);
   } else if (!options.insecure) {
     SSL_CTX_set_default_verify_paths(context.get());
   }
   SSL_CTX_set_verify(context.get(), options.insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
   if (!options.certificate.empty()) load_identity(context.get(), options.certificate, options.key);
+  if (!options.certificate_pem.empty()) use_identity(context.get(), options.certificate_pem, options.key_pem);
   return context;
 }
 
@@ -94,7 +127,7 @@ bool is_idempotent(std::string_view method) {
 // would raise SIGPIPE.
 class Channel {
  public:
-  explicit Channel(const Clock::time_point& deadline) : deadline_(deadline) {}
+  Channel(const Clock::time_point& deadline, std::stop_token stop) : deadline_(deadline), stop_(std::move(stop)) {}
   ~Channel() { close(); }
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
@@ -236,9 +269,10 @@ class Channel {
   }
 
   [[nodiscard]] bool wait_until(short event, Clock::time_point end) const {
-    constexpr std::chrono::milliseconds kLongestPoll{60'000};
+    const std::chrono::milliseconds longest_poll{stop_.stop_possible() ? 100 : 60'000};
     for (auto now = Clock::now(); now < end; now = Clock::now()) {
-      const auto left = std::min(std::chrono::ceil<std::chrono::milliseconds>(end - now), kLongestPoll);
+      if (stop_.stop_requested()) throw Failure("stopped");
+      const auto left = std::min(std::chrono::ceil<std::chrono::milliseconds>(end - now), longest_poll);
       pollfd watch{.fd = socket_, .events = event};
       if (poll(&watch, 1, static_cast<int>(left.count())) > 0) return true;
     }
@@ -246,6 +280,7 @@ class Channel {
   }
 
   const Clock::time_point& deadline_;
+  std::stop_token stop_;
   int socket_ = -1;
   std::unique_ptr<SSL, decltype(&SSL_free)> session_{nullptr, SSL_free};
   std::array<char, kBlockBytes> received_{};
@@ -256,11 +291,13 @@ class Channel {
 
 class Client::Impl {
  public:
-  Impl(const std::string& url, const ClientOptions& options) : url_(parse_url(url)), timeout_(options.timeout) {
+  Impl(const std::string& url, const ClientOptions& options)
+      : url_(parse_url(url)), timeout_(options.timeout), channel_(deadline_, options.stop) {
     if (url_.tls) tls_ = make_client_tls(options);
   }
 
-  Response send(const Request& request) {
+  Response send(const Request& request, std::function<void(std::string_view)> take) {
+    take_ = std::move(take);
     const std::string wire = format_request(request);
     deadline_ = Clock::now() + timeout_;
     try {
@@ -271,6 +308,9 @@ class Client::Impl {
       channel_.close();
       fail(Fault::kUnavailable, "no response from {}://{}: {}", url_.tls ? "https" : "http", url_.authority,
            failure.what());
+    } catch (...) {
+      channel_.close();  // The rest of the response is still on its way.
+      throw;
     }
   }
 
@@ -317,6 +357,7 @@ class Client::Impl {
       parser.skip(request.method == "HEAD");
       while (!parser.is_done()) {
         parse_or_receive(parser);
+        if (take_ && response.status == 200 && !response.body.empty()) take_(std::exchange(response.body, {}));
         if (response.body.size() > kMaxResponseBytes) throw Failure("the response is larger than 1 GiB");
       }
       if (response.status < 200) continue;
@@ -350,7 +391,8 @@ class Client::Impl {
   std::chrono::milliseconds timeout_;
   TlsContext tls_{nullptr, SSL_CTX_free};
   Clock::time_point deadline_;
-  Channel channel_{deadline_};
+  Channel channel_;
+  std::function<void(std::string_view)> take_;  // Empty unless the body is streamed.
   std::string unparsed_;
   bool response_began_ = false;
 };
@@ -360,6 +402,10 @@ Client::~Client() = default;
 Client::Client(Client&&) noexcept = default;
 Client& Client::operator=(Client&&) noexcept = default;
 
-Response Client::send(const Request& request) { return impl_->send(request); }
+Response Client::send(const Request& request) { return impl_->send(request, {}); }
+
+Response Client::stream(const Request& request, const std::function<void(std::string_view)>& take) {
+  return impl_->send(request, take);
+}
 
 }  // namespace berth::http

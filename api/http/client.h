@@ -2,8 +2,11 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
+#include <string_view>
 
 #include "api/http/message.h"
 
@@ -15,6 +18,10 @@ struct ClientOptions {
   bool insecure = false;                      // Skips the check of the server's certificate.
   std::string certificate;                    // With `key`, a client certificate in PEM files.
   std::string key;
+  std::string ca_pem;  // These three hold what the files above would.
+  std::string certificate_pem;
+  std::string key_pem;
+  std::stop_token stop;  // A stop fails the exchange under way, from any thread.
 };
 
 // For one thread at a time.
@@ -28,6 +35,8 @@ class Client {
 
   // Returns any status. Throws Error (unavailable) if no response comes.
   Response send(const Request& request);
+  // Like `send`, but the body of a 200 goes to `take` piece by piece, as it arrives. What `take` throws is passed on.
+  Response stream(const Request& request, const std::function<void(std::string_view)>& take);
 
  private:
   class Impl;

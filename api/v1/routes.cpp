@@ -1,5 +1,6 @@
 #include "api/measure/routes.h"
 #include "api/external/handlers.h"
+#include "api/kubernetes/extender.h"
 #include "api/route.h"
 #include "api/transfer/audit.h"
 #include "api/transfer/shadow.h"
@@ -100,8 +101,8 @@ std::span<const Route> own_routes() {
   using namespace measure;
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
-    for (const auto part :
-         {ledger_routes, telemetry_routes, model_routes, agent_routes, profile_routes, history_routes, qoe_routes})
+    for (const auto part : {ledger_routes, telemetry_routes, model_routes, agent_routes, profile_routes, history_routes,
+                            qoe_routes, kubernetes::extender_routes})
       std::ranges::copy(part(), std::back_inserter(all));
     return all;
   }();

@@ -88,6 +88,7 @@ Config read_config(Settings settings) {
                 .rescheduler = read_rescheduler(settings.own("rescheduler")),
                 .telemetry = read_telemetry(settings.own("telemetry")),
                 .shadow = read_shadow(settings),
+                .kubernetes = read_kubernetes(settings.own("kubernetes")),
                 .external_clients = read_external_clients(settings.own("api")),
                 .database = storage.text("db", "berth.db"),
                 .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),

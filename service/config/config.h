@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "service/config/auth.h"
+#include "service/config/kubernetes.h"
 #include "service/config/moves.h"
 #include "service/config/networks.h"
 #include "service/config/placement.h"
@@ -54,6 +55,7 @@ struct Config {
   ReschedulerConfig rescheduler;
   TelemetryConfig telemetry;
   ShadowConfig shadow;
+  KubernetesConfig kubernetes;
   Networks external_clients;  // They may call the routes that take no token.
   std::string database;
   std::size_t write_queue_limit = 0;
