@@ -58,7 +58,18 @@ install_test_packages() {
 # The real peers and clients that the kits in ../shared drive.
 install_kit_packages() {
   install_missing python3-gabbi python3-placement python3-nova python3-keystone python3-osc-placement \
-    python3-openstackclient
+    python3-openstackclient python3-yaml
+  install_kubernetes
+}
+
+# Debian has no API server or scheduler. Without these, the Kubernetes kit test is skipped.
+install_kubernetes() {
+  local prefix=$PWD/.cache/kubernetes
+  if [[ ${BERTH_SKIP_PACKAGES:-} == 1 || -n ${BERTH_KUBE_BIN:-} ]] || ! command -v micromamba >/dev/null; then return; fi
+  if [[ -x $prefix/bin/kube-apiserver && -x $prefix/bin/etcd ]]; then return; fi
+  echo "Installing kubernetes-server and etcd" >&2
+  rm -rf "$prefix"
+  micromamba create -y -q -p "$prefix" -c conda-forge kubernetes-server=1.34 etcd
 }
 
 install_lint_packages() {

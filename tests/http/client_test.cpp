@@ -87,6 +87,24 @@ TEST_F(HttpClient, SaysWhyNoResponseCame) {
   EXPECT_THAT(transport_error([&] { refused.send({.method = "GET"}); }), testing::HasSubstr("refused"));
 }
 
+TEST_F(HttpClient, StreamsABodyUntilItIsStopped) {
+  const std::jthread server([&] {
+    const LoopbackSocket socket = listener_.accept_one();
+    EXPECT_THAT(socket.read(kEndOfHead), testing::StartsWith("GET"));
+    socket.write("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n1\r\na\r\n");
+    EXPECT_EQ(socket.read(kEndOfHead), "");
+  });
+  std::stop_source stop;
+  Client client(loopback_url(port_), {.stop = stop.get_token()});
+  std::string taken;
+  const auto take = [&](std::string_view piece) {
+    taken += piece;
+    stop.request_stop();
+  };
+  EXPECT_THAT(transport_error([&] { client.stream({.method = "GET"}, take); }), testing::HasSubstr("stopped"));
+  EXPECT_EQ(taken, "a");
+}
+
 TEST_F(HttpClient, NamesTheHostInItsTlsGreeting) {
   const std::jthread server(
       [&] { EXPECT_THAT(listener_.accept_one().read("localhost"), testing::EndsWith("localhost")); });

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "api/http/client.h"
+#include "core/text.h"
 #include "tests/http/loopback.h"
 #include "tests/support/certificates.h"
 
@@ -283,6 +284,14 @@ TEST_F(HttpServer, CertifiesOnlyClientsThatItsAuthoritySigned) {
   EXPECT_EQ(peer(files.client), "127.0.0.1 true true");
   EXPECT_EQ(peer(files.stranger), "127.0.0.1 true false");
   EXPECT_EQ(peer({}), "127.0.0.1 true false");
+
+  ClientOptions in_memory{.ca_pem = read_file(authority),
+                          .certificate_pem = read_file(files.client.certificate),
+                          .key_pem = read_file(files.client.key)};
+  EXPECT_EQ(Client(loopback_url(port, "https"), in_memory).send({.method = "GET", .target = "/peer"}).body,
+            "127.0.0.1 true true");
+  in_memory.key_pem = read_file(files.stranger.key);
+  EXPECT_THROW(Client(loopback_url(port, "https"), in_memory), Error);
 }
 
 TEST_F(HttpServer, IsTrustedOnlyWithASignedCertificateForItsName) {

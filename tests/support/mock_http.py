@@ -1,4 +1,5 @@
 """A loopback HTTP server that stands in for another service."""
+import contextlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,12 +13,13 @@ class MockServer:
             def respond(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 status, value = answer(self.command, self.path, self.headers, body)
-                text = b"" if value is None else json.dumps(value).encode()
+                text = b"" if value is None else json.dumps(value).encode() + b"\n"
                 self.send_response(status)
                 self.send_header("content-type", "application/json")
                 self.send_header("content-length", str(len(text)))
-                self.end_headers()
-                self.wfile.write(text)
+                with contextlib.suppress(ConnectionError):  # The caller may have stopped waiting.
+                    self.end_headers()
+                    self.wfile.write(text)
 
             do_GET = do_POST = do_PUT = respond
 
