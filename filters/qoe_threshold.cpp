@@ -5,14 +5,8 @@
 namespace berth {
 namespace {
 
-// A resident that already misses its objective bars only newcomers that make it worse.
-float shortfall(const QoeEffect& effect) {
-  if (effect.source == QoeSource::kAverage || (!effect.is_newcomer && effect.points_lost <= 0)) return 0;
-  return effect.objective.shortfall(effect.after);
-}
-
 std::string lacks(std::span<const QoeEffect> effects) {
-  const QoeEffect& worst = *std::ranges::max_element(effects, {}, shortfall);
+  const QoeEffect& worst = *std::ranges::max_element(effects, {}, &QoeEffect::shortfall);
   const std::string who =
       worst.is_newcomer ? "the workload" : "a resident of class " + quote(worst.workload_class->text());
   return fmt::format("would give {} a QoE of {:.4g}, {} of {:.4g}, by the {}", who, worst.after,
@@ -28,10 +22,7 @@ class QoeThreshold final : public Filter {
     if (!QoeForecast::applies(question)) return {};
     const auto forecast = std::make_shared<QoeForecast>(question);
     const auto miss = [forecast](const NodePage& page, const Mask& open, Column<float>& out) {
-      for (std::size_t row = 0; row < kPageRows; ++row) {
-        if (open[row] == 0) continue;
-        for (const auto& effect : forecast->effects(*page.node(row))) out[row] = std::max(out[row], shortfall(effect));
-      }
+      forecast->find_shortfalls(page, open, out);
     };
     return {miss, [forecast](const Node& node) { return lacks(forecast->effects(node)); }, best_effort_,
             [forecast](const Node& node) { return forecast->explain(node); }};

@@ -18,6 +18,13 @@ bool is_same_sample(const LoadPicture::Reading& a, const LoadPicture::Reading& b
 
 float claimed_cpus(const NodePage& page, std::size_t row) { return sum_cpus(page, row, &ResourceColumns::used); }
 
+Column<float> claimed_cpus(const NodePage& page) {
+  Column<float> claimed = page.resource(kVcpu).used;
+  add_scaled(claimed, page.resource(kPcpu).used, 1);
+  add_scaled(claimed, page.resource(kMilliCpu).used, 1.0F / 1000);
+  return claimed;
+}
+
 float cpus_asked(const Workload& workload) {
   return static_cast<float>(workload.amount(kVcpu) + workload.amount(kPcpu)) +
          (static_cast<float>(workload.amount(kMilliCpu)) / 1000);
@@ -72,12 +79,7 @@ void LoadPicture::record(const Fleet& fleet, std::span<const Reading> readings) 
   }
   if (!has_news) return;
   claimed_at_last_sample_.clear();
-  for (const auto& page : fleet.pages()) {
-    Column<float> claimed = page->resource(kVcpu).used;
-    add_scaled(claimed, page->resource(kPcpu).used, 1);
-    add_scaled(claimed, page->resource(kMilliCpu).used, 1.0F / 1000);
-    claimed_at_last_sample_.emplace_back(claimed);
-  }
+  for (const auto& page : fleet.pages()) claimed_at_last_sample_.emplace_back(claimed_cpus(*page));
   sum_up();
 }
 

@@ -10,6 +10,7 @@ namespace berth {
 
 // The CPUs of every kind that a node's claims hold.
 float claimed_cpus(const NodePage& page, std::size_t row);
+Column<float> claimed_cpus(const NodePage& page);
 float cpus_asked(const Workload& workload);
 // Whatever the allocation ratio.
 float physical_cores(const Node& node);

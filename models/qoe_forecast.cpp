@@ -12,6 +12,18 @@ constexpr float kUnseenClaimUse = 0.5F;
 
 bool has_curve(const WorkloadClass* declared) { return declared != nullptr && !declared->qoe_curve.empty(); }
 
+// Nodes lie all over the heap, and waiting for each in turn takes most of a scan's time.
+void prefetch_nodes(const NodePage& page, const Mask& open) {
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    if (open[row] == 0) continue;
+    __builtin_prefetch(page.node(row));
+    __builtin_prefetch(&page.node(row)->cohorts);
+  }
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    if (open[row] != 0) __builtin_prefetch(page.node(row)->cohorts.data());
+  }
+}
+
 }  // namespace
 
 float qoe_at(std::span<const QoePoint> curve, float slowdown) {
@@ -81,13 +93,15 @@ const ClassOutlook::Prediction* QoeForecast::prediction(const Predictors& own, c
 // A model cannot be asked about work that no sample shows, so a node full of it counts as the worst that was seen.
 float QoeForecast::crowded(const Predictors& own, float qoe, float share) {
   const bool can_worsen = (qoe - own.worst) * own.points_per_unit > 0;
-  return can_worsen ? std::lerp(qoe, own.worst, std::clamp(kUnseenClaimUse * share, 0.0F, 1.0F)) : qoe;
+  return can_worsen ? qoe + ((own.worst - qoe) * std::min(kUnseenClaimUse * share, 1.0F)) : qoe;
 }
 
 float QoeForecast::with_latest_claims(const Predictors& own, const Node& node,
-                                      const ClassOutlook::Prediction& predicted) const {
-  const float unseen = claimed_cpus(question_->fleet.page_of(node.id), node.id % kPageRows) - predicted.covered;
-  return crowded(own, predicted.qoe, unseen / predicted.cores);
+                                      const ClassOutlook::Prediction& predicted) {
+  const NodePage& page = question_->fleet.page_of(node.id);
+  if (std::exchange(claimed_page_, &page) != &page) claimed_ = claimed_cpus(page);
+  const float unseen = claimed_[node.id % kPageRows] - predicted.covered;
+  return unseen > 0 ? crowded(own, predicted.qoe, unseen / predicted.cores) : predicted.qoe;
 }
 
 std::optional<QoeEffect> QoeForecast::on_newcomer(const Node& node) {
@@ -133,13 +147,38 @@ std::optional<QoeEffect> QoeForecast::on_resident(const Node& node, const Cohort
   return effect;
 }
 
-std::span<const QoeEffect> QoeForecast::effects(const Node& node) {
-  effects_.clear();
-  if (const auto effect = on_newcomer(node)) effects_.push_back(*effect);
+template <typename Visit>
+void QoeForecast::for_each_effect(const Node& node, Visit visit) {
+  if (const auto effect = on_newcomer(node)) visit(*effect);
   for (const auto& cohort : node.cohorts) {
-    if (const auto effect = on_resident(node, cohort)) effects_.push_back(*effect);
+    if (const auto effect = on_resident(node, cohort)) visit(*effect);
   }
-  return effects_;
+}
+
+std::vector<QoeEffect> QoeForecast::effects(const Node& node) {
+  std::vector<QoeEffect> all;
+  for_each_effect(node, [&](const QoeEffect& effect) { all.push_back(effect); });
+  return all;
+}
+
+// Flattened, so that the effects stay in registers.
+[[gnu::flatten]] void QoeForecast::find_shortfalls(const NodePage& page, const Mask& open, Column<float>& out) {
+  prefetch_nodes(page, open);
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    if (open[row] == 0) continue;
+    for_each_effect(*page.node(row),
+                    [&](const QoeEffect& effect) { out[row] = std::max(out[row], effect.shortfall()); });
+  }
+}
+
+[[gnu::flatten]] void QoeForecast::find_points_lost(const NodePage& page, const Mask& open, float factor,
+                                                    Column<float>& out) {
+  prefetch_nodes(page, open);
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    if (open[row] == 0) continue;
+    for_each_effect(*page.node(row),
+                    [&](const QoeEffect& effect) { out[row] += factor * effect.count * effect.points_lost; });
+  }
 }
 
 std::string QoeForecast::explain(const Node& node) {

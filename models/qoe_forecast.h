@@ -40,6 +40,11 @@ struct QoeEffect {
   float before = 0;  // For the newcomer, its QoE alone.
   float after = 0;
   float points_lost = 0;  // By each, as on a five-point scale.
+
+  // A resident that already misses its objective counts only if it is made worse, and a guess never counts.
+  [[nodiscard]] float shortfall() const {
+    return source == QoeSource::kAverage || (!is_newcomer && points_lost <= 0) ? 0 : objective.shortfall(after);
+  }
 };
 
 // For one decision on one thread.
@@ -52,8 +57,10 @@ class QoeForecast {
   // Nothing if there is no way to tell.
   std::optional<QoeEffect> on_newcomer(const Node& node);
   std::optional<QoeEffect> on_resident(const Node& node, const Cohort& cohort);
-  // All of those. They last until the next call.
-  std::span<const QoeEffect> effects(const Node& node);
+  std::vector<QoeEffect> effects(const Node& node);
+  // For each open row, the greatest shortfall of its effects, or the points that all lose together.
+  void find_shortfalls(const NodePage& page, const Mask& open, Column<float>& out);
+  void find_points_lost(const NodePage& page, const Mask& open, float factor, Column<float>& out);
   // The newcomer's QoE there and what predicted it, in words.
   std::string explain(const Node& node);
 
@@ -71,8 +78,9 @@ class QoeForecast {
   };
 
   [[nodiscard]] const ClassOutlook::Prediction* prediction(const Predictors& own, const Node& node) const;
-  [[nodiscard]] float with_latest_claims(const Predictors& own, const Node& node,
-                                         const ClassOutlook::Prediction& predicted) const;
+  float with_latest_claims(const Predictors& own, const Node& node, const ClassOutlook::Prediction& predicted);
+  template <typename Visit>
+  void for_each_effect(const Node& node, Visit visit);
   static float crowded(const Predictors& own, float qoe, float share);
 
   const Question* question_;
@@ -80,7 +88,8 @@ class QoeForecast {
   std::vector<Predictors> by_slot_;
   float newcomer_cpus_;
   Forecast forecast_;
-  std::vector<QoeEffect> effects_;
+  const NodePage* claimed_page_ = nullptr;
+  Column<float> claimed_;
 };
 
 }  // namespace berth

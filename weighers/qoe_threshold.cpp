@@ -15,11 +15,7 @@ class QoeLoss final : public Weigher {
     if (!QoeForecast::applies(question)) return {};
     const auto forecast = std::make_shared<QoeForecast>(question);
     const auto cost = [this, forecast](const NodePage& page, const Mask& open, Column<float>& out) {
-      for (std::size_t row = 0; row < kPageRows; ++row) {
-        if (open[row] == 0) continue;
-        for (const auto& effect : forecast->effects(*page.node(row)))
-          out[row] += point_cost_ * effect.count * effect.points_lost;
-      }
+      forecast->find_points_lost(page, open, point_cost_, out);
     };
     return {.cost = cost, .note = [forecast](const Node& node) { return forecast->explain(node); }};
   }
