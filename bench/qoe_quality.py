@@ -12,9 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import BERTH, ROOT
+from harness import BERTH
+from iada_quality import DATA
 
-DATA = ROOT.parent / "shared/data"
 TARGETS = {"qoe-video-kth": "frames_per_s", "qoe-web-acme": "response_ms"}
 MODELS = ["mean", "ridge", "trees", "lstm", "blend", "default"]
 
@@ -49,8 +49,8 @@ def main() -> None:
                 before = resource.getrusage(resource.RUSAGE_CHILDREN)
                 error = measure(path, target, model)
                 after = resource.getrusage(resource.RUSAGE_CHILDREN)
-                seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-                print(f"{name}/{path.name:22} {model:8} RMSE {error:8.3f} {seconds:5.1f} s of CPU", flush=True)
+                seconds = (after.ru_utime - before.ru_utime) + (after.ru_stime - before.ru_stime)
+                print(f"{name:14} {path.name:21} {model:8} RMSE {error:8.3f} {seconds:5.1f} s of CPU", flush=True)
 
 
 if __name__ == "__main__":

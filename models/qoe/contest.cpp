@@ -15,7 +15,7 @@ constexpr std::size_t kMostTestRows = 4'000;
 constexpr std::size_t kLeastLstmSamples = 300;
 
 // Validation is noisy. A change of recipe must cut the error to this share, and one model must do so against a blend.
-constexpr double kWorthAChange = 0.99;
+constexpr double kWorthAChange = 0.98;
 constexpr double kWorthGoingAlone = 0.93;
 // The LSTM has one fold, on which it also chose when to stop, so its error flatters it.
 constexpr double kLstmWorthGoingAlone = 0.85;

@@ -53,7 +53,11 @@ BoostedTrees learn_trees(const Draft& draft, const Samples& samples, int depth) 
   std::vector<float> targets = targets_of(samples);
   for (float& target : targets) target = draft.member.target.apply(target);
   const double least_leaf_rows = std::clamp(static_cast<double>(samples.size()) / 50, 2.0, 20.0);
-  return BoostedTrees::train(draft.summaries, targets, {.depth = depth, .least_leaf_rows = least_leaf_rows});
+  // Neighbouring rows and a metric's means are much alike, so each tree gets few of either.
+  const double column_share = std::clamp(6 / static_cast<double>(draft.member.summary_width()), 0.3, 1.0);
+  return BoostedTrees::train(
+      draft.summaries, targets,
+      {.depth = depth, .least_leaf_rows = least_leaf_rows, .row_share = 0.5, .column_share = column_share});
 }
 
 // The trainer refers to all three arguments.

@@ -7,8 +7,6 @@ namespace berth::qoe {
 namespace {
 
 constexpr double kOutlierShare = 0.005;
-// How far past the range in training an input still counts, as a share of that range.
-constexpr float kInputMargin = 0.25F;
 constexpr double kLeastDeviation = 1e-20;
 constexpr double kLargestBound = 10.0 * kLargestValue;
 
@@ -25,10 +23,7 @@ Scale standardise(const std::vector<float>& values, float low, float high) {
 }  // namespace
 
 Scale Scale::fit(const std::vector<float>& values) {
-  const float low = quantile(values, kOutlierShare);
-  const float high = quantile(values, 1 - kOutlierShare);
-  const float margin = kInputMargin * (high - low);
-  return standardise(values, low - margin, high + margin);
+  return standardise(values, quantile(values, kOutlierShare), quantile(values, 1 - kOutlierShare));
 }
 
 Scale Scale::read(const Json& json) {

@@ -1,4 +1,4 @@
-// Brings inputs and targets to the scale that models learn on, and bounds how far they extrapolate.
+// Brings inputs and targets to the scale that models learn on, and keeps them from extrapolating.
 #pragma once
 
 #include <span>
@@ -8,7 +8,7 @@
 
 namespace berth::qoe {
 
-// Standardises a value, after holding it near the range seen in training.
+// Standardises a value, after holding it within the range seen in training, outliers aside.
 struct Scale {
   float low = 0;
   float high = 0;

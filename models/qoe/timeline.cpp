@@ -1,7 +1,6 @@
 #include "models/qoe/timeline.h"
 
 #include <algorithm>
-#include <chrono>
 #include <ctime>
 #include <numeric>
 
