@@ -1,5 +1,7 @@
 #include "models/qoe/dataset.h"
 
+#include <cfloat>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "models/qoe/table.h"
@@ -48,6 +50,7 @@ bool is_counter(const Dataset& data, std::size_t column) {
   std::size_t steps = 0;
   std::size_t rises = 0;
   bool counts_by_one = true;
+  bool creeps = true;  // As seconds since 1970 do, which a float holds only to the nearest 128.
   for (std::size_t at = 1; at < data.samples.size(); ++at) {
     const Sample& before = data.samples[at - 1];
     const Sample& after = data.samples[at];
@@ -57,9 +60,10 @@ bool is_counter(const Dataset& data, std::size_t column) {
     ++steps;
     rises += step > 0 ? 1 : 0;
     counts_by_one = counts_by_one && (step == 0 || step == 1);
+    creeps = creeps && step <= 2 * FLT_EPSILON * data.series.at(after.row, column);
   }
   constexpr std::size_t kLeastRises = 20;
-  return rises >= kLeastRises && (counts_by_one || rises * 10 >= steps * 9);
+  return (rises > 0 && creeps) || (rises >= kLeastRises && (counts_by_one || rises * 10 >= steps * 9));
 }
 
 void keep_telling_columns(Dataset& data, const Training& training) {

@@ -85,9 +85,10 @@ class QoeModel(unittest.TestCase):
         self.assertEqual(self.model.read_text(), expected)
 
     def test_useless_columns_are_skipped_with_a_note(self):
-        rows = [{**row, "host": "a", "cores": 4, "blank": "", "run": row["time"] // 4} for row in samples()]
+        rows = [{**row, "host": "a", "cores": 4, "blank": "", "run": row["time"] // 4,
+                 "sent": 1_700_000_000 + 3 * row["time"]} for row in samples()]
         progress = self.train(rows, "--ignore", "Noise")
-        for name in ("host", "cores", "blank", "run"):
+        for name in ("host", "cores", "blank", "run", "sent"):
             self.assertIn(f"skipped '{name}'", progress)
         self.assertEqual(json.loads(self.model.read_text())["model"]["features"], ["cpu"])
 
