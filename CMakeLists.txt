@@ -42,6 +42,7 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.74 REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(SQLite3 REQUIRED)
+find_package(PostgreSQL REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(spdlog REQUIRED)
@@ -102,7 +103,7 @@ add_custom_command(OUTPUT generated/embedded.cpp DEPENDS ${embedded} cmake/embed
                    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=generated/embedded.cpp
                            -DFILES=${embedded_list} -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(berth_api PRIVATE ${PROJECT_BINARY_DIR}/generated/embedded.cpp)
-berth_library(db berth_core SQLite::SQLite3)
+berth_library(db berth_core SQLite::SQLite3 PostgreSQL::PostgreSQL)
 
 # Nothing refers to a plugin, and a shared object may refer to anything in core and models, so all of them are kept.
 function(berth_link_plugins target)

@@ -1,5 +1,7 @@
 #include "api/application.h"
 
+#include <future>
+
 #include <map>
 
 #include "api/auth/policy.h"
@@ -71,6 +73,12 @@ void reject_unknown_parameters(const Call& call, const Route& route) {
 bool needs_identity(const Call& call, const Route* route) {
   const bool is_public = route != nullptr ? route->access == Access::kPublic : call.path == "/";
   return !is_public && !answer_preflight(call);
+}
+
+// A placement reads only on the writer, which catches up by itself.
+bool needs_ledger(const Call& call) {
+  if (call.path == "/v1/schedule" && call.query.empty()) return false;
+  return call.path != "/metrics" && !call.path.starts_with("/ui");
 }
 
 Outcome dispatch(Call& call, const Route* route) {
@@ -156,6 +164,13 @@ Application::Application(Service& service)
       keystone_workers_(kKeystoneThreads, kMaxWaitingForKeystone),
       shadow_(service.metrics(), std::bind_front(&Application::serve, this)) {}
 
+// The writer may hold requests that it is yet to hand back.
+Application::~Application() {
+  std::promise<void> drained;
+  service_->writer().when_current([&](const std::exception_ptr& /*error*/) { drained.set_value(); });
+  drained.get_future().wait();
+}
+
 std::size_t Application::body_limit(const http::Request& head) const {
   const Route* route = find_route(head.method, path_of(head, *service_->config()));
   return route != nullptr && route->load == Load::kBulk ? kMaxBulkBody : kMaxBody;
@@ -222,7 +237,17 @@ void Application::admit(const std::shared_ptr<Exchange>& exchange, Waiting waiti
     exchange->finish(std::current_exception());
     return;
   }
-  if (!exchange->is_slow && call.request.body.size() <= kMaxInlineBody) {
+  // Nova sends no consistency token, so another replica's last write must be here before anything is read.
+  if (service_->replicas().are_possible() && needs_ledger(call)) {
+    service_->writer().when_current(
+        [this, exchange](const std::exception_ptr& error) { error ? exchange->finish(error) : start(exchange); });
+  } else {
+    start(exchange);
+  }
+}
+
+void Application::start(const std::shared_ptr<Exchange>& exchange) {
+  if (!exchange->is_slow && exchange->call.request.body.size() <= kMaxInlineBody) {
     run(exchange);
   } else if (!workers_.post([this, exchange] { run(exchange); })) {
     exchange->finish(

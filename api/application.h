@@ -16,6 +16,7 @@ namespace berth {
 class Application final : public http::Application {
  public:
   explicit Application(Service& service);
+  ~Application() override;
 
   [[nodiscard]] std::size_t body_limit(const http::Request& head) const override;
   void handle(http::Request request, http::Reply reply) override;
@@ -29,6 +30,7 @@ class Application final : public http::Application {
   void serve(http::Request request, http::Reply reply, bool rehearsal);
   // Identifies the caller, then runs the exchange on a thread that suits it.
   void admit(const std::shared_ptr<Exchange>& exchange, Waiting waiting);
+  void start(const std::shared_ptr<Exchange>& exchange);
   void run(const std::shared_ptr<Exchange>& exchange);
 
   Service* service_;

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "core/registry.h"
 #include "core/text.h"
-#include "db/sqlite_store.h"
 
 namespace berth::cli {
 
@@ -49,16 +48,22 @@ int make_token(const std::string& name, const std::string& role) {
 
 int back_up_database(const Sources& sources, const std::string& target) {
   const std::string database = load_config(sources).database;
-  back_up_sqlite(database, target);
-  fmt::print("Copied {} to {}.\n", database, target);
+  back_up_ledger(database, target);
+  fmt::print("Copied {} to {}.\n", describe_database(database), target);
+  return 0;
+}
+
+int copy_database(const std::string& from, const std::string& to) {
+  copy_ledger(from, to);
+  fmt::print("Copied {} to {}.\n", describe_database(from), describe_database(to));
   return 0;
 }
 
 int check_database(const Sources& sources) {
   const std::string database = load_config(sources).database;
-  const auto problems = check_sqlite(database);
+  const auto problems = check_ledger(database);
   for (const auto& problem : problems) fmt::print(stderr, "{}\n", problem);
-  if (problems.empty()) fmt::print("{} is sound.\n", database);
+  if (problems.empty()) fmt::print("{} is sound.\n", describe_database(database));
   return problems.empty() ? 0 : 1;
 }
 

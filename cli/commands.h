@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/store.h"
+#include "db/database.h"
 #include "service/config/config.h"
 
 namespace berth::cli {
@@ -24,7 +24,6 @@ struct SimulateOptions {
 
 // Flags override files.
 Config load_config(const Sources& sources);
-std::unique_ptr<Store> open_store(const std::string& database);
 
 int serve(const Sources& sources);
 int demo();
@@ -33,6 +32,7 @@ int list_plugins(const Sources& sources);
 int check_config(const Sources& sources);
 int make_token(const std::string& name, const std::string& role);
 int back_up_database(const Sources& sources, const std::string& target);
+int copy_database(const std::string& from, const std::string& to);
 int check_database(const Sources& sources);
 
 }  // namespace berth::cli

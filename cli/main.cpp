@@ -57,7 +57,9 @@ class CommandLine {
   }
 
   CLI::App& with_database(CLI::App& command) {
-    with_config(command).add_option("--db", sources_.database, "The ledger (default: berth.db)")->type_name("FILE");
+    with_config(command)
+        .add_option("--db", sources_.database, "The ledger: a file, or postgresql://... (default: berth.db)")
+        ->type_name("FILE|URL");
     return command;
   }
 
@@ -92,6 +94,10 @@ class CommandLine {
                           [this] { return back_up_database(sources_, target_); }))
         .add_option("TO,--to", target_, "A new file")
         ->required();
+    auto& copy = command(db, "copy", "Copy a ledger between SQLite and PostgreSQL",
+                         [this] { return copy_database(sources_.database, target_); });
+    copy.add_option("FROM,--from,--db", sources_.database, "A file, or postgresql://...")->required();
+    copy.add_option("TO,--to", target_, "A new file, or an empty database")->required();
     with_database(command(db, "check", "Check the file and the ledger in it", [this] {
       return check_database(sources_);
     })).add_option("FILE", sources_.database, "The same as --db");

@@ -4,7 +4,6 @@
 #include "cli/commands.h"
 #include "cli/signals.h"
 #include "core/text.h"
-#include "db/sqlite_store.h"
 
 namespace berth::cli {
 namespace {
@@ -61,11 +60,10 @@ Config load_config(const Sources& sources) {
   Config config = read_config_files(sources.config_files);
   if (!sources.listen.empty()) config.server.listen = parse_endpoint(sources.listen);
   if (!sources.database.empty()) config.database = sources.database;
+  describe_database(config.database);  // It refuses a malformed URL.
   check_exposure(config);
   return config;
 }
-
-std::unique_ptr<Store> open_store(const std::string& database) { return open_sqlite_store(database); }
 
 int serve(const Sources& sources) {
   const Signals signals;
@@ -75,7 +73,7 @@ int serve(const Sources& sources) {
     log(LogLevel::kWarning, "auth_strategy = noauth2 lets whoever can connect be an administrator");
   }
   Service service(config, open_store(config.database), post_to_webhook);
-  const kubernetes::ClusterSync cluster(service, [] { return true; });
+  const kubernetes::ClusterSync cluster(service, [&service] { return service.replicas().is_leader(); });
   Application application(service);
   http::Server server(server_options(config.server), application);
   const std::string& host = config.server.listen.host;

@@ -4,7 +4,6 @@
 
 #include "cli/commands.h"
 #include "core/text.h"
-#include "db/sqlite_store.h"
 #include "service/learning/course.h"
 
 namespace berth::cli {
@@ -13,7 +12,7 @@ int simulate(const SimulateOptions& options) {
   sim::Invocation invocation{.scenario = options.scenario,
                              .read_ledger =
                                  [](const std::string& path) {
-                                   Fleet fleet = read_sqlite_ledger(path);
+                                   Fleet fleet = read_ledger(path);
                                    apply_learning(fleet);
                                    return fleet;
                                  },

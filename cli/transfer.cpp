@@ -7,7 +7,6 @@
 #include "api/transfer/download.h"
 #include "api/transfer/upload.h"
 #include "core/text.h"
-#include "db/sqlite_store.h"
 #include "service/clock.h"
 
 namespace berth::cli {
@@ -17,8 +16,8 @@ namespace {
 Fleet load_empty(Store& store, const std::string& database) {
   Fleet fleet = store.load();
   if (fleet.node_count() == 0) return fleet;
-  fail(Fault::kConflict, "{} is not empty: it holds {}. Import into a new file with --db", database,
-       transfer::contents_of(fleet, {}).summary());
+  fail(Fault::kConflict, "{} is not empty: it holds {}. Import into a new ledger with --db",
+       describe_database(database), transfer::contents_of(fleet, {}).summary());
 }
 
 std::vector<Change> changes_to_load(Fleet fleet, const transfer::Contents& contents) {
@@ -42,7 +41,7 @@ void create_ledger(const std::string& database, const std::vector<Change>& chang
 }
 
 transfer::Contents read_contents(const Config& config) {
-  return transfer::contents_of(read_sqlite_ledger(config.database), config.placement);
+  return transfer::contents_of(read_ledger(config.database), config.placement);
 }
 
 int report_differences(const std::vector<std::string>& differences, const std::string& database,
@@ -68,9 +67,10 @@ void print_suspects(std::string_view verdict, const Json& consumers) {
 int import_ledger(const Sources& sources, const transfer::RemoteOptions& from) {
   const std::string database = load_config(sources).database;
   // An existing file is vetted and locked before the long download; a new one is made only after it.
-  const auto store = std::filesystem::exists(database) ? open_store(database) : nullptr;
+  const auto store = !is_database_file(database) || std::filesystem::exists(database) ? open_store(database) : nullptr;
   const Fleet fleet = store ? load_empty(*store, database) : Fleet();
-  if (const auto folder = std::filesystem::absolute(database).parent_path(); !std::filesystem::is_directory(folder)) {
+  if (const auto folder = std::filesystem::absolute(database).parent_path();
+      !store && !std::filesystem::is_directory(folder)) {
     invalid("database {}: there is no folder {}", database, folder.string());
   }
   transfer::Remote remote(from);

@@ -96,6 +96,9 @@ class Fleet {
   // While this count stays the same, so does the node that each NodeId stands for.
   [[nodiscard]] std::uint64_t nodes_removed() const { return nodes_removed_; }
 
+  // For one that was loaded afresh to replace `earlier`, whose NodeIds no longer hold.
+  void succeed(const Fleet& earlier) { nodes_removed_ = earlier.nodes_removed_ + 1; }
+
   // The share of a resource's capacity that is in use, over all nodes.
   [[nodiscard]] double fill(const Symbol& resource) const;
 

@@ -2,13 +2,11 @@
 
 #include <map>
 
+#include "db/assembly.h"
 #include "db/change_codec.h"
-#include "db/net_changes.h"
 
 namespace berth::db {
 namespace {
-
-using ProvidersByUuid = std::map<Uuid, Cow<Provider>>;
 
 // Rows whose first column names their owner, read in step with the owners: both are in key order.
 class OwnedRows {
@@ -67,56 +65,6 @@ ProvidersByUuid read_providers(Connection& connection) {
   aggregates.expect_end("provider_aggregates");
   labels.expect_end("provider_labels");
   return providers;
-}
-
-void overlay(ProvidersByUuid& providers, const NetChanges& journal) {
-  for (const auto& [uuid, provider] : journal.providers) providers[uuid] = provider;
-  std::erase_if(providers, [](const auto& entry) { return !entry.second; });
-  for (const auto& [uuid, touch] : journal.touches) {
-    const auto found = providers.find(uuid);
-    if (found == providers.end()) fail(Fault::kUnavailable, "the journal names a missing provider, {}", uuid.text());
-    found->second.edit().generation = touch.generation;
-    found->second.edit().updated_at = touch.updated_at;
-  }
-}
-
-// Roots by name, then each provider's children by name.
-void add_providers(ProvidersByUuid providers, Fleet& fleet) {
-  std::vector<Cow<Provider>> by_name;
-  by_name.reserve(providers.size());
-  for (auto& entry : providers) by_name.push_back(std::move(entry.second));
-  std::ranges::sort(by_name, {}, [](const auto& provider) { return std::tie(provider->name, provider->uuid); });
-
-  std::vector<Cow<Provider>> ready;
-  std::multimap<Uuid, Cow<Provider>> waiting;
-  for (auto& provider : by_name) {
-    if (const auto parent = provider->parent) {
-      waiting.emplace(*parent, std::move(provider));
-    } else {
-      ready.push_back(std::move(provider));
-    }
-  }
-  for (std::size_t at = 0; at < ready.size(); ++at) {
-    const auto [first, last] = waiting.equal_range(ready[at]->uuid);
-    fleet.apply(PutProvider{std::move(ready[at])});
-    for (auto child = first; child != last; ++child) ready.push_back(std::move(child->second));
-    waiting.erase(first, last);
-  }
-  if (!waiting.empty()) {
-    const auto& [parent, orphan] = *waiting.begin();
-    fail(Fault::kUnavailable, "the parent of provider {}, {}, is missing or has no root", orphan->name, parent.text());
-  }
-}
-
-void add_consumer(Cow<Consumer> consumer, Fleet& fleet) {
-  if (consumer->allocations.empty()) fail(Fault::kUnavailable, "consumer {} holds nothing", consumer->uuid.text());
-  const Change change = PutConsumer{std::move(consumer)};
-  try {
-    fleet.apply(change);
-  } catch (const std::logic_error& missing_provider) {
-    fail(Fault::kUnavailable, "consumer {} has an allocation, but {}",
-         std::get<PutConsumer>(change).consumer->uuid.text(), missing_provider.what());
-  }
 }
 
 void add_consumers(Connection& connection, const NetChanges& journal, Fleet& fleet) {
@@ -185,7 +133,7 @@ Fleet load_fleet(Connection& connection) {
   add_others(connection, fleet);
   for (const auto& change : journal.others) fleet.apply(change);
   auto providers = read_providers(connection);
-  overlay(providers, journal);
+  apply_provider_changes(providers, journal);
   add_providers(std::move(providers), fleet);
   add_consumers(connection, journal, fleet);
   return fleet;

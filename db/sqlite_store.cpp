@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "db/assembly.h"
 #include "db/change_codec.h"
 #include "db/ledger_file.h"
 #include "db/sqlite_fold.h"
@@ -189,17 +190,6 @@ void copy_database(Connection& source, const std::string& file) {
   target.execute("PRAGMA journal_mode = DELETE");
 }
 
-void check_inventories(const Fleet& fleet, std::vector<std::string>& problems) {
-  fleet.consumers().for_each([&](const Uuid&, const Cow<Consumer>& consumer) {
-    for (const auto& held : consumer->allocations) {
-      const Provider& provider = *fleet.provider(held.provider);
-      if (provider.inventory(held.resource) != nullptr) continue;
-      problems.push_back(fmt::format("consumer {} holds {} on provider {}, which has no such inventory",
-                                     consumer->display_name(), held.resource.text(), provider.name));
-    }
-  });
-}
-
 }  // namespace
 }  // namespace db
 
@@ -242,7 +232,7 @@ std::vector<std::string> check_sqlite(const std::string& path) {
       if (rows.bytes(0) != "ok") problems.push_back(rows.text(0));
     }
     // Loading decodes the journal, and stops at a missing parent or provider.
-    db::check_inventories(db::load_fleet(reader), problems);
+    std::ranges::copy(db::missing_inventories(db::load_fleet(reader)), std::back_inserter(problems));
   } catch (const Error& error) {
     problems.emplace_back(error.what());
   }

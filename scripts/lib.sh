@@ -47,12 +47,13 @@ install_missing() {
 # Arguments are further packages, so that apt-get runs once.
 install_build_packages() {
   install_missing g++ cmake ninja-build ccache lld libboost-dev libssl-dev libsqlite3-dev nlohmann-json3-dev \
-    libfmt-dev libspdlog-dev prometheus-cpp-dev libcli11-dev libeigen3-dev libyaml-cpp-dev libsvm-dev libxgboost-dev "$@"
+    libfmt-dev libspdlog-dev prometheus-cpp-dev libcli11-dev libeigen3-dev libyaml-cpp-dev libsvm-dev libxgboost-dev \
+    libpq-dev "$@"
 }
 
 install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev librapidcheck-dev curl jq sqlite3 openssl python3 python3-numpy \
-    stress-ng prometheus-node-exporter "$@"
+    stress-ng prometheus-node-exporter postgresql "$@"
 }
 
 # The real peers and clients that the kits in ../shared drive.

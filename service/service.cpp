@@ -15,8 +15,12 @@ namespace berth {
 // Telemetry, and the jobs that read it.
 struct Service::Analysts {
   explicit Analysts(Service& service)
-      : workshop{&service.writer_, &service.metrics_, &telemetry, &service.rebalancer_,
-                 [&service] { return service.config(); }} {}
+      : workshop{&service.writer_,
+                 &service.metrics_,
+                 &telemetry,
+                 &service.rebalancer_,
+                 [&service] { return service.config(); },
+                 &service.replicas_} {}
 
   TelemetryStore telemetry;
   Workshop workshop;
@@ -31,11 +35,16 @@ Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
       placements_(metrics_.counter("placements_total", "Workloads placed.")),
       refusals_(metrics_.counter("refusals_total", "Requests for which no node was found.")),
       writer_(std::move(store), config_->write_queue_limit, metrics_),
+      replicas_(writer_),
       rebalancer_(
-          writer_, metrics_, [this] { return this->config(); }, std::move(courier)),
+          writer_, replicas_, metrics_, [this] { return this->config(); }, std::move(courier)),
       learning_(writer_, metrics_),
       analysts_(std::make_unique<Analysts>(*this)),
       move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {
+  replicas_.set_receiver([this](std::string_view topic, std::string_view body) {
+    if (topic == kSamplesTopic) intake().take_from_replica(body);
+    if (topic == kTriggerTopic && replicas_.is_leader()) rebalancer_.trigger(std::string(body));
+  });
   // Learning started before the cells from solo profiles were back.
   if (!profile_estimates(*writer_.snapshot())) return;
   const auto settled = std::make_shared<std::promise<void>>();
@@ -43,7 +52,7 @@ Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
   settled->get_future().wait();
 }
 
-Service::~Service() = default;
+Service::~Service() { replicas_.set_receiver({}); }
 
 const TelemetryStore& Service::telemetry() { return analysts_->telemetry; }
 TelemetryIntake& Service::intake() { return analysts_->intake; }
@@ -51,7 +60,7 @@ Profiler& Service::profiler() { return analysts_->profiler; }
 Historian& Service::historian() { return analysts_->historian; }
 
 void Service::expire_due_moves() {
-  if (!writer_.is_healthy() || !has_moves_due(*writer_.snapshot(), unix_time())) return;
+  if (!writer_.is_healthy() || !replicas_.is_leader() || !has_moves_due(*writer_.snapshot(), unix_time())) return;
   std::vector<std::string> expired;
   writer_.run([&](Transaction& transaction) { expired = expire_moves(transaction); });
   for (const auto& name : expired)
@@ -81,6 +90,7 @@ std::string Service::render_metrics() {
   metrics_.gauge("nodes", "Nodes in the ledger.").set(static_cast<double>(fleet->node_count()));
   metrics_.gauge("workloads", "Workloads in the ledger.").set(static_cast<double>(fleet->consumers().size()));
   metrics_.gauge("storage_up", "1 while the database takes writes.").set(writer_.is_healthy() ? 1 : 0);
+  metrics_.gauge("leader", "1 while this replica runs the background jobs.").set(replicas_.is_leader() ? 1 : 0);
   for (const Symbol& resource : {kVcpu, kMemoryMb, kDiskGb}) {
     metrics_.gauge("fill_ratio", "Share of the fleet's capacity in use.", {{"resource", std::string(resource.text())}})
         .set(fleet->fill(resource));

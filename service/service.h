@@ -30,6 +30,7 @@ class Service {
   void reconfigure(Config config);
 
   Writer& writer() { return writer_; }
+  Replicas& replicas() { return replicas_; }
   Rebalancer& rebalancer() { return rebalancer_; }
   Learning& learning() { return learning_; }
   const TelemetryStore& telemetry();
@@ -55,6 +56,7 @@ class Service {
   Metrics::Counter refusals_;
   DecisionLog decisions_;
   Writer writer_;
+  Replicas replicas_;
   Rebalancer rebalancer_;
   Learning learning_;
   std::unique_ptr<Analysts> analysts_;

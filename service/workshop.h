@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/config/config.h"
+#include "service/replicas.h"
 #include "service/writer.h"
 
 namespace berth {
@@ -15,6 +16,7 @@ struct Workshop {
   TelemetryStore* telemetry = nullptr;
   Rebalancer* rebalancer = nullptr;
   std::function<std::shared_ptr<const Config>()> config;
+  Replicas* replicas = nullptr;
 };
 
 }  // namespace berth

@@ -17,10 +17,6 @@ std::exception_ptr unavailable(const std::string& detail) {
   return std::make_exception_ptr(Error(Fault::kUnavailable, detail));
 }
 
-std::exception_ptr storage_failure() {
-  return unavailable("The ledger could not be written, so this request was not acknowledged. Send it again.");
-}
-
 template <typename Item>
 void move_to_end(std::vector<Item>& from, std::vector<Item>& to) {
   to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
@@ -29,16 +25,23 @@ void move_to_end(std::vector<Item>& from, std::vector<Item>& to) {
 
 }  // namespace
 
+std::exception_ptr Writer::storage_failure() {
+  return unavailable("The database failed, so this request was not acknowledged. Send it again.");
+}
+
 Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics)
     : store_(std::move(store)),
+      sharing_(store_->sharing()),
       queue_limit_(queue_limit),
       failures_(metrics.counter("storage_failures_total", "Failed writes to the database.")),
       commit_time_(metrics.timer("commit_duration_seconds", "Time to make a group of writes durable.")),
       queue_depth_(metrics.gauge("write_queue_depth", "Writes accepted and not yet answered.")),
       tip_(std::make_shared<const Fleet>(store_->load())),
       published_(tip_),
-      decider_([this] { decide_forever(); }),
-      committer_([this] { commit_forever(); }) {}
+      decider_([this] { sharing_ != nullptr ? share_forever() : decide_forever(); }),
+      committer_([this] {
+        if (sharing_ == nullptr) commit_forever();
+      }) {}
 
 Writer::~Writer() {
   const auto signal = [this](bool& flag, bool value, std::condition_variable& waiter) {
@@ -62,25 +65,40 @@ bool Writer::is_healthy() const {
   return tip_ != nullptr;
 }
 
-void Writer::submit(Job job, Done done) {
+void Writer::enqueue(Task task) {
   std::unique_lock lock(mutex_);
   if (unreported_ >= queue_limit_ || stopping_) {
     lock.unlock();
-    done(unavailable("Too many writes are waiting. Nothing was changed; try again shortly."));
+    task.done(unavailable("Too many writes are waiting. Nothing was changed; try again shortly."));
     return;
   }
   ++unreported_;
-  queue_.push_back({std::move(job), std::move(done)});
+  queue_.push_back(std::move(task));
   lock.unlock();
   has_tasks_.notify_one();
 }
 
-void Writer::run(Job job) {
+void Writer::await(Job job, bool is_durable) {
   const auto outcome = std::make_shared<std::promise<void>>();
   auto future = outcome->get_future();
-  submit(std::move(job),
-         [outcome](const auto& error) { error ? outcome->set_exception(error) : outcome->set_value(); });
+  enqueue({std::move(job),
+           [outcome](const auto& error) { error ? outcome->set_exception(error) : outcome->set_value(); }, is_durable});
   future.get();
+}
+
+void Writer::submit(Job job, Done done) { enqueue({std::move(job), std::move(done), true}); }
+void Writer::run(Job job) { await(std::move(job), true); }
+void Writer::submit_derivation(Job job, Done done) { enqueue({std::move(job), std::move(done), false}); }
+void Writer::run_derivation(Job job) { await(std::move(job), false); }
+
+void Writer::when_current(Done done) {
+  sharing_ != nullptr ? submit_derivation([](Transaction& /*transaction*/) {}, std::move(done)) : done(nullptr);
+}
+
+Snapshot Writer::reload() {
+  Fleet fleet = store_->load();
+  fleet.succeed(*snapshot());
+  return std::make_shared<const Fleet>(std::move(fleet));
 }
 
 Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
@@ -94,6 +112,7 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
     Transaction transaction(fleet, group.changes, unix_time());
     try {
       task.job(transaction);
+      if (!task.is_durable && group.changes.size() > mark) throw std::logic_error("a derivation recorded a change");
       if (transaction.has_derived()) {
         checkpoint = fleet;
         checkpoint_mark = group.changes.size();
@@ -176,7 +195,7 @@ void Writer::recover(std::string_view cause, std::vector<Task> lost) {
     lock.unlock();
     Snapshot reloaded;
     try {
-      reloaded = std::make_shared<const Fleet>(store_->load());
+      reloaded = reload();
     } catch (const std::exception& error) {
       if (!lost.empty()) log(LogLevel::kError, "cannot read the database back yet: {}", error.what());
     }

@@ -40,11 +40,20 @@ class Writer {
   void submit(Job job, Done done);
   // Waits, and throws what went wrong.
   void run(Job job);
+  // The same two for a job that only derives, which need not lock a shared ledger.
+  void submit_derivation(Job job, Done done);
+  void run_derivation(Job job);
+  // Calls `done` once the snapshot holds every write that any replica has acknowledged so far.
+  void when_current(Done done);
+
+  // Null unless other replicas may write too.
+  [[nodiscard]] Sharing* sharing() const { return sharing_; }
 
  private:
   struct Task {
     Job job;
     Done done;
+    bool is_durable = true;
     std::exception_ptr error;
   };
   struct Group {
@@ -53,6 +62,10 @@ class Writer {
     Snapshot result;
   };
 
+  static std::exception_ptr storage_failure();
+  void enqueue(Task task);
+  void await(Job job, bool is_durable);
+  [[nodiscard]] Snapshot reload();
   void decide_forever();
   Group decide(std::vector<Task> tasks, const Snapshot& base);
   void commit_forever();
@@ -60,7 +73,15 @@ class Writer {
   void recover(std::string_view cause, std::vector<Task> lost);
   void report(std::vector<Task>& tasks, const std::exception_ptr& failure);
 
+  // In writer_shared.cpp.
+  void share_forever();
+  void share(std::vector<Task> tasks);
+  Snapshot catch_up(bool to_write);
+  void publish(Snapshot fleet);
+
   std::unique_ptr<Store> store_;
+  Sharing* sharing_;
+  bool is_behind_ = false;  // The snapshot lacks changes that the shared store has handed out.
   std::size_t queue_limit_;
   Metrics::Counter failures_;
   Metrics::Timer commit_time_;

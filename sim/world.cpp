@@ -92,7 +92,9 @@ class WorldReader {
     if (sources == 0) lacks(options, "[fleet] needs one of nodes, file and database");
     if (sources > 1) options.reject(is_live_ ? "database" : "file", "give only one of nodes, file and database");
     if (is_live_) {
-      world_.fleet = scenario_->invocation().read_ledger(scenario_->resolve(options.text("database")));
+      world_.fleet = scenario_->invocation().read_ledger(options.text("database").find("://") != std::string::npos
+                                                             ? options.text("database")
+                                                             : scenario_->resolve(options.text("database")));
     } else if (options.has("file")) {
       add_nodes(scenario_->read(options, "file", read_fleet_csv));
     } else {

@@ -71,7 +71,7 @@ void Estimator::refresh() {
   renew_estimates(*snapshot);
   const auto outdated = outdated_types(*snapshot, estimates_);
   if (outdated.empty() && profile_estimates(*snapshot).get() == estimates_.get()) return;
-  writer_->run([&](Transaction& transaction) {
+  writer_->run_derivation([&](Transaction& transaction) {
     const Fleet& fleet = transaction.fleet();
     const auto* before = fleet.overlays().find<ProfileLayer>();
     ProfileLayer layer = before != nullptr ? *before : ProfileLayer();

@@ -100,7 +100,7 @@ void Gatherer::gather() {
   }
   note_starts(*fleet, nodes);
   previous_ = fleet;
-  if (!records.empty()) store(records, config.history_records);
+  if (!records.empty() && workshop_->replicas->is_leader()) store(records, config.history_records);
 }
 
 }  // namespace berth

@@ -95,7 +95,7 @@ void Matcher::refresh() {
     if (matched.excess) matches.push_back({uuid, matched.excess});
   }
   HistoryPicture picture(history_, *fleet, matches);
-  workshop_->writer->run([&](Transaction& transaction) { transaction.overlay(std::move(picture)); });
+  workshop_->writer->run_derivation([&](Transaction& transaction) { transaction.overlay(std::move(picture)); });
   unpublished_ = false;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/json_writer.h"
 #include "core/text.h"
+#include "service/history/documents.h"
 #include "service/learning/records.h"
 #include "service/log.h"
 
@@ -24,9 +25,30 @@ Course::Course(const Fleet& fleet, Symbol node_type)
       epoch_(learning_epoch(fleet, node_type_)),
       uploaded_(matrix_without_profiles(fleet, node_type_)),
       start_(uploaded_),
-      in_force_(uploaded_),
-      logged_(replay_observations(fleet, node_type_, learner_)),
-      stale_(logged_ > 0) {}
+      in_force_(uploaded_) {
+  absorb_log(fleet);
+}
+
+// Other replicas append to the log too, and may rewrite it.
+void Course::absorb_log(const Fleet& fleet) {
+  const Fleet::Documents& log = observation_log(fleet, node_type_);
+  bool was_rewritten = false;
+  absorbed_.for_each([&](const std::string& key, const Cow<std::string>& batch) {
+    was_rewritten = was_rewritten || log.find(key) == nullptr || log.find(key)->get() != batch.get();
+  });
+  if (!was_rewritten && log.size() == absorbed_.size()) return;
+  if (was_rewritten) {
+    learner_ = {};
+    absorbed_ = {};
+    logged_ = 0;
+  }
+  log.for_each([&](const std::string& key, const Cow<std::string>& batch) {
+    if (absorbed_.find(key) == nullptr) logged_ += replay_batch(*batch, learner_);
+  });
+  for (std::size_t at = 0; was_rewritten && at < unsaved_.size(); ++at) learner_.observe(unsaved_[at]);
+  absorbed_ = log;
+  stale_ = true;
+}
 
 bool Course::is_current(const Fleet& fleet) const {
   return matrix_without_profiles(fleet, node_type_).get() == in_force_.get() &&
@@ -42,6 +64,7 @@ bool Course::observe(const Observation& observation) {
 
 bool Course::publish(Writer& writer) {
   const Snapshot fleet = writer.snapshot();
+  absorb_log(*fleet);
   const bool borrows = !uploaded_ && node_type_ != kDefaultNodeType;
   const auto borrowed = borrows ? own_matrix(*fleet, kDefaultNodeType) : Cow<SlowdownMatrix>();
   if (auto estimates = profile_estimates(*fleet); estimates.get() != estimates_.get()) {
@@ -54,20 +77,29 @@ bool Course::publish(Writer& writer) {
   const Cow matrix(learner_.estimate(node_type_, {borrows ? borrowed.get() : start_.get(), borrows}));
   CellSet overruled = overruled_in(*matrix);
   const Cow shown(describe_cells(overruled));
-  const bool rewrites = logged_ + unsaved_.size() > (2 * learner_.size()) + kLogSlack ||
-                        observation_batches(*fleet, node_type_) >= kMostLogBatches;
-  const Cow batch(rewrites ? encode_observations(learner_.remembered()) : encode_observations(unsaved_));
+  const bool is_overgrown =
+      logged_ + unsaved_.size() > (2 * learner_.size()) + kLogSlack || absorbed_.size() >= kMostLogBatches;
+  const Cow news(encode_observations(unsaved_));
+  const Cow all(is_overgrown ? encode_observations(learner_.remembered()) : "");
   bool current = false;
+  bool rewrites = false;
+  Fleet::Documents absorbed = absorbed_;
   writer.run([&](Transaction& transaction) {
     current = is_current(transaction.fleet());
     if (!current) return;
-    if (rewrites) drop_observations(transaction, node_type_);
-    if (!batch->empty()) append_observations(transaction, node_type_, batch);
+    rewrites = is_overgrown && are_same_documents(absorbed_, observation_log(transaction.fleet(), node_type_));
+    if (rewrites) {
+      drop_observations(transaction, node_type_);
+      absorbed = {};
+    }
+    const auto& batch = rewrites ? all : news;
+    if (!batch->empty()) absorbed.set(append_observations(transaction, node_type_, batch), batch);
     transaction.derive(PutMatrix{matrix});
     show_overruled_cells(transaction, node_type_, shown);
   });
   if (!current) return false;
 
+  absorbed_ = std::move(absorbed);
   in_force_ = matrix;
   borrowed_ = borrowed;
   logged_ = rewrites ? learner_.size() : logged_ + unsaved_.size();

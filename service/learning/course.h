@@ -27,6 +27,7 @@ class Course {
  private:
   using CellSet = std::set<std::pair<std::size_t, std::size_t>>;
 
+  void absorb_log(const Fleet& fleet);
   [[nodiscard]] CellSet overruled_in(const SlowdownMatrix& matrix) const;
   [[nodiscard]] std::string describe_cells(const CellSet& cells) const;
   void log_changes(const CellSet& overruled) const;
@@ -41,6 +42,7 @@ class Course {
   Cow<SlowdownMatrix> borrowed_;
   Learner learner_;
   std::vector<Observation> unsaved_;
+  Fleet::Documents absorbed_;  // The batches of the log that the learner has seen.
   std::size_t logged_ = 0;
   bool stale_ = false;
   CellSet overruled_;

@@ -33,14 +33,24 @@ std::vector<Symbol> observed_types(const Fleet& fleet) {
   return types;
 }
 
+const Fleet::Documents& observation_log(const Fleet& fleet, const Symbol& node_type) {
+  return fleet.documents(log_kind(node_type));
+}
+
+std::size_t replay_batch(std::string_view batch, Learner& learner) {
+  std::size_t count = 0;
+  // A line each, since a whole batch may be more than one JSON value can hold.
+  for (std::size_t from = 0, to = 0; (to = batch.find('\n', from)) != std::string::npos; from = to + 1) {
+    learner.observe(decode_observation(Json::parse(batch.substr(from, to - from))));
+    ++count;
+  }
+  return count;
+}
+
 std::size_t replay_observations(const Fleet& fleet, const Symbol& node_type, Learner& learner) {
   std::size_t count = 0;
-  fleet.documents(log_kind(node_type)).for_each([&](const std::string& /*key*/, const Cow<std::string>& batch) {
-    // A line each, since a whole batch may be more than one JSON value can hold.
-    for (std::size_t from = 0, to = 0; (to = batch->find('\n', from)) != std::string::npos; from = to + 1) {
-      learner.observe(decode_observation(Json::parse(std::string_view(*batch).substr(from, to - from))));
-      ++count;
-    }
+  observation_log(fleet, node_type).for_each([&](const std::string& /*key*/, const Cow<std::string>& batch) {
+    count += replay_batch(*batch, learner);
   });
   return count;
 }
@@ -63,9 +73,10 @@ std::string encode_observations(std::span<const Observation> observations) {
   return text;
 }
 
-void append_observations(Transaction& transaction, const Symbol& node_type, Cow<std::string> encoded) {
-  const std::size_t position = observation_batches(transaction.fleet(), node_type);
-  transaction.record(PutDocument{log_kind(node_type), fmt::format("{:08}", position), std::move(encoded)});
+std::string append_observations(Transaction& transaction, const Symbol& node_type, Cow<std::string> encoded) {
+  std::string key = fmt::format("{:08}", observation_batches(transaction.fleet(), node_type));
+  transaction.record(PutDocument{log_kind(node_type), key, std::move(encoded)});
+  return key;
 }
 
 void drop_observations(Transaction& transaction, const Symbol& node_type) {
@@ -76,7 +87,8 @@ void drop_observations(Transaction& transaction, const Symbol& node_type) {
 
 std::string_view overruled_cells(const Fleet& fleet, const Symbol& node_type) {
   const std::string* json = fleet.document(kOverruledKind, node_type.text());
-  return json != nullptr ? std::string_view(*json) : "[]";
+  // An upload to another replica empties the log, but cannot drop what this one derived.
+  return json != nullptr && observation_batches(fleet, node_type) > 0 ? std::string_view(*json) : "[]";
 }
 
 void show_overruled_cells(Transaction& transaction, const Symbol& node_type, Cow<std::string> json) {

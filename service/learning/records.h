@@ -13,12 +13,15 @@ namespace berth {
 
 // The node types that have observations.
 std::vector<Symbol> observed_types(const Fleet& fleet);
-// Returns how many the log holds.
+const Fleet::Documents& observation_log(const Fleet& fleet, const Symbol& node_type);
+// These two return how many observations there were.
+std::size_t replay_batch(std::string_view batch, Learner& learner);
 std::size_t replay_observations(const Fleet& fleet, const Symbol& node_type, Learner& learner);
 std::size_t observation_batches(const Fleet& fleet, const Symbol& node_type);
 
 std::string encode_observations(std::span<const Observation> observations);
-void append_observations(Transaction& transaction, const Symbol& node_type, Cow<std::string> encoded);
+// Returns the batch's key in the log.
+std::string append_observations(Transaction& transaction, const Symbol& node_type, Cow<std::string> encoded);
 void drop_observations(Transaction& transaction, const Symbol& node_type);
 
 // The uploaded cells that learning has replaced, as a JSON list.

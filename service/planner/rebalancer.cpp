@@ -19,9 +19,10 @@ void set_rebalancer_stopped(Transaction& transaction, bool stopped) {
                              : DropDocument{kSwitches, kRebalancerStop});
 }
 
-Rebalancer::Rebalancer(Writer& writer, Metrics& metrics, std::function<std::shared_ptr<const Config>()> config,
-                       Courier courier)
+Rebalancer::Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
+                       std::function<std::shared_ptr<const Config>()> config, Courier courier)
     : writer_(&writer),
+      replicas_(&replicas),
       metrics_(&metrics),
       config_(std::move(config)),
       courier_(std::move(courier)),
@@ -49,8 +50,9 @@ std::optional<std::string> Rebalancer::take_cause(const RebalancerConfig& config
 void Rebalancer::tick() {
   const auto config = config_();
   if (!writer_->is_healthy()) return;
-  if (is_rebalancer_stopped(*writer_->snapshot())) {
+  if (const bool leads = replicas_->is_leader(); !leads || is_rebalancer_stopped(*writer_->snapshot())) {
     const std::scoped_lock lock(mutex_);
+    if (cause_ && !leads) replicas_->send(kTriggerTopic, *cause_);
     cause_.reset();
     delivery_.reset();
     return;

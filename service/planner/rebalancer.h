@@ -7,6 +7,7 @@
 #include "service/config/config.h"
 #include "service/planner/plan_store.h"
 #include "service/planner/rescue.h"
+#include "service/replicas.h"
 #include "service/ticker.h"
 #include "service/writer.h"
 
@@ -19,10 +20,11 @@ using Courier = std::function<void(const WebhookConfig& webhook, const StoredPla
 bool is_rebalancer_stopped(const Fleet& fleet);
 void set_rebalancer_stopped(Transaction& transaction, bool stopped);
 
-// Safe on any thread. The writer and the metrics must outlive it.
+// Safe on any thread. What it refers to must outlive it. Among replicas, only the leader's plans.
 class Rebalancer {
  public:
-  Rebalancer(Writer& writer, Metrics& metrics, std::function<std::shared_ptr<const Config>()> config, Courier courier);
+  Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
+             std::function<std::shared_ptr<const Config>()> config, Courier courier);
 
   // Asks for a plan soon. Triggers that come close together share one.
   void trigger(std::string cause);
@@ -44,6 +46,7 @@ class Rebalancer {
   void deliver(const Config& config);
 
   Writer* writer_;
+  Replicas* replicas_;
   Metrics* metrics_;
   std::function<std::shared_ptr<const Config>()> config_;
   Courier courier_;

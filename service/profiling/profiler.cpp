@@ -85,7 +85,7 @@ void Profiler::act(const Findings& findings) {
 
 void Profiler::tick() {
   const auto began = std::chrono::steady_clock::now();
-  if (began < rests_until_ || !workshop_.writer->is_healthy()) return;
+  if (began < rests_until_ || !workshop_.writer->is_healthy() || !workshop_.replicas->is_leader()) return;
   const TelemetryConfig config = workshop_.config()->telemetry;
   auto classifier = shelf_.get(*workshop_.writer->snapshot(), iada::kClassifierKind);
   if (classifier != classifier_ || config.relabel != relabels_) revision_ = 0;

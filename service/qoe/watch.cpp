@@ -26,7 +26,7 @@ void QoeWatch::forecast() {
   const auto outlook =
       forecaster_.refresh(*fleet, *workshop_.telemetry, {precise_unix_time(), expiry, kForecastWorkSeconds});
   if (!outlook) return;
-  workshop_.writer->run([&](Transaction& transaction) { transaction.overlay(*outlook); });
+  workshop_.writer->run_derivation([&](Transaction& transaction) { transaction.overlay(*outlook); });
   publish_metrics(*outlook);
 }
 

@@ -4,6 +4,7 @@
 
 #include "models/metric_names.h"
 #include "service/clock.h"
+#include "service/telemetry/wire.h"
 
 namespace berth {
 namespace {
@@ -63,6 +64,16 @@ float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double
 }
 
 std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
+  if (workshop_.replicas->are_possible()) workshop_.replicas->send(kSamplesTopic, encode_samples(samples));
+  return keep(fleet, samples);
+}
+
+void TelemetryIntake::take_from_replica(std::string_view encoded) {
+  keep(*workshop_.writer->snapshot(), decode_samples(encoded));
+  when_in_force([](const std::exception_ptr& /*error*/) {});
+}
+
+std::size_t TelemetryIntake::keep(const Fleet& fleet, std::span<const Sample> samples) {
   const auto config = workshop_.config();
   const double now = precise_unix_time();
   const std::size_t dropped = workshop_.telemetry->add(samples, config->telemetry, now);
@@ -104,7 +115,7 @@ void TelemetryIntake::publish(Transaction& transaction) {
 }
 
 void TelemetryIntake::when_in_force(Writer::Done done) {
-  workshop_.writer->submit([this](Transaction& transaction) { publish(transaction); }, std::move(done));
+  workshop_.writer->submit_derivation([this](Transaction& transaction) { publish(transaction); }, std::move(done));
 }
 
 void TelemetryIntake::expire() {
@@ -115,7 +126,7 @@ void TelemetryIntake::expire() {
   bytes_.set(static_cast<double>(usage.bytes));
   const Snapshot fleet = workshop_.writer->snapshot();
   if (!workshop_.writer->is_healthy() || !load_picture(*fleet).needs_sweep(*fleet, cutoff)) return;
-  workshop_.writer->run([cutoff](Transaction& transaction) {
+  workshop_.writer->run_derivation([cutoff](Transaction& transaction) {
     LoadPicture picture = load_picture(transaction.fleet());
     picture.sweep(transaction.fleet(), cutoff);
     transaction.overlay(std::move(picture));

@@ -14,13 +14,15 @@ class TelemetryIntake {
   explicit TelemetryIntake(const Workshop& workshop);
   ~TelemetryIntake();
 
-  // Returns how many found no room.
+  // Passes them on to the other replicas too. Returns how many found no room.
   std::size_t take(const Fleet& fleet, std::span<const Sample> samples);
+  void take_from_replica(std::string_view encoded);
   // Calls `done` once decisions see all that was taken so far.
   void when_in_force(Writer::Done done);
 
  private:
   [[nodiscard]] float covered_cpus(const Fleet& fleet, const Node& node, double time) const;
+  std::size_t keep(const Fleet& fleet, std::span<const Sample> samples);
   void publish(Transaction& transaction);
   void expire();
 
