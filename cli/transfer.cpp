@@ -47,7 +47,8 @@ transfer::Contents read_contents(const Config& config) {
 int report_differences(const std::vector<std::string>& differences, const std::string& database,
                        const std::string& url) {
   for (const auto& difference : differences) fmt::print("{}\n", difference);
-  fmt::print("Differences between {} (here) and {} (there): {}.\n", database, url, differences.size());
+  fmt::print("Differences between {} (here) and {} (there): {}.\n", describe_database(database), url,
+             differences.size());
   return 1;
 }
 
@@ -78,7 +79,7 @@ int import_ledger(const Sources& sources, const transfer::RemoteOptions& from) {
   const transfer::Contents contents = transfer::download_unchanging(remote);
   const auto changes = changes_to_load(fleet, contents);
   store ? store->commit(changes) : create_ledger(database, changes);
-  fmt::print("Imported {} into {}.\n", contents.summary(), database);
+  fmt::print("Imported {} into {}.\n", contents.summary(), describe_database(database));
   return 0;
 }
 

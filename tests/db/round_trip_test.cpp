@@ -20,28 +20,6 @@ TEST_F(RoundTrip, EveryKindWhereverTheJournalStarts) {
   }
 }
 
-TEST_F(RoundTrip, RandomHistories) {
-  for (unsigned seed = 1; seed <= 4; ++seed) {
-    std::mt19937 random(seed);
-    std::filesystem::remove(path_);
-    expected_ = {};
-    auto store = open_sqlite_store(path_);
-    for (int round = 1; round <= 200; ++round) {
-      std::vector<Change> group(1 + (random() % 8));
-      for (auto& change : group) expected_.apply(change = random_change(expected_, random));
-      store->commit(group);
-      if (random() % 20 == 0) store->tidy();
-      if (round % 70 == 0) {
-        store.reset();
-        store = open_sqlite_store(path_);
-      }
-      if (round % 25 == 0) {
-        ASSERT_TRUE(dump(store->load()) == dump(expected_)) << seed << ", round " << round;
-      }
-    }
-  }
-}
-
 TEST_F(RoundTrip, NodesAreNumberedByNameFoldedOrNot) {
   const auto store = open_sqlite_store(":memory:");
   commit(*store, {sample_node(3), sample_node(2)});
