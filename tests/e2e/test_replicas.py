@@ -29,7 +29,7 @@ class ReplicaTest(unittest.TestCase):
         return self.enterContext(Server(f"[storage]\ndb = {postgres.url(self.schema, port)}\n{config}"))
 
     def leaders(self, *replicas):
-        return [replica for replica in replicas if "berth_leader 1" in replica.get("/metrics").text]
+        return [replica for replica in replicas if "\nberth_leader 1" in replica.get("/metrics").text]
 
 
 class Sharing(ReplicaTest):
