@@ -19,6 +19,10 @@ constexpr std::size_t kUnknownNamed = 20;
 constexpr double kMaxMetricValue = 1e30;
 constexpr double kMaxClockLeadSeconds = 3600;
 
+bool is_per_cent(std::string_view metric) {
+  return std::ranges::count(kIadaMetrics, metric) + std::ranges::count(kPressureMetrics, metric) > 0;
+}
+
 // Its errors name no place: callers add that only when there is one to report, as paths are slow to build.
 class BatchBuilder {
  public:
@@ -37,8 +41,7 @@ class BatchBuilder {
       invalid("{} is no metric's name, which has 1 to {} characters.", quote(written), kMaxMetricName);
     }
     if (metrics_.size() == kMaxMetricNames) invalid("a request may name {} metrics at most.", kMaxMetricNames);
-    const bool is_per_cent = std::ranges::count(kIadaMetrics, name) + std::ranges::count(kPressureMetrics, name) > 0;
-    return metrics_.emplace(written, Metric{Symbol(name), is_per_cent}).first->second;
+    return metrics_.emplace(written, Metric{Symbol(name), is_per_cent(name)}).first->second;
   }
 
   void add_value(const Metric& metric, double value) {
@@ -166,6 +169,7 @@ class CsvSamples {
       };
       const auto when = time ? reader_.number(row, *time) : std::nullopt;
       values.clear();
+      if (!metric) drop_text_columns(row);
       for (const auto& [name, column] : columns_) values.push_back(reader_.number(row, column));
       try {
         for (auto value = values.begin(); const auto& [name, column] : columns_) {
@@ -186,6 +190,20 @@ class CsvSamples {
            });
   }
 
+  // A column of notes, say: one that is not berth's own metric, and whose first cell is words.
+  void drop_text_columns(const CsvRow& row) {
+    std::erase_if(columns_, [&](const auto& entry) {
+      const std::string& cell = row.cells[entry.second];
+      if (cell.empty() || !judged_.insert(entry.second).second || is_per_cent(entry.first)) return false;
+      try {
+        std::ignore = reader_.number(row, entry.second);
+        return false;
+      } catch (const Error&) {
+        return std::isdigit(static_cast<unsigned char>(cell.front())) == 0;
+      }
+    });
+  }
+
   std::optional<std::size_t> take(const std::string& name) {
     const auto entry = columns_.extract(name);
     return entry ? std::optional(entry.mapped()) : std::nullopt;
@@ -194,6 +212,7 @@ class CsvSamples {
   CsvReader reader_;
   BatchBuilder* builder_;
   std::map<std::string, std::size_t> columns_;
+  std::set<std::size_t> judged_;
 };
 
 }  // namespace

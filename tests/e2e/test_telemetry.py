@@ -120,7 +120,7 @@ class Intake(TelemetryTest):
         self.assertEqual(self.series(), {"times": [1, 2, 3], "metrics": {"cpu": [1, 2, 3], "blk": [None, None, 7]}})
 
     def test_csv_reads_however_it_was_saved(self):
-        self.server.post("/v1/telemetry", "\ufeffLoad of a\r\nNode;Time;CPU;blk\r\na;1;1,5;\r\n".encode()).expect(202)
+        self.server.post("/v1/telemetry", "\ufeffLoad\r\nNode;Time;CPU;blk;Notes\r\na;1;1,5;;ok\r\n").expect(202)
         self.server.post("/v1/telemetry", "time,node,metric,value\n2,a,cpu,2\n2,a,blk,4\n").expect(202)
         self.assertEqual(self.series(), {"times": [1, 2], "metrics": {"cpu": [1.5, 2], "blk": [None, 4]}})
 
