@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "service/clock.h"
+#include "service/concurrency/arbiter.h"
 #include "service/history/historian.h"
 #include "service/moves.h"
 #include "service/profiling/profiler.h"
@@ -34,6 +35,7 @@ Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
     : config_(std::make_shared<const Config>(std::move(config))),
       placements_(metrics_.counter("placements_total", "Workloads placed.")),
       refusals_(metrics_.counter("refusals_total", "Requests for which no node was found.")),
+      arbiter_(std::make_unique<Arbiter>(metrics_, config_->scheduler.concurrency)),
       writer_(std::move(store), config_->write_queue_limit, metrics_),
       replicas_(writer_),
       rebalancer_(
@@ -76,6 +78,7 @@ void Service::reconfigure(Config config) {
   auto next = std::make_shared<const Config>(std::move(config));
   const std::scoped_lock lock(config_mutex_);
   config_.swap(next);
+  arbiter_->reconfigure(config_->scheduler.concurrency);
 }
 
 void Service::record(DecisionLog::Entry entry) {
@@ -95,6 +98,7 @@ std::string Service::render_metrics() {
     metrics_.gauge("fill_ratio", "Share of the fleet's capacity in use.", {{"resource", std::string(resource.text())}})
         .set(fleet->fill(resource));
   }
+  arbiter_->update_gauges();
   return metrics_.render();
 }
 

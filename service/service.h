@@ -14,6 +14,7 @@
 
 namespace berth {
 
+class Arbiter;
 class Historian;
 class Profiler;
 class TelemetryIntake;
@@ -30,6 +31,7 @@ class Service {
   void reconfigure(Config config);
 
   Writer& writer() { return writer_; }
+  Arbiter& arbiter() { return *arbiter_; }
   Replicas& replicas() { return replicas_; }
   Rebalancer& rebalancer() { return rebalancer_; }
   Learning& learning() { return learning_; }
@@ -55,6 +57,7 @@ class Service {
   Metrics::Counter placements_;
   Metrics::Counter refusals_;
   DecisionLog decisions_;
+  std::unique_ptr<Arbiter> arbiter_;  // It outlasts the writer, whose jobs report to it.
   Writer writer_;
   Replicas replicas_;
   Rebalancer rebalancer_;

@@ -6,6 +6,7 @@
 
 namespace berth::sim {
 
+Report compare_boost(Scenario& scenario);
 Report compare_iada(Scenario& scenario);
 Report compare_qoe(Scenario& scenario);
 Report compare_ts_dtw(Scenario& scenario);

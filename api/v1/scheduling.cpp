@@ -3,6 +3,7 @@
 #include "api/v1/workload_json.h"
 #include "core/text.h"
 #include "service/clock.h"
+#include "service/concurrency/arbiter.h"
 #include "service/expectations.h"
 #include "service/fleet_csv.h"
 #include "service/scheduler/batch.h"
@@ -22,6 +23,8 @@ struct Mode {
       : chain(&call.config->chain(call.parameter("chain").value_or(""))),
         dry_run(call.flag("dry_run")),
         explain(call.flag("explain")) {}
+
+  [[nodiscard]] std::size_t explained() const { return explain ? kExplainedNodes : 0; }
 };
 
 void write_decision(JsonWriter& out, const Decision& decision, bool explain, const Fleet* fleet = nullptr) {
@@ -58,16 +61,46 @@ Outcome claim_or_rehearse(Call& call, const Mode& mode, WriteJob job) {
   return mode.dry_run ? Outcome(call.rehearse(job)) : Outcome(std::move(job));
 }
 
+Response answer_one(Call& call, const Mode& mode, const Fleet& fleet, Decision decision) {
+  std::vector<Decision> decisions;
+  decisions.push_back(std::move(decision));
+  return answer(call, mode, fleet, std::move(decisions), false);
+}
+
+WriteJob attempt_placement(Call& call, const Mode& mode, Workload workload) {
+  // Not the call's own snapshot, which would keep old pages alive until the reply.
+  const Snapshot snapshot = call.service.writer().snapshot();
+  return
+      [&call, mode,
+       attempt = std::make_shared<Arbiter::Attempt>(call.service.arbiter(), *call.config, *snapshot, *mode.chain,
+                                                    std::move(workload), mode.explained())](Transaction& transaction) {
+        Response response = answer_one(call, mode, transaction.fleet(), attempt->decide(transaction));
+        call.on_success = [attempt, record = std::move(call.on_success)] {
+          attempt->finish();
+          record();
+        };
+        return response;
+      };
+}
+
 }  // namespace
 
 Outcome post_schedule(Call& call) {
   const Mode mode(call);
-  return claim_or_rehearse(
-      call, mode, [&call, mode, workload = read_workload(Field(call.json()))](Transaction& transaction) {
-        std::vector<Decision> decisions;
-        decisions.push_back(schedule(transaction, *mode.chain, workload, mode.explain ? kExplainedNodes : 0));
-        return answer(call, mode, transaction.fleet(), std::move(decisions), false);
-      });
+  Workload workload = read_workload(Field(call.json()));
+  if (mode.dry_run) {
+    return call.rehearse([&](Transaction& transaction) {
+      return answer_one(call, mode, transaction.fleet(),
+                        schedule(transaction, *mode.chain, workload, mode.explained()));
+    });
+  }
+  if (call.config->scheduler.concurrency != Concurrency::kPessimistic)
+    return attempt_placement(call, mode, std::move(workload));
+  return WriteJob([&call, mode, workload = std::move(workload), queued = Stopwatch()](Transaction& transaction) {
+    return answer_one(
+        call, mode, transaction.fleet(),
+        call.service.arbiter().scan(transaction, *mode.chain, workload, mode.explained(), queued.seconds()));
+  });
 }
 
 Outcome post_batch(Call& call) {

@@ -83,6 +83,7 @@ Config read_config(Settings settings) {
                 .auth = read_auth(settings),
                 .placement = read_placement(settings),
                 .cors = read_cors(settings),
+                .scheduler = read_scheduler(settings.shared("scheduler")),  // nova.conf has one too.
                 .moves = read_moves(settings.own("moves")),
                 .rebalancer = read_rebalancer(settings.own("rebalancer")),
                 .rescheduler = read_rescheduler(settings.own("rescheduler")),

@@ -13,6 +13,7 @@
 #include "service/config/placement.h"
 #include "service/config/rebalancer.h"
 #include "service/config/rescheduler.h"
+#include "service/config/scheduler.h"
 #include "service/config/settings.h"
 #include "service/config/shadow.h"
 #include "service/config/telemetry.h"
@@ -50,6 +51,7 @@ struct Config {
   AuthConfig auth;
   PlacementConfig placement;
   CorsConfig cors;
+  SchedulerConfig scheduler;
   MovesConfig moves;
   RebalancerConfig rebalancer;
   ReschedulerConfig rescheduler;
