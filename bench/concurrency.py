@@ -19,14 +19,14 @@ from urllib.request import urlopen
 from harness import ROOT, Connection, percentile, serving
 
 SETTINGS = ("pessimistic", "optimistic", "boost")
-PHASES = {"calm": (1, 40), "contended": (32, 400)}  # Clients, and requests in a turn.
+PHASES = {"calm": (1, 20), "contended": (32, 200)}  # Clients, and requests in a turn.
 WARM_UP_ROUNDS = 10
 
 
 def draw_request(rng: random.Random) -> bytes:
     resources = {"VCPU": rng.choice((1, 2, 4)), "MEMORY_MB": rng.randint(512, 8192)}
     body = json.dumps({"class": f"w{rng.randint(1, 8)}", "resources": resources})
-    return f"POST /v1/schedule HTTP/1.1\r\nhost: berth\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+    return f"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
 
 
 def is_whole(reply: bytes) -> bool:

@@ -122,6 +122,7 @@ Report compare_boost(Scenario& scenario) {
   for (const double period : read_list(options, "periods_s", {}))
     managers.push_back({std::nullopt, {period, exploration}});
   const std::int64_t runs = options.integer("runs", {5, 1, 100});
+  scenario.settings().shared("chain:spread");  // Built into every scenario, though this one runs no chain.
   scenario.reject_unknown();
 
   Table table{"Batch jobs", "results.csv", {{"way", "way"}, {"gap", "gap_s"}, {"paper's S", "paper_scheduling_s"}}};
