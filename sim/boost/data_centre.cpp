@@ -10,6 +10,7 @@ namespace {
 
 constexpr int kMostActions = 100;  // Then a job times out, as in the paper.
 constexpr std::size_t kJobsBetweenTrainings = 1000;
+constexpr std::ptrdiff_t kRehearsedJobs = 3000;
 constexpr double kJoulesPerMwh = 3.6e9;
 
 // As in berth, the lock is one queue: a pessimistic job decides while it holds it, and an optimistic one only commits.
@@ -22,6 +23,8 @@ class Operator {
         selector_(seed + 1),
         free_(centre.machines, centre.machine_millicores),
         pools_{{{1}, {centre.batch_schedulers}}} {}
+
+  Selector& selector() { return selector_; }
 
   Operation run(const std::vector<JobArrival>& arrivals) {
     for (const JobArrival& arrival : arrivals) {
@@ -80,7 +83,9 @@ class Operator {
     if (manager_->fixed) {
       job.ticket.way = *manager_->fixed;
     } else {
-      if (jobs_.size() % kJobsBetweenTrainings == 0) selector_.adopt(train_way_models(selector_.history()));
+      if (jobs_.size() % kJobsBetweenTrainings == 0) {
+        if (auto models = train_way_models(selector_.history())) selector_.adopt(std::move(models));
+      }
       job.ticket = selector_.arrive(now_, arrival.tasks, manager_->pace);
     }
     if (job.ticket.way == Way::kOptimistic) ++result_.optimistic_share;
@@ -213,9 +218,16 @@ std::vector<JobArrival> draw_jobs(const DataCentre& centre, double mean_batch_ga
   return jobs;
 }
 
-Operation operate(const DataCentre& centre, const std::vector<JobArrival>& jobs, const Manager& manager,
-                  std::uint64_t seed) {
-  return Operator(centre, manager, seed).run(jobs);
+Operation operate(const DataCentre& centre, const std::vector<JobArrival>& earlier_jobs,
+                  const std::vector<JobArrival>& jobs, const Manager& manager, std::uint64_t seed) {
+  Operator experiment(centre, manager, seed);
+  if (!manager.fixed) {
+    const Manager by_chance{.pace = {.exploration = 0.5}};
+    Operator rehearsal(centre, by_chance, ~seed);
+    rehearsal.run({earlier_jobs.begin(), earlier_jobs.begin() + std::min(std::ssize(earlier_jobs), kRehearsedJobs)});
+    experiment.selector().adopt(train_way_models(rehearsal.selector().history()));
+  }
+  return experiment.run(jobs);
 }
 
 }  // namespace berth::sim

@@ -58,7 +58,8 @@ struct Operation {
   std::optional<double> r_squared;  // Of the worse of Boost's last two models.
 };
 
-Operation operate(const DataCentre& centre, const std::vector<JobArrival>& jobs, const Manager& manager,
-                  std::uint64_t seed);
+// As in the paper, Boost first trains on another trace: the start of `earlier_jobs`.
+Operation operate(const DataCentre& centre, const std::vector<JobArrival>& earlier_jobs,
+                  const std::vector<JobArrival>& jobs, const Manager& manager, std::uint64_t seed);
 
 }  // namespace berth::sim

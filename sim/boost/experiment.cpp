@@ -102,7 +102,8 @@ std::vector<double> measure_manager(const DataCentre& centre, double gap_s, cons
   std::vector<double> means(kIndicators.size());
   for (std::int64_t run = 0; run < runs; ++run) {
     const auto jobs = draw_jobs(centre, gap_s, seeds());
-    const Operation operation = operate(centre, jobs, manager, seeds());
+    const auto earlier_jobs = draw_jobs(centre, gap_s, seeds());
+    const Operation operation = operate(centre, earlier_jobs, jobs, manager, seeds());
     for (std::size_t at = 0; at < means.size(); ++at)
       means[at] += kIndicators.at(at).read(operation) / static_cast<double>(runs);
   }
@@ -144,7 +145,7 @@ Report compare_boost(Scenario& scenario) {
   }
   report.tables.push_back(std::move(table));
   report.notes = {
-      fmt::format("{} machines for {} days; the mean of {} runs. Boost starts each run pessimistic and untrained.",
+      fmt::format("{} machines for {} days; the mean of {} runs. Boost trains on another trace, then on its own.",
                   centre.machines, centre.duration_s / kSecondsPerDay, runs),
       "In seconds: S from arrival to the last task's claim, Q1 the wait for the first decision, Qn all waiting, and C "
       "from arrival to completion. Conflicts, time-outs, the lock and energy count service jobs too.",
