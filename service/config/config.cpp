@@ -45,6 +45,18 @@ Networks read_external_clients(Options& api) {
   return parse_option(api, "external_clients", [&] { return Networks(entries); });
 }
 
+// nova.conf has a [scheduler] section too. Asking for its keys keeps them from counting as mistakes.
+Options& without_novas_keys(Options& scheduler) {
+  for (const auto* key : {"max_attempts", "workers", "discover_hosts_in_cells_interval", "max_placement_results",
+                          "query_placement_for_routed_network_aggregates", "query_placement_for_availability_zone",
+                          "query_placement_for_image_type_support", "limit_tenants_to_placement_aggregate",
+                          "placement_aggregate_required_for_tenants", "enable_isolated_aggregate_filtering",
+                          "image_metadata_prefilter"}) {
+    scheduler.has(key);
+  }
+  return scheduler;
+}
+
 LogLevel read_log_level(Options& api) {
   const auto level = api.choice("log_level", {"info", "warning", "error"});
   if (level == "info") return LogLevel::kInfo;
@@ -83,7 +95,7 @@ Config read_config(Settings settings) {
                 .auth = read_auth(settings),
                 .placement = read_placement(settings),
                 .cors = read_cors(settings),
-                .scheduler = read_scheduler(settings.shared("scheduler")),  // nova.conf has one too.
+                .scheduler = read_scheduler(without_novas_keys(settings.own("scheduler"))),
                 .moves = read_moves(settings.own("moves")),
                 .rebalancer = read_rebalancer(settings.own("rebalancer")),
                 .rescheduler = read_rescheduler(settings.own("rescheduler")),

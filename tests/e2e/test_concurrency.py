@@ -59,6 +59,7 @@ class Optimistic(ServerTest):
         self.server.add_nodes(node("a"))
         for name in "pessimistic", "optimistic":
             self.assertIn("reloaded", self.server.reload(way(name, "max_attempts = 3\n")))  # That key is Nova's.
+            self.assertIn("did you mean", self.server.reload(way(name, "boost_perod = 3\n")))
             self.server.schedule(workload(name)).expect(201)
             self.assertEqual(metric(self.server, f'scheduler_way{{way="{name}"}}'), 1)
             self.assertEqual(metric(self.server, f'scheduler_queue_seconds_count{{way="{name}"}}'), 1)

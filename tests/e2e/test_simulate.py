@@ -1,5 +1,6 @@
 """`berth simulate`, on cases small enough to work out by hand."""
 import csv
+import shutil
 import tempfile
 import unittest
 from html.parser import HTMLParser
@@ -98,12 +99,16 @@ class Simulate(unittest.TestCase):
         self.assertEqual({self.results(scenario, "--seed", seed)["pack"][0] for seed in range(12)}, {1.5, 1.1})
 
     def test_the_seed_decides_everything(self):
+        scenario = shutil.copytree(EXAMPLE, self.folder / "example") / "simulation/scenario.ini"
+        scenario.write_text(scenario.read_text().replace("[planner]", "[planner]\neffort = 0.01"))
+
         def report(seed):
-            results = self.results(EXAMPLE / "simulation/scenario.ini", "--seed", seed)
+            results = self.results(scenario, "--seed", seed)
             self.assertGreater(results["default+planner"][4], 0)
             return self.report().split("Method")[0]
-        self.assertEqual(report(3), report(3))
-        self.assertNotEqual(report(3), report(4))
+        first = report(3)
+        self.assertEqual(first, report(3))
+        self.assertNotEqual(first, report(4))
 
     def test_a_fleet_may_come_from_a_file(self):
         self.write("trace.csv", TRACE)
