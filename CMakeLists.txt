@@ -122,6 +122,11 @@ berth_unity(berth)
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(berth PRIVATE berth_agent berth_api berth_db berth_sim CLI11::CLI11)
 berth_link_plugins(berth)
+# Most of a request's memory is freed by another thread than took it, at which glibc is slow. Sanitizers bring their own.
+if(NOT BERTH_SANITIZE)
+  find_library(JEMALLOC jemalloc REQUIRED)
+  target_link_libraries(berth PRIVATE ${JEMALLOC})
+endif()
 
 if(BERTH_TESTS)
   enable_testing()

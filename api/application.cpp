@@ -153,7 +153,8 @@ struct Application::Exchange {
           call.identity.user.empty() ? "-" : call.identity.user, call.request.method, call.path.substr(0, 400),
           response.status, seconds * 1000);
     }
-    reply(std::move(response));
+    // Whoever has the answer can find its line in the log.
+    LogBatch::then([send = std::move(reply), answer = std::move(response)]() mutable { send(std::move(answer)); });
   }
 };
 

@@ -33,20 +33,26 @@ class Connection:
 
 
 @contextmanager
+def serving_in(folder: str, config: str = "") -> Iterator[tuple[int, int]]:
+    """Yields the port and the process id of a server on the folder's ledger, and then kills it."""
+    Path(folder, "berth.conf").write_text(config)
+    command = [str(Path(BERTH).resolve()), "serve", "--listen", "127.0.0.1:0", "--config", "berth.conf"]
+    with open(Path(folder, "log"), "w") as log, subprocess.Popen(command, cwd=folder, stderr=log) as process:
+        try:
+            while not (found := re.search(r"listening on \S+:(\d+)\n", Path(log.name).read_text())):
+                if process.poll() is not None:
+                    raise RuntimeError(Path(log.name).read_text())
+                time.sleep(0.01)
+            yield int(found[1]), process.pid
+        finally:
+            process.kill()
+
+
+@contextmanager
 def serving(config: str = "") -> Iterator[tuple[int, int]]:
-    """Yields the port and the process id of a server with an empty ledger."""
-    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w") as log:
-        Path(folder, "berth.conf").write_text(config)
-        command = [str(Path(BERTH).resolve()), "serve", "--listen", "127.0.0.1:0", "--config", "berth.conf"]
-        with subprocess.Popen(command, cwd=folder, stderr=log) as process:
-            try:
-                while not (found := re.search(r"listening on \S+:(\d+)\n", Path(log.name).read_text())):
-                    if process.poll() is not None:
-                        raise RuntimeError(Path(log.name).read_text())
-                    time.sleep(0.01)
-                yield int(found[1]), process.pid
-            finally:
-                process.kill()
+    """The same, with an empty ledger."""
+    with tempfile.TemporaryDirectory() as folder, serving_in(folder, config) as server:
+        yield server
 
 
 def cpu_seconds(pid: int) -> float:

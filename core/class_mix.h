@@ -22,8 +22,6 @@ class ClassMix {
   // A column for each of a thousand classes would be mostly zeros, so classes beyond these are listed instead.
   static constexpr std::size_t kMaxDense = 32;
 
-  static constexpr std::size_t kLanesPerBlock = 4;
-
   struct Lane {
     ClassSlot slot = 0;
     std::int64_t residents = 0;  // In the page. At 0 the lane is free for another class.
@@ -39,9 +37,9 @@ class ClassMix {
   std::size_t lane_for(ClassSlot slot);
 
   std::vector<Lane> lanes_;
-  // Each holds two lanes.
-  std::vector<CountPairs> counts_;
-  std::vector<CountPairs> vcpus_;
+  // Each holds four lanes. What would overflow one is listed.
+  std::vector<PackedCounts> counts_;
+  std::vector<PackedCounts> vcpus_;
   std::vector<Listed> listed_;
 };
 

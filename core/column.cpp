@@ -1,6 +1,8 @@
 #include "core/column.h"
 
+#include <algorithm>
 #include <cstring>
+#include <limits>
 
 namespace berth {
 
@@ -8,14 +10,19 @@ BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, const Column<flo
   for (std::size_t row = 0; row < kPageRows; ++row) sum[row] += factor * term[row];
 }
 
-BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, const CountPairs& a, const CountPairs& b,
-                                 const std::array<float, 4>& factors) {
-  const auto [a_lower, a_upper, b_lower, b_upper] = factors;
-  const auto lower = [](std::int32_t pair) { return static_cast<float>(pair & (kUpperCount - 1)); };
-  const auto upper = [](std::int32_t pair) { return static_cast<float>(pair >> 16); };
+BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, const PackedCounts& counts,
+                                 const std::array<float, kCountsPerWord>& factors) {
+  // The middle bytes are not shifted down. Their factors are instead, which is exact.
+  const float first = factors[0];
+  const float second = factors[1] / 0x100;
+  const float third = factors[2] / 0x10000;
+  const float fourth = factors[3];
+  const auto real = [](std::uint32_t bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); };
+#pragma GCC unroll 4
   for (std::size_t row = 0; row < kPageRows; ++row) {
-    sum[row] = sum[row] + a_lower * lower(a[row]) + a_upper * upper(a[row]) + b_lower * lower(b[row]) +
-               b_upper * upper(b[row]);
+    const std::uint32_t word = counts[row];
+    sum[row] = sum[row] + first * real(word & 0xFFU) + second * real(word & 0xFF00U) + third * real(word & 0xFF0000U) +
+               fourth * real(word >> 24U);
   }
 }
 
@@ -40,10 +47,25 @@ BERTH_VECTORISED int close_missed(Mask& open, const Column<float>& miss) {
   return left;
 }
 
-BERTH_VECTORISED int count_below(const Mask& open, const Column<float>& values, float bound) {
-  int count = 0;
-  for (std::size_t row = 0; row < kPageRows; ++row) count += open[row] & static_cast<std::int32_t>(values[row] < bound);
-  return count;
+BERTH_VECTORISED std::size_t next_below(const Mask& open, const Column<float>& values, float bound, std::size_t first) {
+  constexpr auto kNone = static_cast<std::int32_t>(kPageRows);
+  const auto from = static_cast<std::int32_t>(first);
+  std::int32_t found = kNone;
+  for (std::int32_t row = 0; row < kNone; ++row) {
+    const std::int32_t wanted =
+        open[row] & static_cast<std::int32_t>(!(values[row] >= bound)) & static_cast<std::int32_t>(row >= from);
+    found = std::min(found, row | ((wanted - 1) & kNone));
+  }
+  return static_cast<std::size_t>(found);
+}
+
+BERTH_VECTORISED std::int32_t least_of(const Mask& open, const Column<std::int32_t>& values) {
+  constexpr std::int32_t kLargest = std::numeric_limits<std::int32_t>::max();
+  std::int32_t least = kLargest;
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    least = std::min(least, (values[row] & -open[row]) | (kLargest & (open[row] - 1)));
+  }
+  return least;
 }
 
 }  // namespace berth

@@ -17,8 +17,9 @@ namespace berth {
 
 inline constexpr std::size_t kPageRows = 256;
 
+// Aligned, so that no vector load straddles two cache lines.
 template <typename T>
-using Column = std::array<T, kPageRows>;
+struct alignas(64) Column : std::array<T, kPageRows> {};
 
 // 1 or 0. As wide as a float, so that loops over both vectorise without shuffles.
 using Mask = Column<std::int32_t>;
@@ -36,11 +37,11 @@ void for_each_row(const RowSet& rows, Visit visit) {
 // sum += factor * term
 void add_scaled(Column<float>& sum, const Column<float>& term, float factor);
 
-// Two counts below 32,768 in each word: masks part them faster than narrow columns can be widened.
-using CountPairs = Column<std::int32_t>;
-inline constexpr std::int32_t kUpperCount = 1 << 16;
-// Adds four columns of counts, each times its factor: the lower and upper of `a`, then those of `b`.
-void add_scaled(Column<float>& sum, const CountPairs& a, const CountPairs& b, const std::array<float, 4>& factors);
+// Four counts of one byte in each word: masks part them faster than narrow columns can be widened.
+inline constexpr std::size_t kCountsPerWord = 4;
+using PackedCounts = Column<std::uint32_t>;
+// Adds each count times its factor, from the lowest byte up.
+void add_scaled(Column<float>& sum, const PackedCounts& counts, const std::array<float, kCountsPerWord>& factors);
 
 int count_open(const Mask& open);
 // Faster than `fill`, for which compilers pick a string instruction that is slow to start.
@@ -49,7 +50,10 @@ void clear(Column<float>& values);
 // Closes the rows whose `miss` is above 0, and returns how many stay open.
 int close_missed(Mask& open, const Column<float>& miss);
 
-// How many open rows have a value below `bound`.
-int count_below(const Mask& open, const Column<float>& values, float bound);
+// The first open row from `first` on whose value is not at or above `bound`; kPageRows if there is none.
+std::size_t next_below(const Mask& open, const Column<float>& values, float bound, std::size_t first);
+
+// The least value in the open rows; the largest number if there are none.
+std::int32_t least_of(const Mask& open, const Column<std::int32_t>& values);
 
 }  // namespace berth

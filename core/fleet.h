@@ -104,6 +104,8 @@ class Fleet {
 
   // Keeps the indexes and columns true. It trusts the change: the ledger's rules are the transaction's job.
   void apply(const Change& change);
+  // As a PutConsumer for each, but several times faster for many. They must be new, and their providers must exist.
+  void add_consumers(std::span<const Cow<Consumer>> consumers);
 
  private:
   void perform(const PutProvider& change);
@@ -132,6 +134,10 @@ class Fleet {
   void reparent(const Cow<Provider>& provider);
   // Adds a consumer's share to its providers, nodes and the census (`sign` 1), or takes it away (-1).
   void count(const Cow<Consumer>& consumer, int sign);
+  // The part of `count` that changes nodes. Adds to `trees` those whose columns are now out of date.
+  void count_on_nodes(const Cow<Consumer>& consumer, ClassSlot slot, int sign, std::vector<NodeId>& trees);
+  void refresh_use(std::span<const NodeId> trees);
+  void index(const Cow<Consumer>& consumer);
   ClassSlot count_class(const Consumer& consumer, int sign);
   void redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared);
 

@@ -160,33 +160,70 @@ ClassSlot Fleet::count_class(const Consumer& consumer, int sign) {
   return slot;
 }
 
-void Fleet::count(const Cow<Consumer>& consumer, int sign) {
-  std::vector<NodeId> trees;
+void Fleet::count_on_nodes(const Cow<Consumer>& consumer, ClassSlot slot, int sign, std::vector<NodeId>& trees) {
+  const Uuid* last_provider = nullptr;
+  NodeId id = 0;
   for (const auto& allocation : consumer->allocations) {
-    const NodeId id = id_of(allocation.provider);
+    if (last_provider == nullptr || *last_provider != allocation.provider) {
+      last_provider = &allocation.provider;
+      id = id_of(allocation.provider);
+      auto& held = edit_node(id).consumers;
+      sign > 0 ? held.set(consumer->uuid, consumer) : held.erase(consumer->uuid);
+      if (std::ranges::find(trees, id) == trees.end()) trees.push_back(id);
+    }
     auto& inventories = edit_provider(id, allocation.provider).inventories;
     const auto found = std::ranges::find(inventories, allocation.resource, &Inventory::resource);
     if (found != inventories.end()) found->used += sign * allocation.amount;
-    if (std::ranges::find(trees, id) == trees.end()) trees.push_back(id);
   }
-  const ClassSlot slot = count_class(*consumer, sign);
   for (const auto& home : residences(*consumer)) {
     count_cohort(edit_node(home.node).cohorts, {slot, home.vcpus, consumer->constraints().limits, sign});
   }
-  for (const NodeId id : trees) {
-    auto& held = edit_node(id).consumers;
-    sign > 0 ? held.set(consumer->uuid, consumer) : held.erase(consumer->uuid);
-    edit_page(id).refresh_use(id % kPageRows);
+}
+
+void Fleet::refresh_use(std::span<const NodeId> trees) {
+  for (const NodeId id : trees) edit_page(id).refresh_use(id % kPageRows);
+}
+
+void Fleet::count(const Cow<Consumer>& consumer, int sign) {
+  std::vector<NodeId> trees;
+  count_on_nodes(consumer, count_class(*consumer, sign), sign, trees);
+  refresh_use(trees);
+}
+
+void Fleet::index(const Cow<Consumer>& consumer) {
+  consumers_.set(consumer->uuid, consumer);
+  if (!consumer->name.empty()) consumer_names_.set(consumer->name, consumer->uuid);
+  if (const auto& group = consumer->constraints().group) group_members_.set({group->name, consumer->uuid}, consumer);
+}
+
+// Provider by provider, so that a node is fetched from memory and its columns are made once for all its consumers.
+void Fleet::add_consumers(std::span<const Cow<Consumer>> consumers) {
+  struct Arrival {
+    Uuid provider;
+    ClassSlot slot = 0;
+    const Cow<Consumer>* consumer = nullptr;
+  };
+  std::vector<Arrival> arrivals;
+  arrivals.reserve(consumers.size());
+  for (const auto& consumer : consumers) {
+    arrivals.push_back({consumer->allocations.front().provider, count_class(*consumer, 1), &consumer});
+    index(consumer);
+  }
+  std::ranges::stable_sort(arrivals, {}, &Arrival::provider);
+  constexpr std::size_t kMostStale = 16;
+  std::vector<NodeId> trees;
+  for (std::size_t at = 0; at < arrivals.size(); ++at) {
+    count_on_nodes(*arrivals[at].consumer, arrivals[at].slot, 1, trees);
+    if (trees.size() < kMostStale && at + 1 < arrivals.size()) continue;
+    refresh_use(trees);
+    trees.clear();
   }
 }
 
 void Fleet::perform(const PutConsumer& change) {
-  const auto& consumer = change.consumer;
-  perform(DropConsumer{consumer->uuid});
-  count(consumer, 1);
-  consumers_.set(consumer->uuid, consumer);
-  if (!consumer->name.empty()) consumer_names_.set(consumer->name, consumer->uuid);
-  if (const auto& group = consumer->constraints().group) group_members_.set({group->name, consumer->uuid}, consumer);
+  perform(DropConsumer{change.consumer->uuid});
+  count(change.consumer, 1);
+  index(change.consumer);
 }
 
 void Fleet::perform(const DropConsumer& change) {

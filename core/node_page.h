@@ -12,12 +12,13 @@ namespace berth {
 // One resource class, summed over each node's tree. All 0 for a node that lacks it.
 struct ResourceColumns {
   Symbol resource;
+  double page_used = 0;
+  double page_capacity = 0;
+  std::int32_t least_room = 0;  // Of the page's nodes.
   Column<std::int32_t> room{};  // Exact, but only an upper bound on what fits where `NodePage::irregular` is set.
   Column<float> used{};
   Column<float> per_capacity{};  // 1 / capacity, since dividing is slow.
   Column<float> capacity{};
-  double page_used = 0;
-  double page_capacity = 0;
 };
 
 class NodePage {
@@ -60,10 +61,10 @@ class NodePage {
   // What a claim never changes.
   struct Facts {
     Mask present{};
-    int node_count = 0;
-    RowSet irregular;
     Column<std::uint32_t> zones{};
     Column<std::uint32_t> types{};
+    int node_count = 0;
+    RowSet irregular;
     std::vector<Symbol> distinct_types;
     std::vector<std::pair<Symbol, RowSet>> traits;
     std::vector<std::pair<Symbol, Column<std::uint32_t>>> labels;
@@ -77,9 +78,9 @@ class NodePage {
   std::array<Cow<Shelf>, kPageRows / kShelfRows> shelves_;
   Cow<Facts> facts_{Facts{}};
   std::vector<ResourceColumns> resources_;
-  Column<float> resident_counts_{};
   ClassMix residents_;
   RowSet guarded_;
+  Column<float> resident_counts_{};
 };
 
 }  // namespace berth

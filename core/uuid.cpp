@@ -11,12 +11,18 @@ constexpr std::uint64_t kVersionBits = 0xF000;
 
 constexpr bool is_dash_position(std::size_t at) { return at == 8 || at == 13 || at == 18 || at == 23; }
 
-int hex_value(char c) {
-  if (c >= '0' && c <= '9') return c - '0';
-  if (c >= 'a' && c <= 'f') return c - 'a' + 10;
-  if (c >= 'A' && c <= 'F') return c - 'A' + 10;
-  return -1;
-}
+constexpr std::string_view kUuidDigits = "0123456789abcdef";
+constexpr std::uint8_t kNotHex = 0xFF;
+
+// A table, because branches on random digits are mispredicted.
+constexpr auto kUuidDigitValues = [] {
+  std::array<std::uint8_t, 256> values{};
+  values.fill(kNotHex);
+  for (std::uint8_t value = 0; value < 16; ++value) {
+    values[kUuidDigits[value]] = values["0123456789ABCDEF"[value]] = value;
+  }
+  return values;
+}();
 
 std::uint64_t random_bits() {
   thread_local std::mt19937_64 generator = [] {
@@ -40,10 +46,10 @@ std::optional<Uuid> Uuid::parse(std::string_view text) {
       if (text[at] != '-') return std::nullopt;
       continue;
     }
-    const int digit = hex_value(text[at]);
-    if (digit < 0) return std::nullopt;
+    const std::uint8_t digit = kUuidDigitValues[static_cast<unsigned char>(text[at])];
+    if (digit == kNotHex) return std::nullopt;
     uuid.high = (uuid.high << 4U) | (uuid.low >> 60U);
-    uuid.low = (uuid.low << 4U) | static_cast<unsigned>(digit);
+    uuid.low = (uuid.low << 4U) | digit;
   }
   return uuid;
 }
@@ -64,7 +70,6 @@ std::string Uuid::text() const {
 }
 
 void Uuid::append_to(std::string& out) const {
-  constexpr std::string_view kDigits = "0123456789abcdef";
   std::array<char, kTextLength> text{};
   unsigned digit = 0;
 #pragma GCC unroll 36
@@ -73,7 +78,7 @@ void Uuid::append_to(std::string& out) const {
       text[at] = '-';
       continue;
     }
-    text[at] = kDigits[((digit < 16 ? high : low) >> (60 - (4 * (digit % 16)))) & 0xFU];
+    text[at] = kUuidDigits[((digit < 16 ? high : low) >> (60 - (4 * (digit % 16)))) & 0xFU];
     ++digit;
   }
   out.append(text.data(), text.size());

@@ -43,14 +43,24 @@ void add_providers(ProvidersByUuid providers, Fleet& fleet) {
   }
 }
 
-void add_consumer(Cow<Consumer> consumer, Fleet& fleet) {
-  if (consumer->allocations.empty()) fail(Fault::kUnavailable, "consumer {} holds nothing", consumer->uuid.text());
-  const Change change = PutConsumer{std::move(consumer)};
+void add_consumers(std::vector<Cow<Consumer>> consumers, const NetChanges& journal, Fleet& fleet) {
+  for (const auto& [uuid, consumer] : journal.consumers) {
+    if (consumer) consumers.push_back(consumer);
+  }
+  for (const auto& consumer : consumers) {
+    if (consumer->allocations.empty()) fail(Fault::kUnavailable, "consumer {} holds nothing", consumer->uuid.text());
+  }
   try {
-    fleet.apply(change);
-  } catch (const std::logic_error& missing_provider) {
-    fail(Fault::kUnavailable, "consumer {} has an allocation, but {}",
-         std::get<PutConsumer>(change).consumer->uuid.text(), missing_provider.what());
+    fleet.add_consumers(consumers);
+  } catch (const std::logic_error&) {
+    const auto is_lost = [&](const Allocation& held) { return fleet.tree_of(held.provider) == nullptr; };
+    for (const auto& consumer : consumers) {
+      const auto lost = std::ranges::find_if(consumer->allocations, is_lost);
+      if (lost == consumer->allocations.end()) continue;
+      fail(Fault::kUnavailable, "consumer {} has an allocation, but the ledger has no provider {}",
+           consumer->uuid.text(), lost->provider.text());
+    }
+    throw;
   }
 }
 
@@ -62,9 +72,7 @@ Fleet fleet_from(NetChanges net) {
   // With one owner, a provider is changed in place.
   net.providers.clear();
   add_providers(std::move(providers), fleet);
-  for (auto& [uuid, consumer] : net.consumers) {
-    if (consumer) add_consumer(std::move(consumer), fleet);
-  }
+  add_consumers({}, net, fleet);
   return fleet;
 }
 

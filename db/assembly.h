@@ -10,7 +10,8 @@ using ProvidersByUuid = std::map<Uuid, Cow<Provider>>;
 
 void apply_provider_changes(ProvidersByUuid& providers, const NetChanges& journal);
 void add_providers(ProvidersByUuid providers, Fleet& fleet);
-void add_consumer(Cow<Consumer> consumer, Fleet& fleet);
+// Those of the journal are added too, and must not be among `consumers`.
+void add_consumers(std::vector<Cow<Consumer>> consumers, const NetChanges& journal, Fleet& fleet);
 Fleet fleet_from(NetChanges net);
 
 std::vector<Change> changes_to_build(const Fleet& fleet);

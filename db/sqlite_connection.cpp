@@ -49,6 +49,8 @@ Uuid Rows::uuid(int column) const {
 
 Connection::Connection(const std::string& path, int flags, const std::string& vfs) {
   constexpr int kBusyTimeoutMs = 5000;
+  // Statistics cost a global lock for each allocation. If SQLite is in use already, they just stay on.
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
   sqlite3* opened = nullptr;
   const int result =
       sqlite3_open_v2(path.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, vfs.empty() ? nullptr : vfs.c_str());

@@ -27,6 +27,20 @@ class OwnedRows {
   bool more_;
 };
 
+// A million rows repeat a few names, and finding one here takes no lock.
+class RecentSymbols {
+ public:
+  Symbol operator()(std::string_view text) {
+    if (text.empty()) return {};
+    Symbol& recent = recent_[std::hash<std::string_view>()(text) % recent_.size()];
+    if (recent.text() != text) recent = Symbol(text);
+    return recent;
+  }
+
+ private:
+  std::array<Symbol, 256> recent_;
+};
+
 NetChanges read_journal(Connection& connection) {
   NetChanges net;
   for (Rows rows = connection.query("SELECT changes FROM journal ORDER BY serial"); rows.next();) {
@@ -67,34 +81,35 @@ ProvidersByUuid read_providers(Connection& connection) {
   return providers;
 }
 
-void add_consumers(Connection& connection, const NetChanges& journal, Fleet& fleet) {
+// All but those that the journal has changed since.
+std::vector<Cow<Consumer>> read_consumers(Connection& connection, const NetChanges& journal) {
+  std::vector<Cow<Consumer>> consumers;
+  RecentSymbols symbol;
   OwnedRows allocations(connection, "SELECT * FROM allocations ORDER BY consumer, position");
   std::vector<Allocation> held;  // Reused, so that each consumer gets a vector of just the right size.
   for (Rows rows = connection.query("SELECT * FROM consumers ORDER BY uuid"); rows.next();) {
     held.clear();
     allocations.of(rows.bytes(0),
-                   [&](const Rows& row) { held.push_back({row.uuid(2), row.symbol(3), row.integer(4)}); });
+                   [&](const Rows& row) { held.push_back({row.uuid(2), symbol(row.bytes(3)), row.integer(4)}); });
     const Uuid uuid = rows.uuid(0);
     if (journal.consumers.contains(uuid)) continue;
     Consumer consumer{.uuid = uuid,
                       .name = rows.text(1),
                       .generation = rows.integer(2),
                       .updated_at = rows.integer(3),
-                      .project = rows.symbol(4),
-                      .user = rows.symbol(5),
-                      .type = rows.symbol(6),
-                      .workload_class = rows.symbol(7),
+                      .project = symbol(rows.bytes(4)),
+                      .user = symbol(rows.bytes(5)),
+                      .type = symbol(rows.bytes(6)),
+                      .workload_class = symbol(rows.bytes(7)),
                       .allocations = held,
                       .moved_at = rows.integer(8)};
     if (!rows.is_null(9)) consumer.own_constraints = Cow(decode_part<Constraints>(rows.bytes(9)));
     if (!rows.is_null(10)) consumer.move = Cow(decode_part<Move>(rows.bytes(10)));
     if (!rows.is_null(11)) consumer.measured_levels = decode_part<Levels>(rows.bytes(11));
-    add_consumer(Cow(std::move(consumer)), fleet);
+    consumers.emplace_back(std::move(consumer));
   }
   allocations.expect_end("allocations");
-  for (const auto& [uuid, consumer] : journal.consumers) {
-    if (consumer) add_consumer(consumer, fleet);
-  }
+  return consumers;
 }
 
 void add_others(Connection& connection, Fleet& fleet) {
@@ -135,7 +150,7 @@ Fleet load_fleet(Connection& connection) {
   auto providers = read_providers(connection);
   apply_provider_changes(providers, journal);
   add_providers(std::move(providers), fleet);
-  add_consumers(connection, journal, fleet);
+  add_consumers(read_consumers(connection, journal), journal, fleet);
   return fleet;
 }
 

@@ -1,10 +1,12 @@
 #include "db/sqlite_store.h"
 
 #include <filesystem>
+#include <future>
 
 #include "db/assembly.h"
 #include "db/change_codec.h"
 #include "db/ledger_file.h"
+#include "db/sqlite_checkpointer.h"
 #include "db/sqlite_fold.h"
 #include "db/sqlite_load.h"
 #include "db/sqlite_schema.h"
@@ -31,6 +33,14 @@ auto on_database(const std::string& path, Work work) {
   }
 }
 
+// A large slice writes each table page once for many changes, but holds up the commit that it shares. Large commits
+// mean that requests are queueing anyway, so the slice grows with the commit.
+std::int64_t slice_beside(std::int64_t weight) {
+  constexpr std::int64_t kCommitsPerSlice = 64;
+  constexpr std::int64_t kLargestSlice = 4096;
+  return std::max(std::min(kCommitsPerSlice * weight, kLargestSlice), 2 * weight);
+}
+
 // A write that failed left no whole commit in the log. Any other failure, above all a sync's, may have.
 bool failed_to_write(const SqliteError& error) {
   return error.result() == SQLITE_FULL || error.result() == SQLITE_IOERR_WRITE;
@@ -44,10 +54,19 @@ std::optional<Fleet> vet_file(const std::string& file, const std::string& vfs) {
   Connection reader(file, SQLITE_OPEN_READONLY, vfs);
   const SqlTransaction snapshot(reader, Mode::kRead);
   const auto format = format_of(reader);
-  if (const auto verdict = reader.text("PRAGMA quick_check(1)"); verdict != "ok") {
-    fail(Fault::kUnavailable, "it is corrupt: {}", verdict);
+  auto check = std::async(std::launch::async, [&] {
+    const auto verdict = Connection(file, SQLITE_OPEN_READONLY, vfs).text("PRAGMA quick_check(1)");
+    if (verdict != "ok") fail(Fault::kUnavailable, "it is corrupt: {}", verdict);
+  });
+  std::optional<Fleet> fleet;
+  try {
+    if (format == latest_format()) fleet = load_fleet(reader);
+  } catch (const std::exception&) {
+    check.get();  // Its complaint names the cause.
+    throw;
   }
-  return format == latest_format() ? std::optional(load_fleet(reader)) : std::nullopt;
+  check.get();
+  return fleet;
 }
 
 class SqliteStore final : public Store {
@@ -64,11 +83,13 @@ class SqliteStore final : public Store {
     // A server that was killed may have left a commit that is written but not synced.
     if (vetted_) settle();
     count_backlog();
+    if (lock_) checkpointer_.emplace(*sql_, file, vfs);
   }
   SqliteStore(const SqliteStore&) = delete;
   SqliteStore& operator=(const SqliteStore&) = delete;
 
   ~SqliteStore() override {
+    checkpointer_.reset();
     try {
       recover();
       while (backlog_ > 0) write([this] { return -fold(kMostBacklog); });
@@ -95,7 +116,7 @@ class SqliteStore final : public Store {
     on_database(path_, [&] {
       write([&] {
         // Folding at least as much as is added bounds the journal, and shares this commit's sync.
-        const auto folded = backlog_ > kMostBacklog ? fold(std::max(kSliceWeight, 2 * weight)) : 0;
+        const auto folded = backlog_ > kMostBacklog ? fold(slice_beside(weight)) : 0;
         sql_->run("INSERT INTO journal (weight, changes) VALUES (?, ?)", weight, Blob{encoded_});
         return weight - folded;
       });
@@ -116,7 +137,7 @@ class SqliteStore final : public Store {
     }
     sql_->execute(
         "PRAGMA synchronous = FULL; PRAGMA secure_delete = OFF; PRAGMA temp_store = MEMORY;"
-        "PRAGMA cache_size = -32768; PRAGMA wal_autocheckpoint = 4096; PRAGMA journal_size_limit = 67108864");
+        "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");
   }
 
   void count_backlog() { backlog_ = sql_->integer("SELECT sum(weight) FROM journal"); }
@@ -162,6 +183,7 @@ class SqliteStore final : public Store {
   std::string path_;
   std::optional<ServerLock> lock_;  // Before the connection, so that it is released after it.
   std::unique_ptr<Connection> sql_;
+  std::optional<Checkpointer> checkpointer_;
   std::optional<Fleet> vetted_;  // Opening has read everything, so the first `load` need not.
   std::string encoded_;
   std::int64_t backlog_ = 0;

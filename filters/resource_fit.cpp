@@ -45,7 +45,8 @@ class ResourceFit final : public Filter {
         if (question.fleet.is_shared(wanted.resource)) continue;
         // A sum over request groups may pass the bound on one amount; `room` stops at that bound too.
         const auto amount = static_cast<std::int32_t>(std::min(wanted.amount, kMaxAmount));
-        add_shortfall(page.resource(wanted.resource).room, amount, out);
+        const ResourceColumns& columns = page.resource(wanted.resource);
+        if (columns.least_room < amount) add_shortfall(columns.room, amount, out);
         for_each_row(page.irregular(), [&](std::size_t row) {
           if (breaks_unit(*page.node(row), wanted)) out[row] = std::max(out[row], 1.0F);
         });

@@ -1,16 +1,31 @@
 #include "service/log.h"
 
 #include <spdlog/logger.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/base_sink.h>
 
 #include <algorithm>
+#include <cstdio>
+#include <mutex>
+#include <utility>
 
 namespace berth {
 namespace {
 
+thread_local LogBatch* open_batch = nullptr;
+
+class BatchingSink final : public spdlog::sinks::base_sink<std::mutex> {
+ protected:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    spdlog::memory_buf_t line;
+    formatter_->format(message, line);
+    LogBatch::write({line.data(), line.size()});
+  }
+  void flush_() override {}
+};
+
 spdlog::logger& logger() {
   static spdlog::logger instance = [] {
-    spdlog::logger made("berth", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    spdlog::logger made("berth", std::make_shared<BatchingSink>());
     made.set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l %v", spdlog::pattern_time_type::utc);
     return made;
   }();
@@ -25,6 +40,26 @@ spdlog::level::level_enum spdlog_level(LogLevel level) {
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
 
 }  // namespace
+
+LogBatch::LogBatch() : outer_(std::exchange(open_batch, this)) {}
+
+LogBatch::~LogBatch() {
+  open_batch = outer_;
+  if (!lines_.empty()) write(lines_);
+  for (auto& next : waiting_) then(std::move(next));
+}
+
+void LogBatch::then(std::function<void()> next) {
+  open_batch != nullptr ? open_batch->waiting_.push_back(std::move(next)) : next();
+}
+
+void LogBatch::write(std::string_view lines) {
+  if (open_batch != nullptr) {
+    open_batch->lines_ += lines;
+  } else {
+    std::fwrite(lines.data(), 1, lines.size(), stderr);
+  }
+}
 
 void set_log_level(LogLevel least) { logger().set_level(spdlog_level(least)); }
 

@@ -12,6 +12,10 @@ namespace {
 
 constexpr std::chrono::milliseconds kIdleBeforeTidying{50};
 constexpr std::chrono::milliseconds kPauseBetweenReloads{200};
+// Fewer tasks than this wait for the commit under way, which they could not join, and are then decided together.
+constexpr std::size_t kWorthWaking = 16;
+// A sync costs several requests' worth of CPU. So while writers overlap, a small group waits this long for company.
+constexpr std::chrono::microseconds kWaitForCompany{200};
 
 std::exception_ptr unavailable(const std::string& detail) {
   return std::make_exception_ptr(Error(Fault::kUnavailable, detail));
@@ -74,8 +78,9 @@ void Writer::enqueue(Task task) {
   }
   ++unreported_;
   queue_.push_back(std::move(task));
+  const bool wakes = unreported_ == 1 || queue_.size() >= kWorthWaking;
   lock.unlock();
-  has_tasks_.notify_one();
+  if (wakes) has_tasks_.notify_one();
 }
 
 void Writer::await(Job job, bool is_durable) {
@@ -132,9 +137,14 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
 
 void Writer::decide_forever() {
   std::unique_lock lock(mutex_);
+  bool had_company = false;
   while (true) {
     has_tasks_.wait(lock, [this] { return !queue_.empty() || stopping_; });
     if (queue_.empty()) return;
+    if (had_company || queue_.size() > 1) {
+      has_tasks_.wait_for(lock, kWaitForCompany, [this] { return queue_.size() >= kWorthWaking || stopping_; });
+    }
+    had_company = queue_.size() > 1;
     Group group{std::exchange(queue_, {})};
     Snapshot base = tip_;
     lock.unlock();
@@ -157,11 +167,13 @@ void Writer::decide_forever() {
 }
 
 void Writer::report(std::vector<Task>& tasks, const std::exception_ptr& failure) {
-  {
-    const std::scoped_lock lock(mutex_);
-    unreported_ -= tasks.size();
-    queue_depth_.set(static_cast<double>(unreported_));
-  }
+  std::unique_lock lock(mutex_);
+  unreported_ -= tasks.size();
+  queue_depth_.set(static_cast<double>(unreported_));
+  const bool wakes = !queue_.empty();
+  lock.unlock();
+  if (wakes) has_tasks_.notify_one();
+  const LogBatch batch;
   for (auto& task : tasks) task.done(failure ? failure : task.error);
 }
 

@@ -99,6 +99,7 @@ class Connection {
  private:
   enum class Phase : std::uint8_t { kIdle, kReceiving, kHandling, kSending, kClosing };
   using Waiter = asio::async_result<Await, void(ErrorCode)>::handler_type;
+  using Buffers = std::array<asio::const_buffer, 2>;
 
   static constexpr std::chrono::milliseconds kLinger{2000};
   static constexpr std::size_t kKeptOutputBytes = std::size_t{16} * 1024;
@@ -196,17 +197,32 @@ class Connection {
     waiter(error);
   }
 
-  // Whether the whole response left without waiting. The rest stays in `output_`.
+  // Whether the whole response left without waiting. The rest is for `flush`.
   bool send_at_once(Framing framing) {
     if (!response_ || response_->status < 200 || response_->status > 599) {
       response_ = thread_.application.refuse(500, "the server failed to answer this request");
     }
+    const bool is_large = response_->body.size() > kKeptOutputBytes && sends_body(*response_, framing);
+    framing.head_only = framing.head_only || is_large;
     append_response(output_, *response_, framing);
+    if (is_large) large_body_ = std::move(response_->body);
     response_.reset();
     if (tls_) return false;
     ErrorCode left_to_flush;
-    output_.erase(0, socket_.write_some(asio::buffer(output_), left_to_flush));
-    return output_.empty();
+    sent_ = socket_.write_some(unsent(), left_to_flush);
+    if (asio::buffer_size(unsent()) > 0) return false;
+    clear_output();
+    return true;
+  }
+
+  [[nodiscard]] Buffers unsent() const {
+    return {asio::buffer(output_) + sent_, asio::buffer(large_body_) + (sent_ - std::min(sent_, output_.size()))};
+  }
+
+  void clear_output() {
+    output_.clear();
+    std::string().swap(large_body_);
+    sent_ = 0;
   }
 
   Task<std::size_t> read_some(asio::mutable_buffer space) {
@@ -214,17 +230,17 @@ class Connection {
     return socket_.async_read_some(space, asio::redirect_error(Await(), error_));
   }
 
-  Task<std::size_t> write_some(asio::const_buffer bytes) {
+  Task<std::size_t> write_some(Buffers bytes) {
     if (tls_) return tls_->async_write_some(bytes, asio::redirect_error(Await(), error_));
     return socket_.async_write_some(bytes, asio::redirect_error(Await(), error_));
   }
 
   Task<> flush() {
-    for (asio::const_buffer rest = asio::buffer(output_); rest.size() > 0 && !error_;) {
-      rest += co_await write_some(rest);
-      if (expired_ && rest.size() > 0) error_ = asio::error::timed_out;
+    while (asio::buffer_size(unsent()) > 0 && !error_) {
+      sent_ += co_await write_some(unsent());
+      if (expired_ && asio::buffer_size(unsent()) > 0) error_ = asio::error::timed_out;
     }
-    output_.clear();
+    clear_output();
   }
 
   // Closing with bytes unread sends a reset, which can destroy the answer before the client reads it. So a client that
@@ -254,6 +270,8 @@ class Connection {
   std::optional<Waiter> waiter_;
   std::optional<Response> response_;
   std::string output_;
+  std::string large_body_;  // It follows `output_`, and is not copied there.
+  std::size_t sent_ = 0;    // Of the two.
   ErrorCode error_;
   Phase phase_ = Phase::kIdle;
   Clock::time_point deadline_ = Clock::time_point::max();

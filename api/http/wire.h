@@ -56,20 +56,22 @@ struct Framing {
   bool http_1_0 = false;
 };
 
+inline bool has_body(const Response& response) { return response.status != 204 && response.status != 304; }
+inline bool sends_body(const Response& response, Framing framing) { return has_body(response) && !framing.head_only; }
+
 inline void append_response(std::string& wire, const Response& response, Framing framing) {
   const auto reason = boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(response.status));
   wire.append("HTTP/1.1 ").append(std::to_string(response.status)).append(" ");
   wire.append(reason.data(), reason.size()).append("\r\n").append(date_header());
   append_headers(wire, response.headers);
-  const bool has_body = response.status != 204 && response.status != 304;
-  if (has_body) wire.append("content-length: ").append(std::to_string(response.body.size())).append("\r\n");
+  if (has_body(response)) wire.append("content-length: ").append(std::to_string(response.body.size())).append("\r\n");
   if (!framing.keep_alive) {
     wire += "connection: close\r\n";
   } else if (framing.http_1_0) {
     wire += "connection: keep-alive\r\n";
   }
   wire += "\r\n";
-  if (has_body && !framing.head_only) wire += response.body;
+  if (sends_body(response, framing)) wire += response.body;
 }
 
 }  // namespace berth::http

@@ -11,8 +11,25 @@ namespace {
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr std::string_view kDoesNotFit = "has no providers that meet the request";
 
+constexpr Mask kEveryRow = [] {
+  Mask rows{};
+  rows.fill(1);
+  return rows;
+}();
+
+// Faster than assignment, for which compilers pick a string instruction that is slow to start.
+BERTH_VECTORISED int open_rows(Mask& __restrict open, const Mask& rows) {
+  int count = 0;
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    open[row] = rows[row] & 1;
+    count += open[row];
+  }
+  return count;
+}
+
 const Mask* rows_in_scope(const NodePage& page, const NodeSet* among) {
   if (among != nullptr) return among->rows(page.first_id() / kPageRows);
+  if (page.node_count() == static_cast<int>(kPageRows)) return &kEveryRow;  // It stays in the cache.
   return page.node_count() > 0 ? &page.present() : nullptr;
 }
 
@@ -46,13 +63,16 @@ class Evaluation::Leaders {
   // Returns how many open rows turned out not to fit.
   int offer(const NodePage& page, const Mask& open, const Column<float>& costs) {
     const bool tolerant = evaluation_->tolerant_;
-    if (!tolerant && is_full() && count_below(open, costs, heap_.front().node.cost) == 0) return 0;
+    const auto next_from = [&](std::size_t first) {
+      if (is_full() && !tolerant) return next_below(open, costs, heap_.front().node.cost, first);
+      return static_cast<std::size_t>(std::find(open.begin() + first, open.end(), 1) - open.begin());
+    };
+    std::size_t row = next_from(0);
+    if (row == kPageRows) return 0;
     const Column<float> miss = tolerant ? evaluation_->tolerated_miss(page, open) : Column<float>{};
-    const float bar = is_full() && !tolerant ? heap_.front().node.cost : NAN;
     const bool wants_parts = scope_->with_parts && evaluation_->chain_->min_max;
     int unfit = 0;
-    for (std::size_t row = 0; row < kPageRows; ++row) {
-      if (open[row] == 0 || costs[row] >= bar) continue;
+    for (; row < kPageRows; row = next_from(row + 1)) {
       // A plugin's NaN ranks last rather than breaking the order.
       const float cost = std::isnan(costs[row]) ? kInfinity : costs[row];
       if (is_full() && std::pair(miss[row], cost) >= std::pair(heap_.front().miss, heap_.front().node.cost)) continue;
@@ -131,7 +151,7 @@ Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& w
   }
 }
 
-bool Evaluation::fits(NodeId id) { return fitter_.fits(question_.fleet.node(id)); }
+bool Evaluation::fits(NodeId id) { return fitter_.fits(question_.fleet.page_of(id), id % kPageRows); }
 
 int Evaluation::filter(const NodePage& page, Mask& open, int* removed) {
   int left = count_open(open);
@@ -238,8 +258,8 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
     const NodePage& page = *pages[(first + step) % pages.size()];
     const Mask* rows = rows_in_scope(page, scope.among);
     if (rows == nullptr) continue;
-    Mask open = *rows;
-    ranking.considered += scope.among == nullptr ? page.node_count() : count_open(open);
+    Mask open;
+    ranking.considered += open_rows(open, *rows);
     const int left = filter(page, open, ranking.removed.data());
     if (left == 0) continue;
     int unfit = 0;

@@ -74,6 +74,13 @@ bool Fitter::fits(const Node& node) {
   });
 }
 
+bool Fitter::fits(const NodePage& page, std::size_t row) {
+  if (!plain_ || page.irregular()[row]) return fits(*page.node(row));
+  return std::ranges::all_of(workload_->resources, [&](const Amount& wanted) {
+    return wanted.amount > 0 ? wanted.amount <= page.resource(wanted.resource).room[row] : fits(*page.node(row));
+  });
+}
+
 std::vector<Allocation> Fitter::allocations(const Node& node, const Provider* vm) {
   std::vector<Allocation> found;
   if (is_simple(node)) {

@@ -17,6 +17,8 @@ class Fitter {
   Fitter& operator=(const Fitter&) = delete;
 
   bool fits(const Node& node);
+  // The same, by the page's columns where they can tell, which spares fetching the node from memory.
+  bool fits(const NodePage& page, std::size_t row);
   // Empty if it does not fit. With `vm`, it must fit in that child of the node.
   std::vector<Allocation> allocations(const Node& node, const Provider* vm = nullptr);
 

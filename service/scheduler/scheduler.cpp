@@ -59,6 +59,8 @@ Decision describe(const Fleet& fleet, const Chain& chain, const Workload& worklo
                     .notes = std::move(ranking.notes),
                     .best_effort = ranking.best_effort};
   decision.options.reserve(ranking.best.size());
+  // The scan read columns only. Asking for all the nodes first lets their waits for memory overlap.
+  for (const auto& node : ranking.best) __builtin_prefetch(&fleet.node(node.id).root().name);
   for (auto& node : ranking.best) {
     decision.options.push_back({fleet.node(node.id).root().name, node.cost, std::move(node.parts)});
   }

@@ -1,0 +1,122 @@
+#!/usr/bin/python3
+"""Measures a large ledger and one a tenth its size: restart after a crash, placements at a fixed rate, and memory."""
+import argparse
+import gc
+import json
+import random
+import re
+import select
+import socket
+import tempfile
+import time
+import uuid
+from pathlib import Path
+
+from harness import ROOT, Connection, cpu_seconds, percentile, serving_in
+
+BATCH = 10_000
+WORKLOADS_PER_NODE = 10
+MOST_CONNECTIONS = 512
+# Only to fill the fleet quickly. What is measured uses the default chain.
+CONFIG = "[chain:fill]\nfilters = resource_fit\nweighers = resource_fit\nnode_budget = 256\n"
+
+
+def workload(rng: random.Random) -> dict[str, object]:
+    return {"name": f"vm-{rng.getrandbits(48):012x}", "class": f"w{rng.randint(1, 8)}",
+            "resources": {"VCPU": 2, "MEMORY_MB": rng.randint(512, 8192)}}
+
+
+def fill(berth: Connection, nodes: int, rng: random.Random) -> None:
+    rows = (f"n{number},{uuid.UUID(int=rng.getrandbits(128))},64,262144\n" for number in range(nodes))
+    berth.call("POST", "/v1/nodes", "name,uuid,VCPU,MEMORY_MB\n" + "".join(rows))
+    for left in range(nodes * WORKLOADS_PER_NODE, 0, -BATCH):
+        batch = [workload(rng) for _ in range(min(BATCH, left))]
+        berth.call("POST", "/v1/schedule/batch?chain=fill", {"workloads": batch})
+    berth.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
+
+
+def await_idle(pid: int) -> None:
+    used = -1.0
+    while cpu_seconds(pid) - used > 0.05:
+        used = cpu_seconds(pid)
+        time.sleep(0.5)
+
+
+def peak_mb(pid: int) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+
+def is_whole(reply: bytes) -> bool:
+    head, blank, body = reply.partition(b"\r\n\r\n")
+    length = re.search(rb"content-length: (\d+)", head)
+    return bool(blank and length and len(body) >= int(length[1]))
+
+
+def place_at_rate(port: int, rate: float, seconds: float, rng: random.Random) -> list[float]:
+    """Each placement's milliseconds, counted from when it was due, so that a stall delays no request unseen."""
+    bodies = (json.dumps(workload(rng)).encode() for _ in range(int(rate * seconds)))
+    requests = [b"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
+                for body in bodies]
+    idle = [socket.create_connection(("127.0.0.1", port)) for _ in range(MOST_CONNECTIONS)]
+    busy: dict[socket.socket, tuple[float, bytes]] = {}
+    latencies: list[float] = []
+    began, sent = time.perf_counter(), 0
+    while len(latencies) < len(requests):
+        due = began + sent / rate
+        wait = max(due - time.perf_counter(), 0) if idle and sent < len(requests) else None
+        for connection in select.select(list(busy), [], [], wait)[0]:
+            since, reply = busy.pop(connection)
+            more = connection.recv(65536)
+            reply += more
+            if more and not is_whole(reply):
+                busy[connection] = since, reply
+                continue
+            if not more or not reply.startswith(b"HTTP/1.1 201"):
+                raise RuntimeError(f"a placement failed: {reply[:600]!r}")
+            latencies.append(1000 * (time.perf_counter() - since))
+            idle.append(connection)
+        if wait is not None and time.perf_counter() >= due:
+            connection = idle.pop()
+            connection.sendall(requests[sent])
+            busy[connection] = due, b""
+            sent += 1
+    for connection in idle:
+        connection.close()
+    return latencies
+
+
+def measure(nodes: int, rate: float, seconds: float) -> dict[str, float]:
+    rng = random.Random(1)
+    with tempfile.TemporaryDirectory() as folder:
+        with serving_in(folder, CONFIG) as (port, pid):
+            fill(Connection(port), nodes, rng)
+            await_idle(pid)
+            cpu = cpu_seconds(pid)
+            latencies = place_at_rate(port, rate, seconds, rng)
+            row = {"p50_ms": percentile(latencies, 0.5), "p99_ms": percentile(latencies, 0.99),
+                   "worst_ms": max(latencies), "cpu_ms": 1000 * (cpu_seconds(pid) - cpu) / len(latencies)}
+            serving_mb = peak_mb(pid)
+        began = time.perf_counter()
+        with serving_in(folder, CONFIG) as (port, pid):
+            Connection(port).call("POST", "/v1/schedule", workload(rng))
+            return row | {"restart_s": time.perf_counter() - began, "restart_cpu_s": cpu_seconds(pid),
+                          "peak_mb": max(serving_mb, peak_mb(pid))}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--nodes", type=int, default=100_000, help=f"each holds {WORKLOADS_PER_NODE} workloads")
+    parser.add_argument("--rate", type=float, default=2000, help="placements a second")
+    parser.add_argument("--seconds", type=float, default=30, help="long enough for the journal to fill and be folded")
+    args = parser.parse_args()
+    gc.disable()  # Its pauses would count as the server's.
+    rows = []
+    for nodes in (args.nodes // 10, args.nodes):
+        rows.append(measure(nodes, args.rate, args.seconds))
+        figures = " ".join(f"{name}={value:.4g}" for name, value in rows[-1].items())
+        print(f"nodes={nodes} workloads={nodes * WORKLOADS_PER_NODE} {figures}", flush=True)
+    print("growth:", " ".join(f"{name}={rows[1][name] / small:.1f}x" for name, small in rows[0].items() if small))
+
+
+if __name__ == "__main__":
+    main()
