@@ -34,12 +34,20 @@ auto on_database(const std::string& path, Work work) {
 }
 
 // A large slice writes each table page once for many changes, but holds up the commit that it shares. Large commits
-// mean that requests are queueing anyway, so the slice grows with the commit.
-std::int64_t slice_beside(std::int64_t weight) {
-  constexpr std::int64_t kCommitsPerSlice = 64;
-  constexpr std::int64_t kLargestSlice = 4096;
-  return std::max(std::min(kCommitsPerSlice * weight, kLargestSlice), 2 * weight);
-}
+// mean that requests are queueing anyway, so a slice weighs as much as the recent commits: one burst hardly moves it.
+class SliceSizer {
+ public:
+  std::int64_t slice_beside(std::int64_t weight) {
+    recent_ = std::min(recent_ - (recent_ / kCommitsPerSlice) + weight, kLargestSlice);
+    return std::max(recent_, 2 * weight);
+  }
+
+ private:
+  static constexpr std::int64_t kCommitsPerSlice = 64;
+  static constexpr std::int64_t kLargestSlice = 4096;
+
+  std::int64_t recent_ = 0;
+};
 
 // A write that failed left no whole commit in the log. Any other failure, above all a sync's, may have.
 bool failed_to_write(const SqliteError& error) {
@@ -113,10 +121,11 @@ class SqliteStore final : public Store {
     vetted_.reset();
     encode_changes(changes, encoded_);
     const std::int64_t weight = std::ssize(changes) + (std::ssize(encoded_) / kBytesPerWeight);
+    const std::int64_t slice = sizer_.slice_beside(weight);
     on_database(path_, [&] {
       write([&] {
         // Folding at least as much as is added bounds the journal, and shares this commit's sync.
-        const auto folded = backlog_ > kMostBacklog ? fold(slice_beside(weight)) : 0;
+        const auto folded = backlog_ > kMostBacklog ? fold(slice) : 0;
         sql_->run("INSERT INTO journal (weight, changes) VALUES (?, ?)", weight, Blob{encoded_});
         return weight - folded;
       });
@@ -186,6 +195,7 @@ class SqliteStore final : public Store {
   std::optional<Checkpointer> checkpointer_;
   std::optional<Fleet> vetted_;  // Opening has read everything, so the first `load` need not.
   std::string encoded_;
+  SliceSizer sizer_;
   std::int64_t backlog_ = 0;
   bool failed_ = false;    // The last commit failed,
   bool in_doubt_ = false;  // and may be whole in the log.

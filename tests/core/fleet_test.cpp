@@ -94,6 +94,11 @@ void expect_resource_columns(const ResourceColumns& columns, const Symbol& resou
     expected.page_capacity += expected.capacity[row];
   }
   EXPECT_EQ(columns.room, expected.room);
+  std::int64_t least_room = kMaxAmount;
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    if (!rows[row].providers.empty()) least_room = std::min<std::int64_t>(least_room, expected.room[row]);
+  }
+  EXPECT_EQ(columns.least_room, columns.resource.empty() ? 0 : least_room);
   EXPECT_EQ(columns.used, expected.used);
   EXPECT_EQ(columns.capacity, expected.capacity);
   EXPECT_EQ(columns.page_used, expected.page_used);
@@ -195,6 +200,33 @@ TEST(Fleet, EqualsARecountAfterRandomChangesAndSoDoItsSnapshots) {
       expect_recount(fleet, model);
       if (HasFailure()) return;
     }
+  }
+}
+
+TEST(Fleet, EqualsARecountAfterConsumersAreAddedInBulk) {
+  FleetChurn churn(1);
+  for (int at = 0; at < 270; ++at) churn.add_provider(false);
+  for (int step = 0; step < 1000; ++step) churn.step();
+  std::vector<Cow<Consumer>> consumers;
+  churn.fleet.consumers().for_each([&](const Uuid&, const Cow<Consumer>& each) { consumers.push_back(each); });
+  ASSERT_GT(consumers.size(), 50U);
+  for (const auto& consumer : consumers) churn.fleet.apply(DropConsumer{consumer->uuid});
+  churn.fleet.add_consumers(consumers);
+  expect_recount(churn.fleet, churn.model);
+}
+
+TEST(ClassMix, CountsBeyondAByteInEveryLane) {
+  for (const std::int64_t count : {1, 127, 128, 255, 256, 70'000}) {
+    SCOPED_TRACE(count);
+    std::vector<Cohort> cohorts;
+    for (ClassSlot slot = 0; slot < 5; ++slot) cohorts.push_back({slot, 1, {}, count});
+    ClassMix mix;
+    mix.set_row(7, cohorts);
+    Column<float> sums{};
+    mix.add_to(sums, std::vector<float>{1, 2, 4, 8, 16}, ClassMix::Weight::kEach);
+    Column<float> expected{};
+    expected[7] = static_cast<float>(31 * count);
+    EXPECT_EQ(sums, expected);
   }
 }
 
