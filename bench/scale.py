@@ -58,6 +58,7 @@ def place_at_rate(port: int, rate: float, seconds: float, rng: random.Random) ->
     requests = [b"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body)
                 for body in bodies]
     idle = [socket.create_connection(("127.0.0.1", port)) for _ in range(MOST_CONNECTIONS)]
+    time.sleep(0.5)  # For the server to accept them.
     busy: dict[socket.socket, tuple[float, bytes]] = {}
     latencies: list[float] = []
     began, sent = time.perf_counter(), 0

@@ -6,7 +6,9 @@
 namespace berth::db {
 namespace {
 
-constexpr int kPagesPerCheckpoint = 4096;
+// A commit's sync queues behind a checkpoint's at the disk, so checkpoints are kept small.
+constexpr int kPagesPerCheckpoint = 1024;
+constexpr int kLongTailPages = 2048;
 constexpr int kShortTailPages = 64;
 constexpr int kMostPasses = 4;
 
@@ -53,7 +55,7 @@ void Checkpointer::after_commit(int log_pages) {
     return;
   }
   // Waiting for a pass that falls far behind bounds the log.
-  if (tail < kPagesPerCheckpoint && pass_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+  if (tail < kLongTailPages && pass_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
   pass_.get();
   if (passes_ == 0) return;
   if (tail > kShortTailPages && passes_ < kMostPasses) {

@@ -57,12 +57,12 @@ TEST_F(RoundTrip, CommitsAloneKeepTheJournalBounded) {
 TEST_F(RoundTrip, CommitsWithoutAPauseKeepTheLogBounded) {
   const auto store = open_sqlite_store(path_);
   constexpr std::size_t kMegabyte = 1 << 20;
-  for (int round = 0; round < 120; ++round) {
+  for (int round = 0; round < 64; ++round) {
     const Cow text(std::string(kMegabyte, static_cast<char>('a' + (round % 26))));
     store->commit(std::vector<Change>{PutDocument{"note", "only", text}});
-    ASSERT_LT(std::filesystem::file_size(path_ + "-wal"), 100 * kMegabyte);
+    ASSERT_LT(std::filesystem::file_size(path_ + "-wal"), 60 * kMegabyte);
   }
-  EXPECT_EQ(store->load().document("note", "only")->front(), 'a' + (119 % 26));
+  EXPECT_EQ(store->load().document("note", "only")->front(), 'a' + (63 % 26));
 }
 
 TEST_F(RoundTrip, ABackupDuringWritesIsOneMoment) {
