@@ -249,7 +249,9 @@ void Evaluation::rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>
 void Evaluation::scan(const Scope& scope, Ranking& ranking) {
   const auto pages = question_.fleet.pages();
   const bool budgeted = scope.among == nullptr && question_.fleet.node_count() > chain_->node_budget;
-  const std::size_t first = budgeted ? scope.turn * ((chain_->node_budget / kPageRows) + 1) : 0;
+  // The window stays for as many turns as it has pages, so that successive scans find it in the cache.
+  const std::size_t window = (chain_->node_budget / kPageRows) + 1;
+  const std::size_t first = budgeted ? scope.turn / window * window : 0;
   ranking = {.removed = std::vector<int>(filters_.size() + 1), .best_effort = tolerant_};
   Leaders leaders(*this, scope);
   std::vector<std::pair<const NodePage*, Mask>> deferred;
