@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.24)
 project(berth VERSION 0.1.0 LANGUAGES CXX)
 
 option(BERTH_TESTS "Build the tests" ON)
+option(BERTH_WHOLE_UNITS "Compile each library as one unit: quicker from cold, slower after an edit" OFF)
 set(BERTH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -28,6 +29,7 @@ add_compile_options(-fno-trapping-math -fno-math-errno -ffp-contract=fast)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-subobject-linkage)  # It takes the files of a unity build for headers.
+  add_compile_options(-Wno-psabi)  # A note on aligned arguments, about GCC 4.6.
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict)  # GCC 12 misreads std::string concatenation (its bug 105329).
@@ -71,6 +73,10 @@ function(berth_unity target)
   foreach(source ${sources})
     get_filename_component(folder ${source} DIRECTORY)
     get_filename_component(folder ${folder} NAME)
+    # Boost's networking headers would slow every file after them.
+    if(BERTH_WHOLE_UNITS AND NOT folder STREQUAL http)
+      set(folder whole)
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

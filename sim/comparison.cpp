@@ -45,7 +45,7 @@ Plot overall(const Outcomes& outcomes, std::string title, Quantity quantity) {
 Plot over_time(const Outcomes& outcomes, std::string title, Quantity quantity) {
   Plot plot{Plot::Kind::kLines, std::move(title), "simulated hours"};
   for (const auto& [name, outcome] : outcomes) {
-    auto& points = plot.series.emplace_back(Series{name}).points;
+    auto& points = plot.series.emplace_back(PlotSeries{name}).points;
     for (const auto& [second, totals] : outcome.measures.samples) points.emplace_back(second / 3600, quantity(totals));
   }
   return plot;

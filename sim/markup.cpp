@@ -78,7 +78,7 @@ std::string draw_lines(const Plot& plot) {
 }
 
 std::string draw_bars(const Plot& plot) {
-  const auto length = [](const Series& series) { return series.points.empty() ? 0 : series.points.front().second; };
+  const auto length = [](const PlotSeries& series) { return series.points.empty() ? 0 : series.points.front().second; };
   double longest = 1e-9;
   for (const auto& series : plot.series) longest = std::max(longest, length(series));
   std::string svg = fmt::format("<svg viewBox='0 0 520 {}' role='img'>", 26 * plot.series.size());

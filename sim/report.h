@@ -18,7 +18,7 @@ struct Table {
   std::vector<std::vector<std::string>> rows;  // The first cell names the row.
 };
 
-struct Series {
+struct PlotSeries {
   std::string name;
   std::vector<std::pair<double, double>> points;
 };
@@ -28,7 +28,7 @@ struct Plot {
   Kind kind = Kind::kLines;
   std::string title;
   std::string x_label;
-  std::vector<Series> series;
+  std::vector<PlotSeries> series;
 };
 
 struct Report {

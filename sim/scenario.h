@@ -10,6 +10,8 @@
 
 namespace berth::sim {
 
+inline constexpr double kSecondsPerDay = 86'400;
+
 // Each use of chance has its own stream, so that changing one setting leaves the other draws alone.
 enum class Stream : std::uint8_t { kClasses, kKnowledge, kPlacement, kPlanner };
 

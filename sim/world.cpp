@@ -9,8 +9,6 @@
 namespace berth::sim {
 namespace {
 
-constexpr double kSecondsPerDay = 86'400;
-
 std::size_t measured_cells(const MeasuredMatrix& matrix) {
   return static_cast<std::size_t>(std::ranges::count_if(matrix.slowdown, [](float cell) { return !std::isnan(cell); }));
 }

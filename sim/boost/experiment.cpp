@@ -8,7 +8,6 @@
 namespace berth::sim {
 namespace {
 
-constexpr double kSecondsPerDay = 86'400;
 constexpr double kMostJobs = 1e6;
 
 // Tables 2 to 4: the measured mean gap, and the mean scheduling time of Mesos, Omega, and Boost for each job.

@@ -30,7 +30,7 @@ struct Result {
   }
 };
 
-std::vector<berth::Series> read_traces(const Scenario& scenario, Options& options) {
+std::vector<Series> read_traces(const Scenario& scenario, Options& options) {
   if (options.text("traces").empty()) options.reject("traces", "name a folder of CSV files");
   std::vector<std::string> paths;
   std::error_code ignored;
@@ -39,7 +39,7 @@ std::vector<berth::Series> read_traces(const Scenario& scenario, Options& option
   }
   if (paths.empty()) options.reject("traces", "there is no CSV file in " + quote(options.text("traces")));
   std::ranges::sort(paths);
-  std::vector<berth::Series> traces;
+  std::vector<Series> traces;
   for (const auto& path : paths)
     traces.push_back(iada::read_trace({path, read_file(path)}, iada::Columns::kIada).series);
   return traces;
@@ -70,7 +70,7 @@ Setup read_setup(Scenario& scenario) {
                           .cool_down = planner.integer("cool_down_s", {0, 0, 1e10}),
                           .time_limit_seconds = 1e6,  // Effort alone ends a search, so results repeat.
                           .effort = planner.number("effort", {0.01, 0, 1000})}};
-  const std::size_t shortest = std::ranges::min(setup.traces, {}, &berth::Series::rows).rows();
+  const std::size_t shortest = std::ranges::min(setup.traces, {}, &Series::rows).rows();
   setup.steps = std::min(shortest, count("duration_s", {7200, 1, 1e7})) / kStepSeconds;
   if (setup.steps < kSegments) options.reject("traces", fmt::format("each must last {} s", kSegments * kStepSeconds));
   const std::string chain = options.text("chain", "default");

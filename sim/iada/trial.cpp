@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kCiapaSeconds = 600;
 
 // A trace is a loop, so that an application may start anywhere in it.
-berth::Series rows_of(const berth::Series& trace, std::size_t period, std::size_t from, std::size_t count) {
-  berth::Series part{trace.metrics};
+Series rows_of(const Series& trace, std::size_t period, std::size_t from, std::size_t count) {
+  Series part{trace.metrics};
   for (std::size_t row = from; row < from + count; ++row) {
     part.times.push_back(static_cast<double>(row));
     std::ranges::copy(trace.row(row % period), std::back_inserter(part.values));

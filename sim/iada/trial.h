@@ -22,7 +22,7 @@ inline constexpr std::array<Schedule, 4> kSchedules{{{"EVEN", Timing::kNever},
                                                      {"IADA", Timing::kAtChanges}}};
 
 struct Setup {
-  std::vector<berth::Series> traces;  // A row a second.
+  std::vector<Series> traces;  // A row a second.
   std::optional<iada::Classifier> classifier;
   std::size_t per_host = 0;
   std::size_t spare_slots = 0;  // A move holds both of its ends, so a full fleet could make none.
