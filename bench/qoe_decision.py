@@ -40,7 +40,7 @@ def main() -> None:
     with serving() as (port, _):
         berth = Connection(port)
         berth.call("POST", "/v1/nodes", "name,VCPU\n" + "".join(f"n{number},32\n" for number in range(nodes)))
-        video = {"class": "video", "resources": {"VCPU": 2}}
+        video: dict[str, object] = {"class": "video", "resources": {"VCPU": 2}}
         berth.call("POST", "/v1/schedule/batch", {"workloads": [video] * min(2 * nodes, 10_000)})
         berth.call("PUT", "/v1/classes/video", {"qoe": {"min": 3}})
         for age in range(WINDOW, 0, -1):
