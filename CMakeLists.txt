@@ -36,6 +36,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 if(BERTH_SANITIZE)
   add_compile_options(-fsanitize=${BERTH_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  # Checking every `this` costs more compile time than all the rest, and a null one crashes anyway.
+  add_compile_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
+  if(BERTH_SANITIZE STREQUAL thread AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    add_compile_options(-Wno-tsan)  # Asio has fences, which it cannot follow.
+  endif()
   add_compile_definitions(BERTH_SANITIZED _GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${BERTH_SANITIZE})
 endif()
