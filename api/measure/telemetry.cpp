@@ -1,7 +1,6 @@
 // Samples in, and series out.
 #include "api/measure/routes.h"
 #include "api/measure/sample_reader.h"
-#include "core/text.h"
 #include "service/registration.h"
 #include "service/telemetry/intake.h"
 
@@ -33,9 +32,7 @@ Response series_response(Call& call, const Subject& subject) {
 }
 
 Outcome get_node_series(Call& call) {
-  const Node* node = call.fleet().find_node(call.arguments[0]);
-  if (node == nullptr) fail(Fault::kNotFound, "There is no node {}.", quote(call.arguments[0]));
-  return series_response(call, {SubjectKind::kNode, node->root().uuid});
+  return series_response(call, {SubjectKind::kNode, require_node(call.fleet(), call.arguments[0]).root().uuid});
 }
 
 Outcome get_workload_series(Call& call) {

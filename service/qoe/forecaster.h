@@ -26,7 +26,6 @@ class QoeForecaster {
 
   // Returns the new outlook, unless nothing has changed.
   std::optional<QoeOutlook> refresh(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round);
-  [[nodiscard]] bool has_backlog() const { return !queue_.empty(); }
 
  private:
   struct Modelled {
