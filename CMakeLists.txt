@@ -108,7 +108,8 @@ berth_library(sim berth_service)
 berth_library(agent berth_models)
 berth_library(api berth_service OpenSSL::SSL Boost::headers)
 
-file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/openapi/*.json etc/example/*.csv)
+file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/openapi/*.json api/dashboard/files/*
+     etc/example/*.csv)
 string(JOIN , embedded_list ${embedded})
 add_custom_command(OUTPUT generated/embedded.cpp DEPENDS ${embedded} cmake/embed.cmake
                    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=generated/embedded.cpp
