@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "api/http/server.h"
 #include "db/database.h"
 #include "service/config/config.h"
 
@@ -24,9 +25,10 @@ struct SimulateOptions {
 
 // Flags override files.
 Config load_config(const Sources& sources);
+http::ServerOptions server_options(const ServerConfig& server);
+std::string server_url(const ServerConfig& server, std::uint16_t port);
 
 int serve(const Sources& sources);
-int demo();
 int simulate(const SimulateOptions& options);
 int list_plugins(const Sources& sources);
 int check_config(const Sources& sources);

@@ -6,6 +6,7 @@
 #include "cli/agent.h"
 #include "cli/calibrate.h"
 #include "cli/commands.h"
+#include "cli/demo.h"
 #include "cli/models.h"
 #include "cli/transfer.h"
 #include "core/text.h"
@@ -67,7 +68,11 @@ class CommandLine {
     with_database(command(app_, "serve", "Run the service", [this] { return serve(sources_); }))
         .add_option("--listen", sources_.listen, "Where to listen (default: 127.0.0.1:8778)")
         ->type_name("HOST:PORT");
-    command(app_, "demo", "Place the example workloads, and compare the layouts", demo);
+    auto& example = command(app_, "demo", "Compare layouts of the example, then serve a made-up fleet's dashboard",
+                            [this] { return demo(demo_); });
+    example.add_option("--listen", demo_.listen, "Where to listen (default: 127.0.0.1:8778)")->type_name("HOST:PORT");
+    example.add_option("--nodes", demo_.nodes, "The fleet's size (default: 120)")->check(CLI::Range(1, 100'000));
+    example.add_flag("--no-serve", demo_.no_serve, "Only print the comparison");
     with_config(command(app_, "plugins", "List the filters and weighers", [this] { return list_plugins(sources_); }));
     command(app_, "check-config", "Check configuration files without serving",
             [this] { return check_config(sources_); })
@@ -236,6 +241,7 @@ class CommandLine {
   CLI::App app_{"berth places virtual machines where they slow each other down least.", "berth"};
   std::function<int()> chosen_;
   Sources sources_;
+  DemoOptions demo_;
   SimulateOptions simulation_;
   std::string name_;
   std::string role_;

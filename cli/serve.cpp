@@ -8,21 +8,6 @@
 namespace berth::cli {
 namespace {
 
-http::ServerOptions server_options(const ServerConfig& server) {
-  const auto milliseconds = [](double seconds) {
-    return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
-  };
-  return {.host = server.listen.host,
-          .port = server.listen.port,
-          .threads = server.threads,
-          .max_connections = server.max_connections,
-          .idle_timeout = milliseconds(server.idle_timeout_seconds),
-          .request_timeout = milliseconds(server.request_timeout_seconds),
-          .tls_certificate = server.tls_certificate,
-          .tls_key = server.tls_key,
-          .tls_client_ca = server.tls_client_ca};
-}
-
 void check_exposure(const Config& config) {
   if (config.auth.strategy == AuthStrategy::kNone && !http::is_loopback(config.server.listen.host)) {
     invalid("auth_strategy = none serves loopback only, and {} is not; set auth_strategy = token in [api]",
@@ -56,6 +41,27 @@ void reload(Service& service, const Sources& sources) {
 
 }  // namespace
 
+http::ServerOptions server_options(const ServerConfig& server) {
+  const auto milliseconds = [](double seconds) {
+    return std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
+  };
+  return {.host = server.listen.host,
+          .port = server.listen.port,
+          .threads = server.threads,
+          .max_connections = server.max_connections,
+          .idle_timeout = milliseconds(server.idle_timeout_seconds),
+          .request_timeout = milliseconds(server.request_timeout_seconds),
+          .tls_certificate = server.tls_certificate,
+          .tls_key = server.tls_key,
+          .tls_client_ca = server.tls_client_ca};
+}
+
+std::string server_url(const ServerConfig& server, std::uint16_t port) {
+  const std::string& host = server.listen.host;
+  return fmt::format("{}://{}:{}", server.tls_certificate.empty() ? "http" : "https",
+                     host.find(':') == std::string::npos ? host : '[' + host + ']', port);
+}
+
 Config load_config(const Sources& sources) {
   Config config = read_config_files(sources.config_files);
   if (!sources.listen.empty()) config.server.listen = parse_endpoint(sources.listen);
@@ -76,10 +82,7 @@ int serve(const Sources& sources) {
   const kubernetes::ClusterSync cluster(service, [&service] { return service.replicas().is_leader(); });
   Application application(service);
   http::Server server(server_options(config.server), application);
-  const std::string& host = config.server.listen.host;
-  log(LogLevel::kInfo, "berth {} is listening on {}://{}:{}", kVersion,
-      config.server.tls_certificate.empty() ? "http" : "https",
-      host.find(':') == std::string::npos ? host : '[' + host + ']', server.port());
+  log(LogLevel::kInfo, "berth {} is listening on {}", kVersion, server_url(config.server, server.port()));
   while (signals.wait() == SIGHUP) reload(service, sources);
   log(LogLevel::kInfo, "stopping");
   server.stop();

@@ -161,6 +161,11 @@ std::vector<QoeEffect> QoeForecast::effects(const Node& node) {
   return all;
 }
 
+float QoeForecast::points_below_best(ClassSlot slot, float qoe) const {
+  const Predictors& own = by_slot_[slot];
+  return own.model == nullptr && own.curve.empty() ? 0 : std::max((own.best - qoe) * own.points_per_unit, 0.0F);
+}
+
 // Flattened, so that the effects stay in registers.
 [[gnu::flatten]] void QoeForecast::find_shortfalls(const NodePage& page, const Mask& open, Column<float>& out) {
   prefetch_nodes(page, open);

@@ -58,6 +58,8 @@ class QoeForecast {
   std::optional<QoeEffect> on_newcomer(const Node& node);
   std::optional<QoeEffect> on_resident(const Node& node, const Cohort& cohort);
   std::vector<QoeEffect> effects(const Node& node);
+  // How far this QoE is from the class's best, as on a five-point scale; 0 if the class has no curve or model.
+  [[nodiscard]] float points_below_best(ClassSlot slot, float qoe) const;
   // For each open row, the greatest shortfall of its effects, or the points that all lose together.
   void find_shortfalls(const NodePage& page, const Mask& open, Column<float>& out);
   void find_points_lost(const NodePage& page, const Mask& open, float factor, Column<float>& out);

@@ -53,7 +53,7 @@ install_build_packages() {
 
 install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev librapidcheck-dev curl jq sqlite3 openssl python3 python3-numpy \
-    stress-ng prometheus-node-exporter postgresql "$@"
+    stress-ng prometheus-node-exporter postgresql chromium chromium-driver python3-selenium fonts-dejavu-core "$@"
 }
 
 # The real peers and clients that the kits in ../shared drive.
@@ -74,5 +74,5 @@ install_kubernetes() {
 }
 
 install_lint_packages() {
-  install_test_packages clang-format-19 clang-tidy-19 shellcheck flake8 mypy git
+  install_test_packages clang-format-19 clang-tidy-19 shellcheck flake8 mypy node-typescript git
 }

@@ -1,5 +1,6 @@
 #include "api/v1/decision_json.h"
 
+#include "api/v1/workload_json.h"
 #include "core/text.h"
 
 namespace berth::v1 {
@@ -57,6 +58,18 @@ void write_explanation(JsonWriter& out, const Decision& decision) {
         });
       }
     });
+  });
+}
+
+void write_decision(JsonWriter& out, const Decision& decision, bool explain, const Fleet* fleet) {
+  write_placement(out, decision);
+  if (fleet != nullptr) write_allocations(out, *fleet, fleet->consumer(decision.uuid)->allocations);
+  if (explain) write_explanation(out, decision);
+}
+
+void write_batch(JsonWriter& out, const std::vector<Decision>& decisions, bool explain, const Fleet* fleet) {
+  out.array("placements", [&] {
+    for (const auto& decision : decisions) out.object([&] { write_decision(out, decision, explain, fleet); });
   });
 }
 

@@ -36,6 +36,8 @@ Outcome delete_aggregate(Call& call);
 Outcome post_schedule(Call& call);
 Outcome post_batch(Call& call);
 Outcome post_rank(Call& call);
+
+Outcome list_decisions(Call& call);
 Outcome get_decision(Call& call);
 
 Outcome list_workloads(Call& call);

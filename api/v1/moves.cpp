@@ -116,13 +116,7 @@ Outcome get_plan(Call& call) { return json_response(200, plan_json(require_plan(
 
 Outcome post_plan_application(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
-    StoredPlan stored = require_plan(transaction.fleet(), call.arguments[0]);
-    if (std::exchange(stored.applied, true))
-      throw Error(Fault::kConflict, "The plan has been applied already.", "berth.stale_plan");
-    if (!call.config->chains.contains(stored.plan.chain))
-      fail(Fault::kConflict, "The plan's chain, {}, is gone.", quote(stored.plan.chain));
-    apply_plan(transaction, call.config->chain(stored.plan.chain), stored.plan);
-    store_plan(transaction, stored);
+    const StoredPlan stored = apply_stored_plan(transaction, call.config->chains, call.arguments[0]);
     return json_response(200, plan_json(stored));
   });
 }

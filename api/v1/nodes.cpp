@@ -156,14 +156,7 @@ std::vector<NodeUpload> read_nodes(const Call& call) {
 
 }  // namespace
 
-Outcome list_nodes(Call& call) {
-  const Fleet& fleet = call.fleet();
-  auto marker = text_marker<std::string>(call);
-  if (const Node* marked = marker ? fleet.find_node(*marker) : nullptr) marker = marked->root().name;
-  return paged(
-      call, "nodes", fleet.provider_names(), marker, [&](const Uuid& uuid) { return !fleet.provider(uuid)->parent; },
-      [&](JsonWriter& out, const Uuid& uuid) { write_node(out, *fleet.tree_of(uuid)); });
-}
+Outcome list_nodes(Call& call) { return paged_nodes(call, write_node); }
 
 Outcome post_nodes(Call& call) {
   return WriteJob([uploads = read_nodes(call)](Transaction& transaction) mutable {

@@ -1,4 +1,4 @@
-// The OpenAPI document: its paths come from the route table, and its components from components.json.
+// The OpenAPI document: its paths come from the route table, and its components from api/openapi.
 #include <map>
 
 #include "api/embedded.h"

@@ -1,4 +1,5 @@
 #include "api/measure/routes.h"
+#include "api/dashboard/routes.h"
 #include "api/external/handlers.h"
 #include "api/kubernetes/extender.h"
 #include "api/route.h"
@@ -24,6 +25,8 @@ std::vector<Route> ledger_routes() {
      "Place several workloads jointly, all or none", kDeciding, "Batch", "Placements", 201},
     {"POST", "/v1/rank", post_rank, kSchedule, kBulk,
      "Rank nodes for a workload, claiming nothing", kDeciding, "RankRequest", "Ranking"},
+    {"GET", "/v1/decisions", list_decisions, kRead, kSlow,
+     "List recent decisions and refusals, newest first", "limit,marker,outcome", "", "DecisionList"},
     {"GET", "/v1/decisions/{request_id}", get_decision, kRead, kQuick,
      "Explain a recent decision or refusal", "", "", "Decision"},
 
@@ -102,7 +105,7 @@ std::span<const Route> own_routes() {
   static const std::vector<Route> routes = [] {
     std::vector<Route> all;
     for (const auto part : {ledger_routes, telemetry_routes, model_routes, agent_routes, profile_routes, history_routes,
-                            qoe_routes, kubernetes::extender_routes})
+                            qoe_routes, kubernetes::extender_routes, dashboard::summary_routes, dashboard::file_routes})
       std::ranges::copy(part(), std::back_inserter(all));
     return all;
   }();

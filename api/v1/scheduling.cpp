@@ -27,18 +27,6 @@ struct Mode {
   [[nodiscard]] std::size_t explained() const { return explain ? kExplainedNodes : 0; }
 };
 
-void write_decision(JsonWriter& out, const Decision& decision, bool explain, const Fleet* fleet = nullptr) {
-  write_placement(out, decision);
-  if (fleet != nullptr) write_allocations(out, *fleet, fleet->consumer(decision.uuid)->allocations);
-  if (explain) write_explanation(out, decision);
-}
-
-void write_batch(JsonWriter& out, const std::vector<Decision>& decisions, bool explain, const Fleet* fleet = nullptr) {
-  out.array("placements", [&] {
-    for (const auto& decision : decisions) out.object([&] { write_decision(out, decision, explain, fleet); });
-  });
-}
-
 Response answer(Call& call, const Mode& mode, const Fleet& fleet, std::vector<Decision> decisions, bool is_batch) {
   const Decision& first = decisions.front();
   const bool claimed = !mode.dry_run && !std::ranges::all_of(decisions, &Decision::repeated);
@@ -145,26 +133,6 @@ Outcome post_rank(Call& call) {
   return WriteJob([workload, response = std::move(response)](Transaction& transaction) mutable {
     expect_workload(transaction, workload);
     return std::move(response);
-  });
-}
-
-Outcome get_decision(Call& call) {
-  const std::string_view text = call.arguments[0];
-  const auto id = Uuid::parse(text.substr(text.starts_with("req-") ? 4 : 0));
-  const auto entry = id ? call.service.decisions().find(*id) : std::nullopt;
-  if (!entry) fail(Fault::kNotFound, "No recent decision has the request id {}.", quote(text));
-  const Decision& first = entry->decisions.front();
-  return json_response(200, [&](JsonWriter& out) {
-    out.field("request_id", "req-" + id->text()).field("time", entry->time).field("dry_run", entry->dry_run);
-    out.field("outcome", first.is_refusal() ? "refused" : "placed");
-    if (first.is_refusal()) {
-      write_refusal(out.field("detail", refusal_in_words(first)), first);
-      write_explanation(out, first);
-    } else if (entry->decisions.size() == 1) {
-      write_decision(out, first, true);
-    } else {
-      write_batch(out, entry->decisions, true);
-    }
   });
 }
 

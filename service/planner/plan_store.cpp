@@ -58,4 +58,16 @@ StoredPlan require_plan(const Fleet& fleet, std::string_view id) {
   return {*uuid, json["time"].integer(), json["cause"].text(), json["applied"].is_true(), std::move(plan)};
 }
 
+StoredPlan apply_stored_plan(Transaction& transaction,
+                             const std::map<std::string, std::shared_ptr<const Chain>>& chains, std::string_view id) {
+  StoredPlan stored = require_plan(transaction.fleet(), id);
+  if (std::exchange(stored.applied, true))
+    throw Error(Fault::kConflict, "The plan has been applied already.", "berth.stale_plan");
+  const auto chain = chains.find(stored.plan.chain);
+  if (chain == chains.end()) fail(Fault::kConflict, "The plan's chain, {}, is gone.", quote(stored.plan.chain));
+  apply_plan(transaction, *chain->second, stored.plan);
+  store_plan(transaction, stored);
+  return stored;
+}
+
 }  // namespace berth

@@ -1,7 +1,7 @@
 // Recent plans, kept in the ledger so that they outlive a restart.
 #pragma once
 
-#include <optional>
+#include <map>
 
 #include "core/json_writer.h"
 #include "service/planner/plan.h"
@@ -26,5 +26,8 @@ std::string plan_json(const StoredPlan& stored);
 void store_plan(Transaction& transaction, const StoredPlan& stored);
 // Throws Error if there is none.
 StoredPlan require_plan(const Fleet& fleet, std::string_view id);
+// Applies it by the chain that made it, and marks it so. Throws Error (conflict) if it no longer holds.
+StoredPlan apply_stored_plan(Transaction& transaction,
+                             const std::map<std::string, std::shared_ptr<const Chain>>& chains, std::string_view id);
 
 }  // namespace berth

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <deque>
+#include <functional>
 #include <mutex>
 
 #include "service/scheduler/decision.h"
@@ -19,9 +20,13 @@ class DecisionLog {
     Timestamp time = 0;
     bool dry_run = false;
     std::vector<Decision> decisions;  // Never empty.
+    std::int64_t serial = 0;          // The log numbers its entries from 1.
   };
+  enum class Outcomes : std::uint8_t { kPlaced, kRefused, kBoth };
 
   void add(Entry entry);
+  // From the newest entry before that serial backwards, until `visit` returns false. It runs under the log's lock.
+  void scan_back(std::int64_t before, Outcomes outcomes, const std::function<bool(const Entry&)>& visit) const;
   [[nodiscard]] std::optional<Entry> find(const Uuid& request) const;
 
  private:
@@ -31,7 +36,8 @@ class DecisionLog {
   };
 
   mutable std::mutex mutex_;
-  std::array<Shelf, 2> shelves_;
+  std::array<Shelf, 2> shelves_;  // Placements, then refusals.
+  std::int64_t added_ = 0;
 };
 
 }  // namespace berth

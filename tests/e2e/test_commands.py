@@ -29,7 +29,7 @@ class Commands(unittest.TestCase):
         return done.stderr if status else done.stdout
 
     def test_demo_compares_the_layouts(self):
-        output = self.berth("demo")
+        output = self.berth("demo", "--no-serve")
         self.assertRegex(output, r"balanced.* 3\.175")
         self.assertRegex(output, r"paper's rule +w1 w6 w7 +w2 w5 w8 +w3 w4 +2\.61[34]")
         self.assertRegex(output, r"as a batch.* 2\.258")

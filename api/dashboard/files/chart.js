@@ -1,0 +1,43 @@
+// A small line chart for each metric of a series, with change points across it.
+import { el, svg } from "./dom.js";
+import { brief, clock, counted } from "./format.js";
+
+/** @typedef {{times: number[], metrics: Record<string, (number | null)[]>}} Series */
+
+const BOX = { width: 400, height: 130, left: 38, right: 394, top: 8, bottom: 110 };
+
+/** To one significant digit.
+ * @type {(value: number) => number} */
+function roundedUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return Math.ceil(value / unit) * unit;
+}
+
+/** @type {(name: string, times: number[], values: (number | null)[], changes: number[]) => HTMLElement} */
+function chart(name, times, values, changes) {
+  const known = values.flatMap((value, at) => (value === null ? [] : [[times[at], value]]));
+  const [first, last] = [times[0], times[times.length - 1]];
+  const low = known.reduce((least, [, value]) => Math.min(least, value), 0);
+  const high = roundedUp(known.reduce((most, [, value]) => Math.max(most, value), 0) || 1);
+  const x = (/** @type {number} */ time) => BOX.left + ((time - first) / (last - first || 1)) * (BOX.right - BOX.left);
+  const y = (/** @type {number} */ value) => BOX.bottom - ((value - low) / (high - low)) * (BOX.bottom - BOX.top);
+  const points = known.map(([time, value]) => `${x(time).toFixed(1)},${y(value).toFixed(1)}`);
+  const latest = known.length > 0 ? brief(known[known.length - 1][1]) : "–";
+  const label = `${name}: ${counted(known.length, "sample")}, the last ${latest}; ${counted(changes.length, "change point")}`;
+  return el("figure", {},
+    el("figcaption", {}, name, el("span", { class: "quiet" }, ` ${latest}`)),
+    svg("svg", { viewBox: `0 0 ${BOX.width} ${BOX.height}`, role: "img", "aria-label": label },
+      [low, high].flatMap((value) => [
+        svg("line", { class: "axis", x1: BOX.left, x2: BOX.right, y1: y(value), y2: y(value) }),
+        svg("text", { x: BOX.left - 5, y: y(value) + 4, "text-anchor": "end" }, brief(value))]),
+      svg("text", { x: BOX.left, y: BOX.height - 4 }, clock(first)),
+      svg("text", { x: BOX.right, y: BOX.height - 4, "text-anchor": "end" }, clock(last)),
+      // The first point comes twice, so that a lone sample shows as a dot.
+      svg("polyline", { class: "series", points: [...points.slice(0, 1), ...points].join(" ") }),
+      changes.map((time) => svg("line", { class: "change", x1: x(time), x2: x(time), y1: BOX.top, y2: BOX.bottom },
+        svg("title", {}, `Change point at ${clock(time)}`)))));
+}
+
+/** @type {(series: Series, changes: number[]) => HTMLElement} */
+export const seriesCharts = ({ times, metrics }, changes) =>
+  el("div", { class: "charts" }, Object.entries(metrics).map(([name, values]) => chart(name, times, values, changes)));

@@ -1,0 +1,114 @@
+// Every node as a cell of a heat map, and the worst of them by name.
+import { getAll, path } from "./api.js";
+import { ramp } from "./colour.js";
+import { el, fill } from "./dom.js";
+import { counted, fixed, percent, times, whole } from "./format.js";
+import { HeatMap } from "./heat-map.js";
+import { card, empty, entered, facts, field, hint, link, table } from "./parts.js";
+
+/** @typedef {{name: string, zone: string | null, enabled: boolean, workloads: number, use: number,
+ *   mean_slowdown: number | null, worst_slowdown: number | null, worst_qoe: number | null,
+ *   points_lost: number | null, missed_objectives: number}} NodeSummary */
+/** @typedef {{title: string, ends: [string, string], blank: string, heat: (node: NodeSummary) => number | null,
+ *   text: (node: NodeSummary) => string}} Measure */
+
+/** The scales are fixed, so that a colour means the same from day to day.
+ * @type {Record<string, Measure>} */
+export const MEASURES = {
+  Use: {
+    title: "Use of the fullest resource", ends: ["0%", "100%"], blank: "",
+    heat: (node) => node.use, text: (node) => percent(node.use),
+  },
+  Slowdown: {
+    title: "Worst predicted slowdown", ends: ["1×", "2× or more"], blank: "no workloads",
+    heat: (node) => (node.worst_slowdown === null ? null : node.worst_slowdown - 1),
+    text: (node) => times(node.worst_slowdown),
+  },
+  QoE: {
+    title: "Worst QoE", ends: ["as good as alone", "3 points worse"], blank: "not known",
+    heat: (node) => (node.points_lost === null ? null : Math.max(node.points_lost / 3, node.missed_objectives && 0.6)),
+    text: (node) => fixed(node.worst_qoe),
+  },
+};
+const WORST_LISTED = 12;
+// They outlast a visit to a node.
+const chosen = { measure: "Slowdown", filter: "" };
+
+/** @type {(node: NodeSummary) => string} */
+const inWords = (node) => [
+  `${node.name}${node.enabled ? "" : " (disabled)"}: ${counted(node.workloads, "workload")}`,
+  `use ${percent(node.use)}`, `worst slowdown ${times(node.worst_slowdown)}`, `worst QoE ${fixed(node.worst_qoe)}`,
+  ...(node.missed_objectives > 0 ? [`${node.missed_objectives} missing the objective`] : []),
+].join(", ");
+
+/** @type {(nodes: NodeSummary[]) => HTMLElement} */
+function totals(nodes) {
+  const sum = (/** @type {(node: NodeSummary) => number} */ of) => nodes.reduce((total, node) => total + of(node), 0);
+  const workloads = sum((node) => node.workloads);
+  const missed = sum((node) => node.missed_objectives);
+  return facts([
+    ["Nodes", whole(nodes.length)],
+    ["Workloads", whole(workloads)],
+    ["Mean use", nodes.length > 0 && percent(sum((node) => node.use) / nodes.length)],
+    ["Mean slowdown", workloads > 0 && times(sum((node) => (node.mean_slowdown ?? 0) * node.workloads) / workloads)],
+    ["Missing their QoE objective", el("span", { class: missed > 0 && "bad" }, whole(missed))],
+  ]);
+}
+
+/** @type {(nodes: NodeSummary[], measure: Measure) => HTMLElement} */
+function worstOf(nodes, measure) {
+  const worst = nodes.filter((node) => measure.heat(node) !== null)
+    .sort((a, b) => (measure.heat(b) ?? 0) - (measure.heat(a) ?? 0)).slice(0, WORST_LISTED);
+  return card(measure.title, worst.length === 0 ? empty("No node has such a figure.")
+    : table(["Node", chosen.measure], worst.map((node) => [link("nodes", node.name), measure.text(node)])));
+}
+
+/** @type {() => import("./parts.js").View} */
+export function fleetView() {
+  /** @type {Map<string, NodeSummary>} */
+  let nodes = new Map();
+  const [top, key, side] = [el("div"), el("div", { class: "key" }), el("div")];
+  const readout = el("p", { class: "readout", "aria-live": "polite" }, "Point at a node or use the arrow keys; Enter opens it.");
+  const noMatch = hint("No node's name or zone has that text.");
+  const map = new HeatMap("Nodes. The arrow keys move between them, and Enter opens one.", (name) => {
+    const node = nodes.get(name);
+    if (node && readout.textContent !== inWords(node)) readout.textContent = inWords(node);
+  }, (name) => { location.hash = path`#/nodes/${name}`; });
+  const controls = el("form", { onsubmit: (event) => event.preventDefault() },
+    el("fieldset", {}, el("legend", {}, "Colour by"), Object.keys(MEASURES).map((value) =>
+      el("label", { class: "choice" },
+        el("input", { type: "radio", name: "measure", value, checked: value === chosen.measure }), value))),
+    field("Name or zone", "filter", { type: "search", value: chosen.filter }));
+  const fleet = el("div", { class: "with-side" }, card("", controls, key, readout, map.element, noMatch), side);
+  const nothing = card("", empty("There are no nodes yet. Register some, and they appear here:",
+    `curl --data-binary @nodes.csv ${new URL("../v1/nodes", import.meta.url)}`));
+
+  function draw() {
+    const measure = MEASURES[chosen.measure];
+    const wanted = chosen.filter.toLowerCase();
+    const shown = [...nodes.values()].filter((node) => `${node.name}\n${node.zone ?? ""}`.toLowerCase().includes(wanted));
+    fleet.hidden = top.hidden = nodes.size === 0;
+    nothing.hidden = nodes.size > 0;
+    noMatch.hidden = shown.length > 0;
+    fill(top, totals(shown));
+    fill(key, ramp(...measure.ends), measure.blank && el("span", {}, el("span", { class: "swatch" }), measure.blank),
+      el("span", {}, "▪ a workload misses its QoE objective"));
+    fill(side, worstOf(shown, measure));
+    map.show(shown.map((node) => ({
+      name: node.name, group: node.zone === null ? "no zone" : `zone ${node.zone}`,
+      heat: measure.heat(node), marked: node.missed_objectives > 0,
+    })));
+  }
+  controls.addEventListener("input", () => {
+    Object.assign(chosen, { measure: entered(controls, "measure"), filter: entered(controls, "filter") });
+    draw();
+  });
+  return {
+    title: "Fleet",
+    content: [top, fleet, nothing],
+    async refresh() {
+      nodes = new Map((await getAll("v1/overview", "nodes")).map((node) => [node.name, node]));
+      draw();
+    },
+  };
+}

@@ -1,0 +1,28 @@
+// Numbers and times as the pages show them. A missing value is a dash.
+
+/** @typedef {number | null | undefined} Figure */
+
+/** @type {(value: Figure, digits?: number) => string} */
+export const fixed = (value, digits = 2) => (value === null || value === undefined ? "–" : value.toFixed(digits));
+
+/** @type {(value: Figure) => string} */
+export const times = (value) => (value === null || value === undefined ? "–" : `${fixed(value)}×`);
+
+/** @type {(share: Figure) => string} */
+export const percent = (share) => (share === null || share === undefined ? "–" : `${Math.round(share * 100)}%`);
+
+/** @type {(value: number) => string} */
+export const whole = (value) => value.toLocaleString("en");
+
+/** @type {(value: number) => string} */
+export const brief = (value) => value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @type {(seconds: number) => string} */
+export const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
+
+/** @type {(seconds: number) => string} */
+export const moment = (seconds) =>
+  new Date(seconds * 1000).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });

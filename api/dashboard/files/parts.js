@@ -1,0 +1,95 @@
+// The pieces that pages are made of.
+import { ApiError, path } from "./api.js";
+import { el, fill, styled } from "./dom.js";
+
+/** @typedef {import("./dom.js").Content} Content */
+/** A page. `refresh` loads its data, first and again from time to time.
+ * @typedef {{title: string, content: Content, refresh?: () => Promise<void>}} View */
+
+/** @type {(kind: string, name: string, text?: string) => HTMLElement} */
+export const link = (kind, name, text = name) => el("a", { href: path`#/${kind}/${name}` }, text);
+
+/** @type {(title: string, ...contents: Content[]) => HTMLElement} */
+export const card = (title, ...contents) => el("section", { class: "card" }, title && el("h2", {}, title), ...contents);
+
+/** @type {(...contents: Content[]) => HTMLElement} */
+export const hint = (...contents) => el("p", { class: "quiet" }, ...contents);
+
+/** @type {(message: string, command?: string) => HTMLElement} */
+export const empty = (message, command) =>
+  el("div", { class: "empty" }, el("p", {}, message), command && el("pre", {}, command));
+
+/** Those that are null or false are left out.
+ * @type {(entries: [string, Content][]) => HTMLElement} */
+export const facts = (entries) => el("dl", { class: "facts" }, entries
+  .filter(([, value]) => value !== null && value !== undefined && value !== false)
+  .map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
+
+/** @type {(heads: string[], rows: Content[][]) => HTMLElement} */
+export const table = (heads, rows) => el("div", { class: "scroll" }, el("table", {},
+  el("thead", {}, el("tr", {}, heads.map((head) => el(head ? "th" : "td", {}, head)))),
+  el("tbody", {}, rows.map((row) => el("tr", {}, row.map((cell) => el("td", {}, cell)))))));
+
+/** A table of who (the row) suffers from whom (the column).
+ * @type {(rows: string[], columns: string[], cell: (row: number, column: number) => HTMLElement) => HTMLElement} */
+export const pairTable = (rows, columns, cell) => el("div", { class: "scroll" }, el("table", { class: "cells" },
+  el("thead", {}, el("tr", {}, el("th", {}, "↓ suffers beside →"),
+    columns.map((name) => el("th", { scope: "col", title: name }, name)))),
+  el("tbody", {}, rows.map((name, row) => el("tr", {}, el("th", { scope: "row", title: name }, name),
+    columns.map((_, column) => cell(row, column)))))));
+
+/** @type {(share: number, kind?: string) => HTMLElement} */
+export const segment = (share, kind) =>
+  styled(el("span", { class: kind }), { width: `${(Math.min(Math.max(share || 0, 0), 1) * 100).toFixed(2)}%` });
+
+/** The figure always stands beside it as text.
+ * @type {(share: number) => HTMLElement} */
+export const bar = (share) => el("div", { class: "track" }, segment(share, "kept"));
+
+/** @type {(label: string, name: string, attributes?: import("./dom.js").Attributes) => HTMLElement} */
+export const field = (label, name, attributes = {}) =>
+  el("label", {}, label, el("input", { name, autocomplete: "off", ...attributes }));
+
+/** @type {(label: string, name: string, options: string[], chosen?: string) => HTMLElement} */
+export const menu = (label, name, options, chosen) => el("label", {}, label,
+  el("select", { name }, options.map((value) => el("option", { value, selected: value === chosen }, value))));
+
+/** @type {(form: HTMLFormElement, name: string) => string} */
+export const entered = (form, name) => String(new FormData(form).get(name) ?? "").trim();
+
+/** @type {(text: string) => string[]} */
+export const listed = (text) => text.split(",").map((item) => item.trim()).filter(Boolean);
+
+/** @type {(error: unknown) => HTMLElement} */
+export function errorNotice(error) {
+  const request = error instanceof ApiError && error.status >= 500 && error.problem?.request_id;
+  return el("p", { class: "notice bad", role: "alert" }, error instanceof Error ? error.message : String(error),
+    request && ` Look for ${request} in berth's log.`);
+}
+
+/** A form that runs one `action` at a time, and shows in `result` what went wrong.
+ * @type {(fields: Content, verb: string, result: HTMLElement, action: (form: HTMLFormElement) => Promise<void>) => HTMLFormElement} */
+export function actionForm(fields, verb, result, action) {
+  const button = el("button", { class: "main" }, verb);
+  const form = el("form", {}, fields, button);
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    // Not `disabled`, which would drop the keyboard's place.
+    if (button.hasAttribute("aria-disabled")) return;
+    button.setAttribute("aria-disabled", "true");
+    await action(form).catch((error) => fill(result, errorNotice(error)));
+    button.removeAttribute("aria-disabled");
+  });
+  return form;
+}
+
+/** @type {(kind: string, query: URLSearchParams, changes: Record<string, string>) => string} */
+export function withQuery(kind, query, changes) {
+  const merged = Object.entries({ ...Object.fromEntries(query), ...changes }).filter(([, value]) => value !== "");
+  return `#/${kind}?${new URLSearchParams(merged)}`;
+}
+
+/** @type {(kind: string, query: URLSearchParams, next: string | null) => HTMLElement} */
+export const pager = (kind, query, next) => el("div", { class: "controls" },
+  query.has("marker") && el("a", { href: withQuery(kind, query, { marker: "" }) }, "First page"),
+  next !== null && el("a", { href: withQuery(kind, query, { marker: next }) }, "Next page"));

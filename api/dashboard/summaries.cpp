@@ -1,0 +1,120 @@
+// The fleet at a glance, who hurts whom on a node, and what a plan would change.
+#include <set>
+
+#include "api/dashboard/routes.h"
+#include "api/v1/paging.h"
+#include "service/clock.h"
+#include "service/planner/plan_store.h"
+#include "service/registration.h"
+#include "service/survey.h"
+
+namespace berth::dashboard {
+namespace {
+
+constexpr std::size_t kMostInvolved = 100;
+constexpr std::size_t kMostPreviewedNodes = 200;
+
+Survey survey_of(const Call& call, const Fleet& fleet) {
+  return {fleet, call.config->chain().indexes, call.service.telemetry(),
+          precise_unix_time() - call.config->telemetry.expiry_seconds};
+}
+
+void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
+  const Provider& root = node.root();
+  const std::vector<Resident> residents = survey.residents(node);
+  out.field("name", root.name).field("zone", root.zone).field("enabled", !root.has_trait(kDisabledTrait));
+  out.field("workloads", residents.size()).field("use", static_cast<float>(fullest_share(node)));
+  float sum = 0;
+  float worst = NAN;
+  const Resident* unhappiest = nullptr;
+  const auto unhappiness = [](const Resident& each) { return std::pair(each.misses_objective(), each.points_lost); };
+  for (const Resident& resident : residents) {
+    sum += resident.slowdown;
+    worst = std::fmax(worst, resident.slowdown);
+    if (std::isnan(resident.qoe)) continue;
+    if (unhappiest == nullptr || unhappiness(resident) > unhappiness(*unhappiest)) unhappiest = &resident;
+  }
+  out.field("mean_slowdown", residents.empty() ? NAN : sum / static_cast<float>(residents.size()));
+  out.field("worst_slowdown", worst).field("worst_qoe", unhappiest != nullptr ? unhappiest->qoe : NAN);
+  out.field("points_lost", unhappiest != nullptr ? unhappiest->points_lost : NAN);
+  out.field("missed_objectives", std::ranges::count_if(residents, &Resident::misses_objective));
+}
+
+Outcome get_overview(Call& call) {
+  Survey survey = survey_of(call, call.fleet());
+  return paged_nodes(call, [&](JsonWriter& out, const Node& node) { write_summary(out, survey, node); });
+}
+
+void write_resident(JsonWriter& out, const Resident& resident, float inflicts) {
+  const Consumer& workload = *resident.workload;
+  out.field("name", workload.display_name()).field("uuid", workload.uuid).field("class", workload.workload_class);
+  out.field("vcpus", resident.cohort.vcpus).field("slowdown", resident.slowdown).field("inflicts", inflicts);
+  out.field("qoe", resident.qoe);
+  resident.qoe_source.empty() ? out.key("qoe_source").null() : out.field("qoe_source", resident.qoe_source);
+  out.field("objective", resident.objective.bound > 0 ? resident.objective.bound : NAN);
+  out.field("misses_objective", resident.misses_objective());
+}
+
+Outcome get_interference(Call& call) {
+  const Node& node = require_node(call.fleet(), call.arguments[0]);
+  Survey survey = survey_of(call, call.fleet());
+  std::vector<std::pair<Resident, float>> shown;
+  for (const Resident& each : survey.residents(node)) shown.emplace_back(each, survey.inflicted(node, each.cohort));
+  const std::size_t total = shown.size();
+  std::ranges::stable_sort(shown, std::greater<>(), [](const auto& each) { return each.first.slowdown + each.second; });
+  shown.resize(std::min(total, kMostInvolved));
+  return json_response(200, [&](JsonWriter& out) {
+    out.field("total", total).array("workloads", [&] {
+      for (const auto& each : shown) out.object([&] { write_resident(out, each.first, each.second); });
+    });
+    out.array("harm", [&] {
+      for (const auto& row : shown) {
+        out.array([&] {
+          for (const auto& column : shown)
+            out.value(&row == &column ? NAN : survey.harm(node, row.first.cohort, column.first.cohort));
+        });
+      }
+    });
+  });
+}
+
+void write_state(JsonWriter& out, std::string_view key, const Call& call, const Fleet& fleet,
+                 const std::set<std::string>& nodes) {
+  Survey survey = survey_of(call, fleet);
+  out.object(key, [&] {
+    out.field("mean_slowdown", mean_slowdown(fleet, call.config->chain().indexes)).array("nodes", [&] {
+      for (const auto& name : nodes) out.object([&] { write_summary(out, survey, require_node(fleet, name)); });
+    });
+  });
+}
+
+Outcome get_preview(Call& call) {
+  return call.rehearse([&](Transaction& transaction) {
+    const StoredPlan stored = apply_stored_plan(transaction, call.config->chains, call.arguments[0]);
+    std::set<std::string> touched;
+    for (const PlannedMove& move : stored.plan.moves) {
+      if (touched.size() + 2 <= kMostPreviewedNodes) touched.insert({move.from, move.to});
+    }
+    return json_response(200, [&](JsonWriter& out) {
+      write_state(out, "before", call, call.fleet(), touched);
+      write_state(out, "after", call, transaction.fleet(), touched);
+    });
+  });
+}
+
+}  // namespace
+
+std::vector<Route> summary_routes() {
+  using enum Access;
+  using enum Load;
+  return {
+      {"GET", "/v1/overview", get_overview, kRead, kSlow, "List each node's use, slowdown and QoE", "limit,marker", "",
+       "Overview"},
+      {"GET", "/v1/nodes/{name}/interference", get_interference, kRead, kSlow, "Show who slows whom on a node", "", "",
+       "Interference"},
+      {"GET", "/v1/plans/{id}/preview", get_preview, kRead, kSlow, "Show a plan's nodes now, and once it is applied",
+       "", "", "PlanPreview"},
+  };
+}
+
+}  // namespace berth::dashboard

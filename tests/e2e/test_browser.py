@@ -1,0 +1,264 @@
+"""The dashboard in Chromium. Apart from one click, the keyboard does everything."""
+import hashlib
+import time
+import unittest
+from urllib.parse import quote
+
+import browser
+from browser import Browser, Keys
+from server import Server, node, wait_until, workload
+
+MATRIX = {"classes": ["web", "hog", "idle"], "slowdown": [[1.1, 1.8, 1.0], [1.2, 1.3, None], [1.0, 1.05, 1.0]]}
+HOSTILE = """<img src=x onerror="document.title='owned'">&amp; #/?%é"""
+
+
+def setUpModule():
+    global page
+    page = unittest.enterModuleContext(Browser())
+
+
+class DashboardTest(unittest.TestCase):
+    config = None
+
+    def setUp(self):
+        self.server = self.enterContext(Server(self.config))
+
+    def tearDown(self):
+        self.assertEqual(page.complaints(), [])
+
+    def open(self, place=""):
+        page.open(f"http://{self.server.address}/ui#/{place}")
+
+    def run_on(self, where, name, of):
+        self.server.put(f"/v1/workloads/{quote(name, safe='')}", workload(name, 2, of, node=where)).expect(201)
+
+    def add_crowded_node(self):
+        """On `crowded`, `shop` runs 1.8 times as long beside `miner`, and misses its objective."""
+        self.server.add_nodes(node("crowded", 8), node("free", 8), node("small", 1))
+        self.server.put("/v1/matrices/default", MATRIX).expect(201)
+        self.server.put("/v1/classes/web", {"qoe": {"curve": [[1, 5], [2, 1]], "min": 3}}).expect(201)
+        self.run_on("crowded", "shop", "web")
+        self.run_on("crowded", "miner", "hog")
+
+    def cell_colours(self):
+        """At the corners of the heat map's first three cells."""
+        return page.script("""
+            const copy = new OffscreenCanvas(140, 10).getContext("2d", {willReadFrequently: true});
+            copy.drawImage(document.querySelector("canvas"), 0, 0);
+            return [0, 46, 92].map((x) => [...copy.getImageData(x + 4, 4, 1, 1).data].slice(0, 3))""")
+
+
+class Pages(DashboardTest):
+    config = "[rescheduler]\nenabled = false\n"
+
+    def test_each_page_says_when_it_has_nothing(self):
+        for place, words in {"": "There are no nodes yet", "workloads": "Nothing runs yet",
+                             "matrices": "There is no matrix yet", "decisions": "no such decision",
+                             "plans": "There are no plans yet"}.items():
+            self.open(place)
+            page.wait_for(words, ".empty")
+        self.open("place")
+        page.activate("button", "Ask")
+        page.wait_for("there are no nodes", ".notice")
+        self.open()
+        page.shoot("empty")
+        self.server.add_nodes(node("first"))
+        page.wait_for("Nodes\n1", ".facts")
+
+    def test_heat_map_by_each_measure_leads_to_who_hurts_whom(self):
+        self.add_crowded_node()
+        self.open()
+        self.assertEqual(page.rows("Worst predicted slowdown"), [["crowded", "1.80×"]])
+        wait_until(lambda: self.cell_colours()[0] != [0, 0, 0], "the canvas")
+        crowded, free, small = self.cell_colours()
+        self.assertLess(sum(crowded), sum(free) / 2)
+        self.assertEqual(free, small)
+        page.tab_to("[name=measure]")
+        page.press(Keys.ARROW_RIGHT)
+        self.assertEqual(page.rows("Worst QoE"), [["crowded", "1.80"]])
+        page.press(Keys.ARROW_LEFT, Keys.ARROW_LEFT)
+        self.assertEqual(page.rows("Use of the fullest resource")[0], ["crowded", "50%"])
+        self.assertNotEqual(self.cell_colours()[0], crowded)
+
+        page.tab_to(".heat")
+        page.press(Keys.ARROW_RIGHT)
+        page.wait_for("free: 0 workloads", ".readout")
+        page.press(Keys.HOME)
+        page.wait_for("crowded: 2 workloads, use 50%, worst slowdown 1.80×, worst QoE 1.80, 1 missing", ".readout")
+        page.press(Keys.ENTER)
+        page.wait_for("Node crowded", "h1")
+        self.assertIn(["shop", "web", "2", "1.80×", "+20%", "miner (+80%)", "1.80 (curve), misses 3.00"],
+                      page.rows("Workloads"))
+        self.assertEqual({row[0]: "".join(row[1:]) for row in page.rows("Who hurts whom")},
+                         {"shop": "+80%", "miner": "+20%"})
+
+    def test_ten_thousand_nodes_fit_one_screen_and_can_be_found(self):
+        self.server.post("/v1/nodes", "name,VCPU\n" + "".join(f"n{at:05},8\n" for at in range(10_000))).expect(201)
+        self.open()
+        page.wait_for("Nodes\n10,000", ".facts")
+        wait_until(lambda: page.script("return document.querySelector('canvas').style.height"), "the canvas")
+        self.assertLess(page.script("return document.querySelector('canvas').getBoundingClientRect().bottom"), 800)
+        self.assertLess(page.script("return document.querySelectorAll('*').length"), 300)
+        page.tab_to(".heat")
+        page.press(Keys.END)
+        page.wait_for("n09999:", ".readout")
+        page.enter("filter", "N04242")
+        page.wait_for("Nodes\n1\n", ".facts")
+        canvas = page.driver.find_element("css selector", "canvas")
+        browser.webdriver.ActionChains(page.driver).move_to_element_with_offset(
+            canvas, 10 - canvas.size["width"] // 2, 0).click().perform()
+        page.wait_for("Node n04242", "h1")
+
+    def test_matrix_tells_measured_from_estimated_and_pages_a_large_one(self):
+        self.add_crowded_node()
+        self.open("matrices")
+        self.assertEqual(page.texts("td.measured")[:3], ["1.10", "1.80", "1.00"])
+        self.assertRegex("".join(page.texts("td.estimated")), r"^≈\d\.\d\d$")
+        page.wait_for("8 measured")
+        names = [f"c{at}" for at in range(50)]
+        self.server.put("/v1/matrices/wide", {"classes": names, "slowdown": [[1.5] * 50] * 50}).expect(201)
+        self.open("matrices/wide")
+        page.enter("rows", "c49")
+        page.enter("columns page", "4")
+        self.assertEqual(page.texts(".cells th")[1:], ["c48", "c49", "c49"])
+
+    def test_workload_shows_its_series_and_change_point(self):
+        self.add_crowded_node()
+        self.open("workloads")
+        page.activate("a", "shop")
+        page.wait_for("It has sent no samples")
+        start = int(time.time()) - 40
+        self.server.post("/v1/telemetry", {"samples": [
+            {"workload": "shop", "time": start + at, "metrics": {"cpu": 90 if at < 20 else 10}} for at in range(40)]})
+        self.open("workloads/shop")
+        self.assertEqual([row[2] for row in page.rows("Levels between the change points")], ["high", "low"])
+        line, points = page.script("return [document.querySelector('.change').x1.baseVal.value, "
+                                   "[...document.querySelector('.series').points].slice(1).map((at) => at.x)]")
+        self.assertEqual(len(points), 40)
+        self.assertAlmostEqual(line, points[20], delta=0.1)
+
+    def test_decisions_show_funnel_and_costs(self):
+        self.add_crowded_node()
+        placed = self.server.schedule(workload("idler", 2, "idle"), "?explain=true").expect(201)
+        self.server.schedule(workload("giant", 64)).expect(409)
+        batch = self.server.post("/v1/schedule/batch", {"workloads": [workload("a"), workload("b")]}).expect(201)
+        self.open("decisions")
+        page.activate("a", "idler")
+        page.wait_for(f"It went to {placed['node']}")
+        self.assertEqual(page.rows("Filters")[0], ["resource_fit", "", "1", "2"])
+        self.assertEqual([(row[0], row[2]) for row in page.rows("Costs")],
+                         [(each["node"], f"{each['cost']:.3f}") for each in placed["explain"]["nodes"]])
+        cheap, dear = page.script("return [...document.querySelectorAll('.above')].map((bar) => "
+                                  "[...bar.children].reduce((sum, part) => sum + part.offsetWidth, 0))")
+        self.assertLess(cheap, dear)
+        self.open("decisions?outcome=refused")
+        page.activate("a", "giant")
+        page.wait_for("The nearest miss")
+        self.assertEqual(page.rows("Filters")[0], ["resource_fit", "", "3", "0"])
+        self.open(f"decisions/{batch.request_id}")
+        page.tab_to("select")
+        page.press("b")
+        page.wait_for(f"It went to {batch['placements'][1]['node']}")
+
+    def test_where_would_this_go_claims_nothing(self):
+        self.add_crowded_node()
+        before = self.server.state()
+        self.open()
+        page.activate("nav a", "Where would")
+        page.wait_for("Where would this go?", "h1")
+        page.enter("class", "web" + Keys.ENTER)
+        page.wait_for("It would go to free")
+        page.enter("VCPU", "99" + Keys.ENTER)
+        page.wait_for("resource_fit removed 3")
+        page.enter("other", "lots" + Keys.ENTER)
+        page.wait_for("NAME=AMOUNT", "[role=alert]")
+        page.enter("other", "bogus=1" + Keys.ENTER)
+        page.wait_for("BOGUS", "[role=alert]")
+        self.assertEqual(self.server.state(), before)
+
+    def test_plan_shows_before_and_after_and_applies_once_confirmed(self):
+        self.add_crowded_node()
+        rival = self.server.post("/v1/plans", {}).expect(201)
+        self.open("plans")
+        page.activate("button", "Make a plan")
+        page.wait_for("Moves, in order")
+        self.assertEqual([row[2] for row in page.rows("The fleet now, and after the moves")], ["1.500", "1.000"])
+        self.assertEqual(page.rows("Nodes, before and after")[0][:4],
+                         ["crowded", "2 → 1", "50% → 25%", "1.80× → 1.00×"])
+        page.activate("button", "Apply")
+        page.activate("dialog button", "Cancel")
+        self.assertEqual(set(self.server.layout().values()), {"crowded"})
+        page.activate("button", "Apply")
+        page.activate("dialog button", "Record the moves")
+        page.wait_for("This plan has been applied")
+        self.assertEqual(set(self.server.layout().values()), {"crowded", "free"})
+        self.open(f"plans/{rival['id']}")
+        page.wait_for("no longer holds", ".notice.bad")
+        self.assertEqual(page.texts("main button"), [])
+
+    def test_names_stay_text(self):
+        self.server.add_nodes(node(HOSTILE, zone=HOSTILE, type=HOSTILE, labels={HOSTILE: HOSTILE}), node("plain"))
+        name = quote(HOSTILE, safe="")
+        self.server.put(f"/v1/matrices/{name}", {"classes": [HOSTILE], "slowdown": [[1.5]]}).expect(201)
+        decision = self.server.schedule(workload(HOSTILE, 1, HOSTILE, zone=HOSTILE)).expect(201)
+        self.run_on(HOSTILE, "other", HOSTILE)
+        self.server.post("/v1/telemetry", {"samples": [{"workload": HOSTILE, "metrics": {"<b>x</b>": 1}}]}).expect(202)
+        plan = self.server.post("/v1/plans", {"drain": [HOSTILE]}).expect(201)
+        for place in ("", f"nodes/{name}", "workloads", f"workloads/{name}", "matrices", "decisions",
+                      f"decisions/{decision.request_id}", f"plans/{plan['id']}", f"nodes/x{name}"):
+            with self.subTest(place):
+                self.open(place)
+                page.wait_for(HOSTILE[:18], "main")
+                self.assertEqual(page.script("return document.querySelectorAll('main img, main b').length"), 0)
+        self.open()
+        page.activate("a", HOSTILE)
+        page.wait_for("Who hurts whom")
+
+    def test_errors_say_what_happened(self):
+        for place, words in {"nodes/ghost": "ghost", "nowhere": "no such page", "decisions/req-1": "No recent"}.items():
+            self.open(place)
+            self.assertEqual(page.texts("h1"), ["Not found"])
+            page.wait_for(words, "[role=alert]")
+        self.add_crowded_node()
+        self.open()
+        page.tab_to("a", "crowded")
+        self.run_on("free", "late", "idle")
+        page.wait_for("Workloads\n3", ".facts")
+        self.assertEqual(page.texts(":focus"), ["crowded"])
+        self.server.stop()
+        page.wait_for("berth did not answer", "#stale")
+        page.shoot("stale")
+        page.press(Keys.ENTER)
+        page.wait_for("berth did not answer", "[role=alert]")
+        self.assertEqual(page.texts("main button"), ["Try again"])
+
+
+class Guarded(DashboardTest):
+    config = "[api]\nauth_strategy = token\nurl_prefix = /placement\n" + "".join(
+        f"[token:{role}]\nrole = {role}\nsha256 = {hashlib.sha256(role.encode()).hexdigest()}\n"
+        for role in ("admin", "reader"))
+
+    def test_data_needs_a_token_and_its_role(self):
+        self.server.token = "admin"
+        self.add_crowded_node()
+        page.open(f"http://{self.server.address}/placement/ui/")
+        self.assertEqual(page.texts("h1"), ["Sign in"])
+        page.press("wrong", Keys.ENTER)
+        page.wait_for("That token is not valid")
+        page.shoot("sign-in")
+        page.press("reader", Keys.ENTER)
+        page.wait_for("crowded")
+        loaded = page.script("return performance.getEntriesByType('resource').map((each) => each.name)")
+        self.assertEqual([url for url in loaded if not url.startswith(f"http://{self.server.address}/placement/")], [])
+        page.activate("nav a", "Plans")
+        page.wait_for("Recent plans")
+        page.activate("button", "Make a plan")
+        page.wait_for("scheduler", "[role=alert]")
+        page.activate("button", "Forget token")
+        page.wait_for("Sign in", "h1")
+        self.assertEqual(page.script("return sessionStorage.length + localStorage.length + document.cookie.length"), 0)
+
+
+if __name__ == "__main__":
+    browser.require()
+    unittest.main()
