@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(berth VERSION 0.1.0 LANGUAGES CXX)
 
-option(BERTH_TESTS "Build the tests" ON)
+option(BERTH_TESTS "Build the tests" OFF)
 option(BERTH_WHOLE_UNITS "Compile each library as one unit: quicker from cold, slower after an edit" OFF)
 set(BERTH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -139,6 +139,8 @@ if(NOT BERTH_SANITIZE)
   find_library(JEMALLOC jemalloc REQUIRED)
   target_link_libraries(berth PRIVATE ${JEMALLOC})
 endif()
+
+include(cmake/install.cmake)
 
 if(BERTH_TESTS)
   enable_testing()

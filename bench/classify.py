@@ -1,5 +1,6 @@
 #!/usr/bin/python3
 """Times the profiles of 192 workloads of 600 samples each, cut from the IADA authors' traces, with a trained model."""
+import argparse
 import os
 import tempfile
 import time
@@ -17,6 +18,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     traces = [path.read_text().splitlines() for path in sorted((DATA / "intp-iada/traces").glob("*.csv"))]
     start = int(time.time()) - SECONDS
     with serving() as (port, pid), tempfile.TemporaryDirectory() as folder:

@@ -1,5 +1,6 @@
 #!/usr/bin/python3
 """Scores `berth profile` and the classifier on the public data in ../shared/data."""
+import argparse
 import csv
 import json
 import random
@@ -90,6 +91,7 @@ def labels_of_traces(model: Path, kind: str) -> Counter[str]:
 
 
 def main() -> None:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     scores = f1_scores()
     for name, (own, published) in scores.items():
         print(f"{name}: F1 {own:.3f}, published {published:.3f}")

@@ -1,14 +1,11 @@
 #!/usr/bin/python3
-"""Each QoE model's RMSE on the public data sets: trained on the first 70% of a file, and tested on the rest.
-
-Arguments narrow it to some models: mean, ridge, trees, lstm, blend or default.
-"""
+"""Each QoE model's RMSE on the public data sets: trained on the first 70% of a file, and tested on the rest."""
+import argparse
 import csv
 import math
 import resource
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -43,9 +40,12 @@ def measure(path: Path, target: str, model: str) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=MODELS, help=f"some of {', '.join(MODELS)} (default: all)")
+    models = parser.parse_args().models
     for name, target in TARGETS.items():
         for path in sorted((DATA / name).glob("*.csv")):
-            for model in sys.argv[1:] or MODELS:
+            for model in models:
                 before = resource.getrusage(resource.RUSAGE_CHILDREN)
                 error = measure(path, target, model)
                 after = resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -11,6 +11,7 @@
 #include "agent/reporting/reporter.h"
 #include "api/http/client.h"
 #include "api/url.h"
+#include "cli/advice.h"
 #include "cli/signals.h"
 #include "core/error.h"
 #include "core/text.h"
@@ -103,7 +104,7 @@ agent::ReporterOptions reporter_options(const AgentOptions& options, const std::
   };
   return {.put_registration = route("PUT", "/v1/agents/" + percent_encode(node)),
           .post_telemetry = route("POST", "/v1/telemetry"),
-          .log = [](const std::string& line) { write_log(LogLevel::kInfo, line); },
+          .log = [](const std::string& line) { write_log(LogLevel::kInfo, with_advice(line)); },
           .node = node,
           .create_node = !options.keep_node_out,
           .create_workloads = options.register_workloads,

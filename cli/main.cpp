@@ -3,11 +3,13 @@
 #include <cstdio>
 
 #include "agent/calibration/spec.h"
+#include "cli/advice.h"
 #include "cli/agent.h"
 #include "cli/calibrate.h"
 #include "cli/commands.h"
 #include "cli/models.h"
 #include "cli/transfer.h"
+#include "cli/usage.h"
 #include "core/text.h"
 
 namespace berth::cli {
@@ -18,7 +20,7 @@ class CommandLine {
  public:
   CommandLine() {
     app_.require_subcommand(1)->set_version_flag("--version", version());
-    app_.failure_message(CLI::FailureMessage::simple);
+    app_.failure_message(usage_error);
     add_service_commands();
     add_simulate_command();
     add_database_commands();
@@ -26,12 +28,20 @@ class CommandLine {
     add_agent_command();
     add_calibrate_command();
     add_model_commands();
+    // Last, or every command would inherit it.
+    app_.footer("Start with 'berth demo' or 'berth serve'. 'berth COMMAND --help' and 'man berth' say more.");
   }
 
   int run(int argc, char** argv) {
+    // CLI11 takes them last first.
+    std::vector<std::string> arguments(std::reverse_iterator(argv + argc), std::reverse_iterator(argv + 1));
+    if (arguments.empty()) arguments.emplace_back("help");
+    if (const std::string first = arguments.back(); first == "help" || first == "version") {
+      arguments.pop_back();
+      arguments.insert(arguments.begin(), "--" + first);
+    }
     try {
-      if (argc == 1) throw CLI::CallForHelp();
-      app_.parse(argc, argv);
+      app_.parse(arguments);
     } catch (const CLI::ParseError& error) {
       return app_.exit(error) == 0 ? 0 : 2;
     }
@@ -259,7 +269,7 @@ int main(int argc, char** argv) {
   try {
     return berth::cli::CommandLine().run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "berth: %s\n", error.what());
+    std::fprintf(stderr, "berth: %s\n", berth::cli::with_advice(error.what()).c_str());
     return 1;
   }
 }

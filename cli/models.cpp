@@ -1,5 +1,7 @@
 #include "cli/models.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <fstream>
 
@@ -10,10 +12,16 @@
 namespace berth::cli {
 namespace {
 
+// A device or a pipe.
+bool is_written_in_place(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error);
+}
+
 // A model that is there stays whole until the new one is.
 void replace_model_file(const std::string& path, const std::string& text) {
   std::error_code error;
-  const bool in_place = std::filesystem::exists(path, error) && !std::filesystem::is_regular_file(path, error);
+  const bool in_place = is_written_in_place(path);
   const std::string draft = in_place ? path : path + ".new";
   std::ofstream out(draft, std::ios::binary);
   out << text;
@@ -21,7 +29,7 @@ void replace_model_file(const std::string& path, const std::string& text) {
   if (out && !in_place) std::filesystem::rename(draft, path, error);
   if (out && !error) return;
   if (!in_place) std::filesystem::remove(draft, error);
-  invalid("--out: cannot write {}", quote(path));
+  invalid("--out: cannot write {}; name a file, on a disk with room", quote(path));
 }
 
 }  // namespace
@@ -29,7 +37,13 @@ void replace_model_file(const std::string& path, const std::string& text) {
 int train(const ModelOptions& options) {
   std::error_code ignored;
   const auto folder = std::filesystem::absolute(options.model_file).parent_path();
-  if (!std::filesystem::is_directory(folder, ignored)) invalid("--out: there is no folder {}", quote(folder.string()));
+  if (!std::filesystem::is_directory(folder, ignored)) {
+    invalid("--out: there is no folder {}; make it first", quote(folder.string()));
+  }
+  // Found now rather than after the training.
+  if (!is_written_in_place(options.model_file) && access(folder.c_str(), W_OK) != 0) {
+    invalid("--out: cannot write in {}: {}", quote(folder.string()), std::generic_category().message(errno));
+  }
   Training training{.target = options.target,
                     .time = options.time,
                     .ignore = options.ignore,

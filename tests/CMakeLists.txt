@@ -28,8 +28,6 @@ berth_link_plugins(service_tests)
 
 berth_test(plugins berth_core)
 berth_link_plugins(plugins_tests)
-set(BERTH_SOURCE ${PROJECT_SOURCE_DIR})
-set(BERTH_BUILD ${PROJECT_BINARY_DIR})
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/memory_spread ${PROJECT_BINARY_DIR}/examples/memory_spread)
 add_dependencies(plugins_tests memory_spread)
 target_compile_definitions(plugins_tests PRIVATE BERTH_EXAMPLE_PLUGIN="$<TARGET_FILE:memory_spread>"

@@ -8,7 +8,7 @@ from typing import Any, Iterator, Optional
 from keystoneauth1 import exceptions
 from oslo_config import cfg
 
-from berth_nova import options
+from berth_nova import __version__, options
 from berth_nova.client import BerthError, Client
 from berth_nova.names import is_entry
 
@@ -72,7 +72,7 @@ def main() -> int:
     conf = cfg.ConfigOpts()
     conf.register_cli_opts(ARGUMENTS)
     try:
-        conf(sys.argv[1:], project="nova", prog="berth-nova-aggregates", description=__doc__)
+        conf(sys.argv[1:], project="nova", prog="berth-nova-aggregates", description=__doc__, version=__version__)
         options.register(conf)
         conf.set_override("timeout", TIMEOUT_SECONDS, options.GROUP)
         copy(conf)

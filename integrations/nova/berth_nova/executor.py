@@ -15,7 +15,7 @@ from typing import Any
 from keystoneauth1 import exceptions
 from oslo_config import cfg
 
-from berth_nova import options
+from berth_nova import __version__, options
 from berth_nova.client import BerthError
 from berth_nova.migration import LOG, Migrator
 
@@ -93,7 +93,7 @@ def main() -> int:
     conf = cfg.ConfigOpts()
     conf.register_cli_opts(ARGUMENTS)
     try:
-        conf(sys.argv[1:], project="nova", prog="berth-nova-executor", description=__doc__)
+        conf(sys.argv[1:], project="nova", prog="berth-nova-executor", description=__doc__, version=__version__)
         options.register(conf)
         conf.set_override("timeout", TIMEOUT_SECONDS, options.GROUP)
         migrator = Migrator(conf)

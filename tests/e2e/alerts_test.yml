@@ -1,0 +1,205 @@
+# For `promtool test rules`. Series have a value a minute. A check without exp_alerts expects silence.
+rule_files: [../../etc/monitoring/alerts.yml]
+tests:
+  - name: BerthDown
+    interval: 1m
+    input_series:
+      - {series: 'up{job="berth", instance="a"}', values: 1x9 0x9}
+    alert_rule_test:
+      - {alertname: BerthDown, eval_time: 11m}
+      - alertname: BerthDown
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: berth, instance: a}
+            exp_annotations: {summary: 'Prometheus cannot scrape berth.'}
+
+  - name: BerthDown, with no target
+    interval: 1m
+    input_series:
+      - {series: 'up{job="other"}', values: 1x9}
+    alert_rule_test:
+      - {alertname: BerthDown, eval_time: 1m}
+      - alertname: BerthDown
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: berth}
+            exp_annotations: {summary: 'Prometheus cannot scrape berth.'}
+
+  - name: BerthStorageDown
+    interval: 1m
+    input_series:
+      - {series: 'berth_storage_up{job="berth", instance="a"}', values: 1 0 1x7 0x9}
+    alert_rule_test:
+      - {alertname: BerthStorageDown, eval_time: 1m}
+      - alertname: BerthStorageDown
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: berth, instance: a}
+            exp_annotations: {summary: 'The database takes no writes.'}
+
+  - name: BerthNoLeader
+    interval: 1m
+    input_series:
+      - {series: 'berth_leader{job="berth", instance="a"}', values: 1x9 0x9}
+      - {series: 'berth_leader{job="berth", instance="b"}', values: 0x19}
+    alert_rule_test:
+      - {alertname: BerthNoLeader, eval_time: 9m}
+      - alertname: BerthNoLeader
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'No replica runs the background jobs.'}
+
+  - name: BerthServerErrors
+    interval: 1m
+    input_series:
+      - {series: 'berth_requests_total{job="berth", instance="a", status="409"}', values: 0+90x40}
+      - {series: 'berth_requests_total{job="berth", instance="a", status="503"}', values: 0+1x19 20+10x20}
+    alert_rule_test:
+      - {alertname: BerthServerErrors, eval_time: 19m}
+      - alertname: BerthServerErrors
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: berth, instance: a}
+            exp_annotations: {summary: '10% of requests fail.'}
+
+  - name: BerthSlowCommits
+    interval: 1m
+    input_series:
+      - {series: 'berth_commit_duration_seconds_bucket{job="berth", instance="a", le="0.3"}', values: 0+100x19 2000+90x20}
+      - {series: 'berth_commit_duration_seconds_bucket{job="berth", instance="a", le="1"}', values: 0+100x40}
+      - {series: 'berth_commit_duration_seconds_bucket{job="berth", instance="a", le="+Inf"}', values: 0+100x40}
+    alert_rule_test:
+      - {alertname: BerthSlowCommits, eval_time: 19m}
+      - alertname: BerthSlowCommits
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, instance: a}
+            exp_annotations: {summary: 'More than 1% of commits take over 0.3 s.'}
+
+  - name: BerthWriteBacklog
+    interval: 1m
+    input_series:
+      - {series: 'berth_write_queue_depth{job="berth", instance="a"}', values: 100x9 5000x9}
+    alert_rule_test:
+      - {alertname: BerthWriteBacklog, eval_time: 9m}
+      - alertname: BerthWriteBacklog
+        eval_time: 13m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, instance: a}
+            exp_annotations: {summary: '5000 writes are waiting.'}
+
+  - name: BerthRefusals
+    interval: 1m
+    input_series:
+      - {series: 'berth_placements_total{job="berth", instance="a"}', values: 0+30x70}
+      - {series: 'berth_refusals_total{job="berth", instance="a"}', values: 0+1x29 30+10x40}
+    alert_rule_test:
+      - {alertname: BerthRefusals, eval_time: 29m}
+      - alertname: BerthRefusals
+        eval_time: 65m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: '25% of placements find no node.'}
+
+  - name: BerthFleetFull
+    interval: 1m
+    input_series:
+      - {series: 'berth_fill_ratio{job="berth", instance="a", resource="VCPU"}', values: 0.95x40}
+      - {series: 'berth_fill_ratio{job="berth", instance="a", resource="MEMORY_MB"}', values: 0.85x40}
+    alert_rule_test:
+      - {alertname: BerthFleetFull, eval_time: 29m}
+      - alertname: BerthFleetFull
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, resource: VCPU}
+            exp_annotations: {summary: '95% of VCPU is claimed.'}
+
+  - name: BerthQoeBreaches
+    interval: 1m
+    input_series:
+      - {series: 'berth_qoe_breaches{job="berth", instance="a"}', values: 0x19 3x20}
+    alert_rule_test:
+      - {alertname: BerthQoeBreaches, eval_time: 19m}
+      - alertname: BerthQoeBreaches
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'Workloads that miss their QoE objective: 3.'}
+
+  - name: BerthModelDrifted
+    interval: 1m
+    input_series:
+      - {series: 'berth_qoe_model_drifted{job="berth", instance="a", class="video"}', values: 1x40}
+      - {series: 'berth_qoe_model_drifted{job="berth", instance="a", class="web"}', values: 0x40}
+    alert_rule_test:
+      - {alertname: BerthModelDrifted, eval_time: 29m}
+      - alertname: BerthModelDrifted
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, class: video}
+            exp_annotations: {summary: 'The QoE model of video is set aside.'}
+
+  - name: BerthTelemetryDropped
+    interval: 1m
+    input_series:
+      - {series: 'berth_telemetry_dropped_total{job="berth", instance="a"}', values: 7x19 7+5x20}
+    alert_rule_test:
+      - {alertname: BerthTelemetryDropped, eval_time: 19m}
+      - alertname: BerthTelemetryDropped
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, instance: a}
+            exp_annotations: {summary: 'There is no memory for new series of samples.'}
+
+  - name: BerthKubernetesUnwatched
+    interval: 1m
+    input_series:
+      - {series: 'berth_kubernetes_watching{job="berth", instance="a", kind="pods"}', values: 1x9 0x9}
+      - {series: 'berth_kubernetes_watching{job="berth", instance="b", kind="pods"}', values: 0x19}
+    alert_rule_test:
+      - {alertname: BerthKubernetesUnwatched, eval_time: 9m}
+      - alertname: BerthKubernetesUnwatched
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, kind: pods}
+            exp_annotations: {summary: 'No replica follows the pods of the cluster.'}
+
+  - name: BerthReloadFailed
+    interval: 1m
+    input_series:
+      - {series: 'berth_config_reloads_total{job="berth", instance="a", result="failed"}', values: _x20 1x30}
+      - {series: 'berth_config_reloads_total{job="berth", instance="a", result="ok"}', values: 1+1x50}
+    alert_rule_test:
+      - {alertname: BerthReloadFailed, eval_time: 19m}
+      - alertname: BerthReloadFailed
+        eval_time: 21m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, instance: a, result: failed}
+            exp_annotations: {summary: 'A new configuration was refused.'}
+      - {alertname: BerthReloadFailed, eval_time: 40m}
+
+  - name: BerthReloadFailed, a second time
+    interval: 1m
+    input_series:
+      - {series: 'berth_config_reloads_total{job="berth", instance="a", result="failed"}', values: 1x29 2x9}
+    alert_rule_test:
+      - {alertname: BerthReloadFailed, eval_time: 29m}
+      - alertname: BerthReloadFailed
+        eval_time: 31m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, instance: a, result: failed}
+            exp_annotations: {summary: 'A new configuration was refused.'}
+
+  - name: BerthFileLimit
+    interval: 1m
+    input_series:
+      - {series: 'berth_process_open_fds{job="berth", instance="a"}', values: 700x9 900x9}
+      - {series: 'berth_process_max_fds{job="berth", instance="a"}', values: 1000x19}
+    alert_rule_test:
+      - {alertname: BerthFileLimit, eval_time: 9m}
+      - alertname: BerthFileLimit
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, instance: a}
+            exp_annotations: {summary: '90% of the limit on open files is in use.'}
