@@ -18,7 +18,7 @@ struct Remedy {
   std::string_view next_step;
 };
 
-// The first that applies is given. tests/e2e/test_mistakes.py provokes them, so a reworded message is noticed.
+// The first that applies is given. tests/e2e/test_mistakes.py provokes these, to notice a rewording.
 constexpr auto kRemedies = std::to_array<Remedy>({
     {"database", "another berth server is using it", "stop that server first, or name another ledger with --db"},
     {"database", "already exists", "name a new file, or move that one away"},
@@ -35,7 +35,7 @@ constexpr auto kRemedies = std::to_array<Remedy>({
     {"cannot read", "No such file", "check the path, which starts at the working directory if it is relative"},
     {"cannot read", "Is a directory", "name a file in it"},
     {"cannot read", "Permission denied", "let this user read it, or run as one who may"},
-    {"cannot listen", "", ""},
+    {"cannot listen", "", ""},  // It has its own advice, and is not about a file.
     {"cannot", "No such file", "make its folder first"},
     {"cannot", "Permission denied", "choose a place that this user may write to, or run as its owner"},
     {"cannot", "Read-only file system", "choose a place that can be written; under systemd, that is /var/lib/berth"},

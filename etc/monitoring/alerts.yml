@@ -1,9 +1,10 @@
-# Prometheus's rules for servers scraped under the job "berth". docs/operations.md says what to do for each.
+# Prometheus's rules for servers scraped under a job whose name starts with "berth".
+# docs/operations.md says what to do for each.
 groups:
   - name: berth
     rules:
       - alert: BerthDown
-        expr: up{job="berth"} == 0 or absent(up{job="berth"})
+        expr: up{job=~"berth.*"} == 0 or absent(up{job=~"berth.*"})
         for: 2m
         labels: {severity: critical}
         annotations: {summary: Prometheus cannot scrape berth.}

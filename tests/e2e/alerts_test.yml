@@ -22,7 +22,7 @@ tests:
       - alertname: BerthDown
         eval_time: 3m
         exp_alerts:
-          - exp_labels: {severity: critical, job: berth}
+          - exp_labels: {severity: critical}
             exp_annotations: {summary: 'Prometheus cannot scrape berth.'}
 
   - name: BerthStorageDown
