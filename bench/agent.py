@@ -9,7 +9,8 @@ from cgroups import Cgroups
 from harness import BERTH, Connection, serving
 
 
-def cpu_seconds(pid: int) -> float:
+def exact_cpu_seconds(pid: int) -> float:
+    """Clock ticks are too coarse for so little."""
     return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
@@ -29,9 +30,9 @@ def main() -> None:
         with subprocess.Popen(command) as agent:
             try:
                 time.sleep(2.5)
-                before = cpu_seconds(agent.pid)
+                before = exact_cpu_seconds(agent.pid)
                 time.sleep(options.seconds)
-                used = cpu_seconds(agent.pid) - before
+                used = exact_cpu_seconds(agent.pid) - before
                 memory = Path(f"/proc/{agent.pid}/status").read_text().split("VmHWM:")[1].split()[0]
             finally:
                 agent.terminate()

@@ -1,20 +1,14 @@
 #!/usr/bin/python3
 """Times the profiles of 192 workloads of 600 samples each, cut from the IADA authors' traces, with a trained model."""
 import argparse
-import os
 import tempfile
 import time
 from pathlib import Path
 
-from harness import Connection, serving
+from harness import Connection, cpu_seconds, serving
 from iada_quality import DATA, train
 
 WORKLOADS, SECONDS, ROUNDS = 192, 600, 9
-
-
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ that the machine's noise falls on all alike. Fails if Boost takes over 5% longer
 import argparse
 import json
 import random
-import re
 import select
 import socket
 import statistics
@@ -16,7 +15,7 @@ import time
 from contextlib import ExitStack
 from urllib.request import urlopen
 
-from harness import ROOT, Connection, percentile, serving
+from harness import ROOT, Connection, is_whole, percentile, serving
 
 SETTINGS = ("pessimistic", "optimistic", "boost")
 PHASES = {"calm": (1, 20), "contended": (32, 200)}  # Clients, and requests in a turn.
@@ -27,12 +26,6 @@ def draw_request(rng: random.Random) -> bytes:
     resources = {"VCPU": rng.choice((1, 2, 4)), "MEMORY_MB": rng.randint(512, 8192)}
     body = json.dumps({"class": f"w{rng.randint(1, 8)}", "resources": resources})
     return f"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
-
-
-def is_whole(reply: bytes) -> bool:
-    head, _, body = reply.partition(b"\r\n\r\n")
-    length = re.search(rb"(?i)content-length: (\d+)\r\n", head + b"\r\n")
-    return length is not None and 0 < len(body) == int(length[1])
 
 
 def send_all(clients: list[socket.socket], requests: list[bytes]) -> list[float]:

@@ -55,6 +55,12 @@ def serving(config: str = "") -> Iterator[tuple[int, int]]:
         yield server
 
 
+def is_whole(reply: bytes) -> bool:
+    head, blank, body = reply.partition(b"\r\n\r\n")
+    length = re.search(rb"content-length: (\d+)", head)
+    return bool(blank and length and len(body) >= int(length[1]))
+
+
 def cpu_seconds(pid: int) -> float:
     user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")

@@ -4,7 +4,6 @@ import argparse
 import gc
 import json
 import random
-import re
 import select
 import socket
 import tempfile
@@ -12,7 +11,7 @@ import time
 import uuid
 from pathlib import Path
 
-from harness import ROOT, Connection, cpu_seconds, percentile, serving_in
+from harness import ROOT, Connection, cpu_seconds, is_whole, percentile, serving_in
 
 BATCH = 10_000
 WORKLOADS_PER_NODE = 10
@@ -44,12 +43,6 @@ def await_idle(pid: int) -> None:
 
 def peak_mb(pid: int) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
-
-
-def is_whole(reply: bytes) -> bool:
-    head, blank, body = reply.partition(b"\r\n\r\n")
-    length = re.search(rb"content-length: (\d+)", head)
-    return bool(blank and length and len(body) >= int(length[1]))
 
 
 def place_at_rate(port: int, rate: float, seconds: float, rng: random.Random) -> list[float]:

@@ -53,7 +53,8 @@ install_build_packages() {
 
 install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev librapidcheck-dev curl jq sqlite3 openssl python3 python3-numpy \
-    stress-ng prometheus-node-exporter postgresql chromium chromium-driver python3-selenium fonts-dejavu-core "$@"
+    stress-ng prometheus-node-exporter postgresql chromium chromium-driver python3-selenium fonts-dejavu-core \
+    prometheus systemd dpkg-dev file groff-base python3-oslo.config python3-keystoneauth1 "$@"
 }
 
 # The real peers and clients that the kits in ../shared drive.

@@ -86,26 +86,23 @@ std::vector<float> History::adopt(const History& other, std::span<const float> e
 HistoryPicture::HistoryPicture(std::shared_ptr<const History> history, const Fleet& fleet,
                                std::span<const Match> matches)
     : history_(std::move(history)),
-      by_node_(fleet.pages().size() * kPageRows),
-      mean_excess_(history_->class_count() + 1),
-      nodes_removed_(fleet.nodes_removed()) {
+      mean_excess_(history_->class_count() + 1) {
   std::vector<float> known(mean_excess_.size());
   for (const Match& match : matches) {
     const Node* node = fleet.tree_of(match.node);
     if (node == nullptr) continue;
-    by_node_[node->id] = match;
+    by_node_.set(*node, match.excess);
     for (std::size_t index = 0; index < match.excess->size(); ++index) {
       const float value = (*match.excess)[index];
       if (!std::isnan(value)) mean_excess_[index] += (value - mean_excess_[index]) / ++known[index];
     }
   }
+  by_node_.sweep(fleet, [](const auto& /*excess*/) { return false; });
 }
 
 float HistoryPicture::excess(const Fleet& fleet, NodeId node, std::size_t class_index) const {
-  if (node >= by_node_.size() || !by_node_[node].excess || class_index == history_->class_count()) return NAN;
-  const Match& match = by_node_[node];
-  if (fleet.nodes_removed() != nodes_removed_ && fleet.node(node).root().uuid != match.node) return NAN;
-  return (*match.excess)[class_index];
+  const auto* excess = by_node_.find(fleet, node);
+  return excess == nullptr || class_index == history_->class_count() ? NAN : (**excess)[class_index];
 }
 
 }  // namespace berth

@@ -6,6 +6,7 @@
 
 #include <memory>
 
+#include "models/node_table.h"
 #include "models/ts_dtw/record.h"
 
 namespace berth {
@@ -66,9 +67,8 @@ class HistoryPicture {
 
  private:
   std::shared_ptr<const History> history_;
-  std::vector<Match> by_node_;
+  NodeTable<std::shared_ptr<const std::vector<float>>> by_node_;
   std::vector<float> mean_excess_;
-  std::uint64_t nodes_removed_;
 };
 
 }  // namespace berth

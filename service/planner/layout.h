@@ -58,7 +58,6 @@ class Layout {
   const Movable& operator[](Item item) const { return items_[item]; }
   [[nodiscard]] NodeId node_of(Item item) const { return nodes_[item]; }
   [[nodiscard]] const std::vector<Item>& items_on(NodeId node) const { return by_node_[node]; }
-  [[nodiscard]] bool is_closed(NodeId node) const { return closed_[node]; }
   [[nodiscard]] bool is_displaced(Item item) const { return nodes_[item] != items_[item].origin; }
 
   // Both against the start.

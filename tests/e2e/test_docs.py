@@ -1,5 +1,7 @@
 """Holds the docs to the tree."""
 import re
+import shutil
+import subprocess
 import unittest
 
 from server import ROOT
@@ -31,10 +33,12 @@ class Docs(unittest.TestCase):
         self.assertTrue(named)
         self.assertEqual(sorted(path for path in named if not (ROOT / path).exists()), [])
 
+    @unittest.skipUnless(shutil.which("git"), "it needs git")
     def test_the_architecture_page_has_every_folder(self):
-        folders = {path.name for path in ROOT.iterdir() if path.is_dir() and not path.name.startswith((".", "build"))}
-        self.assertEqual(self.described_folders() - folders, set())
-        self.assertEqual({name for name in folders - self.described_folders() if any((ROOT / name).glob("*.cpp"))}, set())
+        listing = subprocess.run(["git", "ls-files"], cwd=ROOT, capture_output=True, text=True)
+        if listing.returncode != 0:
+            self.skipTest("it needs a git checkout")
+        self.assertEqual(self.described_folders(), set(re.findall(r"^(\w+)/", listing.stdout, re.M)))
 
     @staticmethod
     def described_folders():

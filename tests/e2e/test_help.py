@@ -57,8 +57,7 @@ class Help(unittest.TestCase):
                    - {"--help", "--version"} for command, text, is_leaf in self.commands if is_leaf}
         self.assertEqual(described.keys(), offered.keys())
         for name, flags in offered.items():
-            if flags:
-                self.assertEqual(described[name], flags, name)
+            self.assertEqual(described[name], flags, name)
 
     @unittest.skipUnless(shutil.which("groff"), "it needs groff")
     def test_the_man_page_is_well_formed(self):

@@ -73,6 +73,9 @@ class Installed:
         placed = server.schedule({"name": "web", "class": "w1", "resources": {"VCPU": 2}}, "?chain=strict").expect(201)
         self.assertEqual(server.layout(), {"web": placed["node"]})
         self.assertNotEqual(server.database.stat().st_uid, 0)
+        for file in re.findall(r'"(ui/[\w.]+)"', server.get("/ui").expect(200).text) + ["ui/fleet.js"]:
+            server.get("/" + file).expect(200)
+        self.assertEqual(sum(each["workloads"] for each in server.get("/v1/overview")["nodes"]), 1)
 
         for command in self.unit_commands("berth.service", "ExecReload"):
             shell(*command, cwd=server.folder, env={"MAINPID": str(server.process.pid)}, **AS_USER)

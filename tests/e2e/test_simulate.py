@@ -143,7 +143,7 @@ class Simulate(unittest.TestCase):
                 server.post("/v1/schedule?chain=pack", workload(name, of=name)).expect(201)
             before = server.state()
             scenario = self.write("s.ini", "[simulation]\npolicies = default, default+planner\nduration_s = 3600\n"
-                                           f"[fleet]\ndatabase = {server.database}\n")
+                                           f"[planner]\neffort = 0.01\n[fleet]\ndatabase = {server.database}\n")
             self.assertEqual(self.results(scenario), {"default": [1.6, 2, 50, 0, 0, 1, 0.15],
                                                       "default+planner": [1, 1, 0, 0, 1, 2, 0.25]})
             server.restart()

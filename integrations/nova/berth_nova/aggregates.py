@@ -5,10 +5,9 @@ import sys
 from pathlib import Path
 from typing import Any, Iterator, Optional
 
-from keystoneauth1 import exceptions
 from oslo_config import cfg
 
-from berth_nova import __version__, options
+from berth_nova import command
 from berth_nova.client import BerthError, Client
 from berth_nova.names import is_entry
 
@@ -20,8 +19,6 @@ ARGUMENTS = [
     cfg.BoolOpt("prune", default=False, help="Also clear the metadata of aggregates that Nova does not have."),
     cfg.BoolOpt("dry-run", default=False, help="Print the changes, and make none."),
 ]
-# A scheduler cannot wait, but this can.
-TIMEOUT_SECONDS = 60
 
 
 def nova_listing(conf: Any, client: Client) -> Any:
@@ -69,17 +66,7 @@ def copy(conf: Any) -> None:
 
 
 def main() -> int:
-    conf = cfg.ConfigOpts()
-    conf.register_cli_opts(ARGUMENTS)
-    try:
-        conf(sys.argv[1:], project="nova", prog="berth-nova-aggregates", description=__doc__, version=__version__)
-        options.register(conf)
-        conf.set_override("timeout", TIMEOUT_SECONDS, options.GROUP)
-        copy(conf)
-    except (BerthError, OSError, ValueError, cfg.Error, exceptions.ClientException) as error:
-        print(f"berth-nova-aggregates: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return command.run("berth-nova-aggregates", __doc__, ARGUMENTS, copy)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from keystoneauth1 import exceptions
 from oslo_config import cfg
 
-from berth_nova import __version__, options
+from berth_nova import command
 from berth_nova.client import BerthError
 from berth_nova.migration import LOG, Migrator
 
@@ -27,8 +26,6 @@ ARGUMENTS = [
     cfg.FloatOpt("migration-timeout", default=1800, help="Seconds to wait for one migration."),
     cfg.FloatOpt("poll-interval", default=2, help="Seconds between looks at a migration."),
 ]
-FAILURES = (BerthError, OSError, ValueError, KeyError, cfg.Error, exceptions.ClientException)
-TIMEOUT_SECONDS = 60
 MAX_AGE_SECONDS = 300
 MAX_BODY_BYTES = 32 << 20
 
@@ -62,7 +59,7 @@ class Inbox:
         try:
             self._migrator.run(plan)
             LOG.info("plan %s is done", plan["id"])
-        except FAILURES as error:
+        except command.FAILURES as error:
             LOG.error("plan %s stopped: %s", plan["id"], error)
         finally:
             self._busy.release()
@@ -70,7 +67,7 @@ class Inbox:
 
 def serve(listen: str, inbox: Inbox) -> None:
     class Handler(BaseHTTPRequestHandler):
-        timeout = TIMEOUT_SECONDS
+        timeout = command.TIMEOUT_SECONDS
 
         def do_POST(self) -> None:
             length = self.headers.get("content-length", "")
@@ -88,25 +85,19 @@ def serve(listen: str, inbox: Inbox) -> None:
         server.serve_forever()
 
 
+def execute(conf: Any) -> None:
+    migrator = Migrator(conf)
+    if conf.plan:
+        migrator.run(migrator.fetch(conf.plan))
+    elif secret := conf.secret_file and Path(conf.secret_file).read_bytes().strip():
+        serve(conf.listen, Inbox(secret, migrator))
+    else:
+        raise BerthError("give --plan, or a --secret-file that is not empty")
+
+
 def main() -> int:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    conf = cfg.ConfigOpts()
-    conf.register_cli_opts(ARGUMENTS)
-    try:
-        conf(sys.argv[1:], project="nova", prog="berth-nova-executor", description=__doc__, version=__version__)
-        options.register(conf)
-        conf.set_override("timeout", TIMEOUT_SECONDS, options.GROUP)
-        migrator = Migrator(conf)
-        if conf.plan:
-            migrator.run(migrator.fetch(conf.plan))
-        elif secret := conf.secret_file and Path(conf.secret_file).read_bytes().strip():
-            serve(conf.listen, Inbox(secret, migrator))
-        else:
-            raise BerthError("give --plan, or a --secret-file that is not empty")
-    except FAILURES as error:
-        print(f"berth-nova-executor: {error}", file=sys.stderr)
-        return 1
-    return 0
+    return command.run("berth-nova-executor", __doc__, ARGUMENTS, execute)
 
 
 if __name__ == "__main__":
