@@ -2,12 +2,12 @@
 
 #include <future>
 
-#include <map>
-
 #include "api/auth/policy.h"
 #include "api/cors.h"
 #include "api/external/admission.h"
+#include "api/http/allowance.h"
 #include "api/placement/dispatch.h"
+#include "api/request_meters.h"
 #include "core/text.h"
 #include "service/clock.h"
 
@@ -16,6 +16,10 @@ namespace {
 
 constexpr std::size_t kMaxInlineBody = 32 << 10;
 constexpr std::size_t kMaxWaitingWork = 256;
+// A parsed body takes about this many times the memory of its text. So large ones are handled one at a time.
+constexpr std::size_t kParsedBytesPerByte = 16;
+constexpr std::size_t kLargeBody = std::size_t{1} << 20;
+constexpr std::size_t kNegligibleBody = std::size_t{4} << 10;
 constexpr unsigned kKeystoneThreads = 8;
 constexpr std::size_t kMaxWaitingForKeystone = 1024;
 
@@ -70,6 +74,22 @@ void reject_unknown_parameters(const Call& call, const Route& route) {
   }
 }
 
+// Under noauth2 the user's name is the token, which may be a real one that was meant for Keystone.
+std::string_view loggable_user(const Call& call) {
+  const bool is_known = !call.identity.user.empty() && call.config->auth.strategy != AuthStrategy::kNoAuth2;
+  return is_known ? std::string_view(call.identity.user) : "-";
+}
+
+std::exception_ptr too_many_waiting() {
+  return std::make_exception_ptr(Error(Fault::kUnavailable, "Too many requests are waiting; try again shortly."));
+}
+
+// Not the application's own, which an exchange may outlive.
+http::Allowance& parsed_bodies() {
+  static http::Allowance allowance;
+  return allowance;
+}
+
 bool needs_identity(const Call& call, const Route* route) {
   const bool is_public = route != nullptr ? route->access == Access::kPublic : call.path == "/";
   return !is_public && !answer_preflight(call);
@@ -95,35 +115,11 @@ Outcome dispatch(Call& call, const Route* route) {
 
 }  // namespace
 
-class Application::Meters {
- public:
-  explicit Meters(Metrics& metrics) : metrics_(&metrics) {}
-
-  // `pattern` must be a route's own, so that callers cannot make new series.
-  void count(std::string_view method, std::string_view pattern, int status, double seconds) {
-    const std::scoped_lock lock(mutex_);
-    const auto [found, is_new] = series_.try_emplace({method.data(), pattern.data(), status});
-    if (is_new) {
-      Metrics::Labels labels{{"method", std::string(method)}, {"route", std::string(pattern)}};
-      found->second.second = metrics_->timer("request_duration_seconds", "Time to answer a request.", labels);
-      labels["status"] = std::to_string(status);
-      found->second.first = metrics_->counter("requests_total", "Requests answered.", labels);
-    }
-    found->second.first.add();
-    found->second.second.observe(seconds);
-  }
-
- private:
-  Metrics* metrics_;
-  std::mutex mutex_;
-  std::map<std::tuple<const char*, const char*, int>, std::pair<Metrics::Counter, Metrics::Timer>> series_;
-};
-
 // It refers to no Application, since the writer may finish it later.
 struct Application::Exchange {
   Call call;
   http::Reply reply;
-  std::shared_ptr<Meters> meters;
+  std::shared_ptr<RequestMeters> meters;
   const Route* route = nullptr;  // Null unless it is one of berth's own.
   // For metrics: the method and pattern of a route of either API.
   std::string_view method = "other";
@@ -132,6 +128,7 @@ struct Application::Exchange {
   Response response;
   Stopwatch watch;
   bool rehearsal = false;
+  std::unique_ptr<http::Allowance::Share> parsed_body;  // While it waits for the writer.
 
   void finish(const std::exception_ptr& error) {
     const std::string request_id = call.request_id();
@@ -149,9 +146,8 @@ struct Application::Exchange {
     const double seconds = watch.seconds();
     meters->count(method, pattern, response.status, seconds);
     if (call.path != "/healthz" || response.status != 200) {
-      log(LogLevel::kInfo, "{} {} {} {} {} {} {:.1f}ms", request_id, call.request.peer.address,
-          call.identity.user.empty() ? "-" : call.identity.user, call.request.method, call.path.substr(0, 400),
-          response.status, seconds * 1000);
+      log(LogLevel::kInfo, "{} {} {} {:.32} {} {} {:.1f}ms", request_id, call.request.peer.address, loggable_user(call),
+          call.request.method, loggable_path(call.path), response.status, seconds * 1000);
     }
     // Whoever has the answer can find its line in the log.
     LogBatch::then([send = std::move(reply), answer = std::move(response)]() mutable { send(std::move(answer)); });
@@ -160,8 +156,9 @@ struct Application::Exchange {
 
 Application::Application(Service& service)
     : service_(&service),
-      meters_(std::make_shared<Meters>(service.metrics())),
+      meters_(std::make_shared<RequestMeters>(service.metrics())),
       workers_(std::max(service.config()->server.threads, 4U), kMaxWaitingWork),
+      large_body_worker_(1, kMaxWaitingWork),
       keystone_workers_(kKeystoneThreads, kMaxWaitingForKeystone),
       shadow_(service.metrics(), std::bind_front(&Application::serve, this)) {}
 
@@ -248,12 +245,26 @@ void Application::admit(const std::shared_ptr<Exchange>& exchange, Waiting waiti
 }
 
 void Application::start(const std::shared_ptr<Exchange>& exchange) {
-  if (!exchange->is_slow && exchange->call.request.body.size() <= kMaxInlineBody) {
+  const std::size_t size = exchange->call.request.body.size();
+  if (size > kLargeBody) {
+    if (!large_body_worker_.post([this, exchange] { run_to_end(exchange); })) exchange->finish(too_many_waiting());
+  } else if (exchange->is_slow || size > kMaxInlineBody) {
+    if (!workers_.post([this, exchange] { run(exchange); })) exchange->finish(too_many_waiting());
+  } else {
     run(exchange);
-  } else if (!workers_.post([this, exchange] { run(exchange); })) {
-    exchange->finish(
-        std::make_exception_ptr(Error(Fault::kUnavailable, "Too many requests are waiting; try again shortly.")));
   }
+}
+
+// Or parsed bodies would pile up before the writer.
+void Application::run_to_end(const std::shared_ptr<Exchange>& exchange) {
+  const auto answered = std::make_shared<std::promise<void>>();
+  const auto end = answered->get_future();
+  exchange->reply = [answered, send = std::move(exchange->reply)](Response response) {
+    send(std::move(response));
+    answered->set_value();
+  };
+  run(exchange);
+  end.wait();
 }
 
 void Application::run(const std::shared_ptr<Exchange>& exchange) {
@@ -276,6 +287,13 @@ void Application::run(const std::shared_ptr<Exchange>& exchange) {
     exchange->response = std::move(deferred->response);
     deferred->wait([exchange](const std::exception_ptr& error) { exchange->finish(error); });
     return;
+  }
+  if (const std::size_t size = exchange->call.request.body.size(); size > kNegligibleBody && size <= kLargeBody) {
+    exchange->parsed_body = std::make_unique<http::Allowance::Share>(parsed_bodies());
+    if (!exchange->parsed_body->grow_to(size * kParsedBytesPerByte, true)) {
+      exchange->finish(too_many_waiting());
+      return;
+    }
   }
   service_->writer().submit([&response = exchange->response, job = std::get<WriteJob>(std::move(outcome))](
                                 Transaction& transaction) { response = job(transaction); },

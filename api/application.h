@@ -12,6 +12,8 @@
 
 namespace berth {
 
+class RequestMeters;
+
 // The service must outlive it.
 class Application final : public http::Application {
  public:
@@ -24,7 +26,6 @@ class Application final : public http::Application {
 
  private:
   struct Exchange;
-  class Meters;
 
   // Answers from berth's own ledger. A rehearsal's writes are thrown away.
   void serve(http::Request request, http::Reply reply, bool rehearsal);
@@ -32,12 +33,15 @@ class Application final : public http::Application {
   void admit(const std::shared_ptr<Exchange>& exchange, Waiting waiting);
   void start(const std::shared_ptr<Exchange>& exchange);
   void run(const std::shared_ptr<Exchange>& exchange);
+  // Returns once the exchange is answered.
+  void run_to_end(const std::shared_ptr<Exchange>& exchange);
 
   Service* service_;
-  std::shared_ptr<Meters> meters_;
+  std::shared_ptr<RequestMeters> meters_;
   Authenticator authenticator_;
   WorkerPool workers_;
-  // Apart, so that a silent Keystone holds up no cached caller. After `workers_`, to which it posts.
+  WorkerPool large_body_worker_;
+  // Apart, so that a silent Keystone holds up no cached caller. After the pools to which it posts.
   WorkerPool keystone_workers_;
   transfer::Shadow shadow_;  // Last, since its threads use the rest until they end.
 };

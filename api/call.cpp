@@ -100,6 +100,9 @@ Problem problem_from(const std::exception_ptr& error, std::string_view request_i
     std::rethrow_exception(error);
   } catch (const Error& refused) {
     return {kStatusByFault[static_cast<std::size_t>(refused.fault())], refused.what(), refused.code()};
+  } catch (const std::bad_alloc&) {
+    log(LogLevel::kError, "{} failed: out of memory", request_id);
+    return {503, "The server has too little memory for this request now."};
   } catch (const std::exception& broken) {
     log(LogLevel::kError, "{} failed: {}", request_id, broken.what());
   } catch (...) {

@@ -34,4 +34,7 @@ std::span<const Route> own_routes();
 // Whether a path fits a pattern. If it does and `arguments` is given, that receives the placeholders' decoded values.
 bool match_path(std::string_view pattern, std::string_view path, std::vector<std::string>* arguments = nullptr);
 
+// A request's path, cut short. Its query is left out, as is a target that is a whole URL: either may hold a secret.
+std::string_view loggable_path(std::string_view target);
+
 }  // namespace berth

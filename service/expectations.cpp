@@ -8,22 +8,32 @@ namespace {
 
 const std::string kExpected = "expected";
 constexpr Timestamp kExpectedFor = 86'400;
+constexpr std::size_t kMostExpected = 10'000;
 
-// Each new entry looks at a few that follow it, and UUIDs are random, so stale ones cannot pile up.
-void forget_some_stale(Transaction& transaction, const std::string& from) {
-  std::vector<std::string> stale;
-  int looks = 4;
-  transaction.fleet().documents(kExpected).scan_from(from, [&](const std::string& key, const Cow<std::string>& text) {
-    if (Json::parse(*text)["until"].integer() < transaction.now()) stale.push_back(key);
-    return --looks > 0;
-  });
-  for (auto& key : stale) transaction.record(DropDocument{kExpected, std::move(key)});
+// Each new entry looks at a few that follow it, so stale ones cannot pile up. At the limit the oldest of these goes
+// too: most that stay for long were ranked and never claimed, while a claim follows its ranking within seconds.
+void make_room_to_expect(Transaction& transaction, const std::string& from) {
+  constexpr std::size_t kLooks = 8;
+  const Fleet::Documents expected = transaction.fleet().documents(kExpected);
+  const std::size_t looks = std::min(kLooks, expected.size());
+  std::vector<std::pair<Timestamp, std::string>> seen;
+  const auto look = [&](const std::string& key, const Cow<std::string>& text) {
+    seen.emplace_back(Json::parse(*text)["until"].integer(), key);
+    return seen.size() < looks;
+  };
+  expected.scan_from(from, look);
+  if (seen.size() < looks) expected.scan_from(std::string(), look);
+  std::ranges::sort(seen);
+  for (auto& [until, key] : seen) {
+    if (until >= transaction.now() && transaction.fleet().documents(kExpected).size() < kMostExpected) break;
+    transaction.record(DropDocument{kExpected, std::move(key)});
+  }
 }
 
 void keep_expectation(Transaction& transaction, const Uuid& uuid, const Symbol& workload_class, const Limits& limits,
                       Timestamp moved_at = 0) {
   if (workload_class.empty() && limits == Limits() && moved_at == 0) return;
-  forget_some_stale(transaction, uuid.text());
+  make_room_to_expect(transaction, uuid.text());
   transaction.record(PutDocument{kExpected, uuid.text(), Cow(json_object([&](JsonWriter& out) {
                                    out.field("class", workload_class).field("max_slowdown", limits.max_slowdown);
                                    out.field("min_qoe", limits.min_qoe)

@@ -12,6 +12,8 @@ namespace berth {
 namespace {
 
 constexpr std::size_t kMaxFleetColumns = 256;
+// A cell of two bytes becomes an inventory of about sixty.
+constexpr std::size_t kMaxFleetValues = 2'000'000;
 
 bool is_fleet_header(std::span<const std::string> cells) {
   return cells.size() > 1 &&
@@ -92,10 +94,15 @@ std::vector<Provider> read_fleet_csv(std::string_view text) {
   const auto columns = read_fleet_header(reader);
   std::vector<Provider> nodes;
   std::unordered_set<std::string> names;
+  std::size_t values = 0;
   for (CsvRow row; reader.next(row);) {
     if (nodes.size() == kMaxNodesAtOnce) fail(Fault::kTooLarge, "One upload holds at most {} nodes.", kMaxNodesAtOnce);
     Provider& node = nodes.emplace_back();
     for (std::size_t at = 0; at < columns.size(); ++at) read_fleet_cell(reader, row, at, columns[at], node);
+    values += node.inventories.size() + node.traits.size() + node.labels.size();
+    if (values > kMaxFleetValues) {
+      fail(Fault::kTooLarge, "One upload holds at most {} resources, traits and labels in all.", kMaxFleetValues);
+    }
     if (node.inventories.empty()) invalid("line {}: the node {} has no resources.", row.line, quote(node.name));
     if (!names.insert(node.name).second) invalid("line {}: the node {} is there twice.", row.line, quote(node.name));
   }

@@ -8,6 +8,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/text.h"
+
 namespace berth {
 namespace {
 
@@ -37,7 +39,29 @@ spdlog::level::level_enum spdlog_level(LogLevel level) {
   return level == LogLevel::kWarning ? spdlog::level::warn : spdlog::level::err;
 }
 
-bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
+bool is_plain_ascii(char c) { return c >= ' ' && c <= '~'; }
+
+// Not so are stray bytes, Unicode's own controls and line separators, and the marks that turn the direction of text.
+bool is_printable(std::string_view character) {
+  const auto lies_in = [&](std::string_view first, std::string_view last) {
+    return character >= first && character <= last;
+  };
+  if (character.size() == 1) return is_plain_ascii(character[0]);
+  return !lies_in("\xC2\x80", "\xC2\x9F") && !lies_in("\xE2\x80\xA8", "\xE2\x80\xAE") &&
+         !lies_in("\xE2\x81\xA6", "\xE2\x81\xA9");
+}
+
+std::string escape_unprintable(std::string_view line) {
+  std::string escaped;
+  while (!line.empty()) {
+    const std::string_view character = line.substr(0, std::max<std::size_t>(utf8_length(line), 1));
+    const bool stays = is_printable(character);
+    for (const unsigned char byte : character)
+      escaped += stays ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02x}", byte);
+    line.remove_prefix(character.size());
+  }
+  return escaped;
+}
 
 }  // namespace
 
@@ -67,10 +91,7 @@ bool is_logged(LogLevel level) { return logger().should_log(spdlog_level(level))
 
 void write_log(LogLevel level, std::string_view line) {
   std::string escaped;
-  if (std::ranges::any_of(line, is_control)) {
-    for (const char c : line) escaped += is_control(c) ? fmt::format("\\x{:02x}", c) : std::string(1, c);
-    line = escaped;
-  }
+  if (!std::ranges::all_of(line, is_plain_ascii)) line = escaped = escape_unprintable(line);
   logger().log(spdlog::source_loc(), spdlog_level(level), spdlog::string_view_t(line.data(), line.size()));
 }
 

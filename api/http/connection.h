@@ -18,9 +18,9 @@
 #include <boost/asio/use_awaitable.hpp>
 
 #include "api/http/mailbox.h"
+#include "api/http/outbox.h"
 #include "api/http/request_reader.h"
 #include "api/http/server.h"
-#include "api/http/wire.h"
 
 namespace berth::http {
 
@@ -39,6 +39,8 @@ using Task = asio::awaitable<Result, Executor>;
 struct ThreadState {
   const ServerOptions& options;
   Application& application;
+  Allowance& requests;  // These two are the whole server's.
+  Allowance& replies;
   asio::ssl::context* tls = nullptr;
   std::shared_ptr<Mailbox> mailbox;
   bool stopping = false;
@@ -46,29 +48,34 @@ struct ThreadState {
 
 class Connection {
  public:
-  Connection(Socket socket, const ThreadState& thread)
-      : thread_(thread), socket_(std::move(socket)), reader_(thread.application) {}
-
   // A connection that is not `admitted` is only told that the server is full.
-  Task<> serve(bool admitted) {
+  Connection(Socket socket, const ThreadState& thread, bool admitted)
+      : thread_(thread),
+        socket_(std::move(socket)),
+        reader_(thread.application, thread.requests),
+        outbox_(thread.replies),
+        admitted_(admitted) {}
+
+  Task<> serve() {
     if (!configure_socket()) co_return;
     if (thread_.tls != nullptr) {
-      enter(Phase::kIdle, admitted ? thread_.options.request_timeout : kLinger);
+      enter(Phase::kIdle, admitted_ ? thread_.options.request_timeout : kLinger);
       tls_ = std::make_unique<asio::ssl::stream<Socket&>>(socket_, *thread_.tls);
       co_await tls_->async_handshake(asio::ssl::stream_base::server, asio::redirect_error(Await(), error_));
       if (error_) co_return;
       note_tls_peer();
     }
     std::optional<Refusal> refusal;
-    if (admitted) {
+    if (admitted_) {
       refusal = co_await serve_requests();
     } else {
-      refusal = Refusal{503, "the server has too many connections"};
+      refusal = Refusal{503, kFull};
     }
+    if (!socket_.is_open()) co_return;
+    reader_.forget_request();
     if (refusal) {
-      Response response = thread_.application.refuse(refusal->status, refusal->detail);
-      if (!admitted && !find_header(response.headers, "retry-after")) response.headers.emplace_back("retry-after", "1");
-      append_response(output_, response, {.head_only = admitted && reader_.framing().head_only});
+      outbox_.add_small(thread_.application.refuse(refusal->status, refusal->detail),
+                        {.head_only = admitted_ && reader_.framing().head_only});
       enter(Phase::kSending, thread_.options.request_timeout);
       co_await flush();
     }
@@ -83,10 +90,33 @@ class Connection {
 
   // Interrupts the operation under way if its time is up. This takes the place of a timer for each operation.
   void sweep(Clock::time_point now) {
-    if (phase_ == Phase::kHandling || (now < deadline_ && !(thread_.stopping && phase_ == Phase::kIdle))) return;
+    if (phase_ == Phase::kHandling) return;
+    const bool hoards = is_stalled(now) && (reader_.share().is_wanted(now) || outbox_.share().is_wanted(now));
+    if (now < deadline_ && !hoards && !(thread_.stopping && phase_ == Phase::kIdle)) return;
     expired_ = true;
     ErrorCode ignored;
     socket_.cancel(ignored);
+  }
+
+  // When its phase began, or its client last made a stride.
+  [[nodiscard]] Clock::time_point waiting_since() const { return waiting_since_; }
+
+  // A request that is being handled keeps its connection, and its client has a fair time to take the answer.
+  [[nodiscard]] bool is_evictable(Clock::time_point now) const {
+    return admitted_ && socket_.is_open() && phase_ != Phase::kHandling &&
+           (phase_ != Phase::kSending || is_stalled(now));
+  }
+
+  // Frees the descriptor at once. A client whose request is dropped by this is told so, if that takes no waiting.
+  void evict() {
+    ErrorCode ignored;
+    const bool has_request = phase_ == Phase::kReceiving || (phase_ == Phase::kIdle && socket_.available(ignored) > 0);
+    if (has_request && thread_.tls == nullptr && outbox_.empty()) {
+      outbox_.add_small(thread_.application.refuse(503, kFull), {});
+      socket_.non_blocking(true, ignored);
+      socket_.write_some(outbox_.unsent(), ignored);
+    }
+    socket_.close(ignored);
   }
 
   // Call only once the mailbox is closed. May destroy the connection.
@@ -99,10 +129,12 @@ class Connection {
  private:
   enum class Phase : std::uint8_t { kIdle, kReceiving, kHandling, kSending, kClosing };
   using Waiter = asio::async_result<Await, void(ErrorCode)>::handler_type;
-  using Buffers = std::array<asio::const_buffer, 2>;
 
   static constexpr std::chrono::milliseconds kLinger{2000};
-  static constexpr std::size_t kKeptOutputBytes = std::size_t{16} * 1024;
+  // A client that takes longer than this to move a stride is stalled. That matters only while others need its room.
+  static constexpr std::chrono::milliseconds kPatience{1000};
+  static constexpr std::size_t kStrideBytes = std::size_t{1} << 20;
+  static constexpr const char* kFull = "the server has too many connections";
 
   bool configure_socket() {
     socket_.set_option(asio::ip::tcp::no_delay(true), error_);
@@ -123,33 +155,46 @@ class Connection {
 
   void enter(Phase phase, Clock::duration allowed) {
     phase_ = phase;
-    deadline_ = Clock::now() + allowed;
+    waiting_since_ = Clock::now();
+    deadline_ = waiting_since_ + allowed;
+    moved_ = 0;
     expired_ = false;
   }
+
+  std::size_t note_progress(std::size_t bytes) {
+    moved_ += bytes;
+    if (moved_ < kStrideBytes) return bytes;
+    moved_ = 0;
+    waiting_since_ = Clock::now();
+    return bytes;
+  }
+
+  [[nodiscard]] bool is_stalled(Clock::time_point now) const { return now - waiting_since_ > kPatience; }
 
   // One coroutine for all requests: the usual exchange suspends only to read, and to await another thread's reply.
   Task<std::optional<Refusal>> serve_requests() {
     using Step = RequestReader::Step;
     await_next_request();
-    while (!error_) {
+    while (!error_ && socket_.is_open()) {
       const Step step = reader_.advance();
       if (step == Step::kRefused) co_return reader_.refusal();
       if (step == Step::kNeedsBytes) {
         if (phase_ == Phase::kIdle && reader_.inside_request()) {
           enter(Phase::kReceiving, thread_.options.request_timeout);
         }
-        reader_.received(co_await read_some(reader_.free_space()));
+        reader_.received(note_progress(co_await read_some(reader_.free_space())));
         if (error_ == asio::error::operation_aborted || (expired_ && phase_ == Phase::kReceiving)) {
           error_ = {};
           if (phase_ == Phase::kIdle) break;
           co_return Refusal{408, "the request did not arrive in time"};
         }
       } else if (step == Step::kNeedsContinue) {
-        output_ = "HTTP/1.1 100 Continue\r\n\r\n";
+        outbox_.add_continue();
         co_await flush();
       } else {
         Framing framing = reader_.framing();
         if (!dispatch()) co_await await_reply();
+        reader_.forget_request();
         framing.keep_alive = framing.keep_alive && !thread_.stopping;
         if (!send_at_once(framing)) {
           enter(Phase::kSending, thread_.options.request_timeout);
@@ -164,7 +209,6 @@ class Connection {
 
   void await_next_request() {
     reader_.begin_request(peer_);
-    if (output_.capacity() > kKeptOutputBytes) output_.shrink_to_fit();
     enter(Phase::kIdle, thread_.options.idle_timeout);
   }
 
@@ -202,27 +246,15 @@ class Connection {
     if (!response_ || response_->status < 200 || response_->status > 599) {
       response_ = thread_.application.refuse(500, "the server failed to answer this request");
     }
-    const bool is_large = response_->body.size() > kKeptOutputBytes && sends_body(*response_, framing);
-    framing.head_only = framing.head_only || is_large;
-    append_response(output_, *response_, framing);
-    if (is_large) large_body_ = std::move(response_->body);
+    if (!outbox_.add(*response_, framing)) {
+      const std::string outcome = framing.only_reads ? "try again shortly" : "the request may have taken effect";
+      outbox_.add_small(thread_.application.refuse(503, "too many large replies wait to be read; " + outcome), framing);
+    }
     response_.reset();
     if (tls_) return false;
     ErrorCode left_to_flush;
-    sent_ = socket_.write_some(unsent(), left_to_flush);
-    if (asio::buffer_size(unsent()) > 0) return false;
-    clear_output();
-    return true;
-  }
-
-  [[nodiscard]] Buffers unsent() const {
-    return {asio::buffer(output_) + sent_, asio::buffer(large_body_) + (sent_ - std::min(sent_, output_.size()))};
-  }
-
-  void clear_output() {
-    output_.clear();
-    std::string().swap(large_body_);
-    sent_ = 0;
+    outbox_.sent(socket_.write_some(outbox_.unsent(), left_to_flush));
+    return outbox_.empty();
   }
 
   Task<std::size_t> read_some(asio::mutable_buffer space) {
@@ -230,17 +262,17 @@ class Connection {
     return socket_.async_read_some(space, asio::redirect_error(Await(), error_));
   }
 
-  Task<std::size_t> write_some(Buffers bytes) {
+  Task<std::size_t> write_some(Outbox::Buffers bytes) {
     if (tls_) return tls_->async_write_some(bytes, asio::redirect_error(Await(), error_));
     return socket_.async_write_some(bytes, asio::redirect_error(Await(), error_));
   }
 
   Task<> flush() {
-    while (asio::buffer_size(unsent()) > 0 && !error_) {
-      sent_ += co_await write_some(unsent());
-      if (expired_ && asio::buffer_size(unsent()) > 0) error_ = asio::error::timed_out;
+    while (!outbox_.empty() && !error_) {
+      outbox_.sent(note_progress(co_await write_some(outbox_.unsent())));
+      if (expired_ && !outbox_.empty()) error_ = asio::error::timed_out;
     }
-    clear_output();
+    outbox_.clear();
   }
 
   // Closing with bytes unread sends a reset, which can destroy the answer before the client reads it. So a client that
@@ -255,9 +287,9 @@ class Connection {
     }
     socket_.shutdown(Socket::shutdown_send, error_);
     if (!client_may_be_sending && socket_.available(error_) == 0) co_return;
-    std::array<char, 16384> discarded{};
+    static thread_local std::array<char, 65536> discarded;  // Shared, since nothing reads it.
     for (const auto end = Clock::now() + thread_.options.request_timeout; !error_ && Clock::now() < end;) {
-      enter(Phase::kClosing, pause);
+      deadline_ = Clock::now() + pause;
       co_await read_some(asio::buffer(discarded));
     }
   }
@@ -269,13 +301,14 @@ class Connection {
   RequestReader reader_;
   std::optional<Waiter> waiter_;
   std::optional<Response> response_;
-  std::string output_;
-  std::string large_body_;  // It follows `output_`, and is not copied there.
-  std::size_t sent_ = 0;    // Of the two.
+  Outbox outbox_;
   ErrorCode error_;
   Phase phase_ = Phase::kIdle;
   Clock::time_point deadline_ = Clock::time_point::max();
+  Clock::time_point waiting_since_ = Clock::now();
+  std::size_t moved_ = 0;  // Bytes since then.
   bool expired_ = false;
+  bool admitted_;
 };
 
 }  // namespace berth::http

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/http/allowance.h"
 #include "api/http/parser.h"
 #include "api/http/server.h"
 #include "api/http/wire.h"
@@ -28,7 +29,7 @@ class RequestReader {
  public:
   enum class Step : std::uint8_t { kNeedsBytes, kNeedsContinue, kComplete, kRefused };
 
-  explicit RequestReader(const Application& application) : application_(application) {}
+  RequestReader(const Application& application, Allowance& allowance) : application_(application), share_(allowance) {}
 
   void begin_request(const Peer& peer) {
     request_ = {.peer = peer};
@@ -58,6 +59,7 @@ class RequestReader {
       while (!parser_->got_some() && has_unparsed_bytes() && is_line_end(buffer_[begin_])) ++begin_;
       if (!has_unparsed_bytes()) return Step::kNeedsBytes;
       const bool in_head = !parser_->is_header_done();
+      if (!find_room(in_head)) return refuse(503, "too many large requests are under way; try again shortly");
       if (const auto step = parse_some(in_head)) return *step;
       if (const auto step = in_head && parser_->is_header_done() ? check_head() : std::nullopt) return *step;
       if (request_.body.size() > body_limit_) return refuse_body();
@@ -68,17 +70,27 @@ class RequestReader {
   [[nodiscard]] bool has_unparsed_bytes() const { return begin_ < end_; }
   [[nodiscard]] bool inside_request() const { return parser_->got_some(); }
   [[nodiscard]] const Refusal& refusal() const { return refusal_; }
+  [[nodiscard]] const Allowance::Share& share() const { return share_; }
+  // Its memory still counts as this connection's, until `forget_request`.
   Request take_request() { return std::move(request_); }
+
+  void forget_request() {
+    std::string().swap(request_.body);
+    request_.headers = Headers();
+    share_.release();
+  }
 
   [[nodiscard]] Framing framing() const {
     return {.head_only = request_.method == "HEAD",
             .keep_alive = parser_->is_done() && parser_->keep_alive(),
-            .http_1_0 = parser_->is_http_1_0()};
+            .http_1_0 = parser_->is_http_1_0(),
+            .only_reads = request_.method == "GET"};
   }
 
  private:
   static constexpr std::size_t kIdleBufferBytes = 4096;
   static constexpr std::size_t kUsualHeaders = 8;
+  static constexpr std::size_t kMaxHeaders = 128;  // Each takes far more memory than its shortest form has bytes.
 
   static bool is_line_end(char c) { return c == '\r' || c == '\n'; }
 
@@ -88,6 +100,28 @@ class RequestReader {
   }
 
   Step refuse_body() { return refuse(413, fmt::format("the body is larger than the limit of {} bytes", body_limit_)); }
+
+  // For what has arrived, never for what is merely announced: an announcement costs its sender nothing.
+  bool find_room(bool in_head) {
+    std::string& body = request_.body;
+    const std::size_t others = buffer_.size() + head_bytes_;
+    if (in_head) return share_.grow_to(others);
+    const std::size_t most = parser_->content_length().value_or(body_limit_ + buffer_.size());
+    const std::size_t needed = std::min(body.size() + (end_ - begin_), most);
+    if (needed <= body.capacity()) return share_.grow_to(others + body.capacity());
+    const std::size_t doubled = std::max(needed, 2 * body.capacity());
+    // No small last step, which would copy the whole body once more.
+    const std::size_t capacity = doubled > most / 4 * 3 ? most : doubled;
+    if (!share_.grow_to(others + capacity)) return false;
+    std::string larger;  // Reserving in `body` itself would at least double it.
+    try {
+      larger.reserve(capacity);
+    } catch (const std::bad_alloc&) {
+      return false;
+    }
+    larger.append(body).swap(body);
+    return true;
+  }
 
   std::optional<Step> parse_some(bool in_head) {
     namespace beast_http = boost::beast::http;
@@ -104,6 +138,9 @@ class RequestReader {
     const std::size_t waiting = starved ? end_ - begin_ : 0;
     if (error == beast_http::error::header_limit || (in_head && head_bytes_ + waiting > kMaxHeadBytes)) {
       return refuse(431, fmt::format("the headers are larger than the limit of {} bytes", kMaxHeadBytes));
+    }
+    if (request_.headers.size() > kMaxHeaders) {
+      return refuse(431, fmt::format("there are more than {} headers", kMaxHeaders));
     }
     if (waiting > kMaxHeadBytes) return refuse(400, "malformed HTTP: a chunk's header or trailer does not end");
     if (starved) return Step::kNeedsBytes;
@@ -131,6 +168,7 @@ class RequestReader {
   }
 
   const Application& application_;
+  Allowance::Share share_;
   std::vector<char> buffer_ = std::vector<char>(kIdleBufferBytes);
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

@@ -1,36 +1,27 @@
 #include "api/http/server.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <atomic>
-#include <exception>
-#include <list>
 #include <mutex>
-#include <thread>
-#include <utility>  // Boost 1.74's coroutine support needs it first.
+#include <optional>
 #include <vector>
 
-#include <boost/asio/co_spawn.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
-
-#include "api/http/connection.h"
 #include "api/http/tls.h"
+#include "api/http/worker.h"
 #include "core/error.h"
+#include "service/log.h"
 
 namespace berth::http {
 namespace {
 
-using std::chrono::milliseconds;
 using Endpoint = asio::ip::tcp::endpoint;
-using Timer = asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, Executor>;
 
-constexpr milliseconds kShortestSweep{5};
-constexpr milliseconds kLongestSweep{500};
-constexpr milliseconds kStopGrace{10'000};
-constexpr milliseconds kAcceptPause{50};
+constexpr std::chrono::milliseconds kAcceptPause{50};
 constexpr int kBacklog = 65535;  // The kernel lowers it to its own limit.
-// Connections that are being told 503 hold descriptors too; beyond this many, they are just closed.
-constexpr std::size_t kMaxTurnedAway = 256;
+constexpr std::size_t kKeptDescriptors = 512;
+constexpr std::size_t kDescriptorsOfThread = 3;
 
 std::vector<Endpoint> resolve(std::string host, std::uint16_t port, ErrorCode& error) {
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
@@ -66,70 +57,27 @@ std::unique_ptr<asio::ssl::context> make_server_tls(const ServerOptions& options
   return std::make_unique<asio::ssl::context>(context.release());
 }
 
-// An I/O thread and its connections. Apart from `start`, `join` and `executor`, call it on that thread.
-class Worker {
- public:
-  Worker(const ServerOptions& options, Application& application, asio::ssl::context* tls)
-      : state_{.options = options, .application = application, .tls = tls} {
-    state_.mailbox = std::make_shared<Mailbox>([this] { asio::post(io_, [this] { deliver_replies(); }); });
-  }
-
-  Executor executor() { return io_.get_executor(); }
-
-  void start() {
-    sweep();
-    thread_ = std::thread([this] { io_.run(); });
-  }
-
-  void join() {
-    if (thread_.joinable()) thread_.join();
-  }
-
-  // Lowers `open` when the connection ends.
-  void adopt(Socket socket, bool admitted, std::atomic<std::size_t>& open) {
-    const auto connection = connections_.emplace(connections_.end(), std::move(socket), state_);
-    // Whatever one connection throws ends that connection alone.
-    asio::co_spawn(executor(), connection->serve(admitted), [this, connection, &open](const std::exception_ptr&) {
-      --open;
-      connections_.erase(connection);
-    });
-  }
-
-  void stop() {
-    state_.stopping = true;
-    give_up_at_ = Clock::now() + std::min(state_.options.request_timeout, kStopGrace);
-    timer_.cancel();
-  }
-
- private:
-  void deliver_replies() {
-    state_.mailbox->collect(letters_);
-    for (auto& letter : letters_) letter.connection->deliver(std::move(letter.response));
-  }
-
-  // Its timer is what keeps the thread running.
-  void sweep() {
-    const auto now = Clock::now();
-    if (state_.stopping && (connections_.empty() || now >= give_up_at_)) {
-      state_.mailbox->close();
-      for (auto next = connections_.begin(); next != connections_.end();) (next++)->abandon();
-      return;
-    }
-    for (Connection& connection : connections_) connection.sweep(now);
-    const milliseconds shortest_timeout = std::min(state_.options.idle_timeout, state_.options.request_timeout);
-    timer_.expires_after(state_.stopping ? kShortestSweep
-                                         : std::clamp(shortest_timeout / 4, kShortestSweep, kLongestSweep));
-    timer_.async_wait([this](ErrorCode) { sweep(); });
-  }
-
-  asio::io_context io_{1};
-  Timer timer_{io_.get_executor()};
-  ThreadState state_;
-  std::list<Connection> connections_;
-  std::vector<Mailbox::Letter> letters_;
-  Clock::time_point give_up_at_;
-  std::thread thread_;
+// How many connections may be open.
+struct Capacity {
+  std::size_t admitted = 0;
+  std::size_t turned_away = 0;  // Those that are being told 503 hold descriptors too; beyond these, they are closed.
 };
+
+// The database, Keystone and reloads need descriptors too, so clients must not be able to take the last.
+Capacity find_capacity(const ServerOptions& options) {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  const std::size_t wanted = options.max_connections + kKeptDescriptors + (kDescriptorsOfThread * options.threads);
+  const rlimit raised{.rlim_cur = std::min<rlim_t>(wanted, files.rlim_max), .rlim_max = files.rlim_max};
+  if (files.rlim_cur < raised.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0) files = raised;
+  const std::size_t kept = std::min<std::size_t>(wanted - options.max_connections, files.rlim_cur / 2);
+  const std::size_t admitted = std::min<std::size_t>(options.max_connections, files.rlim_cur - kept);
+  if (admitted < options.max_connections) {
+    log(LogLevel::kWarning, "max_connections is lowered to {}, since only {} files may be open; raise ulimit -n to {}",
+        admitted, files.rlim_cur, wanted);
+  }
+  return {admitted, kept / 4};
+}
 
 }  // namespace
 
@@ -137,6 +85,7 @@ class Server::Impl {
  public:
   Impl(ServerOptions options, Application& application)
       : options_(std::move(options)),
+        capacity_(find_capacity(options_)),
         tls_(make_server_tls(options_)),
         workers_(make_workers(application)),
         acceptor_(workers_[0]->executor()),
@@ -161,6 +110,7 @@ class Server::Impl {
       asio::post(acceptor_.get_executor(), [this] {
         ErrorCode ignored;
         acceptor_.close(ignored);
+        newcomer_.reset();
         pause_.cancel();
         for (const auto& worker : workers_) asio::post(worker->executor(), [&worker] { worker->stop(); });
       });
@@ -171,7 +121,9 @@ class Server::Impl {
  private:
   std::vector<std::unique_ptr<Worker>> make_workers(Application& application) {
     std::vector<std::unique_ptr<Worker>> workers(std::max(options_.threads, 1U));
-    for (auto& worker : workers) worker = std::make_unique<Worker>(options_, application, tls_.get());
+    for (auto& worker : workers) {
+      worker = std::make_unique<Worker>(ThreadState{options_, application, requests_, replies_, tls_.get()});
+    }
     return workers;
   }
 
@@ -194,37 +146,72 @@ class Server::Impl {
 
   void accept() {
     if (!acceptor_.is_open()) return;
-    Worker& worker = *workers_[accepted_++ % workers_.size()];
-    acceptor_.async_accept(worker.executor(), [this, &worker](ErrorCode error, Socket socket) {
+    host_ = workers_[accepted_++ % workers_.size()].get();
+    acceptor_.async_accept(host_->executor(), [this](ErrorCode error, Socket socket) {
       if (!acceptor_.is_open()) return;
-      if (error) {
-        // Most likely out of descriptors. Clients wait in the backlog until some are free.
-        pause_.expires_after(kAcceptPause);
-        pause_.async_wait([this](ErrorCode) { accept(); });
-        return;
+      if (!error) newcomer_.emplace(std::move(socket));
+      if (error == asio::error::no_descriptors || (newcomer_ && admitted_ >= capacity_.admitted)) {
+        make_room(0, nullptr, Clock::time_point::max());
+      } else {
+        go_on(newcomer_.has_value());
       }
-      hand_over(std::move(socket), worker);
-      accept();
     });
   }
 
-  void hand_over(Socket socket, Worker& worker) {
-    const bool admitted = admitted_ < options_.max_connections;
-    if (!admitted && turned_away_ >= kMaxTurnedAway) return;
+  // Evicts the connection that has waited longest for its client, so that idle and slow ones cannot fill the server.
+  // Each thread looks through its own in turn; `holder` has the idlest so far. Nothing is accepted meanwhile.
+  void make_room(std::size_t next, Worker* holder, Clock::time_point since) {
+    if (next < workers_.size()) {
+      asio::post(workers_[next]->executor(), [this, next, holder, since] {
+        const Connection* idlest = workers_[next]->idlest();
+        const bool is_idler = idlest != nullptr && idlest->waiting_since() < since;
+        make_room(next + 1, is_idler ? workers_[next].get() : holder, is_idler ? idlest->waiting_since() : since);
+      });
+      return;
+    }
+    asio::post(holder != nullptr ? holder->executor() : acceptor_.get_executor(), [this, holder] {
+      Connection* idlest = holder != nullptr ? holder->idlest() : nullptr;
+      if (idlest != nullptr) idlest->evict();
+      asio::post(acceptor_.get_executor(), [this, evicted = idlest != nullptr] { go_on(evicted); });
+    });
+  }
+
+  void go_on(bool has_room) {
+    if (!acceptor_.is_open()) return;
+    if (newcomer_) {
+      hand_over(has_room || admitted_ < capacity_.admitted);
+    } else if (!has_room) {
+      // Clients wait in the backlog until descriptors are free.
+      pause_.expires_after(kAcceptPause);
+      pause_.async_wait([this](ErrorCode) { accept(); });
+      return;
+    }
+    accept();
+  }
+
+  void hand_over(bool admitted) {
+    Socket socket = std::move(*newcomer_);
+    newcomer_.reset();
+    if (!admitted && turned_away_ >= capacity_.turned_away) return;
     std::atomic<std::size_t>& open = admitted ? admitted_ : turned_away_;
     ++open;
-    asio::post(worker.executor(), [&worker, &open, admitted, socket = std::move(socket)]() mutable {
-      worker.adopt(std::move(socket), admitted, open);
+    asio::post(host_->executor(), [worker = host_, &open, admitted, socket = std::move(socket)]() mutable {
+      worker->adopt(std::move(socket), admitted, open);
     });
   }
 
   ServerOptions options_;
+  Capacity capacity_;
+  Allowance requests_;
+  Allowance replies_;
   std::unique_ptr<asio::ssl::context> tls_;
   std::atomic<std::size_t> admitted_ = 0;
   std::atomic<std::size_t> turned_away_ = 0;
   std::vector<std::unique_ptr<Worker>> workers_;
   asio::basic_socket_acceptor<asio::ip::tcp, Executor> acceptor_;
   Timer pause_;
+  std::optional<Socket> newcomer_;  // Accepted, and not yet handed to `host_`.
+  Worker* host_ = nullptr;
   std::size_t accepted_ = 0;
   std::uint16_t port_ = 0;
   std::once_flag stopped_;

@@ -54,6 +54,7 @@ struct Framing {
   bool head_only = false;
   bool keep_alive = false;
   bool http_1_0 = false;
+  bool only_reads = false;
 };
 
 inline bool has_body(const Response& response) { return response.status != 204 && response.status != 304; }

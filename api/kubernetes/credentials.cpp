@@ -106,8 +106,10 @@ Credentials read_credentials(const ClusterSource& source) {
   try {
     return read_kubeconfig(source.kubeconfig, source.context);
   } catch (const YAML::Exception& error) {
-    if (error.mark.is_null()) invalid("{} is not a kubeconfig: {}", source.kubeconfig, error.msg);
-    invalid("{}:{}: {}", source.kubeconfig, error.mark.line + 1, error.msg);
+    // After a colon, the parser quotes the file.
+    const std::string why = error.msg.substr(0, error.msg.find(": "));
+    if (error.mark.is_null()) invalid("{} is not a kubeconfig: {}", source.kubeconfig, why);
+    invalid("{}:{}: {}", source.kubeconfig, error.mark.line + 1, why);
   }
 }
 

@@ -13,6 +13,7 @@ namespace berth::measure {
 namespace {
 
 constexpr std::size_t kMaxSamples = 500'000;
+constexpr std::size_t kMaxSampleValues = 4'000'000;
 constexpr std::size_t kMaxMetricName = 64;
 constexpr std::size_t kMaxMetricNames = 4096;  // In one request.
 constexpr std::size_t kUnknownNamed = 20;
@@ -49,6 +50,8 @@ class BatchBuilder {
       invalid("{} is per cent, from 0 to 100, not {}.", metric.name.text(), value);
     }
     if (std::abs(value) > kMaxMetricValue) invalid("{} is beyond {}.", quote(metric.name.text()), kMaxMetricValue);
+    if (++value_count_ > kMaxSampleValues)
+      fail(Fault::kTooLarge, "a request may hold {} values at most.", kMaxSampleValues);
     values_.emplace_back(metric.name, static_cast<float>(value));
   }
 
@@ -101,6 +104,7 @@ class BatchBuilder {
   double now_ = precise_unix_time();
   std::map<std::string, Metric, std::less<>> metrics_;
   std::vector<std::pair<Symbol, float>> values_;
+  std::size_t value_count_ = 0;
   SampleBatch batch_;
 };
 

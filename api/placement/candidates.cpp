@@ -2,6 +2,7 @@
 #include <set>
 #include <unordered_set>
 
+#include "api/http/allowance.h"
 #include "api/placement/filters.h"
 #include "api/placement/handlers.h"
 
@@ -149,6 +150,26 @@ std::vector<const std::string*> tree_summaries(const Fleet& fleet, const Candida
   return summaries;
 }
 
+// A little more than it will be. Long names make it large even where the candidates are few.
+std::size_t reply_bytes(const Candidates& candidates, std::span<const std::string* const> summaries) {
+  constexpr std::size_t kAroundCandidate = 40;
+  constexpr std::size_t kAroundNeed = 104;
+  constexpr std::size_t kAroundAmount = 14;
+  constexpr std::size_t kMaxReplyBytes = std::size_t{256} << 20;
+  std::size_t each = kAroundCandidate;
+  for (const auto& need : candidates.needs) {
+    each += kAroundNeed + need.group->suffix.size();
+    for (const auto& [resource, amount] : need.amounts) each += kAroundAmount + resource.text().size();
+  }
+  std::size_t bytes = each * candidates.size();
+  for (const auto* summary : summaries) bytes += summary->size() + 1;
+  if (bytes <= kMaxReplyBytes) return bytes;
+  throw Error(Fault::kInvalid,
+              fmt::format("The {} candidates take more than {} MiB, which is past the work limit. Set a limit.",
+                          candidates.size(), kMaxReplyBytes >> 20),
+              "berth.work_limit");
+}
+
 }  // namespace
 
 Outcome list_candidates(Call& call) {
@@ -162,10 +183,11 @@ Outcome list_candidates(Call& call) {
   }
   const Candidates candidates = find_candidates(fleet, query, call.config->placement);
   const auto summaries = call.version >= 29 ? tree_summaries(fleet, candidates) : std::vector<const std::string*>();
+  const std::size_t bytes = reply_bytes(candidates, summaries);
+  static http::Allowance being_written;
+  http::Allowance::Share share(being_written);
+  if (!share.grow_to(bytes)) fail(Fault::kUnavailable, "Too many large replies are under way; try again shortly.");
   return fresh(call, 0, [&](JsonWriter& out) {
-    constexpr std::size_t kBytesPerPick = 140;
-    std::size_t bytes = candidates.picks.size() * kBytesPerPick;
-    for (const auto* summary : summaries) bytes += summary->size() + 1;
     out.reserve(bytes);
     out.array("allocation_requests", [&] {
       CandidateWriter writer(candidates, call.version);

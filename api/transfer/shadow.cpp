@@ -3,6 +3,7 @@
 #include <future>
 
 #include "api/http/client.h"
+#include "api/route.h"
 #include "api/transfer/answers.h"
 #include "core/text.h"
 #include "service/clock.h"
@@ -119,7 +120,7 @@ Response Shadow::follow(const ShadowConfig& config, http::Request request, std::
     if (recent_.size() > kRecentDifferences) recent_.pop_back();
   } catch (const std::exception& error) {
     count("failed");
-    log(LogLevel::kWarning, "shadow: {} {}: {}", request.method, quote(request.target), error.what());
+    log(LogLevel::kWarning, "shadow: {:.32} {}: {}", request.method, loggable_path(request.target), error.what());
   }
   return placement;
 }

@@ -38,6 +38,7 @@ void merge_resources(const Field& resources, std::vector<Inventory>& inventories
     }
   }
   if (inventories.empty()) resources.reject("needs at least one resource class.");
+  if (inventories.size() > kMaxPerNode) resources.reject(fmt::format("may have at most {} entries.", kMaxPerNode));
 }
 
 void merge_node(const Field& body, Provider& node) {

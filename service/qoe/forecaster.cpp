@@ -22,6 +22,13 @@ Series rows_until(const Series& series, double time, std::size_t most) {
           {series.values.begin() + (begin * width), series.values.begin() + (end * width)}};
 }
 
+// A profile keeps no other metric, or it would grow with every name that was ever reported.
+bool is_input(const QoeModel& model, const std::string& metric) {
+  return std::ranges::any_of(model.features(), [&](const std::string& feature) {
+    return feature == metric || feature == std::string(kOwnMetricPrefix) + metric;
+  });
+}
+
 }  // namespace
 
 bool QoeForecaster::adopt_models(const Fleet& fleet) {
@@ -68,7 +75,7 @@ void QoeForecaster::learn_profiles(const Fleet& fleet, const TelemetryStore& tel
   }
   for (const auto& [name, metrics] : sums) {
     for (const auto& [metric, total] : metrics) {
-      if (total.second == 0) continue;
+      if (total.second == 0 || !is_input(*classes_.at(name).model, metric)) continue;
       const bool is_new =
           classes_.at(name).profile.insert_or_assign(metric, static_cast<float>(total.first / total.second)).second;
       if (is_new) node_revision_ = 0;

@@ -10,6 +10,8 @@ namespace {
 // Working as long as it rests, it takes half a core at most.
 constexpr std::chrono::milliseconds kForecastPause{100};
 constexpr double kForecastWorkSeconds = 0.1;
+// A class's series outlive its model, so their number needs a bound of its own.
+constexpr std::size_t kMostMeteredClasses = 1024;
 
 }  // namespace
 
@@ -32,6 +34,8 @@ void QoeWatch::forecast() {
 
 void QoeWatch::publish_metrics(const QoeOutlook& outlook) {
   const auto publish = [&](const Symbol& name, const ClassOutlook& model) {
+    if (metered_.size() < kMostMeteredClasses) metered_.insert(name);
+    if (!metered_.contains(name)) return;
     const Metrics::Labels labels{{"class", std::string(name.text())}};
     workshop_.metrics->gauge("qoe_model_error", "RMSE of a model on the latest reports.", labels)
         .set(model.observed_error);

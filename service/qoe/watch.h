@@ -1,6 +1,8 @@
 // Runs the forecaster and the rescheduler in the service.
 #pragma once
 
+#include <set>
+
 #include "service/qoe/breaches.h"
 #include "service/qoe/forecaster.h"
 #include "service/ticker.h"
@@ -22,6 +24,7 @@ class QoeWatch {
   // Each belongs to its ticker's thread.
   QoeForecaster forecaster_;
   std::map<Symbol, bool> drifted_;
+  std::set<Symbol> metered_;
   BreachTracker breaches_;
   Ticker forecasts_;
   Ticker rescues_;

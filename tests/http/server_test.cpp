@@ -163,12 +163,31 @@ TEST_F(HttpServer, TimesOutSlowAndIdleClients) {
   EXPECT_THAT(answer(port, "PUT / HTTP/1.1\r\nContent-Length: 2\r\n\r\na"), StartsWith("HTTP/1.1 408 "));
 }
 
-TEST_F(HttpServer, TurnsAwayConnectionsBeyondTheLimit) {
+TEST_F(HttpServer, TurnsAwayConnectionsWhileAllAreBusy) {
   const auto port = start({.max_connections = 1});
-  Client first(loopback_url(port));
-  EXPECT_EQ(first.send({.method = "GET"}).status, 200);
+  const LoopbackSocket busy;
+  busy.connect_to(port);
+  busy.write("GET /hold HTTP/1.0\r\n\r\n");
+  const Reply reply = application_.take_held();
   EXPECT_EQ(Client(loopback_url(port)).send({.method = "GET"}).status, 503);
-  EXPECT_EQ(first.send({.method = "GET"}).status, 200);
+  reply({.body = "done"});
+  EXPECT_THAT(busy.read(), EndsWith("done"));
+}
+
+TEST_F(HttpServer, MakesRoomByClosingTheIdlestConnectionOfAnyThread) {
+  const auto port = start({.threads = 2, .max_connections = 3});
+  const std::deque<LoopbackSocket> sockets(4);
+  const auto exchange = [](const LoopbackSocket& socket) {
+    socket.write("GET / HTTP/1.1\r\n\r\n");
+    EXPECT_THAT(socket.read(">"), StartsWith("HTTP/1.1 200 "));
+  };
+  sockets[0].connect_to(port);
+  for (std::size_t at = 1; at < sockets.size(); ++at) {
+    sockets[at].connect_to(port);
+    exchange(sockets[at]);
+  }
+  EXPECT_EQ(sockets[0].read(), "");
+  for (std::size_t at = 1; at < sockets.size(); ++at) exchange(sockets[at]);
 }
 
 TEST_F(HttpServer, AcceptsAgainOnceDescriptorsAreFree) {
