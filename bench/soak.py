@@ -93,7 +93,7 @@ def soak(folder: str, seconds: float, rate: float) -> list[tuple[bool, str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--seconds", type=float, default=1200)
-    parser.add_argument("--rate", type=float, default=20, help="rounds a second, of about 25 requests each")
+    parser.add_argument("--rate", type=float, default=20, help="rounds a second, of about 30 requests each")
     arguments = parser.parse_args()
     with TemporaryDirectory() as folder:
         verdicts = soak(folder, arguments.seconds, arguments.rate)

@@ -116,13 +116,14 @@ class Traffic:
         self._workloads += (placed["name"] for placed in reply["placements"])
 
     def _be_refused(self) -> None:
-        for demand in ({"zone": self._new("zone")}, {"required": [self._new("CUSTOM").replace("-", "_")]},
-                       {"resources": {"VCPU": 1000}}):
+        demands: list[dict[str, object]] = [{"zone": self._new("zone")}, {"resources": {"VCPU": 1000}},
+                                            {"required": [self._new("CUSTOM").replace("-", "_")]}]
+        for demand in demands:
             self.call("POST", "/v1/schedule", 409, self._workload() | demand)
 
     def _claim(self) -> None:
         """As Nova does. Most rankings are never followed by a claim."""
-        for consumer in [self._uuid() for _ in range(3)]:
+        for consumer in [self._uuid() for _ in range(5)]:
             self.call("POST", "/v1/rank", 200, {"workload": self._workload() | {"name": consumer}, "remember": True,
                                                 "nodes": [self._nodes[0], self._new("unknown")]})
         found = self.call("GET", "/allocation_candidates?resources=DISK_GB:1&limit=5", 200)["allocation_requests"]

@@ -9,6 +9,7 @@
 #include "api/http/wire.h"
 #include "core/error.h"
 #include "core/text.h"
+#include "service/secrecy.h"
 
 namespace berth::http {
 namespace {
@@ -17,6 +18,18 @@ constexpr std::size_t kMaxResponseBytes = std::size_t{1} << 30U;
 
 bool is_idempotent(std::string_view method) {
   return method == "GET" || method == "HEAD" || method == "PUT" || method == "DELETE" || method == "OPTIONS";
+}
+
+// A server or its proxy may repeat the token that it refuses, and callers show what a refusal says.
+Response without_token(Response response, const Request& request) {
+  constexpr std::size_t kShortestToken = 8;  // Under noauth2 a token is a mere word, such as "admin".
+  if (response.status < 300) return response;
+  for (const auto& [name, value] : request.headers) {
+    if (name != "x-auth-token" && name != "authorization") continue;
+    const std::string_view token = std::string_view(value).substr(value.rfind(' ') + 1);
+    if (token.size() >= kShortestToken) response.body = hide_secret(std::move(response.body), token);
+  }
+  return response;
 }
 
 }  // namespace
@@ -95,7 +108,7 @@ class Client::Impl {
       }
       if (response.status < 200) continue;
       if (!sent_whole || !parser.keep_alive() || !unparsed_.empty()) channel_.close();
-      return response;
+      return without_token(std::move(response), request);
     }
   }
 

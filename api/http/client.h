@@ -33,7 +33,8 @@ class Client {
   Client(Client&&) noexcept;
   Client& operator=(Client&&) noexcept;
 
-  // Returns any status. Throws Error (unavailable) if no response comes.
+  // Returns any status; a refusal's body has the request's token hidden. Throws Error (unavailable) if no response
+  // comes.
   Response send(const Request& request);
   // Like `send`, but the body of a 200 goes to `take` piece by piece, as it arrives. What `take` throws is passed on.
   Response stream(const Request& request, const std::function<void(std::string_view)>& take);

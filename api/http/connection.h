@@ -72,14 +72,15 @@ class Connection {
       refusal = Refusal{503, kFull};
     }
     if (!socket_.is_open()) co_return;
-    reader_.forget_request();
+    const Framing framing{.head_only = admitted_ && reader_.framing().head_only};
+    const bool client_may_be_sending = refusal.has_value() || reader_.has_unparsed_bytes();
+    reader_.forget_all();
     if (refusal) {
-      outbox_.add_small(thread_.application.refuse(refusal->status, refusal->detail),
-                        {.head_only = admitted_ && reader_.framing().head_only});
+      outbox_.add_small(thread_.application.refuse(refusal->status, refusal->detail), framing);
       enter(Phase::kSending, thread_.options.request_timeout);
       co_await flush();
     }
-    if (!error_) co_await close(refusal.has_value() || reader_.has_unparsed_bytes());
+    if (!error_) co_await close(client_may_be_sending);
   }
 
   // May destroy the connection.

@@ -10,6 +10,7 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -36,10 +37,6 @@ class RequestReader {
     request_.headers.reserve(kUsualHeaders);
     parser_.emplace(request_);
     head_bytes_ = 0;
-    if (!has_unparsed_bytes() && buffer_.size() > kIdleBufferBytes) {
-      buffer_ = std::vector<char>(kIdleBufferBytes);
-      begin_ = end_ = 0;
-    }
   }
 
   // Where to receive; then call `received`.
@@ -74,10 +71,21 @@ class RequestReader {
   // Its memory still counts as this connection's, until `forget_request`.
   Request take_request() { return std::move(request_); }
 
+  // Frees all but the bytes of later requests.
   void forget_request() {
-    std::string().swap(request_.body);
-    request_.headers = Headers();
+    const Request forgotten = take_request();
     share_.release();
+    if (buffer_.size() == kIdleBufferBytes) return;
+    std::vector<char> rest(std::max(end_ - begin_, kIdleBufferBytes));
+    std::copy(buffer_.data() + begin_, buffer_.data() + end_, rest.data());
+    buffer_ = std::move(rest);
+    end_ -= std::exchange(begin_, 0);
+    std::ignore = share_.grow_to(buffer_.size(), true);  // If there is no room, `advance` will say so.
+  }
+
+  void forget_all() {
+    begin_ = end_;
+    forget_request();
   }
 
   [[nodiscard]] Framing framing() const {

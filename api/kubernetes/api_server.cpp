@@ -3,23 +3,12 @@
 #include "api/kubernetes/credentials.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "service/secrecy.h"
 
 namespace berth::kubernetes {
 namespace {
 
 constexpr std::chrono::seconds kCallTime{60};
 constexpr std::size_t kMaxEventBytes = std::size_t{32} << 20;
-
-constexpr std::string_view kBearer = "Bearer ";
-
-// A server or its proxy may repeat the token that it refuses, and a failure is logged.
-http::Response without_token(http::Response response, const http::Request& request) {
-  if (const auto header = http::find_header(request.headers, "authorization"); header && response.status >= 300) {
-    response.body = hide_secret(std::move(response.body), header->substr(kBearer.size()));
-  }
-  return response;
-}
 
 }  // namespace
 
@@ -29,8 +18,7 @@ http::Client ApiServer::prepare(http::Request& request, std::chrono::seconds tim
   credentials.options.stop = stop_;
   request.headers = {{"accept", "application/json"}, {"user-agent", "berth"}};
   if (!request.body.empty()) request.headers.emplace_back("content-type", "application/json");
-  if (!credentials.token.empty())
-    request.headers.emplace_back("authorization", std::string(kBearer) + credentials.token);
+  if (!credentials.token.empty()) request.headers.emplace_back("authorization", "Bearer " + credentials.token);
   return http::Client(credentials.url, credentials.options);
 }
 
@@ -39,15 +27,13 @@ void ApiServer::check() const {
   prepare(unsent, kCallTime);
 }
 
-http::Response ApiServer::send(http::Request request) const {
-  return without_token(prepare(request, kCallTime).send(request), request);
-}
+http::Response ApiServer::send(http::Request request) const { return prepare(request, kCallTime).send(request); }
 
 http::Response ApiServer::watch(std::string target, const std::function<void(const Json&)>& take) const {
   target += fmt::format("&watch=true&allowWatchBookmarks=true&timeoutSeconds={}", kWatchTime.count());
   http::Request request{.method = "GET", .target = std::move(target)};
   std::string line;
-  auto response = prepare(request, kWatchTime + kCallTime).stream(request, [&](std::string_view piece) {
+  return prepare(request, kWatchTime + kCallTime).stream(request, [&](std::string_view piece) {
     for (auto end = piece.find('\n'); end != std::string_view::npos; end = piece.find('\n')) {
       line += piece.substr(0, end);
       piece.remove_prefix(end + 1);
@@ -57,7 +43,6 @@ http::Response ApiServer::watch(std::string target, const std::function<void(con
     line += piece;
     if (line.size() > kMaxEventBytes) invalid("an event is larger than {} MiB", kMaxEventBytes >> 20);
   });
-  return without_token(std::move(response), request);
 }
 
 std::string describe_failure(const http::Response& response) {

@@ -4,12 +4,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "service/secrecy.h"
 
 namespace berth::transfer {
 namespace {
-
-constexpr const char* kNoAuth2Admin = "admin";
 
 // The first that is set.
 std::string environment(std::initializer_list<std::string> names) {
@@ -87,7 +84,7 @@ Remote::Remote(RemoteOptions options)
     : options_(with_environment(std::move(options))), client_(options_.url, options_.client) {
   if (!options_.token.empty()) return;
   logged_in_ = !environment({"OS_AUTH_URL"}).empty() && !environment({"OS_PASSWORD"}).empty();
-  options_.token = logged_in_ ? log_in(options_.client) : kNoAuth2Admin;
+  options_.token = logged_in_ ? log_in(options_.client) : "admin";
 }
 
 Remote::Remote(const Remote& other)
@@ -122,8 +119,6 @@ Json Remote::send(const std::string& method, const std::string& path, const std:
     response = exchange();
   }
   if (response.status / 100 != 2) {
-    // A server or its proxy may repeat the token that it refuses.
-    if (options_.token != kNoAuth2Admin) response.body = hide_secret(std::move(response.body), options_.token);
     fail(response.status == 404 ? Fault::kNotFound : Fault::kUnavailable, "{} answered {} {} with {}: {}", url(),
          method, path, response.status, reason_in(response));
   }

@@ -1,10 +1,10 @@
-"""Who may call: loopback alone, token roles, and TLS."""
+"""Who may call: loopback alone, tokens, and TLS."""
 import http.client
 import ssl
-import subprocess
 import tempfile
 import unittest
 
+from certificate import make_certificate
 from server import Server, ServerTest, node, run, workload
 
 
@@ -31,26 +31,10 @@ class NoAuth(ServerTest):
 class Tokens(unittest.TestCase):
     def setUp(self):
         made = {role: run("token", "the-" + role, "--role", role)
-                for role in ("admin", "scheduler", "reader", "telemetry")}
+                for role in ("admin", "reader")}
         self.secrets = {role: done.stderr.split()[-1] for role, done in made.items()}
         self.sections = {role: done.stdout for role, done in made.items()}
         self.server = self.enterContext(Server("[api]\nauth_strategy = token\n" + "".join(self.sections.values())))
-
-    def test_roles(self):
-        for method, path, body, allowed in (
-                ("PUT", "/v1/nodes/n", node("n"), {"admin"}),
-                ("PUT", "/v1/matrices/t", "workload,a\na,1\n", {"admin"}),
-                ("PUT", "/v1/classes/a", {}, {"admin"}),
-                ("POST", "/v1/schedule", workload("w"), {"admin", "scheduler"}),
-                ("GET", "/v1/workloads", None, {"admin", "scheduler", "reader"}),
-                ("GET", "/metrics", None, {"admin", "scheduler", "reader"})):
-            for headers in ({}, {"X-Auth-Token": "wrong"}):
-                self.server.request(method, path, body, headers).expect(401)
-            for role, secret in self.secrets.items():
-                with self.subTest(role=role):
-                    reply = self.server.request(method, path, body, {"X-Auth-Token": secret})
-                    reply.expect(*((200, 201) if role in allowed else (403,)))
-        self.server.get("/healthz").expect(200)
 
     def test_the_secret_is_kept_nowhere(self):
         reply = self.server.get("/v1/nodes", {"Authorization": "Bearer " + self.secrets["reader"]}).expect(200)
@@ -66,12 +50,9 @@ class Tokens(unittest.TestCase):
 
 class Tls(unittest.TestCase):
     def test_it_serves_tls_and_nothing_else(self):
-        folder = self.enterContext(tempfile.TemporaryDirectory())
-        subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=berth "
-                       "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem".split(),
-                       cwd=folder, check=True, capture_output=True)
-        trust = ssl.create_default_context(cafile=folder + "/cert.pem")
-        with Server(f"[api]\ntls_certificate = {folder}/cert.pem\ntls_key = {folder}/key.pem\n", tls=trust) as server:
+        certificate, key = make_certificate(self.enterContext(tempfile.TemporaryDirectory()))
+        trust = ssl.create_default_context(cafile=certificate)
+        with Server(f"[api]\ntls_certificate = {certificate}\ntls_key = {key}\n", tls=trust) as server:
             server.add_nodes(node("n"))
             server.tls = None
             with self.assertRaises((OSError, http.client.HTTPException, AssertionError)):

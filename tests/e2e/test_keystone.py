@@ -1,11 +1,11 @@
 """The keystone strategy, against a mock Keystone."""
 import ssl
-import subprocess
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from certificate import make_certificate
 from mock_keystone import PASSWORD, MockKeystone, token
 from server import Server, run, wait_until
 
@@ -124,10 +124,7 @@ class Keystone(unittest.TestCase):
         wait_until(lambda: self.status("nova") == 200, "Keystone to be asked again")
 
     def test_it_checks_keystones_certificate(self):
-        subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=mock "
-                       "-addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem".split(),
-                       cwd=self.folder, check=True, capture_output=True)
-        certificate, key = self.folder / "cert.pem", self.folder / "key.pem"
+        certificate, key = make_certificate(self.folder)
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
         tls.load_cert_chain(certificate, key)
         tls.verify_mode = ssl.CERT_REQUIRED
