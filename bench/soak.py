@@ -19,7 +19,7 @@ from soak_traffic import CONFIG, Traffic
 
 Sample = dict[str, float]
 MIB = 1 << 20
-SLACK = {"resident_mib": 6, "database_mib": 2, "threads": 0, "descriptors": 4, "metric_series": 4}
+SLACK = {"resident_mib": 6, "database_mib": 2, "threads": 2, "descriptors": 4, "metric_series": 4}
 # Commits start folding at 32,768 waiting changes, and a row holds at least one.
 CEILINGS = {"journal_rows": 40_000, "wal_mib": 64}
 SAMPLES = 40

@@ -35,6 +35,22 @@ class Memory(CappedTest):
         with ThreadPoolExecutor(count) as pool:
             return set(pool.map(ask, [self.send() for _ in range(count)]))
 
+    def query_with_many_candidates(self):
+        self.provider("host")
+        for device in range(10):
+            self.provider(f"device{device}", "host", VGPU=8)
+        return "".join(f"resources{at + 1}=VGPU:1&" for at in range(5)) + "group_policy=none"
+
+    @optimised_only
+    def test_more_costly_queries_than_may_wait(self):
+        request = head("GET", "/allocation_candidates?" + self.query_with_many_candidates(), more=VERSION)
+        self.server.reload(PATIENT + "[placement]\nwork_limit = 100000\n")
+        lines = [self.send() for _ in range(700)]
+        for line in lines:
+            line.sendall(request)
+        self.server.schedule(workload("w")).expect(201)
+        self.assertEqual({read_reply(line).status for line in lines}, {400, 503})
+
     @optimised_only
     def test_many_of_the_largest_bodies(self):
         body = (b"[" + b"0," * 3_999_000 + b"0]").ljust(64 * MIB)
@@ -69,10 +85,7 @@ class Memory(CappedTest):
 
     @optimised_only
     def test_replies_that_nobody_reads_give_way(self):
-        self.provider("host")
-        for device in range(10):
-            self.provider(f"device{device}", "host", VGPU=8)
-        query = "".join(f"resources{at + 1}=VGPU:1&" for at in range(5)) + "group_policy=none"
+        query = self.query_with_many_candidates()
         request = head("GET", "/allocation_candidates?" + query, more=VERSION)
         # Each reply has 50 MB, of which its client takes the first line.
         deaf = [self.send(request) for _ in range(30)]
