@@ -320,7 +320,16 @@ const CsvReader::Notation& CsvReader::notation() const {
   if (notation_) return *notation_;
   Notation found;
   CsvRow row;
-  for (Cursor cursor = first_row_; next_record(cursor, row);) {
+  // A bad row ends the survey, and `next` refuses it in its turn. Thrown from here, it would have a caller that
+  // forgives bad cells start the survey again for each of them.
+  const auto next_sound_record = [&](Cursor& cursor) {
+    try {
+      return next_record(cursor, row);
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  for (Cursor cursor = first_row_; next_sound_record(cursor);) {
     for (const std::string& cell : row.cells) {
       const auto numeral = cell.find_first_of(".,") == kNowhere ? std::nullopt : read_numeral(cell);
       if (!numeral) continue;

@@ -12,6 +12,7 @@ namespace berth {
 namespace {
 
 constexpr std::string_view kModelFormat = "berth-model";
+constexpr std::string_view kModelRemedy = "use another copy, or make it again with berth train";
 
 std::map<std::string, ModelKind>& kind_table() {
   static std::map<std::string, ModelKind> kinds;
@@ -31,17 +32,18 @@ ModelFile open_envelope(std::string_view text, std::string_view kind) {
   try {
     json = Json::parse(decode_text(text));
   } catch (const Error& error) {
-    invalid("it is corrupt, or no model file ({})", error.what());
+    invalid("it is corrupt, or no model file ({}); {}", error.what(), kModelRemedy);
   }
   if (json["format"].text() != kModelFormat) invalid("it is not a model file; make one with berth train");
   if (const auto version = json["version"].integer(); version != kModelFormatVersion) {
-    invalid("its format is version {}, and this berth reads version {}", version, kModelFormatVersion);
+    invalid("its format is version {}, and this berth reads version {}; {}", version, kModelFormatVersion,
+            version > kModelFormatVersion ? "use a newer berth, or make it again with berth train" : kModelRemedy);
   }
   ModelFile file{json["kind"].text(), json["checksum"].text(), json["model"]};
   if (!kind.empty() && file.kind != kind) invalid("it is a {} model, not a {} one", quote(file.kind), quote(kind));
   const auto known = model_kinds().find(file.kind);
-  if (known == model_kinds().end()) invalid("its kind, {}, is unknown", quote(file.kind));
-  if (file.checksum != checksum_of(file.model)) invalid("it is corrupt: the checksum does not match");
+  if (known == model_kinds().end()) invalid("its kind, {}, is unknown; a newer berth may know it", quote(file.kind));
+  if (file.checksum != checksum_of(file.model)) invalid("it is corrupt: the checksum does not match; {}", kModelRemedy);
   known->second.check(file.model);
   return file;
 }
@@ -70,8 +72,12 @@ ModelFile read_model_file(const DataFile& file, std::string_view kind) {
 }
 
 std::vector<double> model_numbers(const Json& object, std::string_view key, std::size_t count) {
+  return model_numbers(object[key].items(), key, count);
+}
+
+std::vector<double> model_numbers(const Json::Array& items, std::string_view key, std::size_t count) {
   std::vector<double> numbers;
-  for (const Json& item : object[key].items()) numbers.push_back(item.number(NAN));
+  for (const Json& item : items) numbers.push_back(item.number(NAN));
   // They end up as floats.
   const auto is_sound = [](double number) { return std::abs(number) < 1e30; };
   if (numbers.size() != count || !std::ranges::all_of(numbers, is_sound)) {

@@ -54,6 +54,7 @@ ModelFile read_model_file(const DataFile& file, std::string_view kind = {});
 
 // For a kind's own reader. They throw Error, naming the key, unless it holds finite numbers, and `count` of them.
 std::vector<double> model_numbers(const Json& object, std::string_view key, std::size_t count);
+std::vector<double> model_numbers(const Json::Array& items, std::string_view key, std::size_t count);
 double model_number(const Json& object, std::string_view key, double min, double max);
 
 }  // namespace berth

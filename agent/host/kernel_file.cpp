@@ -128,6 +128,7 @@ std::vector<int> cpu_list(std::string_view text) {
     const auto dash = range.find('-');
     const double last = dash == std::string_view::npos ? first : leading_number(range.substr(dash + 1));
     if (!(first <= last && last < kMostCpus)) return {};
+    if (static_cast<double>(cpus.size()) + last - first >= kMostCpus) return {};  // Its ranges overlap.
     for (int cpu = static_cast<int>(first); cpu <= static_cast<int>(last); ++cpu) cpus.push_back(cpu);
   }
   return cpus;

@@ -18,9 +18,10 @@ std::optional<double> zone_offset(std::string zone) {
   if (zone.empty() || zone == "Z" || zone == "UTC") return 0;
   std::erase(zone, ':');
   if (zone.size() == 3) zone += "00";
-  const auto digits = parse_integer(std::string_view(zone).substr(1));
-  if (zone.size() != 5 || !digits || (zone[0] != '+' && zone[0] != '-')) return std::nullopt;
-  const std::int64_t minutes = (*digits / 100 * 60) + (*digits % 100);
+  if (zone.size() != 5 || (zone[0] != '+' && zone[0] != '-')) return std::nullopt;
+  if (zone.find_first_not_of("0123456789", 1) != std::string::npos) return std::nullopt;
+  const int digits = std::stoi(zone.substr(1));
+  const int minutes = (digits / 100 * 60) + (digits % 100);
   return static_cast<double>(minutes) * (zone[0] == '+' ? 60 : -60);
 }
 

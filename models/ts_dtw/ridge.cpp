@@ -1,13 +1,8 @@
 #include "models/ts_dtw/ridge.h"
 
 #include <Eigen/Cholesky>
-#include <numeric>
 
 namespace berth {
-
-double LinearFit::at(std::span<const double> features) const {
-  return std::inner_product(weights.begin(), weights.end(), features.begin(), intercept);
-}
 
 std::vector<LinearFit> fit_ridge(std::span<const Example> examples, std::span<const double> penalties) {
   const std::size_t width = examples.front().features.size();

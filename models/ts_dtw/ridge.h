@@ -1,6 +1,7 @@
 // Least squares with a penalty on the weights.
 #pragma once
 
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -10,7 +11,9 @@ struct LinearFit {
   double intercept = 0;
   std::vector<double> weights;
 
-  [[nodiscard]] double at(std::span<const double> features) const;
+  [[nodiscard]] double at(std::span<const double> features) const {
+    return std::inner_product(weights.begin(), weights.end(), features.begin(), intercept);
+  }
 };
 
 struct Example {

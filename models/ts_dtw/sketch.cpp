@@ -48,8 +48,8 @@ void write_sketch(JsonWriter& out, const Sketch& sketch) {
 
 Sketch read_sketch(const Json& json) {
   Sketch sketch;
-  for (const auto& member : json.members())
-    std::ranges::copy(model_numbers(json, member.first, kSketchPoints), sketch[member.first].begin());
+  for (const auto& [counter, curve] : json.members())
+    std::ranges::copy(model_numbers(curve.items(), counter, kSketchPoints), sketch[counter].begin());
   if (sketch.empty()) invalid("a profile has no counters");
   return sketch;
 }
