@@ -25,6 +25,10 @@ void add_providers(ProvidersByUuid providers, Fleet& fleet) {
   std::vector<Cow<Provider>> ready;
   std::multimap<Uuid, Cow<Provider>> waiting;
   for (auto& provider : by_name) {
+    // Claims are divided by it.
+    if (std::ranges::any_of(provider->inventories, [](const Inventory& stock) { return stock.step_size < 1; })) {
+      fail(Fault::kUnavailable, "provider {} has a step size below 1", provider->name);
+    }
     if (const auto parent = provider->parent) {
       waiting.emplace(*parent, std::move(provider));
     } else {

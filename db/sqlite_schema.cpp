@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "db/damage.h"
+
 namespace berth::db {
 namespace {
 
@@ -77,10 +79,8 @@ std::int64_t format_of(Connection& connection) {
   const auto owner = connection.integer("PRAGMA application_id");
   const auto format = connection.integer("PRAGMA user_version");
   if (owner == 0 && format == 0 && connection.integer("SELECT count(*) FROM sqlite_master") == 0) return 0;
-  if (owner != kApplicationId || format < 1) fail(Fault::kUnavailable, "it is not a berth database");
-  if (format > latest_format()) {
-    fail(Fault::kUnavailable, "a newer berth wrote it (format {}; this one reads up to {})", format, latest_format());
-  }
+  if (owner != kApplicationId || format < 1) fail_foreign();
+  if (format > latest_format()) fail_newer(format, latest_format());
   return format;
 }
 

@@ -1,7 +1,6 @@
 #include "db/sqlite_store.h"
 
 #include <filesystem>
-#include <future>
 
 #include "db/assembly.h"
 #include "db/change_codec.h"
@@ -10,6 +9,7 @@
 #include "db/sqlite_fold.h"
 #include "db/sqlite_load.h"
 #include "db/sqlite_schema.h"
+#include "db/sqlite_vetting.h"
 
 namespace berth {
 namespace db {
@@ -52,29 +52,6 @@ class SliceSizer {
 // A write that failed left no whole commit in the log. Any other failure, above all a sync's, may have.
 bool failed_to_write(const SqliteError& error) {
   return error.result() == SQLITE_FULL || error.result() == SQLITE_IOERR_WRITE;
-}
-
-// Looks at a file through a connection that cannot change it. Returns its fleet if its format is the latest.
-std::optional<Fleet> vet_file(const std::string& file, const std::string& vfs) {
-  std::error_code ignored;
-  // SQLite takes a file of one byte for an empty one, and would overwrite it.
-  if (std::filesystem::file_size(file, ignored) == 1) fail(Fault::kUnavailable, "it is not a berth database");
-  Connection reader(file, SQLITE_OPEN_READONLY, vfs);
-  const SqlTransaction snapshot(reader, Mode::kRead);
-  const auto format = format_of(reader);
-  auto check = std::async(std::launch::async, [&] {
-    const auto verdict = Connection(file, SQLITE_OPEN_READONLY, vfs).text("PRAGMA quick_check(1)");
-    if (verdict != "ok") fail(Fault::kUnavailable, "it is corrupt: {}", verdict);
-  });
-  std::optional<Fleet> fleet;
-  try {
-    if (format == latest_format()) fleet = load_fleet(reader);
-  } catch (const std::exception&) {
-    check.get();  // Its complaint names the cause.
-    throw;
-  }
-  check.get();
-  return fleet;
 }
 
 class SqliteStore final : public Store {
@@ -201,10 +178,14 @@ class SqliteStore final : public Store {
   bool in_doubt_ = false;  // and may be whole in the log.
 };
 
-Connection open_to_read(const std::string& path) {
-  const std::string file = true_path(path);
+std::string existing_file(const std::string& path) {
+  std::string file = true_path(path);
   if (std::error_code error; !std::filesystem::exists(file, error)) fail(Fault::kUnavailable, "there is no such file");
-  Connection reader(file, SQLITE_OPEN_READONLY);
+  return file;
+}
+
+Connection open_to_read(const std::string& path) {
+  Connection reader = open_reader(existing_file(path));
   if (format_of(reader) == 0) fail(Fault::kUnavailable, "it is empty");
   return reader;
 }
@@ -233,12 +214,14 @@ Fleet read_sqlite_ledger(const std::string& path) {
   return db::on_database(path, [&] {
     auto reader = db::open_to_read(path);
     const db::SqlTransaction snapshot(reader, db::Mode::kRead);
-    return db::load_fleet(reader);
+    return db::load_unvetted_fleet(reader);
   });
 }
 
 void back_up_sqlite(const std::string& path, const std::string& to) {
   db::on_database(path, [&] {
+    // Pages are copied unread, and a damaged backup must not displace a good one.
+    db::vet_file(db::existing_file(path));
     auto reader = db::open_to_read(path);
     const std::string file = db::true_path(to);
     if (!db::create_private_file(file)) fail(Fault::kUnavailable, "cannot copy it to {}, which already exists", to);
@@ -260,11 +243,9 @@ std::vector<std::string> check_sqlite(const std::string& path) {
   try {
     auto reader = db::open_to_read(path);
     const db::SqlTransaction snapshot(reader, db::Mode::kRead);
-    for (db::Rows rows = reader.query("PRAGMA integrity_check"); rows.next();) {
-      if (rows.bytes(0) != "ok") problems.push_back(rows.text(0));
-    }
+    db::check_pages(reader, "PRAGMA integrity_check(10)");
     // Loading decodes the journal, and stops at a missing parent or provider.
-    std::ranges::copy(db::missing_inventories(db::load_fleet(reader)), std::back_inserter(problems));
+    std::ranges::copy(db::missing_inventories(db::load_unvetted_fleet(reader)), std::back_inserter(problems));
   } catch (const Error& error) {
     problems.emplace_back(error.what());
   }

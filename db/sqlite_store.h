@@ -15,7 +15,7 @@ std::unique_ptr<Store> open_sqlite_store(const std::string& path, const std::str
 
 // These three only read `path`, and may run beside a server that is writing to it. They throw Error.
 Fleet read_sqlite_ledger(const std::string& path);
-// A consistent copy. An existing `to` is refused.
+// A consistent copy. An existing `to` is refused, and so is a corrupt `path`.
 void back_up_sqlite(const std::string& path, const std::string& to);
 // What is wrong with the file or the ledger in it; empty if nothing is.
 std::vector<std::string> check_sqlite(const std::string& path);

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "db/assembly.h"
 #include "db/change_codec.h"
+#include "db/damage.h"
 
 namespace berth::pg {
 namespace {
@@ -81,6 +82,15 @@ void write_objects(Connection& connection, const ObjectWrites& writes) {
   }
 }
 
+// `work` must not use the connection, whose failures are no sign of damage.
+auto blaming_the_ledger(const auto& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    db::fail_corrupt(error.what(), db::kRestorePostgres);
+  }
+}
+
 }  // namespace
 
 void prepare_tables(Connection& connection, bool may_create) {
@@ -91,10 +101,9 @@ void prepare_tables(Connection& connection, bool may_create) {
     connection.execute(
         fmt::format("{} INSERT INTO berth_head VALUES ({}, 0, '{}')", kTables, kFormat, Uuid::random().text()));
   }
-  if (const auto format = connection.integer("SELECT format FROM berth_head"); format != kFormat) {
-    fail(Fault::kUnavailable, "its format is {}, and this berth knows only format {}; use a newer berth", format,
-         kFormat);
-  }
+  const auto format = connection.integer("SELECT coalesce(max(format), 0) FROM berth_head");
+  if (format > kFormat) db::fail_newer(format, kFormat);
+  if (format != kFormat) db::fail_corrupt("its head is missing", db::kRestorePostgres);
   connection.execute("COMMIT");
 }
 
@@ -119,7 +128,7 @@ std::pair<Fleet, Position> load_ledger(Connection& connection) {
   std::int64_t serial = connection.integer("SELECT serial FROM berth_folded");
   db::NetChanges net;
   const auto add = [&](const Row& row) {
-    for (auto& change : decode_changes(row.bytes(0))) net.add(std::move(change));
+    for (auto& change : blaming_the_ledger([&] { return decode_changes(row.bytes(0)); })) net.add(std::move(change));
   };
   connection.query("SELECT change FROM berth_objects ORDER BY key", {}, add);
   connection.query("SELECT changes FROM berth_journal WHERE serial > $1 ORDER BY serial", {serial},
@@ -128,8 +137,8 @@ std::pair<Fleet, Position> load_ledger(Connection& connection) {
                      ++serial;
                    });
   connection.execute("COMMIT");
-  if (serial != head.serial) fail(Fault::kUnavailable, "it is corrupt: commits are missing from its journal");
-  return {db::fleet_from(std::move(net)), head};
+  if (serial != head.serial) db::fail_corrupt("commits are missing from its journal", db::kRestorePostgres);
+  return {blaming_the_ledger([&] { return db::fleet_from(std::move(net)); }), head};
 }
 
 bool fold_some(Connection& connection) {

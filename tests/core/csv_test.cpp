@@ -125,6 +125,13 @@ TEST(Csv, ReadsNumbersAsTheFileWritesThem) {
   for (const auto& [text, value] : cases) EXPECT_EQ(csv_number_outcome(text, false), value) << text;
 }
 
+// Callers that forgive a bad cell would else read the whole table again for each one.
+TEST(Csv, ABadRowIsNotBlamedOnAnEarlierNumber) {
+  constexpr std::string_view kCutShort = "name,x\na,1.234\nb";
+  EXPECT_EQ(csv_number_outcome(kCutShort, false), "1.234");
+  EXPECT_THAT(csv_outcome(kCutShort), testing::StartsWith("line 3: 1 cells"));
+}
+
 TEST(Csv, ReadsWholeNumbers) {
   for (const std::string cell :
        {"262144", "262,144", "262.144", "262 144", "262'144", "2,62,144", "262144.0", "262.144,00", "2.62144E+05"}) {

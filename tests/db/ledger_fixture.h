@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "db/postgres/connection.h"
 #include "db/sqlite_connection.h"
 #include "db/sqlite_store.h"
 #include "tests/db/sample_changes.h"
@@ -33,6 +34,26 @@ class LedgerTest : public testing::Test {
     for (const char* suffix : {"", "-wal", "-shm"}) std::filesystem::remove(copy + suffix);
     for (const char* suffix : {"", "-wal"}) std::filesystem::copy_file(path_ + suffix, copy + suffix);
     return read_sqlite_ledger(copy);
+  }
+
+  // Each is a schema of its own. Empty if the test program was given no server.
+  static std::string new_postgres_ledger() {
+    static int count = 0;
+    const char* url = std::getenv("BERTH_TEST_POSTGRES");
+    if (url == nullptr) return "";
+    const std::string schema = "suite" + std::to_string(++count);
+    pg::Connection(url).execute("CREATE SCHEMA " + schema);
+    return url + ("&options=-csearch_path%3D" + schema);
+  }
+
+  static std::string fixture(const std::string& name) { return BERTH_SOURCE_DIR "/tests/fixtures/ledger/" + name; }
+  // In place of the ledger, with its log if it has one.
+  void copy_fixture(const std::string& name) const {
+    for (const char* suffix : {"", "-wal", "-shm"}) {
+      std::filesystem::remove(path_ + suffix);
+      if (std::filesystem::exists(fixture(name + suffix)))
+        std::ofstream(path_ + suffix) << std::ifstream(fixture(name + suffix)).rdbuf();
+    }
   }
 
   static std::string make_folder() {

@@ -14,8 +14,15 @@ class Refusal : public LedgerTest {
  protected:
   [[nodiscard]] std::string contents() const {
     std::ostringstream bytes;
-    bytes << std::ifstream(path_, std::ios::binary).rdbuf();
-    return bytes.str();
+    std::ostringstream log;
+    bytes << std::ifstream(path_).rdbuf();
+    log << std::ifstream(path_ + "-wal").rdbuf();
+    return bytes.str() + log.str();
+  }
+  void flip_log_byte(std::streamoff offset) const {
+    std::fstream log(path_ + "-wal");
+    const int byte = log.seekg(offset).get();
+    log.seekp(offset).put(static_cast<char>(~byte));
   }
   static void expect_refused(const std::string& path, const char* reason) {
     EXPECT_THAT([&] { open_sqlite_store(path); }, testing::ThrowsMessage<Error>(HasSubstr(reason)));
@@ -70,6 +77,47 @@ TEST_F(Refusal, ATruncatedFile) {
   expect_refused_untouched("malformed");
 }
 
+TEST_F(Refusal, AFileThatLacksOnlyItsLastByte) {
+  make_sample_ledger();
+  std::filesystem::resize_file(path_, std::filesystem::file_size(path_) - 1);
+  expect_refused_untouched("middle of a page");
+}
+
+TEST_F(Refusal, AnEmptiedFileWhoseLogSQLiteWouldDelete) {
+  copy_fixture("killed.sqlite");
+  std::filesystem::resize_file(path_, 0);
+  expect_refused_untouched("its -wal file is not");
+}
+
+TEST_F(Refusal, ABackupRestoredBesideTheOldLog) {
+  copy_fixture("killed.sqlite");
+  back_up_sqlite(path_, folder_ + "/backup");
+  std::filesystem::rename(folder_ + "/backup", path_);
+  expect_refused_untouched("left from another database");
+}
+
+TEST_F(Refusal, ALogDamagedBeforeItsLastCommit) {
+  // The magic number, the page size, the salt; then the first frame's page number, salt, checksum and page.
+  for (const int offset : {0, 10, 17, 35, 41, 50, 1000}) {
+    SCOPED_TRACE(offset);
+    copy_fixture("killed.sqlite");
+    flip_log_byte(offset);
+    expect_refused_untouched("-wal file is damaged");
+  }
+}
+
+TEST_F(Refusal, ButNotALogWhoseLastCommitIsTorn) {
+  constexpr std::streamoff kFrame = 4096 + 24;
+  const auto size = static_cast<std::streamoff>(std::filesystem::file_size(fixture("killed.sqlite-wal")));
+  // The last commit has several frames, which a power cut may have stored in any order.
+  for (const auto offset : {size - 1, size - kFrame - 1}) {
+    copy_fixture("killed.sqlite");
+    flip_log_byte(offset);
+    EXPECT_THAT(check_sqlite(path_), testing::IsEmpty());
+    EXPECT_EQ(ask("SELECT count(*) FROM journal"), "2");
+  }
+}
+
 TEST_F(Refusal, RowsThatMakeNoLedger) {
   const std::pair<const char*, const char*> cases[] = {
       {"PRAGMA user_version = 2", "newer berth"},
@@ -79,6 +127,8 @@ TEST_F(Refusal, RowsThatMakeNoLedger) {
       {"UPDATE allocations SET provider = 'x'", "not a UUID"},
       {"DELETE FROM consumers", "table allocations"},
       {"DELETE FROM allocations", "holds nothing"},
+      {"UPDATE inventories SET step_size = 0", "step size"},
+      {"DROP TABLE classes", "corrupt: no such table"},
   };
   for (const auto& [sql, reason] : cases) {
     SCOPED_TRACE(sql);

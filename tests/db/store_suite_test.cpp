@@ -8,16 +8,6 @@ namespace {
 
 class StoreTest : public LedgerTest {
  protected:
-  // Each is a schema of its own. Empty if the test program was given no server.
-  static std::string new_postgres_ledger() {
-    static int count = 0;
-    const char* url = std::getenv("BERTH_TEST_POSTGRES");
-    if (url == nullptr) return "";
-    const std::string schema = "suite" + std::to_string(++count);
-    pg::Connection(url).execute("CREATE SCHEMA " + schema);
-    return url + ("&options=-csearch_path%3D" + schema);
-  }
-
   void use(const std::string& database) {
     if (database.empty()) GTEST_SKIP() << "run this through tests/support/postgres.py";
     database_ = database;
@@ -106,13 +96,31 @@ TEST_F(SharedStore, AnotherHistoryUnderTheSameSerialIsNoticed) {
   EXPECT_FALSE(store->sharing()->catch_up(false));
 }
 
-TEST_F(SharedStore, ANewerOrDamagedLedgerIsRefused) {
-  commit(*open_store(database_), {sample_node(1)});
-  pg::Connection sql(database_);
-  sql.execute("DELETE FROM berth_journal");
-  EXPECT_THAT([&] { read_ledger(database_); }, testing::ThrowsMessage<Error>(testing::HasSubstr("corrupt")));
-  sql.execute("UPDATE berth_head SET format = 2");
-  EXPECT_THAT([&] { open_store(database_); }, testing::ThrowsMessage<Error>(testing::HasSubstr("newer berth")));
+TEST_F(SharedStore, ANewerOrDamagedLedgerIsRefusedUntouched) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"UPDATE berth_head SET format = 2", "newer berth wrote it.*Run that berth"},
+      {"DELETE FROM berth_head", "corrupt: its head is missing.*Restore a backup"},
+      {"DELETE FROM berth_journal", "corrupt: commits are missing.*Restore a backup"},
+      {"UPDATE berth_journal SET changes = 'this is no change'", "corrupt: .*checksum.*Restore a backup"},
+      {"UPDATE berth_objects SET change = change || 'x'", "corrupt: .*checksum.*Restore a backup"},
+      {"DELETE FROM berth_objects", "corrupt: .*has no provider.*Restore a backup"},
+  };
+  for (const auto& [statement, reason] : cases) {
+    SCOPED_TRACE(statement);
+    const std::string database = new_postgres_ledger();
+    const auto store = open_store(database);
+    store->commit(std::vector<Change>{sample_node(1)});
+    store->tidy();
+    store->commit(std::vector<Change>{sample_claim(2, sample_id(1))});
+    pg::Connection sql(database);
+    sql.execute(statement);
+    const auto digest = [&] {
+      return sql.integer("SELECT hashtext(schema_to_xml(current_schema, true, false, '')::text)::bigint");
+    };
+    const auto before = digest();
+    EXPECT_THAT([&] { open_store(database)->load(); }, testing::ThrowsMessage<Error>(testing::ContainsRegex(reason)));
+    EXPECT_EQ(digest(), before);
+  }
 }
 
 }  // namespace

@@ -93,7 +93,8 @@ TEST(QoeTimeline, ReadsIsoDates) {
   EXPECT_EQ(parse_iso_time("1970-01-01 01:02"), 3720);
   EXPECT_EQ(parse_iso_time("1970-01-01T02:00:01.5+01:30"), 1801.5);
   EXPECT_EQ(parse_iso_time("1970-01-01T00:00:09Z"), 9);
-  for (const char* text : {"", "12.5", "1970-13-01", "1970-01-01 noon"}) EXPECT_EQ(parse_iso_time(text), std::nullopt);
+  for (const char* text : {"", "12.5", "1970-13-01", "1970-01-01 noon", "1970-01-01:", "1970-01-01+-100"})
+    EXPECT_EQ(parse_iso_time(text), std::nullopt);
 }
 
 TEST(Spearman, SharesRanksAmongTies) {
