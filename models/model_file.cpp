@@ -27,10 +27,19 @@ std::string checksum_of(const Json& model) {
   return fmt::format("{:08x}", crc.checksum());
 }
 
+// Decoding also changes special spaces and joiners in names, so it is kept for a file that an editor has made over.
+Json parse_as_saved(std::string_view text) {
+  try {
+    return Json::parse(text);
+  } catch (const Error&) {
+    return Json::parse(decode_text(text));
+  }
+}
+
 ModelFile open_envelope(std::string_view text, std::string_view kind) {
   Json json;
   try {
-    json = Json::parse(decode_text(text));
+    json = parse_as_saved(text);
   } catch (const Error& error) {
     invalid("it is corrupt, or no model file ({}); {}", error.what(), kModelRemedy);
   }
