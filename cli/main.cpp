@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <sstream>
 
 #include "agent/calibration/spec.h"
 #include "cli/advice.h"
@@ -12,6 +13,7 @@
 #include "cli/transfer.h"
 #include "cli/usage.h"
 #include "core/text.h"
+#include "service/secrecy.h"
 
 namespace berth::cli {
 namespace {
@@ -44,12 +46,23 @@ class CommandLine {
     try {
       app_.parse(arguments);
     } catch (const CLI::ParseError& error) {
-      return app_.exit(error) == 0 ? 0 : 2;
+      std::ostringstream complaint;
+      const int status = app_.exit(error, std::cout, complaint);
+      std::cerr << without_secrets(complaint.str(), {argv, argv + argc});
+      return status == 0 ? 0 : 2;
     }
-    return chosen_();
+    try {
+      return chosen_();
+    } catch (const std::exception& error) {
+      throw std::runtime_error(without_secrets(error.what(), {argv, argv + argc}));
+    }
   }
 
  private:
+  [[nodiscard]] std::string without_secrets(std::string message, const std::vector<std::string>& typed) const {
+    return hide_configured_secrets(hide_declared_secrets(std::move(message), join(typed, " ")), sources_.config_files);
+  }
+
   static std::string version() { return fmt::format("berth {} (build {})", kVersion, kBuildId); }
 
   CLI::App& command(CLI::App& parent, const std::string& name, const std::string& description,

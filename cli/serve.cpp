@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/signals.h"
 #include "core/text.h"
+#include "service/secrecy.h"
 
 namespace berth::cli {
 namespace {
@@ -35,7 +36,8 @@ void reload(Service& service, const Sources& sources) {
     log(LogLevel::kInfo, "reloaded the configuration");
   } catch (const std::exception& error) {
     count("failed");
-    log(LogLevel::kError, "the configuration in force stays: {}", error.what());
+    log(LogLevel::kError, "the configuration in force stays: {}",
+        hide_configured_secrets(error.what(), sources.config_files));
   }
 }
 

@@ -41,7 +41,11 @@ class JsonBuilder {
   bool start_object(std::size_t /*size*/) { return open(Json::Object()); }
   bool start_array(std::size_t /*size*/) { return open(Json::Array()); }
   bool key(const std::string& name) {
-    std::get<Json::Object>(*open_.back()).emplace_back(name, Json());
+    // Finding repeated keys takes several times an object's own memory.
+    constexpr std::size_t kMaxMembers = 250'000;
+    auto& members = std::get<Json::Object>(*open_.back());
+    if (members.size() == kMaxMembers) fail(Fault::kTooLarge, "A JSON object has more than {} members.", kMaxMembers);
+    members.emplace_back(name, Json());
     return true;
   }
   bool end_object() {

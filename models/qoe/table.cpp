@@ -1,6 +1,7 @@
 #include "models/qoe/table.h"
 
 #include "core/csv.h"
+#include "core/csv_cell.h"
 #include "core/error.h"
 #include "core/text.h"
 #include "models/qoe/timeline.h"
@@ -19,7 +20,9 @@ using Cells = std::span<const std::string>;
 using Place = std::optional<std::size_t>;
 
 Place find_column(Cells header, std::string_view name) {
-  const auto is_it = [name](const std::string& cell) { return equal_ignoring_case(cell, name); };
+  const auto is_it = [name](const std::string& cell) {
+    return equal_ignoring_case(without_formula_guard(cell), name);
+  };
   const auto found = std::ranges::find_if(header, is_it);
   if (name.empty() || found == header.end()) return std::nullopt;
   if (std::any_of(found + 1, header.end(), is_it)) invalid("the column {} is there twice", quote(name));
@@ -145,8 +148,9 @@ Table read_labelled(const DataFile& file, const Training& training) {
       continue;
     }
     if (columns.size() == kMostMetrics) invalid("it has more than {} metrics; --ignore some", kMostMetrics);
-    columns.push_back(require_column(header, header[column], ""));
-    table.series.metrics.push_back(lower(header[column]));
+    const std::string metric = without_formula_guard(header[column]);
+    columns.push_back(require_column(header, metric, ""));
+    table.series.metrics.push_back(lower(metric));
   }
   for (CsvRow row; reader.next(row);) {
     append_row(table.series, reader, row, time, columns);
