@@ -135,6 +135,14 @@ bool is_utf8(std::string_view text) {
   return text.empty();
 }
 
+std::string escape_html(std::string_view text) {
+  constexpr std::string_view kMarkup = "<>&\"'";
+  std::string escaped;
+  for (const char c : text)
+    escaped += kMarkup.find(c) == std::string_view::npos ? std::string(1, c) : fmt::format("&#{};", int{c});
+  return escaped;
+}
+
 std::string quote(std::string_view text) {
   std::string result = "'";
   while (!text.empty() && result.size() < kQuotedBytes) {

@@ -29,6 +29,11 @@ std::optional<bool> parse_boolean(std::string_view text);
 // Length of the well-formed UTF-8 character that starts `text`, or 0.
 std::size_t utf8_length(std::string_view text);
 bool is_utf8(std::string_view text);
+// ASCII's control characters.
+inline bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c == '\x7f'; }
+
+// Safe in an element and in a quoted attribute.
+std::string escape_html(std::string_view text);
 
 // Users' text for a message or a log: in quotes, cut short, with control characters and stray bytes escaped.
 std::string quote(std::string_view text);

@@ -10,7 +10,7 @@ void check_name(std::string_view name, std::string_view place) {
   if (name.empty()) invalid("{}: a name cannot be empty.", place);
   if (std::cmp_greater(characters, kMaxNameLength))
     invalid("{}: a name has at most {} characters.", place, kMaxNameLength);
-  if (!is_utf8(name) || std::ranges::any_of(name, [](unsigned char c) { return c < ' ' || c == 0x7F; })) {
+  if (!is_utf8(name) || std::ranges::any_of(name, is_control)) {
     invalid("{}: {} has control characters, or is not UTF-8.", place, quote(name));
   }
 }

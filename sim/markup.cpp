@@ -53,7 +53,7 @@ class Axis {
 };
 
 std::string svg_text(double x, double y, std::string_view anchor, std::string_view text) {
-  return fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'>{}</text>", x, y, anchor, escape_html(text));
+  return fmt::format("<text x='{:.1f}' y='{:.1f}' text-anchor='{}'>{}</text>", x, y, anchor, html_text(text));
 }
 
 std::string draw_lines(const Plot& plot) {
@@ -68,7 +68,7 @@ std::string draw_lines(const Plot& plot) {
   svg += svg_text(280, 274, "middle", plot.x_label);
   std::string legend;
   for (std::size_t at = 0; at < plot.series.size(); ++at) {
-    const std::string name = escape_html(plot.series[at].name);
+    const std::string name = html_text(plot.series[at].name);
     svg += fmt::format("<polyline fill='none' stroke='{}' stroke-width='1.5' points='", colour_of(at));
     for (const auto& [px, py] : plot.series[at].points) svg += fmt::format("{:.1f},{:.1f} ", x.pixel(px), y.pixel(py));
     svg += fmt::format("'><title>{}</title></polyline>\n", name);
@@ -98,24 +98,16 @@ std::string printable(std::string_view text) {
   std::string out;
   while (!text.empty()) {
     const std::size_t length = utf8_length(text);
-    const bool is_control = static_cast<unsigned char>(text[0]) < ' ' || text[0] == '\x7f';
-    out += length == 0 || is_control ? "?" : text.substr(0, length);
+    out += length == 0 || is_control(text[0]) ? "?" : text.substr(0, length);
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
   return out;
 }
 
-std::string escape_html(std::string_view text) {
-  std::string out;
-  for (const char c : printable(text)) {
-    const bool is_markup = std::string_view("<>&\"'").find(c) != std::string_view::npos;
-    out += is_markup ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-  }
-  return out;
-}
+std::string html_text(std::string_view text) { return escape_html(printable(text)); }
 
 std::string as_figure(const Plot& plot) {
-  return fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", escape_html(plot.title),
+  return fmt::format("<figure><figcaption>{}</figcaption>{}</figure>\n", html_text(plot.title),
                      plot.kind == Plot::Kind::kBars ? draw_bars(plot) : draw_lines(plot));
 }
 

@@ -57,13 +57,13 @@ std::string as_html(const Report& report) {
   std::string out = fmt::format(
       "<!doctype html>\n<html lang='en'><meta charset='utf-8'><meta name='viewport' content='width=device-width'>\n"
       "<title>{0}</title><style>{1}</style>\n<h1>{0}</h1><p>{2}</p>\n",
-      escape_html(report.title), kStyle, kSimulated);
+      html_text(report.title), kStyle, kSimulated);
   for (const auto& table : report.tables) {
-    out += fmt::format("<h2>{}</h2><table>\n", escape_html(table.title));
+    out += fmt::format("<h2>{}</h2><table>\n", html_text(table.title));
     std::string_view tag = "th";
     for (const auto& row : with_header(table, &Table::Heading::label)) {
       out += "<tr>";
-      for (const auto& cell : row) out += fmt::format("<{0}>{1}</{0}>", tag, escape_html(cell));
+      for (const auto& cell : row) out += fmt::format("<{0}>{1}</{0}>", tag, html_text(cell));
       out += "</tr>\n";
       tag = "td";
     }
@@ -71,7 +71,7 @@ std::string as_html(const Report& report) {
   }
   for (const auto& plot : report.plots) out += as_figure(plot);
   out += "<h2>Method</h2><ul>\n";
-  for (const auto& note : report.notes) out += fmt::format("<li>{}</li>\n", escape_html(note));
+  for (const auto& note : report.notes) out += fmt::format("<li>{}</li>\n", html_text(note));
   return out + "</ul></html>\n";
 }
 

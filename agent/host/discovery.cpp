@@ -17,8 +17,7 @@ constexpr int kDeepestCgroup = 8;
 
 // One name that the server cannot take would cost every workload its registration.
 bool is_reportable(std::string_view name) {
-  return !name.empty() && name.size() <= 255 && is_utf8(name) &&
-         std::ranges::none_of(name, [](unsigned char c) { return c < ' ' || c == 0x7F; });
+  return !name.empty() && name.size() <= 255 && is_utf8(name) && std::ranges::none_of(name, is_control);
 }
 
 // The cgroupfs driver writes pod<uid>; the systemd driver kubepods-<class>-pod<uid, with underscores>.slice.

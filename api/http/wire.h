@@ -15,8 +15,6 @@
 
 namespace berth::http {
 
-inline bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7F; }
-
 // Whether `text` can stand as a method, a target or a header's name without ending it early.
 inline bool is_one_word(std::string_view text) {
   return !text.empty() && std::ranges::none_of(text, [](char c) { return c == ' ' || is_control(c); });

@@ -37,7 +37,6 @@ class BatchBuilder {
   const Metric& metric(std::string_view written) {
     if (const auto known = metrics_.find(written); known != metrics_.end()) return known->second;
     const std::string name = lower(trim(written));
-    const auto is_control = [](unsigned char c) { return c < ' '; };
     if (name.empty() || name.size() > kMaxMetricName || std::ranges::any_of(name, is_control)) {
       invalid("{} is no metric's name, which has 1 to {} characters.", quote(written), kMaxMetricName);
     }

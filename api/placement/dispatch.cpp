@@ -146,14 +146,6 @@ Response no_route(const Call& call) {
   return response;
 }
 
-std::string escape_html(std::string_view text) {
-  std::string escaped;
-  for (const char c : text)
-    escaped +=
-        std::string_view("<>&\"'").find(c) == std::string_view::npos ? std::string(1, c) : fmt::format("&#{};", int{c});
-  return escaped;
-}
-
 }  // namespace
 
 const Route* find_route(std::string_view method, std::string_view path) {

@@ -7,7 +7,7 @@
 #include "models/qoe/lstm.h"
 #include "models/qoe/scaling.h"
 #include "models/qoe/window.h"
-#include "models/ts_dtw/ridge.h"
+#include "models/ridge.h"
 
 namespace berth::qoe {
 

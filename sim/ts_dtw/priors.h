@@ -1,8 +1,8 @@
 // What TS-DTW and MFF know before a run: both learn from the same history records.
 #pragma once
 
+#include "models/ridge.h"
 #include "models/ts_dtw/history.h"
-#include "models/ts_dtw/ridge.h"
 #include "sim/ts_dtw/server_model.h"
 
 namespace berth::sim::ts_dtw {

@@ -24,8 +24,8 @@ function(fuzz_unit name)
 endfunction()
 
 fuzz_unit(targets ${targets})
-fuzz_unit(core core/csv.cpp core/encoding.cpp core/json.cpp core/json_writer.cpp core/matrix.cpp core/options.cpp
-          core/standard_names.cpp core/symbol.cpp core/text.cpp core/uuid.cpp db/change_codec.cpp
+fuzz_unit(core core/csv.cpp core/csv_numbers.cpp core/encoding.cpp core/json.cpp core/json_writer.cpp core/matrix.cpp
+          core/options.cpp core/standard_names.cpp core/symbol.cpp core/text.cpp core/uuid.cpp db/change_codec.cpp
           agent/host/host_probe.cpp agent/host/kernel_file.cpp agent/host/node_exporter.cpp)
 fuzz_unit(service api/call.cpp api/kubernetes/quantity.cpp api/placement/filters.cpp api/placement/schema.cpp
           api/route.cpp api/url.cpp service/config/ini.cpp service/config/networks.cpp service/config/policy_rule.cpp

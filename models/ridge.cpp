@@ -1,4 +1,4 @@
-#include "models/ts_dtw/ridge.h"
+#include "models/ridge.h"
 
 #include <Eigen/Cholesky>
 
