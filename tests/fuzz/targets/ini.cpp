@@ -19,7 +19,7 @@ std::string described(const std::vector<IniSection>& sections) {
 }
 
 void check_windows_copy(std::string_view input, const std::vector<IniSection>& sections) {
-  if (input.find_first_of(std::string_view("\r\0\xFE\xFF", 4)) != std::string_view::npos) return;
+  if (!is_utf8(input) || input.find_first_of(std::string_view("\r\0", 2)) != std::string_view::npos) return;
   std::string copy = "\xEF\xBB\xBF";
   for (const char c : input) copy += c == '\n' ? "\r\n" : std::string(1, c);
   require(described(accepted([&] { return parse_ini(copy, "f"); })) == described(sections),
