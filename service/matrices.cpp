@@ -74,8 +74,7 @@ std::string write_matrix_csv(const SlowdownMatrix& matrix) {
   std::string text = "workload";
   for (const auto& name : matrix.classes()) text += ',' + csv_cell(name.text());
   for (std::size_t row = 0; row < matrix.size(); ++row) {
-    const std::string name = csv_cell(matrix.classes()[row].text());
-    text += name.starts_with('#') ? "\n\"" + name + '"' : '\n' + name;  // Unquoted, it would start a comment.
+    text += '\n' + csv_cell(matrix.classes()[row].text());
     for (std::size_t column = 0; column < matrix.size(); ++column) {
       const MatrixCell& cell = matrix.cell(row, column);
       text += cell.source == CellSource::kEstimated ? "," : fmt::format(",{}", cell.slowdown);

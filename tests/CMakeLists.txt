@@ -53,3 +53,9 @@ endfunction()
 
 berth_outside_tests(e2e)
 berth_outside_tests(kit)
+
+# scripts/fuzz builds these. They are named here so that scripts/lint finds them.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+berth_unity(fuzz_targets)
+target_link_libraries(fuzz_targets PRIVATE berth_api)
