@@ -97,6 +97,8 @@ std::string_view line_at(std::string_view text, std::size_t offset) {
 
 bool is_filled(const std::string& cell) { return !cell.empty(); }
 
+bool is_row_number(const std::string& cell) { return parse_integer(cell).value_or(-1) >= 0; }
+
 std::size_t leading_empty_cells(const std::vector<std::string>& cells) {
   return std::ranges::find_if(cells, is_filled) - cells.begin();
 }
@@ -244,7 +246,7 @@ void CsvReader::drop_nameless_cells(CsvRow& row) const {
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
     if (i == columns_[kept]) {
       std::swap(row.cells[kept++], row.cells[i]);
-    } else if (is_filled(row.cells[i]) && !(numbered_rows_ && kept == 0 && is_digits(row.cells[i]))) {
+    } else if (is_filled(row.cells[i]) && !(numbered_rows_ && kept == 0 && is_row_number(row.cells[i]))) {
       invalid("line {}: {} is in column {}, which has no name on line {}; name the column or remove it", row.line,
               quote(row.cells[i]), i + 1, header_.line);
     }

@@ -16,7 +16,8 @@ def anchors(page):
 
 class Docs(unittest.TestCase):
     def test_links_resolve(self):
-        links = [(page, *link) for page in PAGES for link in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text())]
+        links = [(page, *link) for page in PAGES
+                 for link in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text())]
         self.assertTrue(links)
         for page, file, anchor in links:
             with self.subTest(page=page.name, file=file, anchor=anchor):

@@ -57,7 +57,7 @@ FAILURES = {
     "audit --url http://{dead} uuids": NO_SERVER,
     "agent --url http://{dead} {once}": NO_SERVER,
     "audit --url https://{live} uuids": "use http://",
-    "audit --url {live} uuids": "not a URL like http://",
+    "audit --url {live} uuids": "not like http://",
     "audit --url http://{live} --token wrong uuids": "401: give --token",
     "agent --url http://{live} --token wrong {once}": "401.*make a token with 'berth token",
     "agent --url http://{live} --token {reader} {once}": "403.*use a token with the telemetry role",

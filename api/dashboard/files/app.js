@@ -42,8 +42,9 @@ function tokenView() {
     keepToken(entered(form, "token"));
     await show();
   });
-  const advice = "Use one from `berth token`, or with Keystone from `openstack token issue`. This tab alone keeps it.";
-  return { title: "Sign in", content: card("", refused, form, hint(advice)) };
+  const advice = hint("Use one from ", el("code", {}, "berth token"), ", or with Keystone from ",
+    el("code", {}, "openstack token issue"), ". This tab alone keeps it.");
+  return { title: "Sign in", content: card("", refused, form, advice) };
 }
 
 /** @type {(error: unknown) => View} */

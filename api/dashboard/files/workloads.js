@@ -65,7 +65,7 @@ export function workloadView(name) {
           ["Resources", amounts(workload.resources)],
         ]),
         card("Samples", series.times.length === 0
-          ? empty("It has sent no samples lately. Run `berth agent` on its host, or POST /v1/telemetry.")
+          ? empty("It has sent no samples lately. Run berth's agent on its host, or POST /v1/telemetry.")
           : [hint(counted(changes.length, "change point"), changes.length > 0 && ", as dashed lines", "."),
             seriesCharts(series, changes)]),
         profile.intervals.length > 0 && card("Levels between the change points", intervalTable(profile.intervals)));
