@@ -20,9 +20,7 @@ using Cells = std::span<const std::string>;
 using Place = std::optional<std::size_t>;
 
 Place find_column(Cells header, std::string_view name) {
-  const auto is_it = [name](const std::string& cell) {
-    return equal_ignoring_case(without_formula_guard(cell), name);
-  };
+  const auto is_it = [name](const std::string& cell) { return equal_ignoring_case(without_formula_guard(cell), name); };
   const auto found = std::ranges::find_if(header, is_it);
   if (name.empty() || found == header.end()) return std::nullopt;
   if (std::any_of(found + 1, header.end(), is_it)) invalid("the column {} is there twice", quote(name));

@@ -85,8 +85,7 @@ std::vector<float> History::adopt(const History& other, std::span<const float> e
 
 HistoryPicture::HistoryPicture(std::shared_ptr<const History> history, const Fleet& fleet,
                                std::span<const Match> matches)
-    : history_(std::move(history)),
-      mean_excess_(history_->class_count() + 1) {
+    : history_(std::move(history)), mean_excess_(history_->class_count() + 1) {
   std::vector<float> known(mean_excess_.size());
   for (const Match& match : matches) {
     const Node* node = fleet.tree_of(match.node);
