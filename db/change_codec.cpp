@@ -222,6 +222,12 @@ void append_checksum(std::string& bytes) {
   bytes.append(std::bit_cast<std::array<char, kChecksumBytes>>(db::checksum_of(bytes)).data(), kChecksumBytes);
 }
 
+std::int64_t document_checksum(const PutDocument& document) {
+  const std::uint64_t of_text = document.text ? db::checksum_of(*document.text) : 0;
+  return std::bit_cast<std::int64_t>(db::checksum_of(document.kind) ^ std::rotl(db::checksum_of(document.key), 21) ^
+                                     std::rotl(of_text, 42));
+}
+
 void encode_changes(std::span<const Change> changes, std::string& out) {
   db::Encoder(out).put(changes);
   append_checksum(out);

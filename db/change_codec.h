@@ -26,4 +26,7 @@ Part decode_part(std::string_view bytes);
 void append_checksum(std::string& bytes);
 inline constexpr std::size_t kChecksumBytes = 8;
 
+// For a document that is stored as plain text.
+std::int64_t document_checksum(const PutDocument& document);
+
 }  // namespace berth

@@ -112,7 +112,7 @@ class TableWriter {
   }
   void write_other(const PutDocument& change) {
     const auto text = change.text ? std::optional<std::string_view>(*change.text) : std::nullopt;
-    sql_.run("REPLACE INTO documents VALUES (?, ?, ?)", change.kind, change.key, text);
+    sql_.run("REPLACE INTO documents VALUES (?, ?, ?, ?)", change.kind, change.key, text, document_checksum(change));
   }
   void write_other(const DropDocument& change) {
     sql_.run("DELETE FROM documents WHERE kind = ? AND key = ?", change.kind, change.key);

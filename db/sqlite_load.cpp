@@ -2,8 +2,10 @@
 
 #include <map>
 
+#include "core/text.h"
 #include "db/assembly.h"
 #include "db/change_codec.h"
+#include "db/sqlite_schema.h"
 
 namespace berth::db {
 namespace {
@@ -112,6 +114,20 @@ std::vector<Cow<Consumer>> read_consumers(Connection& connection, const NetChang
   return consumers;
 }
 
+// The service parses these only later, when it is too late to leave a damaged file as it was.
+void add_documents(Connection& connection, Fleet& fleet) {
+  const char* sql = format_of(connection) == 1 ? "SELECT kind, key, text, NULL FROM documents"
+                                               : "SELECT kind, key, text, checksum FROM documents";
+  for (Rows rows = connection.query(sql); rows.next();) {
+    const PutDocument document{rows.text(0), rows.text(1), rows.is_null(2) ? Cow<std::string>() : Cow(rows.text(2))};
+    if (!rows.is_null(3) && rows.integer(3) != document_checksum(document)) {
+      fail(Fault::kUnavailable, "the checksum of document {} of kind {} is wrong", quote(document.key),
+           quote(document.kind));
+    }
+    fleet.apply(document);
+  }
+}
+
 void add_others(Connection& connection, Fleet& fleet) {
   for (Rows rows = connection.query("SELECT * FROM names"); rows.next();) {
     const auto kind = rows.bytes(0) == describe(NameKind::kTrait) ? NameKind::kTrait : NameKind::kResourceClass;
@@ -128,9 +144,6 @@ void add_others(Connection& connection, Fleet& fleet) {
     declared.qoe_curve = decode_part<std::vector<QoePoint>>(rows.bytes(3));
     fleet.apply(PutClass{Cow(std::move(declared))});
   }
-  for (Rows rows = connection.query("SELECT * FROM documents"); rows.next();) {
-    fleet.apply(PutDocument{rows.text(0), rows.text(1), rows.is_null(2) ? Cow<std::string>() : Cow(rows.text(2))});
-  }
   OwnedRows metadata(connection, "SELECT * FROM aggregate_metadata ORDER BY aggregate, position");
   for (Rows rows = connection.query("SELECT * FROM aggregates ORDER BY uuid"); rows.next();) {
     Aggregate aggregate{.uuid = rows.uuid(0), .serial = rows.integer(1)};
@@ -146,6 +159,7 @@ Fleet load_fleet(Connection& connection) {
   const NetChanges journal = read_journal(connection);
   Fleet fleet;
   add_others(connection, fleet);
+  add_documents(connection, fleet);
   for (const auto& change : journal.others) fleet.apply(change);
   auto providers = read_providers(connection);
   apply_provider_changes(providers, journal);

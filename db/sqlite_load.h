@@ -1,4 +1,4 @@
-// Builds a fleet from the plain tables and the journal, without writing.
+// Builds a fleet from the plain tables and the journal, without writing. It reads every format so far.
 #pragma once
 
 #include "core/fleet.h"

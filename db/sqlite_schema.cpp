@@ -69,7 +69,9 @@ SELECT CASE name WHEN '' THEN uuid ELSE name END AS name, uuid, class, project,
   (SELECT sum(amount) FROM allocations WHERE consumer = c.uuid AND resource = 'DISK_GB') AS disk_gb,
   move IS NOT NULL AS moving
 FROM consumers c;
-)sql"};
+)sql",
+                                 // Documents from format 1 have none until they are written again.
+                                 "ALTER TABLE documents ADD COLUMN checksum INTEGER"};
 
 }  // namespace
 

@@ -67,7 +67,7 @@ std::optional<Fleet> vet_file(const std::string& file, const std::string& vfs) {
   });
   std::optional<Fleet> fleet;
   try {
-    if (format_of(reader) == latest_format()) fleet = load_unvetted_fleet(reader);
+    if (format_of(reader) > 0) fleet = load_unvetted_fleet(reader);
   } catch (const std::exception&) {
     check.get();  // Its complaint names the cause.
     throw;

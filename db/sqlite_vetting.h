@@ -17,7 +17,7 @@ void check_pages(Connection& reader, const char* pragma);
 // Like `load_fleet`, with a remedy in its errors.
 Fleet load_unvetted_fleet(Connection& reader);
 
-// Checks all of the file, and throws Error if it is unsound. Returns its fleet if its format is the latest.
+// Checks all of the file, and throws Error if it is unsound. Returns its fleet, unless the file is empty.
 std::optional<Fleet> vet_file(const std::string& file, const std::string& vfs = {});
 
 }  // namespace berth::db

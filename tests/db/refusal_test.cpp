@@ -120,7 +120,10 @@ TEST_F(Refusal, ButNotALogWhoseLastCommitIsTorn) {
 
 TEST_F(Refusal, RowsThatMakeNoLedger) {
   const std::pair<const char*, const char*> cases[] = {
-      {"PRAGMA user_version = 2", "newer berth"},
+      {"PRAGMA user_version = 3", "newer berth"},
+      {"UPDATE documents SET text = text || ' '", "checksum of document"},
+      {"UPDATE documents SET key = key || 'x'", "checksum of document"},
+      {"UPDATE documents SET kind = kind || 'x'", "checksum of document"},
       {"INSERT INTO journal VALUES (1, 1, 'this is no change')", "checksum"},
       {"UPDATE providers SET parent = uuid WHERE name = '007'", "parent of provider 007"},
       {"UPDATE allocations SET provider = consumer", "has no provider"},

@@ -64,6 +64,12 @@ class Database(unittest.TestCase):
         self.edit_and_crash("INSERT INTO journal VALUES (99, 1, 'this is no change')")
         self.expect_refusal("corrupt: .*checksum.*copy a backup there")
 
+    def test_with_a_garbled_plan(self):
+        self.log.unlink()
+        shutil.copyfile(FIXTURES / "ledger/format2.sqlite", self.file)
+        self.edit_and_crash("UPDATE documents SET text = substr(text, 2) WHERE kind = 'plan'")
+        self.expect_refusal("corrupt: the checksum of document .*plan.*copy a backup there")
+
     def test_of_a_newer_format(self):
         self.edit_and_crash("PRAGMA user_version = 1000")
         self.expect_refusal("a newer berth wrote it .format 1000.*Run that berth")
