@@ -1,6 +1,7 @@
 // Sends each placement the pessimistic or the optimistic way, as [scheduler] says, and trains Boost's models.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 
 #include "models/selector/selector.h"
@@ -11,6 +12,11 @@
 #include "service/ticker.h"
 
 namespace berth {
+
+// How many rankings can run at once without taking the writer's core.
+constexpr unsigned parallel_rankings(unsigned threads, unsigned cores) {
+  return std::min(threads, std::max(cores, 2U) - 1);
+}
 
 // Safe on any thread.
 class Arbiter {

@@ -1,3 +1,4 @@
+#include <thread>
 #include <utility>
 
 #include "service/concurrency/arbiter.h"
@@ -17,9 +18,10 @@ Arbiter::Attempt::Attempt(Arbiter& arbiter, const Config& config, const Fleet& s
     way_ = presence_.ticket->way;
   }
   if (way_ == Way::kOptimistic) {
+    static const unsigned kCores = std::thread::hardware_concurrency();
     const Stopwatch ranking;
     shortlist_ = draw_shortlist(snapshot, chain, workload_, explained, presence_.rivals);
-    course_.blocking_seconds = ranking.seconds() / config.server.threads;
+    course_.blocking_seconds = ranking.seconds() / parallel_rankings(config.server.threads, kCores);
   }
   queued_ = {};
 }

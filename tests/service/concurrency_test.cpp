@@ -108,6 +108,14 @@ TEST_F(ArbiterTest, AFailedOrUnfitSelectorLeavesTheWayInForce) {
   EXPECT_EQ(way_after(models_preferring(Way::kPessimistic, 0.9)), Way::kPessimistic);
 }
 
+TEST(ParallelRankings, LeaveTheWriterACore) {
+  EXPECT_EQ(parallel_rankings(2, 2), 1U);
+  EXPECT_EQ(parallel_rankings(64, 8), 7U);
+  EXPECT_EQ(parallel_rankings(4, 16), 4U);
+  EXPECT_EQ(parallel_rankings(4, 1), 1U);
+  EXPECT_EQ(parallel_rankings(4, 0), 1U);  // The count of cores is unknown.
+}
+
 TEST(Selector, LearnsWhichWaySuitsAJobFromBoundedHistory) {
   Selector selector;
   for (int job = 0; job < 2000; ++job) {
