@@ -68,6 +68,8 @@ def soak(folder: str, seconds: float, rate: float) -> list[tuple[bool, str]]:
     samples: list[Sample] = []
     with serving_in(folder, CONFIG) as (port, pid), closing(Traffic(port)) as traffic:
         began = due = time.monotonic()
+        traffic.requests = 0
+        server_cpu, client_cpu = cpu_seconds(pid), time.process_time()
         while len(samples) < SAMPLES:
             traffic.round()
             # Time that was lost is not made up for in a burst.
@@ -80,8 +82,9 @@ def soak(folder: str, seconds: float, rate: float) -> list[tuple[bool, str]]:
                 print(f"{elapsed:8.0f}{traffic.requests:10}",
                       *(f"{value:{len(name)}.1f}" for name, value in samples[-1].items()), sep="  ", flush=True)
         traffic.check_ledger()
-        print(f"{traffic.requests / elapsed:.0f} requests a second; cores used: {cpu_seconds(pid) / elapsed:.2f} by "
-              f"the server, {time.process_time() / elapsed:.2f} by the client")
+        server_cpu, client_cpu = cpu_seconds(pid) - server_cpu, time.process_time() - client_cpu
+        print(f"{traffic.requests / elapsed:.0f} requests a second; cores used: {server_cpu / elapsed:.2f} by "
+              f"the server, {client_cpu / elapsed:.2f} by the client")
         # AddressSanitizer holds freed memory back on purpose.
         is_sanitized = "libasan" in Path(f"/proc/{pid}/maps").read_text()
         slack = {name: allowed for name, allowed in SLACK.items() if name != "resident_mib" or not is_sanitized}

@@ -9,6 +9,8 @@ from collections import deque
 from typing import Any
 
 NODES, WORKLOADS, CLAIMS, PROVIDERS = 60, 300, 30, 10
+# The last to be used is the one that deletes a provider. One is added every fifth round.
+ROUNDS_TO_USE_EVERY_ROUTE = 5 * PROVIDERS + 1
 CLASSES = ["web", "db", "batch", "cache"]
 PLACEMENT = {"openstack-api-version": "placement 1.39", "content-type": "application/json"}
 # Short memories, so that even a short run sees series, records and cool-downs end.
@@ -45,6 +47,9 @@ class Traffic:
             self._add_node()
         while len(self._workloads) < WORKLOADS:
             self._place_batch()
+        # A route's metrics appear at its first use, which must not pass for growth however slow the machine is.
+        for _ in range(ROUNDS_TO_USE_EVERY_ROUTE):
+            self.round()
 
     def close(self) -> None:
         self._http.close()

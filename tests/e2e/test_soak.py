@@ -1,8 +1,11 @@
 """The soak in short, and its verdict on runs that should fail."""
 import importlib
+import re
 import subprocess
 import sys
 import unittest
+from contextlib import closing
+from tempfile import TemporaryDirectory
 
 from server import ROOT
 
@@ -14,6 +17,17 @@ class Soak(unittest.TestCase):
     def test_a_short_run(self):
         done = subprocess.run([sys.executable, "-B", soak.__file__, "--seconds", "10"], capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def test_every_route_is_used_before_the_first_sample(self):
+        def routes(traffic):
+            return set(re.findall(rb'method="[^"]*",route="[^"]*"', traffic.call("GET", "/metrics", 200)))
+        with TemporaryDirectory() as folder, soak.serving_in(folder, soak.CONFIG) as (port, _):
+            with closing(soak.Traffic(port)) as traffic:
+                at_first = routes(traffic)
+                for _ in range(40):
+                    traffic.round()
+                self.assertGreater(len(at_first), 20)
+                self.assertEqual(routes(traffic), at_first)
 
     def test_growth_fails_and_a_warm_up_does_not(self):
         def failures(name, value_at):
