@@ -59,6 +59,7 @@ find_package(yaml-cpp REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_library(LIBSVM svm REQUIRED)
 find_library(XGBOOST xgboost REQUIRED)
+find_library(ZSTD zstd REQUIRED)
 
 # A plugin from a shared object must have been compiled against these very headers.
 file(GLOB plugin_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.h)
@@ -100,7 +101,7 @@ function(berth_library folder)
 endfunction()
 
 berth_library(core fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-berth_library(models berth_core Boost::headers Eigen3::Eigen ${LIBSVM} ${XGBOOST})
+berth_library(models berth_core Boost::headers Eigen3::Eigen ${LIBSVM} ${XGBOOST} ${ZSTD})
 berth_library(filters berth_models)
 berth_library(weighers berth_models)
 berth_library(service berth_models spdlog::spdlog prometheus-cpp::core yaml-cpp)

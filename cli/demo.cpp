@@ -2,6 +2,7 @@
 
 #include "api/application.h"
 #include "cli/commands.h"
+#include "cli/demo_dense_fleet.h"
 #include "cli/demo_fleet.h"
 #include "cli/signals.h"
 
@@ -19,14 +20,20 @@ trigger_spacing = 60
 }  // namespace
 
 int demo(const DemoOptions& options) {
-  print_example_layouts();
-  if (options.no_serve) return 0;
-  std::fflush(stdout);
-  const Signals signals;
+  if (!options.print.empty()) {
+    const auto [hosts, vms, history] = make_dense_fleet();
+    fmt::print("{}", options.print == "hosts" ? hosts : options.print == "vms" ? vms : history);
+    return 0;
+  }
   set_log_level(LogLevel::kWarning);
   Settings settings;
   settings.add_text(kDemoSettings, "the demo's settings");
   Config config = read_config(std::move(settings));
+  print_first_day(config);
+  print_example_layouts();
+  if (options.no_serve) return 0;
+  std::fflush(stdout);
+  const Signals signals;
   if (!options.listen.empty()) config.server.listen = parse_endpoint(options.listen);
   if (!http::is_loopback(config.server.listen.host))
     invalid("--listen: the demo asks for no token, so it serves loopback only; try 127.0.0.1:8778");

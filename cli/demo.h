@@ -1,7 +1,9 @@
-// `berth demo`: a comparison of layouts, and then an example fleet to look at.
+// `berth demo`: a first day with no classes, a comparison of layouts with them, and then an example fleet to look at.
 #pragma once
 
 #include <string>
+
+#include "service/config/config.h"
 
 namespace berth::cli {
 
@@ -9,9 +11,11 @@ struct DemoOptions {
   std::string listen;
   int nodes = 120;
   bool no_serve = false;
+  std::string print;  // One of the first day's files, instead of all else.
 };
 
 int demo(const DemoOptions& options);
+void print_first_day(Config config);
 void print_example_layouts();
 
 }  // namespace berth::cli

@@ -65,7 +65,7 @@ void print_example_layouts() {
       for (const auto& workload : workloads) schedule(transaction, config.chain(chain), workload);
     };
   };
-  fmt::print("Eight workloads on three nodes, with the slowdown matrix of Orzechowski (2017).\n\n");
+  fmt::print("With classes: eight workloads on three nodes, and the slowdown matrix of Orzechowski (2017).\n\n");
   fmt::print("{:<26}{:<14}{:<14}{:<14}mean λ  mean slowdown\n", "", nodes[0].name, nodes[1].name, nodes[2].name);
   show("balanced by load", [&](Transaction& transaction) {
     for (std::size_t at = 0; at < workloads.size(); ++at)

@@ -91,11 +91,13 @@ class CommandLine {
     with_database(command(app_, "serve", "Run the service", [this] { return serve(sources_); }))
         .add_option("--listen", sources_.listen, "Where to listen (default: 127.0.0.1:8778)")
         ->type_name("HOST:PORT");
-    auto& example = command(app_, "demo", "Compare layouts of the example, then serve a made-up fleet's dashboard",
+    auto& example = command(app_, "demo", "Plan for a made-up fleet from its history, then serve a dashboard",
                             [this] { return demo(demo_); });
     example.add_option("--listen", demo_.listen, "Where to listen (default: 127.0.0.1:8778)")->type_name("HOST:PORT");
     example.add_option("--nodes", demo_.nodes, "The fleet's size (default: 120)")->check(CLI::Range(1, 100'000));
-    example.add_flag("--no-serve", demo_.no_serve, "Only print the comparison");
+    example.add_flag("--no-serve", demo_.no_serve, "Only print the plan and the comparison");
+    example.add_option("--print", demo_.print, "Only print a file of the dense fleet, to send to a server")
+        ->check(CLI::IsMember({"hosts", "vms", "history"}));
     with_config(command(app_, "plugins", "List the filters and weighers", [this] { return list_plugins(sources_); }));
     command(app_, "check-config", "Check configuration files without serving",
             [this] { return check_config(sources_); })

@@ -91,6 +91,11 @@ ClassSlot Fleet::slot_of(const Symbol& workload_class, const std::optional<Level
   return static_cast<ClassSlot>(std::ranges::find_if(*census_, runs) - census_->begin());
 }
 
+ClassSlot Fleet::slot_of(const Consumer& consumer) const {
+  const bool is_plain = in_plain_slots_.find(consumer.uuid) != nullptr;
+  return slot_of(consumer.workload_class, is_plain ? std::nullopt : consumer.measured_levels);
+}
+
 const Fleet::Documents& Fleet::documents(std::string_view kind) const {
   static const Documents none;
   const auto* found = documents_.find(kind);

@@ -11,6 +11,10 @@
 
 namespace berth {
 
+// Each decision's work grows with the census. Once it is this long, a workload whose measured levels have no slot yet
+// counts in the plain slot of its class; its Tenant still has its own levels.
+inline constexpr std::size_t kMostSlotsWithLevels = 1024;
+
 // A class that runs in the fleet. Workloads with no class count as one more, with the empty name.
 struct CensusEntry {
   Symbol name;
@@ -78,9 +82,7 @@ class Fleet {
   [[nodiscard]] std::span<const CensusEntry> census() const { return *census_; }
   // `census().size()` if no workload of the class runs.
   [[nodiscard]] ClassSlot slot_of(const Symbol& workload_class, const std::optional<Levels>& measured = {}) const;
-  [[nodiscard]] ClassSlot slot_of(const Consumer& consumer) const {
-    return slot_of(consumer.workload_class, consumer.measured_levels);
-  }
+  [[nodiscard]] ClassSlot slot_of(const Consumer& consumer) const;
   [[nodiscard]] const Levels* levels_of(const Workload& workload) const {
     return levels_in_force(workload.measured_levels, declared_class(workload.workload_class));
   }
@@ -101,6 +103,17 @@ class Fleet {
 
   // The share of a resource's capacity that is in use, over all nodes.
   [[nodiscard]] double fill(const Symbol& resource) const;
+
+  // Demand is derived from samples, and is gone once the ledger is read back. Null while there are none.
+  [[nodiscard]] const TypicalDemand* typical_demand() const { return typical_demand_.get(); }
+  // Its own, or else that of workloads like it.
+  [[nodiscard]] Cow<DemandForecast> forecast_of(const Workload& workload) const;
+  // One outlasts its consumer, so that it follows a workload that is taken off one node and put on another.
+  [[nodiscard]] const PersistentMap<Uuid, Cow<DemandForecast>>& forecasts() const { return forecasts_; }
+  // These two reach a node's residents at its next `renew_demand`. A null forecast withdraws one.
+  void set_forecast(const Uuid& workload, Cow<DemandForecast> forecast);
+  void set_typical_demand(Cow<TypicalDemand> typical);
+  void renew_demand(NodeId id, NodeEvidence evidence);
 
   // Keeps the indexes and columns true. It trusts the change: the ledger's rules are the transaction's job.
   void apply(const Change& change);
@@ -137,6 +150,9 @@ class Fleet {
   // The part of `count` that changes nodes. Adds to `trees` those whose columns are now out of date.
   void count_on_nodes(const Cow<Consumer>& consumer, ClassSlot slot, int sign, std::vector<NodeId>& trees);
   void refresh_use(std::span<const NodeId> trees);
+  void refresh_facts(NodeId id);
+  void count_tenant(Node& node, const Consumer& consumer, const Cohort& change);
+  void refresh_demand(NodeId id);
   void index(const Cow<Consumer>& consumer);
   ClassSlot count_class(const Consumer& consumer, int sign);
   void redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared);
@@ -159,6 +175,9 @@ class Fleet {
   PersistentMap<Uuid, Cow<Aggregate>> aggregates_;
   PersistentMap<std::string, Documents> documents_;
   Cow<std::vector<CensusEntry>> census_{std::vector<CensusEntry>()};
+  PersistentMap<Uuid, std::monostate> in_plain_slots_;  // Despite their measured levels.
+  Cow<TypicalDemand> typical_demand_;
+  PersistentMap<Uuid, Cow<DemandForecast>> forecasts_;
 };
 
 }  // namespace berth

@@ -81,7 +81,7 @@ void Fleet::attach(Cow<Provider> provider) {
   count_sharing(*provider, 1);
   recount_use(provider, node(id));
   edit_node(id).providers.push_back(std::move(provider));
-  edit_page(id).refresh_facts(id % kPageRows);
+  refresh_facts(id);
 }
 
 void Fleet::detach(const Uuid& provider) {
@@ -97,7 +97,7 @@ void Fleet::detach(const Uuid& provider) {
     free_ids_.set(id, {});
     ++nodes_removed_;
   }
-  edit_page(id).refresh_facts(id % kPageRows);
+  refresh_facts(id);
 }
 
 // Lifts the subtree and the old tree's consumers out, then puts them back, so that every count follows by itself.
@@ -133,7 +133,7 @@ void Fleet::perform(const PutProvider& change) {
   count_sharing(*next, 1);
   recount_use(next, node(id));
   *position_of(edit_node(id).providers, next->uuid) = next;
-  edit_page(id).refresh_facts(id % kPageRows);
+  refresh_facts(id);
 }
 
 void Fleet::perform(const TouchProvider& change) {
@@ -148,12 +148,21 @@ ClassSlot Fleet::count_class(const Consumer& consumer, int sign) {
   ClassSlot slot = slot_of(consumer);
   auto& census = census_.edit();
   if (slot == census.size()) {
-    slot = static_cast<ClassSlot>(std::ranges::find(census, 0, &CensusEntry::count) - census.begin());
-    if (slot == census.size()) census.emplace_back();
-    const auto* declared = classes_.find(consumer.workload_class);
-    census[slot] = {consumer.workload_class, declared != nullptr ? *declared : Cow<WorkloadClass>(), 0,
-                    consumer.measured_levels};
+    const auto free = static_cast<ClassSlot>(std::ranges::find(census, 0, &CensusEntry::count) - census.begin());
+    const bool is_plain = consumer.measured_levels && free >= kMostSlotsWithLevels;
+    if (is_plain) {
+      in_plain_slots_.set(consumer.uuid, {});
+      slot = slot_of(consumer);
+    }
+    if (slot == census.size()) {
+      slot = free;
+      if (slot == census.size()) census.emplace_back();
+      const auto* declared = classes_.find(consumer.workload_class);
+      census[slot] = {consumer.workload_class, declared != nullptr ? *declared : Cow<WorkloadClass>(), 0,
+                      is_plain ? std::nullopt : consumer.measured_levels};
+    }
   }
+  if (sign < 0) in_plain_slots_.erase(consumer.uuid);
   census[slot].count += sign;
   if (census[slot].count == 0) census[slot] = {};
   while (!census.empty() && census.back().count == 0) census.pop_back();
@@ -176,12 +185,26 @@ void Fleet::count_on_nodes(const Cow<Consumer>& consumer, ClassSlot slot, int si
     if (found != inventories.end()) found->used += sign * allocation.amount;
   }
   for (const auto& home : residences(*consumer)) {
-    count_cohort(edit_node(home.node).cohorts, {slot, home.vcpus, consumer->constraints().limits, sign});
+    Node& node = edit_node(home.node);
+    const Cohort change{slot, home.vcpus, consumer->constraints().limits, sign};
+    count_cohort(node.cohorts, change);
+    if (node.demand) count_tenant(node, *consumer, change);
   }
 }
 
 void Fleet::refresh_use(std::span<const NodeId> trees) {
-  for (const NodeId id : trees) edit_page(id).refresh_use(id % kPageRows);
+  for (const NodeId id : trees) {
+    edit_page(id).refresh_use(id % kPageRows);
+    refresh_demand(id);
+  }
+}
+
+// The background load is a share of the cores, which may have changed.
+void Fleet::refresh_facts(NodeId id) {
+  edit_page(id).refresh_facts(id % kPageRows);
+  const Node* node = page_of(id).node(id % kPageRows);
+  if (node == nullptr) return refresh_demand(id);
+  renew_demand(id, node->demand ? node->demand->evidence : NodeEvidence());
 }
 
 void Fleet::count(const Cow<Consumer>& consumer, int sign) {

@@ -5,23 +5,13 @@
 #include <vector>
 
 #include "core/memo.h"
+#include "core/node_demand.h"
 #include "core/persistent_map.h"
-#include "core/workload.h"
 
 namespace berth {
 
 // A node's place in the fleet's pages. It lasts as long as the node does, in this process.
 using NodeId = std::uint32_t;
-// A class's place in the fleet's census. It lasts while any workload of the class runs.
-using ClassSlot = std::uint32_t;
-
-// Residents that no prediction can tell apart.
-struct Cohort {
-  ClassSlot slot = 0;
-  std::int64_t vcpus = 1;  // Of each.
-  Limits limits;
-  std::int64_t count = 0;
-};
 
 struct Node {
   NodeId id = 0;
@@ -29,6 +19,7 @@ struct Node {
   PersistentMap<Uuid, Cow<Consumer>> consumers;  // All that hold something here, even if they run elsewhere.
   std::vector<Cohort> cohorts;                   // The workloads that run here.
   Memo summary;                                  // Its providers, as a reply to a query for candidates shows them.
+  Cow<NodeDemand> demand;                        // Null until the fleet has samples.
 
   [[nodiscard]] const Provider& root() const { return *providers.front(); }
   [[nodiscard]] const Provider* provider(const Uuid& uuid) const {
@@ -41,5 +32,9 @@ struct Node {
     return count;
   }
 };
+
+// The physical cores that workloads share, whatever the allocation ratio, and the CPUs that a consumer has on them.
+float shared_cores(const Node& node);
+float shared_cpus(const Node& node, const Consumer& consumer);
 
 }  // namespace berth

@@ -21,6 +21,16 @@ struct ResourceColumns {
   Column<float> capacity{};
 };
 
+// Enough of each NodeDemand to bound what a newcomer would add to the wait.
+struct DemandColumns {
+  RowSet measured;
+  Column<float> per_core{};
+  Column<float> load{};           // The share of the cores that is wanted, on average.
+  Column<float> spare_threads{};  // With up to this many more, nothing can wait.
+  Column<float> wait_per_core{};
+  Column<float> wait_per_variance{};
+};
+
 class NodePage {
  public:
   // Null for a row that holds no node.
@@ -50,6 +60,8 @@ class NodePage {
   [[nodiscard]] const ClassMix& residents() const { return residents_; }
   // Nodes with a resident that has limits of its own.
   [[nodiscard]] const RowSet& guarded() const { return guarded_; }
+  // Null until the fleet has samples.
+  [[nodiscard]] const DemandColumns* demand() const { return demand_.get(); }
 
  private:
   friend class Fleet;
@@ -80,6 +92,7 @@ class NodePage {
   std::vector<ResourceColumns> resources_;
   ClassMix residents_;
   RowSet guarded_;
+  Cow<DemandColumns> demand_;
   Column<float> resident_counts_{};
 };
 

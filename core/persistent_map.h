@@ -17,6 +17,8 @@ class PersistentMap {
  public:
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] bool empty() const { return size_ == 0; }
+  // Whether neither has changed since one was copied from the other.
+  [[nodiscard]] bool is_copy_of(const PersistentMap& other) const { return root_.get() == other.root_.get(); }
 
   template <typename Probe>
   [[nodiscard]] const Value* find(const Probe& key) const {

@@ -16,6 +16,7 @@
 #include "core/error.h"
 #include "core/fleet.h"
 #include "core/options.h"
+#include "core/slowdown_source.h"
 
 namespace berth {
 
@@ -26,10 +27,12 @@ struct Question {
   const DegradationIndexes& indexes;
   // A new placement, which later arrivals will join; false when a layout is being improved.
   bool arriving = true;
-  // The chain's weighers, so that two of them need not charge for the same harm.
+  // The names of the chain's weighers.
   std::span<const std::string> weighers;
   // Where the workload runs now, if a move is being weighed.
   std::optional<NodeId> home;
+  // What the chain's weighers charge for, so that two of them never charge for the same harm.
+  SlowdownSources charged;
 
   [[nodiscard]] bool is_weighed_by(std::string_view name) const {
     return std::ranges::find(weighers, name) != weighers.end();
@@ -67,6 +70,10 @@ struct Weighing {
   // Receives the chain's multiplier in every row, and changes it for nodes that have their own.
   PageFunction multiplier;
   NoteFunction note;
+  // Optional, for a cost that is slow to work out: a quick lower bound, and what one node costs beyond its bound.
+  // A scan then asks for `beyond_bound` only where a node could still win. The two must add up to `cost`.
+  PageFunction bound;
+  std::function<float(const NodePage& page, std::size_t row)> beyond_bound;
 };
 
 class Filter {
@@ -83,6 +90,8 @@ class Weigher {
   [[nodiscard]] virtual Weighing prepare(const Question& question) const = 0;
   // Whether the rule is defined by the order of arrival, so that a batch must not be rearranged to lower its costs.
   [[nodiscard]] virtual bool follows_arrival_order() const { return false; }
+  // The source of slowdown that it charges for, if any.
+  [[nodiscard]] virtual SlowdownSource charges() const { return SlowdownSource::kUnknown; }
 };
 
 template <typename Kind>

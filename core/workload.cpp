@@ -9,6 +9,17 @@ std::int64_t cpus_in(const Symbol& resource, std::int64_t amount) {
   return resource == kMilliCpu ? (amount + 999) / 1000 : 0;
 }
 
+float shared_cpus_in(const Symbol& resource, std::int64_t amount) {
+  if (resource == kVcpu) return static_cast<float>(amount);
+  return resource == kMilliCpu ? static_cast<float>(amount) / 1000 : 0;
+}
+
+float Workload::shared_cpus() const {
+  float cpus = 0;
+  for (const auto& [resource, amount] : resources) cpus += shared_cpus_in(resource, amount);
+  return cpus;
+}
+
 std::int64_t Workload::amount(const Symbol& resource) const {
   const auto found = std::ranges::find(resources, resource, &Amount::resource);
   return found == resources.end() ? 0 : found->amount;
@@ -35,7 +46,8 @@ Workload Consumer::workload() const {
           .resources = sum_by_resource(move ? move->source : allocations),
           .constraints = constraints(),
           .project = project,
-          .measured_levels = measured_levels};
+          .measured_levels = measured_levels,
+          .uuid = uuid};
 }
 
 std::vector<Amount> sum_by_resource(std::span<const Allocation> allocations) {

@@ -60,10 +60,12 @@ struct Workload {
   Constraints constraints;
   Symbol project;
   std::optional<Levels> measured_levels;
+  Uuid uuid;  // Nil unless it runs already, and so may have a forecast of its own.
 
   [[nodiscard]] std::int64_t amount(const Symbol& resource) const;
   // Its size as a neighbour: its CPUs of any kind, and at least 1.
   [[nodiscard]] std::int64_t vcpus() const;
+  [[nodiscard]] float shared_cpus() const;
 
   bool operator==(const Workload&) const = default;
 };
@@ -112,5 +114,7 @@ std::vector<Amount> sum_by_resource(std::span<const Allocation> allocations);
 
 // The CPUs that an amount stands for; 0 for any other resource.
 std::int64_t cpus_in(const Symbol& resource, std::int64_t amount);
+// The same for CPUs that take turns on a node's cores, which dedicated ones do not.
+float shared_cpus_in(const Symbol& resource, std::int64_t amount);
 
 }  // namespace berth

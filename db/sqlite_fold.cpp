@@ -112,7 +112,12 @@ class TableWriter {
   }
   void write_other(const PutDocument& change) {
     const auto text = change.text ? std::optional<std::string_view>(*change.text) : std::nullopt;
-    sql_.run("REPLACE INTO documents VALUES (?, ?, ?, ?)", change.kind, change.key, text, document_checksum(change));
+    const auto write = [&](const auto& content) {
+      sql_.run("REPLACE INTO documents VALUES (?, ?, ?, ?)", change.kind, change.key, content,
+               document_checksum(change));
+    };
+    // SQLite's own tools cut text at a NUL.
+    text && text->find('\0') != std::string_view::npos ? write(Blob{*text}) : write(text);
   }
   void write_other(const DropDocument& change) {
     sql_.run("DELETE FROM documents WHERE kind = ? AND key = ?", change.kind, change.key);

@@ -1,6 +1,6 @@
 #include "core/plugin.h"
 #include "core/text.h"
-#include "models/forecast.h"
+#include "models/slowdown/model.h"
 
 namespace berth {
 namespace {
@@ -24,11 +24,11 @@ class SlowdownCheck {
       : question_(&question),
         chain_limit_(chain_limit),
         own_limit_(stricter(question.workload.constraints.limits.max_slowdown, chain_limit)),
-        forecast_(question) {}
+        model_(question) {}
 
   void miss(const NodePage& page, const Mask& open, Column<float>& out) {
     if (own_limit_ > 0) {
-      forecast_.for_page(page, out, [&](const PairTable& table, auto& excess) { table.add_suffered(page, excess); });
+      model_.find_excess(page, open, out);
       for (float& excess : out) excess = std::max((1 + excess) / own_limit_ - 1 - kRounding, 0.0F);
     }
     for_each_row(chain_limit_ > 0 ? ~RowSet() : page.guarded(), [&](std::size_t row) {
@@ -37,7 +37,7 @@ class SlowdownCheck {
   }
 
   std::string reason(const Node& node) {
-    const float own = forecast_.table_for(node).newcomer_slowdown(node);
+    const float own = model_.of_newcomer(node).value;
     const Breach breach = worst_for_residents(node);
     if (breach.overshoot <= 0 || (own_limit_ > 0 && own > own_limit_ * (1 + kRounding))) {
       return fmt::format("would slow the workload to {:.4g}, above its limit of {:.4g}", own, own_limit_);
@@ -49,22 +49,22 @@ class SlowdownCheck {
  private:
   // A resident that is already past its limit bars only newcomers that make it worse.
   Breach worst_for_residents(const Node& node) {
-    const PairTable& table = forecast_.table_for(node);
     Breach worst;
-    for (const auto& cohort : node.cohorts) {
-      const float limit = stricter(cohort.limits.max_slowdown, chain_limit_);
-      if (limit <= 0) continue;
-      const auto [before, after] = table.resident_slowdown(node, cohort);
-      const float overshoot = (after / limit) - 1 - kRounding;
-      if (after > before && overshoot > worst.overshoot) worst = {overshoot, after, limit, cohort.slot};
-    }
+    for_each_occupant(node, [&](const Occupant& occupant) {
+      const float limit = stricter(occupant.cohort.limits.max_slowdown, chain_limit_);
+      if (limit <= 0) return;
+      const auto [before, after] = model_.shift_of(node, occupant);
+      const float overshoot = (after.value / limit) - 1 - kRounding;
+      if (after.value > before.value && overshoot > worst.overshoot)
+        worst = {overshoot, after.value, limit, occupant.cohort.slot};
+    });
     return worst;
   }
 
   const Question* question_;
   float chain_limit_;
   float own_limit_;
-  Forecast forecast_;
+  SlowdownModel model_;
 };
 
 class SlowdownLimit final : public Filter {
@@ -76,7 +76,7 @@ class SlowdownLimit final : public Filter {
     const auto is_guarded = [](const Cow<NodePage>& page) { return page->guarded().any(); };
     const bool has_limits = limit_ > 0 || question.workload.constraints.limits.max_slowdown > 0 ||
                             std::ranges::any_of(question.fleet.pages(), is_guarded);
-    if (!has_limits || !knows_of_interference(question.fleet)) return {};
+    if (!has_limits || !knows_of_slowdown(question.fleet)) return {};
     const auto check = std::make_shared<SlowdownCheck>(question, limit_);
     return {std::bind_front(&SlowdownCheck::miss, check), std::bind_front(&SlowdownCheck::reason, check)};
   }

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "core/plugin.h"
-#include "models/contention.h"
-#include "models/forecast.h"
+#include "models/slowdown/contention.h"
+#include "models/slowdown/model.h"
 
 namespace berth {
 namespace {
@@ -15,10 +15,10 @@ PageFunction log_score(const Question& question, bool paper) {
     return [score = PaperScore(question.fleet, question.workload, question.indexes)](
                const NodePage& page, const Mask& /*open*/, Column<float>& out) { score.add_logarithm(page, out); };
   }
-  const Evidence levels_only{.matrix = false};
-  return [forecast = Forecast(question, {levels_only, levels_only})](const NodePage& page, const Mask& /*open*/,
-                                                                     Column<float>& out) mutable {
-    forecast.table_for(Symbol()).add_harm(page, out);
+  const Judges by_levels{{SlowdownSource::kLevels}, {SlowdownSource::kLevels}};
+  return [model = std::make_shared<SlowdownModel>(question, by_levels)](const NodePage& page, const Mask& open,
+                                                                        Column<float>& out) {
+    model->find_pair_harm(page, open, out);
     for (float& harm : out) harm = std::log1p(harm);
   };
 }

@@ -73,7 +73,7 @@ void LoadPicture::record(const Fleet& fleet, std::span<const Reading> readings) 
     const Node* node = fleet.tree_of(fresh.node);
     if (node == nullptr) continue;
     const Reading* last = reading(fleet, node->id);
-    if (last != nullptr && (fresh.time < last->time || is_same_sample(fresh, *last))) continue;
+    if (last != nullptr && (!fresh.replaces(*last) || is_same_sample(fresh, *last))) continue;
     readings_.set(*node, fresh);
     has_news = true;
   }

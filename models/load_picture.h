@@ -24,6 +24,9 @@ class LoadPicture {
     float pressure = NAN;  // Share of the time stalled; NaN if it reports none.
     float covered = 0;     // The claimed CPUs whose work the sample includes.
     float cores = 1;
+    bool is_misdated = false;  // It came from the future, and `time` is when it arrived.
+
+    [[nodiscard]] bool replaces(const Reading& other) const { return time >= other.time || other.is_misdated; }
   };
   struct Estimate {
     float cpu = 0;

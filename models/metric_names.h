@@ -7,6 +7,14 @@
 namespace berth {
 
 inline constexpr std::string_view kCpuMetric = "cpu";
+// Per cent of the CPUs' time in which a thread was ready but had no core, and per cent of the memory in use.
+inline constexpr std::string_view kCpuWaitMetric = "cpu_wait";
+inline constexpr std::string_view kMemoryMetric = "memory";
+
+// Of the three above. More threads may wait on a node than it has cores.
+constexpr float greatest_per_cent(std::string_view metric, bool is_of_node) {
+  return is_of_node && metric == kCpuWaitMetric ? 10'000 : 100;
+}
 
 // A workload's reported quality of experience.
 inline constexpr std::string_view kQoeMetric = "qoe";

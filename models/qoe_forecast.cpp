@@ -72,7 +72,7 @@ QoeForecast::QoeForecast(const Question& question)
       newcomer_(question.fleet, question.workload.workload_class,
                 question.fleet.declared_class(question.workload.workload_class)),
       newcomer_cpus_(cpus_asked(question.workload)),
-      forecast_(question) {
+      slowdown_(question) {
   by_slot_.reserve(question.fleet.census().size());
   for (const auto& entry : question.fleet.census())
     by_slot_.emplace_back(question.fleet, entry.name, entry.declared.get());
@@ -112,7 +112,7 @@ std::optional<QoeEffect> QoeForecast::on_newcomer(const Node& node) {
     effect.after = with_latest_claims(own, node, *predicted);
   } else if (!own.curve.empty()) {
     effect.source = QoeSource::kCurve;
-    effect.after = qoe_at(own.curve, forecast_.table_for(node).newcomer_slowdown(node));
+    effect.after = qoe_at(own.curve, slowdown_.of_newcomer(node).value);
   } else if (own.model != nullptr && own.model->predicted_nodes > 0) {
     // A guess is no reason to move anything off a silent node.
     if (question_->home == node.id) return std::nullopt;
@@ -125,15 +125,16 @@ std::optional<QoeEffect> QoeForecast::on_newcomer(const Node& node) {
   return effect;
 }
 
-std::optional<QoeEffect> QoeForecast::on_resident(const Node& node, const Cohort& cohort) {
+std::optional<QoeEffect> QoeForecast::on_resident(const Node& node, const Occupant& occupant) {
+  const Cohort& cohort = occupant.cohort;
   const Predictors& own = by_slot_[cohort.slot];
   const auto* predicted = prediction(own, node);
   if (predicted == nullptr && own.curve.empty()) return std::nullopt;
   QoeEffect effect{own.name, {own.declared, cohort.limits}, QoeSource::kCurve, false, static_cast<float>(cohort.count)};
   if (!own.curve.empty()) {
-    const auto slowdown = forecast_.table_for(node).resident_slowdown(node, cohort);
-    effect.before = qoe_at(own.curve, slowdown.before);
-    effect.after = qoe_at(own.curve, slowdown.after);
+    const auto slowdown = slowdown_.shift_of(node, occupant);
+    effect.before = qoe_at(own.curve, slowdown.before.value);
+    effect.after = qoe_at(own.curve, slowdown.after.value);
   }
   if (predicted != nullptr) {
     // The model knows the node as it is, and only the curve knows what this newcomer's class does.
@@ -150,9 +151,9 @@ std::optional<QoeEffect> QoeForecast::on_resident(const Node& node, const Cohort
 template <typename Visit>
 void QoeForecast::for_each_effect(const Node& node, Visit visit) {
   if (const auto effect = on_newcomer(node)) visit(*effect);
-  for (const auto& cohort : node.cohorts) {
-    if (const auto effect = on_resident(node, cohort)) visit(*effect);
-  }
+  for_each_occupant(node, [&](const Occupant& occupant) {
+    if (const auto effect = on_resident(node, occupant)) visit(*effect);
+  });
 }
 
 std::vector<QoeEffect> QoeForecast::effects(const Node& node) {

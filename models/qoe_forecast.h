@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "models/forecast.h"
 #include "models/qoe_outlook.h"
+#include "models/slowdown/model.h"
 
 namespace berth {
 
@@ -56,7 +56,7 @@ class QoeForecast {
 
   // Nothing if there is no way to tell.
   std::optional<QoeEffect> on_newcomer(const Node& node);
-  std::optional<QoeEffect> on_resident(const Node& node, const Cohort& cohort);
+  std::optional<QoeEffect> on_resident(const Node& node, const Occupant& occupant);
   std::vector<QoeEffect> effects(const Node& node);
   // How far this QoE is from the class's best, as on a five-point scale; 0 if the class has no curve or model.
   [[nodiscard]] float points_below_best(ClassSlot slot, float qoe) const;
@@ -89,7 +89,7 @@ class QoeForecast {
   Predictors newcomer_;
   std::vector<Predictors> by_slot_;
   float newcomer_cpus_;
-  Forecast forecast_;
+  SlowdownModel slowdown_;
   const NodePage* claimed_page_ = nullptr;
   Column<float> claimed_;
 };

@@ -48,7 +48,7 @@ install_missing() {
 install_build_packages() {
   install_missing g++ cmake ninja-build ccache lld libboost-dev libssl-dev libsqlite3-dev nlohmann-json3-dev \
     libfmt-dev libspdlog-dev prometheus-cpp-dev libcli11-dev libeigen3-dev libyaml-cpp-dev libsvm-dev libxgboost-dev \
-    libpq-dev libjemalloc-dev "$@"
+    libpq-dev libjemalloc-dev libzstd-dev "$@"
 }
 
 install_test_packages() {
@@ -60,7 +60,7 @@ install_test_packages() {
 # The real peers and clients that the kits in ../shared drive.
 install_kit_packages() {
   install_missing python3-gabbi python3-placement python3-nova python3-keystone python3-osc-placement \
-    python3-openstackclient python3-yaml
+    python3-openstackclient python3-yaml python3-scipy
   install_kubernetes
 }
 

@@ -1,7 +1,7 @@
 #include "service/moves.h"
 
 #include "core/text.h"
-#include "models/forecast.h"
+#include "models/slowdown/model.h"
 #include "service/registration.h"
 #include "service/scheduler/scheduler.h"
 

@@ -6,6 +6,7 @@
 #include "service/clock.h"
 #include "service/concurrency/arbiter.h"
 #include "service/history/historian.h"
+#include "service/learning/feedback.h"
 #include "service/moves.h"
 #include "service/profiling/profiler.h"
 #include "service/qoe/watch.h"
@@ -21,11 +22,14 @@ struct Service::Analysts {
                  &telemetry,
                  &service.rebalancer_,
                  [&service] { return service.config(); },
-                 &service.replicas_} {}
+                 &service.replicas_},
+        feedback(workshop, service.learning_, demand) {}
 
   TelemetryStore telemetry;
   Workshop workshop;
-  TelemetryIntake intake{workshop};
+  DemandTracker demand{workshop};
+  Feedback feedback;
+  TelemetryIntake intake{workshop, demand};
   Profiler profiler{workshop};
   Historian historian{workshop};
   QoeWatch qoe{workshop};
@@ -58,6 +62,8 @@ Service::~Service() { replicas_.set_receiver({}); }
 
 const TelemetryStore& Service::telemetry() { return analysts_->telemetry; }
 TelemetryIntake& Service::intake() { return analysts_->intake; }
+DemandTracker& Service::demand() { return analysts_->demand; }
+Feedback& Service::feedback() { return analysts_->feedback; }
 Profiler& Service::profiler() { return analysts_->profiler; }
 Historian& Service::historian() { return analysts_->historian; }
 

@@ -15,6 +15,8 @@
 namespace berth {
 
 class Arbiter;
+class DemandTracker;
+class Feedback;
 class Historian;
 class Profiler;
 class TelemetryIntake;
@@ -37,6 +39,8 @@ class Service {
   Learning& learning() { return learning_; }
   const TelemetryStore& telemetry();
   TelemetryIntake& intake();
+  DemandTracker& demand();
+  Feedback& feedback();
   Profiler& profiler();
   Historian& historian();
   Metrics& metrics() { return metrics_; }

@@ -9,26 +9,26 @@ Survey::Survey(const Fleet& fleet, const DegradationIndexes& indexes, const Tele
     : question_{fleet, nobody_, indexes},
       telemetry_(&telemetry),
       fresh_since_(fresh_since),
-      pairs_(fleet, indexes),
+      model_(fleet, indexes),
       qoe_(question_) {}
 
-Resident Survey::assess(const Node& node, const Consumer& workload, std::int64_t vcpus) {
+Resident Survey::assess(const Node& node, const Consumer& workload, const Residence& home) {
   const Fleet& fleet = question_.fleet;
-  Resident resident{&workload, {fleet.slot_of(workload), vcpus, workload.constraints().limits, 1}};
-  resident.slowdown = pairs_.table_for(node).resident_slowdown(node, resident.cohort).before;
-  resident.objective = {fleet.declared_class(workload.workload_class), resident.cohort.limits};
+  Resident resident{&workload, occupant_of(fleet, workload, home)};
+  resident.slowdown = model_.of_resident(node, resident.occupant);
+  resident.objective = {fleet.declared_class(workload.workload_class), workload.constraints().limits};
   // A report from before a move, or from its very second, speaks of another node.
   const double since = std::max(fresh_since_, static_cast<double>(workload.moved_at) + 1);
   if (const Series reports = telemetry_->series({SubjectKind::kQoe, workload.uuid}, since, 1); reports.rows() > 0) {
     resident.qoe = reports.values.back();
     resident.qoe_source = "report";
-  } else if (const auto effect = qoe_.on_resident(node, resident.cohort)) {
+  } else if (const auto effect = qoe_.on_resident(node, resident.occupant)) {
     resident.qoe = effect->before;
     resident.qoe_source = describe(effect->source);
   } else {
     return resident;
   }
-  resident.points_lost = qoe_.points_below_best(resident.cohort.slot, resident.qoe);
+  resident.points_lost = qoe_.points_below_best(resident.occupant.cohort.slot, resident.qoe);
   return resident;
 }
 
@@ -36,21 +36,18 @@ std::vector<Resident> Survey::residents(const Node& node) {
   std::vector<Resident> found;
   node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& workload) {
     for (const Residence& home : question_.fleet.residences(*workload)) {
-      if (home.node == node.id) found.push_back(assess(node, *workload, home.vcpus));
+      if (home.node == node.id) found.push_back(assess(node, *workload, home));
     }
   });
   return found;
 }
 
-float Survey::harm(const Node& node, const Cohort& sufferer, const Cohort& neighbour) {
-  const PairTable& table = pairs_.table_for(node);
-  return table.excess(sufferer.slot, neighbour.slot) * table.weight(neighbour.vcpus);
-}
-
-float Survey::inflicted(const Node& node, const Cohort& neighbour) {
+float Survey::inflicted(const Node& node, const Occupant& neighbour) {
   float sum = 0;
-  for (const Cohort& cohort : node.cohorts) sum += harm(node, cohort, neighbour) * static_cast<float>(cohort.count);
-  return sum - harm(node, neighbour, neighbour);
+  for_each_occupant(node, [&](const Occupant& each) {
+    sum += model_.harm(node, each, neighbour) * static_cast<float>(each.cohort.count);
+  });
+  return sum - model_.harm(node, neighbour, neighbour);
 }
 
 double fullest_share(const Node& node) {

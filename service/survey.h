@@ -2,15 +2,14 @@
 #pragma once
 
 #include "models/qoe_forecast.h"
-#include "service/planner/layout.h"
 #include "service/telemetry/store.h"
 
 namespace berth {
 
 struct Resident {
   const Consumer* workload = nullptr;
-  Cohort cohort;
-  float slowdown = 1;
+  Occupant occupant;
+  Slowdown slowdown;
   float qoe = NAN;  // Its last report, or else the prediction.
   std::string_view qoe_source;
   float points_lost = 0;  // Against its QoE alone, as on a five-point scale.
@@ -28,19 +27,18 @@ class Survey {
   Survey& operator=(const Survey&) = delete;
 
   std::vector<Resident> residents(const Node& node);
-  // What one workload of `neighbour` adds to the slowdown of one of `sufferer`.
-  float harm(const Node& node, const Cohort& sufferer, const Cohort& neighbour);
-  // What it adds to the slowdowns of all its neighbours together.
-  float inflicted(const Node& node, const Cohort& neighbour);
+  SlowdownModel& model() { return model_; }
+  // What one workload adds to the slowdowns of all its neighbours together.
+  float inflicted(const Node& node, const Occupant& neighbour);
 
  private:
-  Resident assess(const Node& node, const Consumer& workload, std::int64_t vcpus);
+  Resident assess(const Node& node, const Consumer& workload, const Residence& home);
 
   Workload nobody_;
   Question question_;
   const TelemetryStore* telemetry_;
   double fresh_since_;
-  HarmEstimate pairs_;
+  SlowdownModel model_;
   QoeForecast qoe_;
 };
 

@@ -1,6 +1,7 @@
 #include "service/transaction.h"
 
 #include <map>
+#include <unordered_set>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -119,10 +120,14 @@ void Transaction::check_identity(const Consumer& consumer) const {
     fail(Fault::kConflict, "There is already a workload named {}.", quote(consumer.name));
   }
   const auto census = fleet_->census();
-  if (census.size() >= kMaxRunningClasses && fleet_->slot_of(consumer) == census.size() &&
-      std::ranges::find(census, 0, &CensusEntry::count) == census.end()) {
-    fail(Fault::kConflict, "class: {} classes already run, which is the limit.", kMaxRunningClasses);
+  if (census.size() < kMaxRunningClasses) return;
+  std::unordered_set<std::uint32_t> running;
+  for (const auto& entry : census) {
+    if (entry.count > 0 && entry.name == consumer.workload_class) return;
+    if (entry.count > 0) running.insert(entry.name.id());
   }
+  if (running.size() >= kMaxRunningClasses)
+    fail(Fault::kConflict, "class: {} classes already run, which is the limit.", kMaxRunningClasses);
 }
 
 void Transaction::write_consumers(std::vector<Consumer> consumers) {

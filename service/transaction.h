@@ -29,6 +29,11 @@ class Transaction {
     has_derived_ = true;
     fleet_->apply(change);
   }
+  // The fleet itself, for setting its forecasts of demand, which are derived too.
+  Fleet& fleet_to_derive() {
+    has_derived_ = true;
+    return *fleet_;
+  }
   // Publishes a background job's result. It lasts as long as what is derived.
   template <typename T>
   void overlay(T value) {

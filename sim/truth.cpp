@@ -3,7 +3,7 @@
 #include "core/csv.h"
 #include "core/error.h"
 #include "core/text.h"
-#include "models/pair_table.h"
+#include "models/slowdown/model.h"
 #include "service/matrices.h"
 
 namespace berth::sim {
@@ -53,9 +53,8 @@ std::size_t Truth::add_triples(std::string_view csv) {
 std::vector<double> Truth::slowdowns(const Fleet& fleet, const Node& node) const {
   std::vector<double> result;
   if (!matrix_) {
-    const Workload nobody;
-    const PairTable table(fleet, nobody, fleet.matrix_for(node.root().type), indexes_, {});
-    for (const auto& cohort : node.cohorts) result.push_back(table.resident_slowdown(node, cohort).before);
+    SlowdownModel model(fleet, indexes_);
+    for (const auto& cohort : node.cohorts) result.push_back(model.of_resident(node, {cohort}).value);
     return result;
   }
   std::vector<std::size_t> rows;

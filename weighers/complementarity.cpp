@@ -1,6 +1,6 @@
 #include "core/plugin.h"
-#include "models/arrival_rebate.h"
-#include "models/forecast.h"
+#include "models/slowdown/arrival_rebate.h"
+#include "models/slowdown/model.h"
 
 namespace berth {
 namespace {
@@ -8,10 +8,10 @@ namespace {
 // Orzechowski (2017), Figure 4: the sum of the newcomer's slowdowns beside each resident, so an empty node wins.
 // A move is judged by the paper's measure of a whole layout, the sum of every λ, which counts each pair both ways.
 Weighing paper_rule(const Question& question) {
-  const Evidence matrix_only{.levels = false};
-  return {[forecast = Forecast(question, {matrix_only, matrix_only}), arriving = question.arriving](
-              const NodePage& page, const Mask& /*open*/, Column<float>& out) mutable {
-    forecast.for_page(page, out, [&](const PairTable& table, auto& excess) {
+  const Judges by_matrix{{SlowdownSource::kMatrix}, {SlowdownSource::kMatrix}};
+  return {[model = std::make_shared<SlowdownModel>(question, by_matrix), arriving = question.arriving](
+              const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+    model->for_each_table(page, out, [&](const PairTable& table, auto& excess) {
       arriving ? table.add_suffered(page, excess) : table.add_harm(page, excess);
     });
     add_scaled(out, page.resident_counts(), arriving ? 1 : 2);
@@ -27,28 +27,25 @@ class Complementarity final : public Weigher {
   [[nodiscard]] Weighing prepare(const Question& question) const override {
     if (paper_) return paper_rule(question);
     if (question.fleet.matrices().empty()) return {};
-    const Judges judges{.consulted = {.levels = question.is_weighed_by("interference")}, .charged = {.levels = false}};
-    const auto forecast = std::make_shared<Forecast>(question, judges);
-    Weighing weighing{[forecast](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
-      forecast->for_page(page, out, [&](const PairTable& table, auto& harm) { table.add_harm(page, harm); });
+    const auto model = SlowdownModel::charging(charges(), question);
+    Weighing weighing{[model](const NodePage& page, const Mask& open, Column<float>& out) {
+      model->find_pair_harm(page, open, out);
     }};
     if (rebate_ && question.arriving) {
-      const auto rebate = std::make_shared<ArrivalRebate>(question);
-      weighing.rebate = [forecast, rebate](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
-        forecast->for_page(page, out, [&](PairTable& table, auto& sum) {
-          table.add_pair_costs(page, rebate->per_resident(table), sum);
-        });
+      const SlowdownModel::Rebates rebates =
+          std::bind_front(&ArrivalRebate::per_resident, std::make_shared<ArrivalRebate>(question));
+      weighing.rebate = [model, rebates](const NodePage& page, const Mask& open, Column<float>& out) {
+        model->find_pair_rebate(page, open, out, rebates);
       };
-      weighing.net = [forecast, rebate](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
-        forecast->for_page(page, out, [&](PairTable& table, auto& sum) {
-          table.add_net_harm(page, rebate->per_resident(table), sum);
-        });
+      weighing.net = [model, rebates](const NodePage& page, const Mask& open, Column<float>& out) {
+        model->find_pair_harm(page, open, out, rebates);
       };
     }
     return weighing;
   }
 
   [[nodiscard]] bool follows_arrival_order() const override { return paper_; }
+  [[nodiscard]] SlowdownSource charges() const override { return SlowdownSource::kMatrix; }
 
  private:
   bool paper_;

@@ -1,6 +1,6 @@
 #include "core/plugin.h"
-#include "models/contention.h"
-#include "models/forecast.h"
+#include "models/slowdown/contention.h"
+#include "models/slowdown/model.h"
 
 namespace berth {
 namespace {
@@ -17,12 +17,12 @@ class Interference final : public Weigher {
                   const NodePage& page, const Mask& /*open*/, Column<float>& out) { score.add_logarithm(page, out); }};
     }
     if (question.fleet.levels_of(question.workload) == nullptr) return {};
-    const Judges judges{.consulted = {.matrix = question.is_weighed_by("complementarity")},
-                        .charged = {.matrix = false}};
-    return {[forecast = Forecast(question, judges)](const NodePage& page, const Mask&, Column<float>& out) mutable {
-      forecast.for_page(page, out, [&](const PairTable& table, auto& harm) { table.add_harm(page, harm); });
-    }};
+    return {
+        [model = SlowdownModel::charging(charges(), question)](
+            const NodePage& page, const Mask& open, Column<float>& out) { model->find_pair_harm(page, open, out); }};
   }
+
+  [[nodiscard]] SlowdownSource charges() const override { return SlowdownSource::kLevels; }
 
  private:
   bool paper_;

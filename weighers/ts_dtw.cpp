@@ -1,4 +1,5 @@
 #include "core/plugin.h"
+#include "models/slowdown/model.h"
 #include "models/ts_dtw/history.h"
 #include "models/ts_dtw/vm_choice.h"
 
@@ -18,14 +19,9 @@ class TsDtw final : public Weigher {
     const std::size_t index = picture->history().index_of(question.workload.workload_class);
     // A guess about an unmatched node is no reason to move anything off it.
     if (question.home && std::isnan(picture->excess(fleet, *question.home, index))) return {};
-    const auto cost = [&fleet, picture, index](const NodePage& page, const Mask& open, Column<float>& out) {
-      for (NodeId row = 0; row < kPageRows; ++row) {
-        const auto residents = static_cast<std::size_t>(page.resident_counts()[row]);
-        if (open[row] == 0 || residents == 0) continue;
-        const float matched = picture->excess(fleet, page.first_id() + row, index);
-        const float excess = std::isnan(matched) ? picture->mean_excess(index) : matched;
-        out[row] = std::max(picture->history().trend(index, residents + 1) + excess - 1, 0.0F);
-      }
+    const auto cost = [model = SlowdownModel::charging(charges(), question)](const NodePage& page, const Mask& open,
+                                                                             Column<float>& out) {
+      model->find_modelled_harm(page, open, out);
     };
     const auto note = [&fleet, picture, index](const Node& node) -> std::string {
       if (index == picture->history().class_count()) return "the class has no history record, and counts as average";
@@ -34,6 +30,8 @@ class TsDtw final : public Weigher {
     };
     return {.cost = cost, .note = note};
   }
+
+  [[nodiscard]] SlowdownSource charges() const override { return SlowdownSource::kModel; }
 };
 
 const Registration<TsDtw> kRegistration{kTsDtwWeigher,

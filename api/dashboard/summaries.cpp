@@ -3,6 +3,7 @@
 
 #include "api/dashboard/routes.h"
 #include "api/v1/paging.h"
+#include "api/v1/workload_json.h"
 #include "service/clock.h"
 #include "service/planner/plan_store.h"
 #include "service/registration.h"
@@ -25,17 +26,21 @@ void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
   out.field("name", root.name).field("zone", root.zone).field("enabled", !root.has_trait(kDisabledTrait));
   out.field("workloads", residents.size()).field("use", static_cast<float>(fullest_share(node)));
   float sum = 0;
-  float worst = NAN;
+  Slowdown worst{NAN};
   const Resident* unhappiest = nullptr;
   const auto unhappiness = [](const Resident& each) { return std::pair(each.misses_objective(), each.points_lost); };
   for (const Resident& resident : residents) {
-    sum += resident.slowdown;
-    worst = std::fmax(worst, resident.slowdown);
+    sum += resident.slowdown.value;
+    if (!(resident.slowdown.value < worst.value) &&
+        (resident.slowdown.value != worst.value || worst.source == SlowdownSource::kUnknown))
+      worst = resident.slowdown;
     if (std::isnan(resident.qoe)) continue;
     if (unhappiest == nullptr || unhappiness(resident) > unhappiness(*unhappiest)) unhappiest = &resident;
   }
   out.field("mean_slowdown", residents.empty() ? NAN : sum / static_cast<float>(residents.size()));
-  out.field("worst_slowdown", worst).field("worst_qoe", unhappiest != nullptr ? unhappiest->qoe : NAN);
+  out.field("worst_slowdown", worst.value).field("slowdown_source", describe(worst.source));
+  out.field("demand", is_measured(node) ? node.demand->runnable.average / shared_cores(node) : NAN);
+  out.field("worst_qoe", unhappiest != nullptr ? unhappiest->qoe : NAN);
   out.field("points_lost", unhappiest != nullptr ? unhappiest->points_lost : NAN);
   out.field("missed_objectives", std::ranges::count_if(residents, &Resident::misses_objective));
 }
@@ -47,8 +52,11 @@ Outcome get_overview(Call& call) {
 
 void write_resident(JsonWriter& out, const Resident& resident, float inflicts) {
   const Consumer& workload = *resident.workload;
+  const Tenant* tenant = resident.occupant.tenant;
   out.field("name", workload.display_name()).field("uuid", workload.uuid).field("class", workload.workload_class);
-  out.field("vcpus", resident.cohort.vcpus).field("slowdown", resident.slowdown).field("inflicts", inflicts);
+  out.field("vcpus", resident.occupant.cohort.vcpus).field("inflicts", inflicts);
+  out.field("demand", tenant != nullptr ? tenant->busy_cores : NAN);
+  v1::write_slowdown(out, resident.slowdown);
   out.field("qoe", resident.qoe);
   resident.qoe_source.empty() ? out.key("qoe_source").null() : out.field("qoe_source", resident.qoe_source);
   out.field("objective", resident.objective.bound > 0 ? resident.objective.bound : NAN);
@@ -59,9 +67,10 @@ Outcome get_interference(Call& call) {
   const Node& node = require_node(call.fleet(), call.arguments[0]);
   Survey survey = survey_of(call, call.fleet());
   std::vector<std::pair<Resident, float>> shown;
-  for (const Resident& each : survey.residents(node)) shown.emplace_back(each, survey.inflicted(node, each.cohort));
+  for (const Resident& each : survey.residents(node)) shown.emplace_back(each, survey.inflicted(node, each.occupant));
   const std::size_t total = shown.size();
-  std::ranges::stable_sort(shown, std::greater<>(), [](const auto& each) { return each.first.slowdown + each.second; });
+  std::ranges::stable_sort(shown, std::greater<>(),
+                           [](const auto& each) { return each.first.slowdown.value + each.second; });
   shown.resize(std::min(total, kMostInvolved));
   return json_response(200, [&](JsonWriter& out) {
     out.field("total", total).array("workloads", [&] {
@@ -71,7 +80,7 @@ Outcome get_interference(Call& call) {
       for (const auto& row : shown) {
         out.array([&] {
           for (const auto& column : shown)
-            out.value(&row == &column ? NAN : survey.harm(node, row.first.cohort, column.first.cohort));
+            out.value(&row == &column ? NAN : survey.model().harm(node, row.first.occupant, column.first.occupant));
         });
       }
     });

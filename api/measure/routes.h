@@ -6,6 +6,7 @@
 namespace berth::measure {
 
 std::vector<Route> telemetry_routes();
+std::vector<Route> demand_routes();
 std::vector<Route> model_routes();
 std::vector<Route> agent_routes();
 std::vector<Route> profile_routes();

@@ -32,7 +32,7 @@ class BatchBuilder {
     bool is_per_cent = false;
   };
 
-  explicit BatchBuilder(const Fleet& fleet) : fleet_(&fleet) {}
+  BatchBuilder(const Fleet& fleet, bool is_strict) : fleet_(&fleet), is_strict_(is_strict) {}
 
   const Metric& metric(std::string_view written) {
     if (const auto known = metrics_.find(written); known != metrics_.end()) return known->second;
@@ -64,6 +64,7 @@ class BatchBuilder {
     if (seen == kMaxSamples) fail(Fault::kTooLarge, "a request may hold {} samples at most.", kMaxSamples);
     // Samples without a time are all kept, in the order sent.
     if (!time) time = now_ + (static_cast<double>(seen) * 1e-6);
+    check_demand(workload.empty(), seen);
     const auto subject = find_subject(node, workload);
     if (subject && !values_.empty()) {
       ++batch_.accepted;
@@ -82,6 +83,18 @@ class BatchBuilder {
   SampleBatch take() { return std::move(batch_); }
 
  private:
+  void check_demand(bool is_of_node, std::size_t earlier_samples) {
+    for (const auto& [name, value] : values_) {
+      const float greatest = greatest_per_cent(name.text(), is_of_node);
+      if ((value >= 0 && value <= greatest) || (name.text() != kCpuWaitMetric && name.text() != kMemoryMetric))
+        continue;
+      const std::string fault = fmt::format("{} is per cent, from 0 to {}, not {}.", name.text(), greatest, value);
+      if (is_strict_) invalid("{}", fault);
+      if (batch_.warning.empty())
+        batch_.warning = fmt::format("sample {}: {} Profiles leave such values out.", earlier_samples + 1, fault);
+    }
+  }
+
   void part_with_qoe(const Uuid& workload, double time) {
     const auto qoe = std::ranges::find(values_, kQoeMetric, [](const auto& value) { return value.first.text(); });
     if (qoe == values_.end()) return;
@@ -100,6 +113,7 @@ class BatchBuilder {
   }
 
   const Fleet* fleet_;
+  bool is_strict_;
   double now_ = precise_unix_time();
   std::map<std::string, Metric, std::less<>> metrics_;
   std::vector<std::pair<Symbol, float>> values_;
@@ -197,7 +211,9 @@ class CsvSamples {
   void drop_text_columns(const CsvRow& row) {
     std::erase_if(columns_, [&](const auto& entry) {
       const std::string& cell = row.cells[entry.second];
-      if (cell.empty() || !judged_.insert(entry.second).second || is_per_cent(entry.first)) return false;
+      if (cell.empty() || !judged_.insert(entry.second).second || is_per_cent(entry.first) ||
+          entry.first == kCpuWaitMetric)
+        return false;
       try {
         std::ignore = reader_.number(row, entry.second);
         return false;
@@ -220,8 +236,8 @@ class CsvSamples {
 
 }  // namespace
 
-SampleBatch read_samples(Call& call) {
-  BatchBuilder builder(call.fleet());
+SampleBatch read_samples(Call& call, bool is_strict) {
+  BatchBuilder builder(call.fleet(), is_strict);
   if (call.has_csv()) {
     CsvSamples(call.request.body, builder).read();
   } else {

@@ -1,6 +1,7 @@
 // Samples in, and series out.
 #include "api/measure/routes.h"
 #include "api/measure/sample_reader.h"
+#include "service/learning/feedback.h"
 #include "service/registration.h"
 #include "service/telemetry/intake.h"
 
@@ -8,14 +9,23 @@ namespace berth::measure {
 namespace {
 
 Outcome post_telemetry(Call& call) {
-  const SampleBatch batch = read_samples(call);
+  const bool waits = call.flag("wait");
+  const SampleBatch batch = read_samples(call, waits);
   TelemetryIntake& intake = call.service.intake();
+  Feedback& feedback = call.service.feedback();
+  const auto reports = feedback.reports_in(call.fleet(), batch.samples);
   const std::size_t dropped = std::min(intake.take(call.fleet(), batch.samples), batch.accepted);
-  Response response = json_response(202, [&](JsonWriter& out) {
+  if (!reports.empty()) feedback.take(call.fleet(), reports);
+  Response response = json_response(waits ? 200 : 202, [&](JsonWriter& out) {
     out.field("accepted", batch.accepted - dropped).field("skipped", batch.skipped + dropped);
     out.field("unknown", batch.unknown);
+    if (!batch.warning.empty()) out.field("warning", batch.warning);
   });
-  return Deferred{std::move(response), [&intake](Writer::Done done) { intake.when_in_force(std::move(done)); }};
+  return Deferred{std::move(response), [&intake, &feedback, waits](const Writer::Done& done) {
+                    intake.when_in_force([&feedback, waits, done](const std::exception_ptr& error) {
+                      error || !waits ? done(error) : feedback.when_settled(done);
+                    });
+                  }};
 }
 
 Response series_response(Call& call, const Subject& subject) {
@@ -45,7 +55,7 @@ std::vector<Route> telemetry_routes() {
   using enum Access;
   using enum Load;
   return {
-      {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads", "",
+      {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads", "wait",
        "Samples or CSV", "SampleCounts", 202},
       {"GET", "/v1/nodes/{name}/telemetry", get_node_series, kRead, kSlow, "Show a node's samples", "", "", "Series"},
       {"GET", "/v1/workloads/{name}/telemetry", get_workload_series, kRead, kSlow, "Show a workload's samples", "", "",

@@ -37,7 +37,7 @@ void write_weighers(JsonWriter& out, const Chain& chain, const std::vector<float
 
 void write_placement(JsonWriter& out, const Decision& decision) {
   out.field("name", decision.name).field("uuid", decision.uuid).field("node", decision.options.front().node);
-  out.field("slowdown", decision.slowdown);
+  write_slowdown(out, decision.slowdown);
   out.array("alternates", [&] {
     const std::size_t end = std::min(decision.options.size(), decision.chain->alternates + 1);
     for (std::size_t at = 1; at < end; ++at) out.value(decision.options[at].node);

@@ -4,6 +4,7 @@
 #include "models/metric_names.h"
 #include "models/qoe_label.h"
 #include "service/clock.h"
+#include "service/learning/feedback.h"
 #include "service/matrices.h"
 #include "service/telemetry/intake.h"
 
@@ -38,9 +39,9 @@ float read_folded_scores(const Field& list) {
   return static_cast<float>(fold_opinion_scores(scores));
 }
 
-// A QoE is also added to `reports`.
-std::optional<TypedObservation> read_workload_observation(const Field& entry, const Fleet& fleet,
-                                                          std::vector<Sample>& reports) {
+// A QoE is also added to `samples`.
+std::optional<SlowdownReport> read_workload_report(const Field& entry, const Fleet& fleet,
+                                                   std::vector<Sample>& samples) {
   entry.allow({"workload", "slowdown", "qoe", "scores"});
   const auto is_given = [&](std::string_view key) { return entry.find(key).has_value(); };
   if (std::ranges::count_if(std::array{"slowdown", "qoe", "scores"}, is_given) != 1)
@@ -55,11 +56,12 @@ std::optional<TypedObservation> read_workload_observation(const Field& entry, co
   const Field name = entry.at("workload");
   const Consumer* workload = fleet.find_consumer(name.text());
   if (workload == nullptr) fail(Fault::kNotFound, "{}: there is no workload {}.", name.place(), quote(name.text()));
-  if (is_given("slowdown")) return observe_slowdown(fleet, *workload, value);
+  if (is_given("slowdown")) return SlowdownReport{workload, value};
   // Reports at the very same time would be one.
-  const double time = reports.empty() ? precise_unix_time() : reports.back().time + 1e-6;
-  reports.push_back({{SubjectKind::kQoe, workload->uuid}, time, {{Symbol(kQoeMetric), value}}});
-  return observe_qoe(fleet, *workload, value);
+  const double time = samples.empty() ? precise_unix_time() : samples.back().time + 1e-6;
+  samples.push_back({{SubjectKind::kQoe, workload->uuid}, time, {{Symbol(kQoeMetric), value}}});
+  const auto slowdown = slowdown_at_qoe(fleet, *workload, value);
+  return slowdown ? std::optional(SlowdownReport{workload, *slowdown}) : std::nullopt;
 }
 
 }  // namespace
@@ -70,21 +72,25 @@ Outcome post_observations(Call& call) {
   const Field body(json);
   body.allow({"observations"});
   const auto entries = body.at("observations").items(kMaxObservations);
-  std::vector<TypedObservation> useful;
-  std::vector<Sample> reports;
+  std::vector<TypedObservation> of_classes;
+  std::vector<SlowdownReport> reports;
+  std::vector<Sample> samples;
   for (const auto& entry : entries) {
-    auto seen = entry.mentions("workload") ? read_workload_observation(entry, call.fleet(), reports)
-                                           : read_class_observation(entry);
-    if (seen) useful.push_back(std::move(*seen));
+    if (entry.mentions("workload")) {
+      if (const auto report = read_workload_report(entry, call.fleet(), samples)) reports.push_back(*report);
+    } else if (auto seen = read_class_observation(entry)) {
+      of_classes.push_back(std::move(*seen));
+    }
   }
+  std::size_t useful = of_classes.size();
+  Feedback& feedback = call.service.feedback();
+  useful += feedback.take(call.fleet(), reports, std::move(of_classes));
+  if (!samples.empty()) call.service.intake().take(call.fleet(), samples);
   Response response = json_response(waits ? 200 : 202, [&](JsonWriter& out) {
-    out.field("accepted", entries.size()).field("unused", entries.size() - useful.size());
+    out.field("accepted", entries.size()).field("unused", entries.size() - useful);
   });
-  Learning& learning = call.service.learning();
-  learning.take(call.fleet(), std::move(useful));
-  if (!reports.empty()) call.service.intake().take(call.fleet(), reports);
   if (!waits) return response;
-  return Deferred{std::move(response), [&learning](Writer::Done done) { learning.when_settled(std::move(done)); }};
+  return Deferred{std::move(response), [&feedback](Writer::Done done) { feedback.when_settled(std::move(done)); }};
 }
 
 }  // namespace berth::v1

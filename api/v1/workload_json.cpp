@@ -3,7 +3,6 @@
 #include <map>
 
 #include "api/v1/tree_json.h"
-#include "models/forecast.h"
 #include "service/matrices.h"
 #include "service/moves.h"
 #include "service/names.h"
@@ -106,7 +105,8 @@ Workload read_workload(const Field& body) {
 }
 
 void merge_running_workload(const Field& body, Workload& workload) {
-  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "request", "allocations", "move", "levels"});
+  body.allow(
+      {BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "slowdown_source", "request", "allocations", "move", "levels"});
   merge_workload(body, workload);
 }
 
@@ -137,12 +137,16 @@ void write_levels(JsonWriter& out, const Levels& levels) {
   });
 }
 
+void write_slowdown(JsonWriter& out, const Slowdown& slowdown) {
+  out.field("slowdown", slowdown.value).field("slowdown_source", describe(slowdown.source));
+}
+
 void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consumer, const DegradationIndexes& indexes) {
   out.field("name", consumer.display_name()).field("uuid", consumer.uuid);
   out.field("node", fleet.node(fleet.residences(consumer).front().node).root().name);
   out.field("class", consumer.workload_class);
   write_amounts(out.key("resources"), consumer.workload().resources);
-  out.field("slowdown", predicted_slowdown(fleet, consumer, indexes));
+  write_slowdown(out, predicted_slowdown(fleet, consumer, indexes));
   if (!consumer.project.empty()) out.field("project", consumer.project);
   write_constraints(out, consumer.constraints());
   if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());

@@ -4,6 +4,7 @@
 #include "api/v1/field.h"
 #include "core/fleet.h"
 #include "core/json_writer.h"
+#include "models/slowdown/model.h"
 
 namespace berth::v1 {
 
@@ -19,6 +20,7 @@ void merge_running_workload(const Field& body, Workload& workload);
 void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts);
 // The field "allocations", by provider; nothing if one root holds them all.
 void write_allocations(JsonWriter& out, const Fleet& fleet, std::span<const Allocation> allocations);
+void write_slowdown(JsonWriter& out, const Slowdown& slowdown);
 void write_levels(JsonWriter& out, const Levels& levels);
 // The members of a running workload's object.
 void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consumer, const DegradationIndexes& indexes);

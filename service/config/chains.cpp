@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kBuiltInChains = R"(
 [chain:default]
 filters = resource_fit, traits, zone, affinity, complementarity, interference, qoe_threshold
-weighers = complementarity, interference, qoe_threshold, resource_fit:0.01
+weighers = demand, complementarity, interference, qoe_threshold, resource_fit:0.01
 
 [chain:paper]
 filters = resource_fit
@@ -133,6 +133,7 @@ class ChainReader {
     if (multiplier == 0) return;
     chain.weighers.push_back({name, weigher, multiplier});
     chain.weigher_names.push_back(name);
+    chain.charged.add(weigher->charges());
   }
 
   std::map<std::string, PluginEntry> plugins_ = registered_plugins();

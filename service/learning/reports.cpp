@@ -6,7 +6,7 @@ namespace berth {
 namespace {
 
 // Where the curve is level, as it is beyond its ends, a QoE only bounds the slowdown.
-std::optional<float> slowdown_at_qoe(std::span<const QoePoint> curve, float qoe) {
+std::optional<float> slowdown_on_curve(std::span<const QoePoint> curve, float qoe) {
   std::optional<float> found;
   for (std::size_t at = 1; at < curve.size(); ++at) {
     const QoePoint& from = curve[at - 1];
@@ -42,10 +42,9 @@ std::optional<TypedObservation> observe_slowdown(const Fleet& fleet, const Consu
   return seen;
 }
 
-std::optional<TypedObservation> observe_qoe(const Fleet& fleet, const Consumer& workload, float qoe) {
+std::optional<float> slowdown_at_qoe(const Fleet& fleet, const Consumer& workload, float qoe) {
   const WorkloadClass* declared = fleet.declared_class(workload.workload_class);
-  const auto slowdown = declared != nullptr ? slowdown_at_qoe(declared->qoe_curve, qoe) : std::nullopt;
-  return slowdown ? observe_slowdown(fleet, workload, *slowdown) : std::nullopt;
+  return declared != nullptr ? slowdown_on_curve(declared->qoe_curve, qoe) : std::nullopt;
 }
 
 }  // namespace berth

@@ -16,7 +16,7 @@ struct TypedObservation {
 // Nothing if it teaches nothing about pairs: the workload is alone or moving, or it or a neighbour has no class.
 std::optional<TypedObservation> observe_slowdown(const Fleet& fleet, const Consumer& workload, float slowdown);
 
-// Every QoE report passes through here. Nothing, too, if its class's curve does not give the QoE at one slowdown.
-std::optional<TypedObservation> observe_qoe(const Fleet& fleet, const Consumer& workload, float qoe);
+// Nothing if its class's curve does not give the QoE at one slowdown.
+std::optional<float> slowdown_at_qoe(const Fleet& fleet, const Consumer& workload, float qoe);
 
 }  // namespace berth

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "models/forecast.h"
+#include "models/slowdown/model.h"
 #include "service/clock.h"
 
 namespace berth {
@@ -25,12 +25,14 @@ class Annealer {
   Annealer(Layout& layout, const PlanRequest& request)
       : layout_(&layout),
         request_(&request),
-        harm_(layout.start(), layout.chain().indexes),
+        model_(layout.start(), layout.chain().indexes),
         random_(request.seed),
         sites_(layout.start().pages().size() * kPageRows) {
-    const auto& names = layout.chain().weigher_names;
-    exchanges_ = knows_of_interference(layout.start()) &&
-                 (std::ranges::count(names, "complementarity") + std::ranges::count(names, "interference") > 0);
+    // The estimate of an exchange is by classes alone, which is not how pairs count where their use is known.
+    const SlowdownSources& charged = layout.chain().charged;
+    const bool has_matrix = charged.has(SlowdownSource::kMatrix) && !layout.start().matrices().empty();
+    const bool has_levels = charged.has(SlowdownSource::kLevels) && knows_of_pairs(layout.start());
+    exchanges_ = has_matrix || (has_levels && layout.start().typical_demand() == nullptr);
   }
 
   std::vector<Step> run(double seconds) {
@@ -70,7 +72,7 @@ class Annealer {
     Site& known = sites_[id];
     if (known.table != nullptr) return known;
     const Node& node = layout_->start().node(id);
-    known = {&harm_.table_for(node), node.cohorts};
+    known = {&model_.pairs_on(node), node.cohorts};
     for (Item item = 0; item < layout_->size(); ++item) {
       const auto& movable = (*layout_)[item];
       if (movable.origin != id) continue;
@@ -166,7 +168,7 @@ class Annealer {
 
   Layout* layout_;
   const PlanRequest* request_;
-  HarmEstimate harm_;
+  SlowdownModel model_;
   std::mt19937_64 random_;
   std::vector<Site> sites_;
   bool exchanges_ = false;

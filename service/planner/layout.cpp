@@ -6,22 +6,6 @@
 
 namespace berth {
 
-HarmEstimate::HarmEstimate(const Fleet& fleet, const DegradationIndexes& indexes)
-    : fleet_(&fleet), indexes_(&indexes) {}
-
-const PairTable& HarmEstimate::table_for(const Node& node) {
-  const SlowdownMatrix* matrix = fleet_->matrix_for(node.root().type);
-  const auto found = std::ranges::find(tables_, matrix, &PairTable::matrix);
-  return found != tables_.end() ? *found : tables_.emplace_back(*fleet_, nobody_, matrix, *indexes_, Judges());
-}
-
-float HarmEstimate::of(const Node& node, const Cohort& cohort) {
-  const PairTable& table = table_for(node);
-  float harm = -table.pair_cost(cohort, cohort);
-  for (const auto& other : node.cohorts) harm += table.pair_cost(cohort, other) * static_cast<float>(other.count);
-  return harm;
-}
-
 Layout::Layout(const Fleet& start, const Chain& chain, const std::vector<Cow<Consumer>>& movable,
                const std::vector<NodeId>& closed)
     : start_(&start), chain_(&chain), closed_(start.pages().size() * kPageRows), closed_count_(closed.size()) {

@@ -2,34 +2,15 @@
 #pragma once
 
 #include <limits>
-#include <list>
 #include <optional>
 #include <span>
 
-#include "models/pair_table.h"
 #include "service/scheduler/evaluation.h"
 
 namespace berth {
 
 // Costs are in units of slowdown, and floats lose about this much over a long search.
 inline constexpr double kNoticeableGain = 1e-4;
-
-// Quick estimates of harm, from the matrix and levels alone. They decide what is worth trying, never what is done.
-class HarmEstimate {
- public:
-  // The arguments must outlive it.
-  HarmEstimate(const Fleet& fleet, const DegradationIndexes& indexes);
-
-  const PairTable& table_for(const Node& node);
-  // What one workload of a cohort and its neighbours cost each other.
-  float of(const Node& node, const Cohort& cohort);
-
- private:
-  const Fleet* fleet_;
-  const DegradationIndexes* indexes_;
-  Workload nobody_;
-  std::list<PairTable> tables_;
-};
 
 // For one thread. `start` and the chain must outlive it.
 class Layout {

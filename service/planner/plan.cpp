@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "models/forecast.h"
+#include "models/slowdown/model.h"
 #include "service/clock.h"
 #include "service/planner/annealing.h"
 #include "service/planner/sequence.h"
@@ -70,7 +70,7 @@ class Planner {
   // In a large fleet: all that must be drained, those that do and suffer most harm, and a random sample of the rest.
   std::vector<Cow<Consumer>> working_set() {
     const std::set<Uuid> only(request_->only.begin(), request_->only.end());
-    HarmEstimate harm(*fleet_, chain_->indexes);
+    SlowdownModel model(*fleet_, chain_->indexes);
     std::vector<Cow<Consumer>> chosen;
     std::vector<std::pair<float, const Cow<Consumer>*>> others;
     fleet_->for_each_node([&](const Node& node) {
@@ -83,7 +83,7 @@ class Planner {
         } else if (must_go) {
           chosen.push_back(consumer);
         } else {
-          others.emplace_back(harm.of(node, {fleet_->slot_of(*consumer), home.vcpus}), &consumer);
+          others.emplace_back(model.burden(node, occupant_of(*fleet_, *consumer, home)), &consumer);
         }
       });
     });
@@ -193,20 +193,6 @@ std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer) {
   if (consumer.move || consumer.type.text() == "MIGRATION" || fleet.residences(consumer).size() > 1)
     return "it is on the move";
   return {};
-}
-
-double mean_slowdown(const Fleet& fleet, const DegradationIndexes& indexes) {
-  HarmEstimate harm(fleet, indexes);
-  double sum = 0;
-  double count = 0;
-  fleet.for_each_node([&](const Node& node) {
-    const PairTable& table = harm.table_for(node);
-    for (const auto& cohort : node.cohorts) {
-      sum += static_cast<double>(cohort.count) * table.resident_slowdown(node, cohort).before;
-      count += static_cast<double>(cohort.count);
-    }
-  });
-  return count > 0 ? sum / count : 1;
 }
 
 Plan make_plan(const Fleet& fleet, const Chain& chain, const PlanRequest& request) {

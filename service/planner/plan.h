@@ -58,7 +58,4 @@ void apply_plan(Transaction& transaction, const Chain& chain, const Plan& plan);
 // Empty if it may move.
 std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer);
 
-// 1 if there are no workloads.
-double mean_slowdown(const Fleet& fleet, const DegradationIndexes& indexes);
-
 }  // namespace berth

@@ -32,7 +32,8 @@ std::optional<PlannedMove> rescue(Fleet& fleet, const Chain& chain, Consumer con
   Fleet without = fleet;
   without.apply(DropConsumer{consumer.uuid});
   const Workload workload = consumer.workload();
-  const NodeSet targets = nodes_meeting_objective({without, workload, chain.indexes, false, chain.weigher_names, home});
+  const NodeSet targets =
+      nodes_meeting_objective({without, workload, chain.indexes, false, chain.weigher_names, home, chain.charged});
   Evaluation evaluation(without, chain, workload, false, home);
   const Ranking ranking = evaluation.rank({.among = &targets});
   if (ranking.best.empty() || ranking.best_effort) return std::nullopt;

@@ -17,6 +17,19 @@ const Levels* declared_levels(const Fleet& fleet, const Consumer& consumer) {
   return levels_in_force(std::nullopt, fleet.declared_class(consumer.workload_class));
 }
 
+// IADA's metrics, with the CPU time that the workload wants: one that is starved of cores is no light one.
+Series iada_metrics_of(const Series& samples) {
+  Series series = samples.select(kIadaMetrics);
+  const auto wait = samples.find(kCpuWaitMetric);
+  const std::size_t cpu = *series.find(kCpuMetric);
+  for (std::size_t row = 0; wait && row < series.rows(); ++row) {
+    float& wanted = series.values[(row * kIadaMetrics.size()) + cpu];
+    if (const float waited = samples.at(row, *wait); waited > 0 && waited <= 100)
+      wanted = std::min(wanted + waited, 100.0F);
+  }
+  return series;
+}
+
 }  // namespace
 
 Profiler::Profiler(const Workshop& workshop)
@@ -27,7 +40,7 @@ Profiler::Profiler(const Workshop& workshop)
 
 WorkloadProfile Profiler::profile(const Fleet& fleet, const Consumer& consumer) {
   const auto classifier = shelf_.get(fleet, iada::kClassifierKind);
-  Series series = workshop_.telemetry->series({SubjectKind::kWorkload, consumer.uuid}).select(kIadaMetrics);
+  Series series = iada_metrics_of(workshop_.telemetry->series({SubjectKind::kWorkload, consumer.uuid}));
   WorkloadProfile result{series.times, iada::profile(series, classifier.get()), {}, {}, classifier != nullptr};
   const auto earlier = static_cast<std::ptrdiff_t>(series.rows() - std::min(series.rows(), iada::kWindow));
   series.times.erase(series.times.begin(), series.times.begin() + earlier);
@@ -42,10 +55,8 @@ WorkloadProfile Profiler::profile(const Fleet& fleet, const Consumer& consumer) 
 // The window is read afresh each time, so a late or corrected sample needs no special care.
 void Profiler::examine(const Fleet& fleet, const Consumer& consumer, const TelemetryConfig& config,
                        Findings& findings) {
-  const Series window =
-      workshop_.telemetry
-          ->series({SubjectKind::kWorkload, consumer.uuid}, precise_unix_time() - config.expiry_seconds, iada::kWindow)
-          .select(kIadaMetrics);
+  const Series window = iada_metrics_of(workshop_.telemetry->series(
+      {SubjectKind::kWorkload, consumer.uuid}, precise_unix_time() - config.expiry_seconds, iada::kWindow));
   if (window.rows() < kLeastSamples) return;
   const iada::Present present = iada::present_state(window, classifier_.get(), consumer.measured_levels);
   if (present.levels == iada::Measured()) return;

@@ -6,7 +6,9 @@ namespace {
 // A good report outweighs a bad prediction for at least this long.
 constexpr double kLeastTrustSeconds = 10;
 
-bool belongs_to(const Fleet& fleet, const Consumer& workload, const Node& node, const Cohort& cohort) {
+bool belongs_to(const Fleet& fleet, const Consumer& workload, const Node& node, const Occupant& occupant) {
+  if (occupant.tenant != nullptr && occupant.tenant->uuid != workload.uuid) return false;
+  const Cohort& cohort = occupant.cohort;
   const Residence home = fleet.residences(workload).front();
   return home.node == node.id && home.vcpus == cohort.vcpus && fleet.slot_of(workload) == cohort.slot &&
          workload.constraints().limits == cohort.limits;
@@ -19,8 +21,7 @@ std::optional<QoeEffect> predicted_qoe(const Fleet& fleet, const Consumer& workl
   const Workload nobody;
   const Question question{fleet, nobody, indexes};
   const Residence home = fleet.residences(workload).front();
-  return QoeForecast(question).on_resident(fleet.node(home.node),
-                                           {fleet.slot_of(workload), home.vcpus, workload.constraints().limits, 1});
+  return QoeForecast(question).on_resident(fleet.node(home.node), occupant_of(fleet, workload, home));
 }
 
 BreachTracker::Breaches BreachTracker::predicted(const Fleet& fleet, const DegradationIndexes& indexes, double now) {
@@ -30,14 +31,15 @@ BreachTracker::Breaches BreachTracker::predicted(const Fleet& fleet, const Degra
   if (!QoeForecast::applies(question)) return found;
   QoeForecast forecast(question);
   fleet.for_each_node([&](const Node& node) {
-    for (const Cohort& cohort : node.cohorts) {
-      if (QoeObjective(fleet.census()[cohort.slot].declared.get(), cohort.limits).bound == 0) continue;
-      const auto effect = forecast.on_resident(node, cohort);
-      if (!effect || effect->objective.shortfall(effect->before) == 0) continue;
+    for_each_occupant(node, [&](const Occupant& occupant) {
+      const Cohort& cohort = occupant.cohort;
+      if (QoeObjective(fleet.census()[cohort.slot].declared.get(), cohort.limits).bound == 0) return;
+      const auto effect = forecast.on_resident(node, occupant);
+      if (!effect || effect->objective.shortfall(effect->before) == 0) return;
       node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& workload) {
-        if (belongs_to(fleet, *workload, node, cohort)) found[uuid] = {node.id, now, effect->before};
+        if (belongs_to(fleet, *workload, node, occupant)) found[uuid] = {node.id, now, effect->before};
       });
-    }
+    });
   });
   return found;
 }

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/text.h"
-#include "models/forecast.h"
+#include "models/slowdown/model.h"
 #include "service/scheduler/draft.h"
 #include "service/scheduler/packing.h"
 
@@ -75,7 +75,7 @@ void improve(Draft& draft) {
   for (bool gained = true; gained && draft.work() < limit;) {
     gained = false;
     for (std::size_t item = 0; item < draft.size() && draft.work() < limit; ++item) gained |= relocate(draft, item);
-    if (gained || !knows_of_interference(draft.fleet())) continue;
+    if (gained || !knows_of_slowdown(draft.fleet())) continue;
     for (std::size_t a = 0; a < draft.size() && draft.work() < limit; ++a) {
       for (std::size_t b = 0; b < a && draft.work() < limit; ++b) gained |= differ(a, b) && exchange(draft, a, b);
     }

@@ -24,6 +24,7 @@ struct Chain : std::enable_shared_from_this<Chain> {
   std::vector<FilterStep> filters;
   std::vector<WeigherStep> weighers;
   std::vector<std::string> weigher_names;
+  SlowdownSources charged;  // By its weighers.
   DegradationIndexes indexes;
   bool min_max = false;         // Scales each weigher to -1..0 over the nodes weighed, as Nova does.
   std::size_t node_budget = 0;  // A decision stops looking once this many nodes have passed.

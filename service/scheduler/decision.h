@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "models/slowdown/model.h"
 #include "service/scheduler/evaluation.h"
 
 namespace berth {
@@ -26,7 +27,7 @@ struct Decision {
   Uuid uuid;
   Symbol workload_class;
   std::vector<Option> options;  // The chosen node first; none if the workload was refused.
-  float slowdown = 1;
+  Slowdown slowdown;
   int considered = 0;
   std::vector<int> removed;  // As in Ranking.
   std::vector<std::string> notes;

@@ -60,7 +60,7 @@ class Evaluation::Leaders {
  public:
   Leaders(Evaluation& evaluation, const Scope& scope) : evaluation_(&evaluation), scope_(&scope) {}
 
-  // Returns how many open rows turned out not to fit.
+  // Returns how many open rows turned out not to fit. Unless the chain scales them, the costs are lower bounds.
   int offer(const NodePage& page, const Mask& open, const Column<float>& costs) {
     const bool tolerant = evaluation_->tolerant_;
     const auto next_from = [&](std::size_t first) {
@@ -74,7 +74,8 @@ class Evaluation::Leaders {
     int unfit = 0;
     for (; row < kPageRows; row = next_from(row + 1)) {
       // A plugin's NaN ranks last rather than breaking the order.
-      const float cost = std::isnan(costs[row]) ? kInfinity : costs[row];
+      const float exact = costs[row] + (evaluation_->chain_->min_max ? 0 : evaluation_->beyond_bound(page, row));
+      const float cost = std::isnan(exact) ? kInfinity : exact;
       if (is_full() && std::pair(miss[row], cost) >= std::pair(heap_.front().miss, heap_.front().node.cost)) continue;
       const NodeId id = page.first_id() + static_cast<NodeId>(row);
       if (!evaluation_->fits(id)) {
@@ -125,7 +126,7 @@ class Evaluation::Leaders {
 Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving,
                        std::optional<NodeId> home)
     : chain_(&chain),
-      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names, home},
+      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names, home, chain.charged},
       fitter_(fleet, workload) {
   filters_.reserve(chain.filters.size());
   for (const auto& step : chain.filters) {
@@ -136,7 +137,11 @@ Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& w
     const auto& step = chain.weighers[at];
     Weighing weighing = step.weigher->prepare(question_);
     if (weighing.note) notes_.emplace_back(step.name, std::move(weighing.note));
-    if (weighing.net) {
+    if (weighing.bound && step.multiplier > 0) {
+      summands_.push_back({2 * at, std::move(weighing.bound), step.multiplier});
+      remainders_.push_back({std::move(weighing.beyond_bound), step.multiplier});
+      if (weighing.rebate) summands_.push_back({2 * at, weighing.rebate, -step.multiplier});
+    } else if (weighing.net) {
       summands_.push_back({2 * at, std::move(weighing.net), step.multiplier});
     } else {
       if (weighing.cost) summands_.push_back({2 * at, weighing.cost, step.multiplier});
@@ -173,7 +178,21 @@ Column<float> Evaluation::tolerated_miss(const NodePage& page, const Mask& open)
   return sum;
 }
 
+float Evaluation::beyond_bound(const NodePage& page, std::size_t row) const {
+  float sum = 0;
+  for (const auto& [compute, factor] : remainders_) sum += factor * compute(page, row);
+  return sum;
+}
+
 const Column<float>& Evaluation::weigh(const NodePage& page, const Mask& open) {
+  weigh_bounds(page, open);
+  for (std::size_t row = 0; row < kPageRows && !remainders_.empty(); ++row) {
+    if (open[row] != 0) costs_[row] += beyond_bound(page, row);
+  }
+  return costs_;
+}
+
+const Column<float>& Evaluation::weigh_bounds(const NodePage& page, const Mask& open) {
   clear(costs_);
   for (const auto& summand : summands_) {
     if (&summand == summands_.data() && summand.factor == 1) {
@@ -272,7 +291,7 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
       }
       deferred.emplace_back(&page, open);
     } else {
-      unfit = leaders.offer(page, open, weigh(page, open));
+      unfit = leaders.offer(page, open, weigh_bounds(page, open));
     }
     ranking.removed.back() += unfit;
     passed += left - unfit;
@@ -304,7 +323,10 @@ bool Evaluation::admits(NodeId id) {
   return fits(id) && filter(question_.fleet.page_of(id), open) > 0;
 }
 
-float Evaluation::cost(NodeId id) { return weigh(question_.fleet.page_of(id), only_row(id))[id % kPageRows]; }
+float Evaluation::cost(NodeId id) {
+  const NodePage& page = question_.fleet.page_of(id);
+  return weigh_bounds(page, only_row(id))[id % kPageRows] + beyond_bound(page, id % kPageRows);
+}
 
 ScoredNode Evaluation::score(NodeId id) {
   ScoredNode node{id, cost(id)};

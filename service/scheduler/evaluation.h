@@ -92,8 +92,14 @@ class Evaluation {
     std::optional<float> worst;
     PageFunction multiplier;
   };
+  struct Remainder {
+    decltype(Weighing::beyond_bound) compute;
+    float factor = 0;
+  };
   class Leaders;
 
+  const Column<float>& weigh_bounds(const NodePage& page, const Mask& open);
+  [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row) const;
   void scan(const Scope& scope, Ranking& ranking);
   void rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>& passed, Leaders& leaders);
   void weigh_terms(const NodePage& page, const Mask& open);
@@ -108,7 +114,8 @@ class Evaluation {
   Fitter fitter_;
   std::vector<Filtering> filters_;
   std::vector<std::pair<std::string_view, NoteFunction>> notes_;  // With the plugin's name.
-  std::vector<Term> summands_;                                    // The quickest way to the sum.
+  std::vector<Term> summands_;                                    // The quickest way to the sum, or to a bound.
+  std::vector<Remainder> remainders_;                             // What lies between that and the sum.
   std::vector<Term> terms_;                                       // Each cost and rebate apart.
   std::vector<Column<float>> term_values_;                        // For the page last weighed.
   Column<float> costs_;

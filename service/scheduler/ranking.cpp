@@ -7,11 +7,13 @@
 
 namespace berth {
 
-OfferRanking rank_offer(Fleet fleet, const Chain& chain, const Workload& workload,
-                        std::span<const std::string> offered) {
+OfferRanking rank_offer(Fleet fleet, const Chain& chain, Workload workload, std::span<const std::string> offered) {
   const Consumer* running = workload.name.empty() ? nullptr : fleet.find_consumer(workload.name);
   const bool arriving = running == nullptr;
-  if (!arriving) fleet.apply(DropConsumer{running->uuid});
+  if (!arriving) {
+    workload.uuid = running->uuid;
+    fleet.apply(DropConsumer{workload.uuid});
+  }
 
   NodeSet among;
   std::unordered_map<NodeId, const std::string*> spellings;

@@ -15,7 +15,6 @@ struct OfferRanking {
 };
 
 // A workload that already runs is ranked as if it did not, so it is not its own neighbour.
-OfferRanking rank_offer(Fleet fleet, const Chain& chain, const Workload& workload,
-                        std::span<const std::string> offered);
+OfferRanking rank_offer(Fleet fleet, const Chain& chain, Workload workload, std::span<const std::string> offered);
 
 }  // namespace berth

@@ -1,7 +1,7 @@
 #include "service/scheduler/scheduler.h"
 
 #include "core/text.h"
-#include "models/forecast.h"
+#include "models/slowdown/model.h"
 #include "service/scheduler/fit.h"
 
 namespace berth {
@@ -35,6 +35,7 @@ std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain,
   if (placed == nullptr) return std::nullopt;
   Workload asked = placed->workload();
   asked.name = workload.name;
+  asked.uuid = workload.uuid;
   asked.measured_levels = workload.measured_levels;
   if (asked != workload) {
     throw Error(Fault::kConflict,

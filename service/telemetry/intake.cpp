@@ -21,8 +21,10 @@ float cpus_held_on(const Node& node, const Consumer& consumer) {
   return cpus_asked(part);
 }
 
-LoadPicture::Reading reading_of(const Sample& sample) {
-  LoadPicture::Reading reading{sample.subject.uuid, sample.time};
+// One dated in the future counts as now, or it would outrank every true one until its time came.
+LoadPicture::Reading reading_of(const Sample& sample, double now) {
+  LoadPicture::Reading reading{sample.subject.uuid, std::min(sample.time, now)};
+  reading.is_misdated = sample.time > now + kClockSlackSeconds;
   for (const auto& [name, value] : sample.metrics) {
     if (name.text() == kCpuMetric) reading.cpu = value / 100;
     if (std::ranges::count(kPressureMetrics, name.text()) > 0)
@@ -33,8 +35,9 @@ LoadPicture::Reading reading_of(const Sample& sample) {
 
 }  // namespace
 
-TelemetryIntake::TelemetryIntake(const Workshop& workshop)
+TelemetryIntake::TelemetryIntake(const Workshop& workshop, DemandTracker& demand)
     : workshop_(workshop),
+      demand_(&demand),
       taken_(workshop.metrics->counter("telemetry_samples_total", "Samples taken in.")),
       dropped_(workshop.metrics->counter("telemetry_dropped_total", "Samples for which there was no memory.")),
       series_(workshop.metrics->gauge("telemetry_series", "Nodes and workloads that have samples.")),
@@ -64,6 +67,7 @@ float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double
 }
 
 std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
+  demand_->take(samples);
   if (workshop_.replicas->are_possible()) workshop_.replicas->send(kSamplesTopic, encode_samples(samples));
   return keep(fleet, samples);
 }
@@ -83,11 +87,11 @@ std::size_t TelemetryIntake::keep(const Fleet& fleet, std::span<const Sample> sa
   std::map<Uuid, LoadPicture::Reading> newest;
   const auto keep_newer = [](auto& readings, const LoadPicture::Reading& reading) {
     auto& kept = readings[reading.node];
-    if (reading.time >= kept.time) kept = reading;
+    if (reading.replaces(kept)) kept = reading;
   };
   for (const Sample& sample : samples) {
     if (sample.subject.kind != SubjectKind::kNode || sample.time < now - config->telemetry.expiry_seconds) continue;
-    if (const auto reading = reading_of(sample); !std::isnan(reading.cpu)) keep_newer(newest, reading);
+    if (const auto reading = reading_of(sample, now); !std::isnan(reading.cpu)) keep_newer(newest, reading);
   }
   for (auto& [uuid, reading] : newest) {
     const Node* node = fleet.tree_of(uuid);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/load_picture.h"
+#include "service/demand/tracker.h"
 #include "service/telemetry/store.h"
 #include "service/ticker.h"
 #include "service/workshop.h"
@@ -11,10 +12,10 @@ namespace berth {
 // Safe on any thread.
 class TelemetryIntake {
  public:
-  explicit TelemetryIntake(const Workshop& workshop);
+  TelemetryIntake(const Workshop& workshop, DemandTracker& demand);
   ~TelemetryIntake();
 
-  // Passes them on to the other replicas too. Returns how many found no room.
+  // Passes them on to the profiles and the other replicas too. Returns how many found no room. Throws Error.
   std::size_t take(const Fleet& fleet, std::span<const Sample> samples);
   void take_from_replica(std::string_view encoded);
   // Calls `done` once decisions see all that was taken so far.
@@ -27,6 +28,7 @@ class TelemetryIntake {
   void expire();
 
   Workshop workshop_;
+  DemandTracker* demand_;
   Metrics::Counter taken_;
   Metrics::Counter dropped_;
   Metrics::Gauge series_;

@@ -52,6 +52,11 @@ bool SampleRing::add(const Sample& sample, std::size_t most_rows) {
   return changed;
 }
 
+void SampleRing::drop_after(double time) {
+  while (rows() > 0 && times_.back() > time) times_.pop_back();
+  values_.resize(times_.size() * metrics_.size());
+}
+
 void SampleRing::shrink(std::size_t rows) {
   first_ = times_.size() - std::min(rows, this->rows());
   drop_forgotten();

@@ -11,6 +11,7 @@ class SampleRing {
   // A sample at a time that is there already updates that row. Metrics beyond kMaxMetrics are left out.
   // Returns whether anything changed.
   bool add(const Sample& sample, std::size_t most_rows);
+  void drop_after(double time);
   // Keeps the newest rows, and gives the others' memory back.
   void shrink(std::size_t rows);
 

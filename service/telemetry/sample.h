@@ -9,6 +9,9 @@ namespace berth {
 
 inline constexpr std::size_t kMaxMetrics = 128;  // Of one node or workload.
 
+// A sample that lies further ahead than this is from a clock that is wrong.
+inline constexpr double kClockSlackSeconds = 10;
+
 // A workload's reports of QoE are a series apart from its other metrics, since they come at their own pace.
 enum class SubjectKind : std::uint8_t { kNode, kWorkload, kQoe };
 

@@ -1,10 +1,16 @@
 #include "service/telemetry/store.h"
 
+#include "service/demand/profiles.h"
+
 namespace berth {
 namespace {
 
 // Readers get the lock between slices of a large batch.
 constexpr std::size_t kSamplesPerLock = 1024;
+// Old samples that say no more than a profile does are kept only while the store is this empty, so that weeks of
+// history cost no memory here.
+constexpr double kHistoryAgeSeconds = 3600;
+constexpr std::size_t kBudgetPerHistoryByte = 128;
 
 }  // namespace
 
@@ -13,6 +19,10 @@ std::size_t TelemetryStore::add(std::span<const Sample> samples, const Telemetry
   for (std::size_t first = 0; first < samples.size(); first += kSamplesPerLock) {
     const std::scoped_lock lock(mutex_);
     for (const Sample& sample : samples.subspan(first, std::min(kSamplesPerLock, samples.size() - first))) {
+      const bool is_history = sample.time < now - std::max(kHistoryAgeSeconds, config.expiry_seconds);
+      if (is_history && bytes_ > config.memory_bytes / kBudgetPerHistoryByte &&
+          demand::is_kept_by_profiles(sample, now))
+        continue;
       if (bytes_ > config.memory_bytes && row_cap_ > 1) make_room(config);
       if (bytes_ > config.memory_bytes && !entries_.contains(sample.subject)) {
         ++dropped;
@@ -21,6 +31,8 @@ std::size_t TelemetryStore::add(std::span<const Sample> samples, const Telemetry
       const auto [found, is_new] = entries_.try_emplace(sample.subject);
       Entry& entry = found->second;
       bytes_ -= is_new ? 0 : entry.ring.bytes();
+      // Rows from the future would pass for the latest until their time came.
+      if (!is_history && sample.time <= now + kClockSlackSeconds) entry.ring.drop_after(now + kClockSlackSeconds);
       if (entry.ring.add(sample, std::min(config.samples, row_cap_))) entry.revision = ++revision_;
       bytes_ += entry.ring.bytes();
       entry.arrived_at = now;

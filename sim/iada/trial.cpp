@@ -3,7 +3,7 @@
 #include <random>
 
 #include "core/standard_names.h"
-#include "models/contention.h"
+#include "models/slowdown/contention.h"
 #include "service/registration.h"
 
 namespace berth::sim {
@@ -107,6 +107,7 @@ class Trial {
 
   // While it moves, an application still runs on its former host, and already loads its new one.
   [[nodiscard]] double mean_slowdown_now(bool moving) const {
+    const Contention contention(setup_->chain->indexes);
     std::vector<std::vector<const Application*>> loads(hosts_);
     for (const auto& application : applications_) {
       loads[application.host].push_back(&application);
@@ -116,7 +117,7 @@ class Trial {
     for (const auto& application : applications_) {
       for (const Application* other : loads[moving ? application.former_host : application.host]) {
         if (other != &application)
-          excess += contention(moment(application, step_).truth, moment(*other, step_).truth, setup_->chain->indexes);
+          excess += contention.between(moment(application, step_).truth, moment(*other, step_).truth, true);
       }
     }
     return 1 + (excess / applications_.size());

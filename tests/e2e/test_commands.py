@@ -1,4 +1,5 @@
 """The commands other than `serve`."""
+import re
 import tempfile
 import unittest
 from pathlib import Path
@@ -28,8 +29,12 @@ class Commands(unittest.TestCase):
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stderr if status else done.stdout
 
-    def test_demo_compares_the_layouts(self):
+    def test_demo_plans_for_a_dense_fleet_and_compares_the_layouts(self):
         output = self.berth("demo", "--no-serve")
+        before, after = (max(map(float, re.findall(r"^host-\d .* ([\d.]+)$", part, re.M)))
+                         for part in output.split("After the moves"))
+        self.assertGreater(before, 1.3)
+        self.assertLess(after - 1, (before - 1) / 2)
         self.assertRegex(output, r"balanced.* 3\.175")
         self.assertRegex(output, r"paper's rule +w1 w6 w7 +w2 w5 w8 +w3 w4 +2\.61[34]")
         self.assertRegex(output, r"as a batch.* 2\.258")

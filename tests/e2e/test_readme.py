@@ -1,10 +1,11 @@
 """Runs the README's curl examples, in order, against one fresh server."""
 import os
 import re
+import shlex
 import subprocess
 import unittest
 
-from server import PATIENCE, ROOT, ServerTest
+from server import BERTH, PATIENCE, ROOT, ServerTest
 
 MARKER = "<!-- tested -->"
 ADDRESS = "127.0.0.1:8778"
@@ -19,7 +20,8 @@ class Readme(ServerTest):
             with self.subTest(block=block):
                 hosts = set(re.findall(r"(?:https?://|(?=localhost))([\w.:-]+)", block))
                 self.assertLessEqual(hosts, {ADDRESS}, "an example may call the test's own server only")
-                done = subprocess.run(["bash", "-eo", "pipefail", "-c", block.replace(ADDRESS, self.server.address)],
+                script = block.replace(ADDRESS, self.server.address).replace("build/berth", shlex.quote(BERTH))
+                done = subprocess.run(["bash", "-eo", "pipefail", "-c", script],
                                       cwd=ROOT, env=os.environ | {"no_proxy": "127.0.0.1"}, stdin=subprocess.DEVNULL,
                                       capture_output=True, text=True, timeout=PATIENCE)
                 self.assertEqual(done.returncode, 0, done.stdout + done.stderr)

@@ -10,6 +10,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from cutting_proxy import CuttingProxy
+from history import add_host, add_vm, history, send
 from postgres import PASSWORD, Postgres
 from server import EXAMPLE, Server, node, run, wait_until, workload
 
@@ -46,6 +47,17 @@ class Sharing(ReplicaTest):
         self.assertEqual(a.state(), b.state())
         plan = a.post("/v1/plans", {}).expect(201)
         b.get("/v1/plans/" + plan["id"]).expect(200)
+
+    def test_profiles_are_shared_whichever_replica_was_sent_the_samples(self):
+        a, b = self.replica(), self.replica()
+        add_host(a, "h", 2)
+        add_vm(a, "vm", "h", 4)
+        samples = history("workload", "vm", {"cpu": 50, "cpu_wait": 50}, hours=48)
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(send, (a, b), (samples[:96], samples[96:])))
+        for replica in a, b, self.replica():
+            self.assertAlmostEqual(replica.get("/v1/workloads/vm/demand")["days"], 2, delta=0.02)
+            wait_until(lambda: abs(replica.get("/v1/workloads/vm")["slowdown"] - 2) < 0.05, "the forecast")
 
     def test_all_learn_from_what_any_is_told(self):
         a, b = self.replica(), self.replica()

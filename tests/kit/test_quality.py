@@ -1,4 +1,4 @@
-"""The default chain, on measured matrices, against a spreading scheduler."""
+"""The default chain, on measured matrices and on real CPU traces, against a spreading scheduler."""
 import os
 import subprocess
 import unittest
@@ -7,12 +7,25 @@ import kits
 from server import BERTH, ROOT
 
 KIT = kits.require("quality/placement-quality")
+UNLABELLED = kits.require("quality/unlabelled-fleet")
+DEMAND_CASES = kits.require("cases/demand")
 
 
 class Quality(unittest.TestCase):
+    def passes(self, *command):
+        self.assertEqual(subprocess.run(command, cwd=ROOT, env=os.environ | {"BERTH": BERTH}).returncode, 0)
+
     def require(self, measure, floor):
-        done = subprocess.run([KIT, measure, "--at-least", str(floor)], cwd=ROOT, env=os.environ | {"BERTH": BERTH})
-        self.assertEqual(done.returncode, 0)
+        self.passes(KIT, measure, "--at-least", str(floor))
+
+    def test_the_cases_of_demand_hold(self):
+        self.passes(DEMAND_CASES)
+
+    def test_a_plan_from_history_alone_removes_the_wait(self):
+        self.passes(UNLABELLED, "repair", "--only", "berth", "--at-least", "70")
+
+    def test_arrivals_with_no_class_wait_less(self):
+        self.passes(UNLABELLED, "arrive", "--only", "berth", "--at-least", "43")
 
     def test_one_plan_comes_near_the_optimum(self):
         self.require("rebalance", 45)

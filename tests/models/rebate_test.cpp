@@ -1,4 +1,4 @@
-#include "models/rebate.h"
+#include "models/slowdown/rebate.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "models/forecast.h"
+#include "models/slowdown/model.h"
 #include "tests/plugins/trial.h"
 
 namespace berth {
@@ -79,8 +79,8 @@ TEST(Complementarity, ProtectsAResidentsOwnLimit) {
     add_resident(fleet, node, {.name = node, .workload_class = "a", .constraints = {.limits = {1.2F}}});
   }
   add_resident(fleet, "past", of_class("b"));
-  EXPECT_FLOAT_EQ(predicted_slowdown(fleet, *fleet.find_consumer("within"), {}), 1);
-  EXPECT_FLOAT_EQ(predicted_slowdown(fleet, *fleet.find_consumer("past"), {}), 1.5F);
+  EXPECT_FLOAT_EQ(predicted_slowdown(fleet, *fleet.find_consumer("within"), {}).value, 1);
+  EXPECT_FLOAT_EQ(predicted_slowdown(fleet, *fleet.find_consumer("past"), {}).value, 1.5F);
   expect_verdicts("complementarity", fleet,
                   {{"mild", {of_class("a")}, "+-", "would slow a resident of class 'a' to 1.6, above its limit of 1.2"},
                    {"loud", {of_class("b")}, "--", "would slow a resident of class 'a' to 1.5, above its limit of 1.2"},

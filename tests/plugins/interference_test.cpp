@@ -51,7 +51,7 @@ TEST(Interference, SharesThePairsWithComplementarity) {
   Fleet fleet = fleet_with_levels();
   // Only `a` beside `b` is an estimate.
   add_matrix(fleet, {.classes = {"a", "b"}, .slowdown = {{1.1F, -1.5F}, {1.2F, 1.3F}}});
-  const Trial both{.workload = of_class("a"), .weighers = {"complementarity", "interference"}};
+  const Trial both{.workload = of_class("a"), .charged = {SlowdownSource::kMatrix, SlowdownSource::kLevels}};
   expect_costs("complementarity", fleet,
                {{"measured cells", both, {0, 0.2F, 0.2F, 0.4F}},
                 {"alone, the estimate too", {of_class("a")}, {0, 0.2F, 0.7F, 0.9F}}});

@@ -17,7 +17,7 @@ TEST(Registry, HoldsEveryBuiltInPlugin) {
   }
   EXPECT_THAT(listed,
               testing::ElementsAre("affinity filter weigher", "aggregate_extra_specs filter",
-                                   "complementarity filter weigher", "cpu weigher", "disk weigher",
+                                   "complementarity filter weigher", "cpu weigher", "demand weigher", "disk weigher",
                                    "interference filter weigher", "load filter weigher", "max_workloads filter",
                                    "qoe_threshold filter weigher", "ram weigher", "resource_fit filter weigher",
                                    "tenant_isolation filter", "traits filter", "ts_dtw weigher", "zone filter"));

@@ -15,6 +15,7 @@ struct Trial {
   std::vector<std::string> weighers;
   DegradationIndexes indexes;
   bool arriving = true;
+  SlowdownSources charged;
 };
 
 template <typename Kind>
@@ -63,7 +64,7 @@ inline std::vector<float> run_weigher(const std::string& name, const Fleet& flee
                                       PageFunction Weighing::* part = &Weighing::cost) {
   const auto weigher = make_plugin(registered_plugins().at(name).weigher, trial.settings);
   const Workload workload = test_workload(trial.workload);
-  const Question question{fleet, workload, trial.indexes, trial.arriving, trial.weighers};
+  const Question question{fleet, workload, trial.indexes, trial.arriving, trial.weighers, {}, trial.charged};
   return by_node(fleet, weigher->prepare(question).*part);
 }
 

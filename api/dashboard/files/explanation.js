@@ -1,11 +1,11 @@
 // Why a decision went as it did: what each filter removed, and what each node would cost.
 import { el, styled } from "./dom.js";
-import { counted, fixed, times, whole } from "./format.js";
+import { counted, fixed, sourced, whole } from "./format.js";
 import { card, empty, hint, link, segment, table } from "./parts.js";
 
 /** @typedef {{filter: string, removed: number, left: number}} Step */
 /** @typedef {{node: string, cost: number, weighers: Record<string, number>}} Option */
-/** @typedef {{node: string, slowdown: number, best_effort?: boolean, notes?: string[],
+/** @typedef {{node: string, slowdown: number, slowdown_source: string, best_effort?: boolean, notes?: string[],
  *   explain: {chain: string, funnel: Step[], nodes: Option[]}}} Placement */
 /** @typedef {{detail: string, funnel: Step[], nearest: {node: string, filter: string, reason: string} | null}} Refusal */
 
@@ -53,9 +53,9 @@ function costs(all) {
 }
 
 /** @type {(placement: Placement, verb: string) => HTMLElement[]} */
-export const placementFigures = ({ node, slowdown, best_effort: bestEffort, notes = [], explain }, verb) => [
+export const placementFigures = ({ node, best_effort: bestEffort, notes = [], explain, ...predicted }, verb) => [
   el("p", { class: "notice good", role: "status" }, `${verb} `, link("nodes", node),
-    `, with a predicted slowdown of ${times(slowdown)}, by the chain ${explain.chain}.`,
+    `, by the chain ${explain.chain}. Predicted slowdown: ${sourced(predicted)}.`,
     bestEffort && " No node passed every filter, and this one misses by least."),
   ...notes.map((note) => hint(note)),
   el("div", { class: "halves" }, funnel(explain.funnel), costs(explain.nodes)),

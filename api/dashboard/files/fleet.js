@@ -8,9 +8,14 @@ import { card, empty, entered, facts, field, hint, link, table } from "./parts.j
 
 /** @typedef {{name: string, zone: string | null, enabled: boolean, workloads: number, use: number,
  *   mean_slowdown: number | null, worst_slowdown: number | null, worst_qoe: number | null,
- *   points_lost: number | null, missed_objectives: number}} NodeSummary */
+ *   points_lost: number | null, missed_objectives: number, slowdown_source: string,
+ *   demand: number | null}} NodeSummary */
 /** @typedef {{title: string, ends: [string, string], blank: string, heat: (node: NodeSummary) => number | null,
  *   text: (node: NodeSummary) => string}} Measure */
+
+/** @type {(node: NodeSummary) => string} */
+const worstSlowdown = (node) =>
+  (node.workloads > 0 && node.slowdown_source === "unknown" ? "unknown" : times(node.worst_slowdown));
 
 /** The scales are fixed, so that a colour means the same from day to day.
  * @type {Record<string, Measure>} */
@@ -19,10 +24,14 @@ export const MEASURES = {
     title: "Use of the fullest resource", ends: ["0%", "100%"], blank: "",
     heat: (node) => node.use, text: (node) => percent(node.use),
   },
+  Demand: {
+    title: "Share of the cores that is wanted", ends: ["0%", "100% or more"], blank: "no samples",
+    heat: (node) => node.demand, text: (node) => percent(node.demand),
+  },
   Slowdown: {
-    title: "Worst predicted slowdown", ends: ["1×", "2× or more"], blank: "no workloads",
-    heat: (node) => (node.worst_slowdown === null ? null : node.worst_slowdown - 1),
-    text: (node) => times(node.worst_slowdown),
+    title: "Worst predicted slowdown", ends: ["1×", "2× or more"], blank: "no workloads, or not known",
+    heat: (node) => (node.worst_slowdown === null || node.slowdown_source === "unknown" ? null : node.worst_slowdown - 1),
+    text: worstSlowdown,
   },
   QoE: {
     title: "Worst QoE", ends: ["as good as alone", "3 points worse"], blank: "not known",
@@ -37,7 +46,7 @@ const chosen = { measure: "Slowdown", filter: "" };
 /** @type {(node: NodeSummary) => string} */
 const inWords = (node) => [
   `${node.name}${node.enabled ? "" : " (disabled)"}: ${counted(node.workloads, "workload")}`,
-  `use ${percent(node.use)}`, `worst slowdown ${times(node.worst_slowdown)}`, `worst QoE ${fixed(node.worst_qoe)}`,
+  `use ${percent(node.use)}`, `worst slowdown ${worstSlowdown(node)}`, `worst QoE ${fixed(node.worst_qoe)}`,
   ...(node.missed_objectives > 0 ? [`${node.missed_objectives} missing the objective`] : []),
 ].join(", ");
 

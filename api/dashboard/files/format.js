@@ -8,6 +8,11 @@ export const fixed = (value, digits = 2) => (value === null || value === undefin
 /** @type {(value: Figure) => string} */
 export const times = (value) => (value === null || value === undefined ? "–" : `${fixed(value)}×`);
 
+/** berth gives an unknown slowdown as 1, which must not look healthy.
+ * @type {(of: {slowdown: Figure, slowdown_source: string}) => string} */
+export const sourced = ({ slowdown, slowdown_source: source }) =>
+  (source === "unknown" ? "unknown" : `${times(slowdown)} (${source})`);
+
 /** @type {(share: Figure) => string} */
 export const percent = (share) => (share === null || share === undefined ? "–" : `${Math.round(share * 100)}%`);
 

@@ -3,11 +3,12 @@ import { get, path } from "./api.js";
 import { seriesCharts } from "./chart.js";
 import { heated } from "./colour.js";
 import { el, fill } from "./dom.js";
-import { fixed, percent, times, whole } from "./format.js";
+import { fixed, percent, sourced, whole } from "./format.js";
 import { bar, card, empty, facts, hint, link, pairTable, table, withQuery } from "./parts.js";
 
 /** @typedef {{name: string, resources: Record<string, {used: number, capacity: number}>}} Provider */
 /** @typedef {{name: string, class: string | null, vcpus: number, slowdown: number, inflicts: number,
+ *   slowdown_source: string, demand: number | null,
  *   qoe: number | null, qoe_source: string | null, objective: number | null, misses_objective: boolean}} Resident */
 /** @typedef {{total: number, workloads: Resident[], harm: (number | null)[][]}} Interference */
 
@@ -32,13 +33,14 @@ function residentTable(node, { total, workloads, harm }) {
     const most = Math.max(...harm[row].map((excess) => excess ?? 0));
     const qoe = each.qoe === null ? "–" : `${fixed(each.qoe)} (${each.qoe_source})`;
     return [
-      link("workloads", each.name), each.class ?? "–", each.vcpus, times(each.slowdown), added(each.inflicts),
+      link("workloads", each.name), each.class ?? "–", each.vcpus, fixed(each.demand), sourced(each),
+      added(each.inflicts),
       most >= 0.005 ? `${workloads[harm[row].indexOf(most)].name} (${added(most)})` : "–",
       each.misses_objective ? el("span", { class: "bad" }, `${qoe}, misses ${fixed(each.objective)}`) : qoe,
     ];
   });
   const all = el("a", { href: withQuery("workloads", new URLSearchParams(), { node }) }, `all ${whole(total)}`);
-  return [table(["Workload", "Class", "VCPUs", "Slowdown", "Adds to others", "Hurt most by", "QoE"], rows),
+  return [table(["Workload", "Class", "VCPUs", "Cores wanted", "Slowdown", "Adds to others", "Hurt most by", "QoE"], rows),
     ...(total > workloads.length ? [hint(`These are the ${workloads.length} most involved. See `, all, ".")] : [])];
 }
 
@@ -46,7 +48,7 @@ function residentTable(node, { total, workloads, harm }) {
 function harmTable({ total, workloads, harm }) {
   if (total < 2) return [empty("It takes two workloads.")];
   if (harm.every((row) => row.every((excess) => !excess))) {
-    return [empty("No slowdown is known between these. A matrix, levels or observations would tell.")];
+    return [empty("No slowdown is known between these. Samples, a matrix, levels or observations would tell.")];
   }
   const names = workloads.slice(0, MOST_PAIRED).map((each) => each.name);
   return [

@@ -2,7 +2,7 @@
 import { get, path } from "./api.js";
 import { seriesCharts } from "./chart.js";
 import { el, fill } from "./dom.js";
-import { clock, counted, fixed, times, whole } from "./format.js";
+import { clock, counted, fixed, sourced, whole } from "./format.js";
 import { actionForm, card, empty, entered, facts, field, hint, link, pager, table, withQuery } from "./parts.js";
 
 /** @typedef {import("./parts.js").View} View */
@@ -29,7 +29,7 @@ export function workloadList(query) {
     async refresh() {
       const page = await get(`v1/workloads?limit=100&${query}`);
       const rows = page.workloads.map((/** @type {any} */ each) => [
-        link("workloads", each.name), each.class ?? "–", link("nodes", each.node), times(each.slowdown), amounts(each.resources)]);
+        link("workloads", each.name), each.class ?? "–", link("nodes", each.node), sourced(each), amounts(each.resources)]);
       fill(list, rows.length > 0 ? table(["Workload", "Class", "Node", "Slowdown", "Resources"], rows)
         : empty(filters.length > 0 ? "No workload matches." : "Nothing runs yet. POST /v1/schedule places a workload."),
       pager("workloads", query, page.next));
@@ -51,14 +51,15 @@ export function workloadView(name) {
     title: `Workload ${name}`,
     content,
     async refresh() {
-      const [workload, series, profile, qoe] = await Promise.all(
-        ["", "/telemetry", "/profile", "/qoe"].map((part) => get(path`v1/workloads/${name}` + part)));
+      const [workload, series, profile, qoe, demand] = await Promise.all(
+        ["", "/telemetry", "/profile", "/qoe", "/demand"].map((part) => get(path`v1/workloads/${name}` + part)));
       const changes = profile.change_points;
       const bound = qoe.better === "lower" ? "at most" : "at least";
       fill(content,
         facts([
           ["Node", link("nodes", workload.node)], ["Moving to", workload.move && link("nodes", workload.move.node)],
-          ["Class", workload.class], ["Predicted slowdown", times(workload.slowdown)],
+          ["Class", workload.class], ["Predicted slowdown", sourced(workload)],
+          ["Cores wanted", demand.days > 0 && `${fixed(demand.cores.mean)}, at most ${fixed(demand.cores.peak)}`],
           ["Predicted QoE", qoe.predicted !== null && fixed(qoe.predicted)],
           ["Reported QoE", qoe.observed !== null && fixed(qoe.observed)],
           ["Objective", qoe.objective !== null && `${bound} ${fixed(qoe.objective)}`],

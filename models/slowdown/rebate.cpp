@@ -1,7 +1,7 @@
 // Each class gets a price: its share of a pair's cost if the whole mix were paired off well. The prices are the dual
 // variables of that matching, softened by entropy (Cuturi, "Sinkhorn Distances", 2013) because arrivals come one at a
 // time and cannot wait for their best partner.
-#include "models/rebate.h"
+#include "models/slowdown/rebate.h"
 
 #include <algorithm>
 #include <array>

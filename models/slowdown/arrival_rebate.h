@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/plugin.h"
-#include "models/pair_table.h"
+#include "models/slowdown/pair_table.h"
 
 namespace berth {
 

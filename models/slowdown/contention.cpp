@@ -1,4 +1,4 @@
-#include "models/contention.h"
+#include "models/slowdown/contention.h"
 
 #include <cmath>
 
@@ -16,12 +16,10 @@ float log_score(const Levels* levels, const DegradationIndexes& indexes) {
 
 }  // namespace
 
-float contention(const Levels& a, const Levels& b, const DegradationIndexes& indexes) {
-  float sum = 0;
-  for (std::size_t resource = 0; resource < kPressureNames.size(); ++resource) {
-    sum += std::sqrt((indexes.of(a, resource) - 1) * (indexes.of(b, resource) - 1));
+Contention::Contention(const DegradationIndexes& indexes) : roots_(indexes) {
+  for (auto& by_level : roots_.values) {
+    for (float& value : by_level) value = std::sqrt(value - 1);
   }
-  return sum;
 }
 
 PaperScore::PaperScore(const Fleet& fleet, const Workload& newcomer, const DegradationIndexes& indexes)

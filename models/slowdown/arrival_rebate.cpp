@@ -1,6 +1,6 @@
-#include "models/arrival_rebate.h"
+#include "models/slowdown/arrival_rebate.h"
 
-#include "models/rebate.h"
+#include "models/slowdown/rebate.h"
 
 namespace berth {
 

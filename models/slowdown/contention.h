@@ -9,7 +9,20 @@ namespace berth {
 
 // What two workloads cost each other by wanting the same resources: for each resource, the geometric mean of their
 // two excess indexes. Two at the same level get that level's index; a resource that one leaves alone costs nothing.
-float contention(const Levels& a, const Levels& b, const DegradationIndexes& indexes);
+class Contention {
+ public:
+  explicit Contention(const DegradationIndexes& indexes);
+
+  [[nodiscard]] float between(const Levels& a, const Levels& b, bool with_cpu) const {
+    float sum = 0;
+    for (std::size_t resource = with_cpu ? 0 : 1; resource < kPressureNames.size(); ++resource)
+      sum += roots_.of(a, resource) * roots_.of(b, resource);
+    return sum;
+  }
+
+ private:
+  DegradationIndexes roots_;  // Of the excesses.
+};
 
 // The paper's score of a node, were a newcomer to join it: the product of every index of every workload there,
 // and nothing for a workload alone. It is kept as a logarithm, since fifty workloads overflow the product.

@@ -1,28 +1,40 @@
-// The slowdown between any two classes that matter to one decision, on nodes that share one matrix.
+// The slowdown model's second term, contention, between any two workloads on nodes that share one matrix.
 #pragma once
 
 #include <vector>
 
 #include "core/fleet.h"
+#include "core/slowdown_source.h"
+#include "models/slowdown/contention.h"
 
 namespace berth {
 
-struct Evidence {
-  bool matrix = true;
-  bool levels = true;
-};
+class HistoryPicture;
 
-// A pair is judged once, by the best that is `consulted`: a measured or learned cell, then the two classes' levels,
-// then the matrix's estimate. It counts only if that judge is also `charged`, which lets two weighers share the pairs.
+// A pair is judged once, by the best source that is `consulted`: a measured or learned cell, then the history records
+// of the class that suffers, then the two workloads' levels, then the matrix's estimate. It counts only if that source
+// is also `charged`, which lets several weighers share the pairs.
 struct Judges {
-  Evidence consulted;
-  Evidence charged;
+  SlowdownSources consulted = SlowdownSources::all();
+  SlowdownSources charged = SlowdownSources::all();
 };
 
 // A party is a class: the fleet's census slots come first, then the newcomer's class, then any that are added.
 // Slowdown beside several neighbours is 1 + the sum of their excesses.
 class PairTable {
  public:
+  struct Member {
+    std::size_t party = 0;
+    const Levels* levels = nullptr;
+    float weight = 1;  // How many neighbours of the size that was measured it counts as.
+    float share = -1;  // The same by its use of the host; negative where that is not known.
+  };
+  struct Harm {
+    float excess = 0;
+    SlowdownSource source = SlowdownSource::kUnknown;
+    bool is_by_share = false;
+  };
+
   // `matrix` may be null. The arguments must outlive the table.
   PairTable(const Fleet& fleet, const Workload& newcomer, const SlowdownMatrix* matrix,
             const DegradationIndexes& indexes, Judges judges);
@@ -30,23 +42,25 @@ class PairTable {
   [[nodiscard]] const SlowdownMatrix* matrix() const { return matrix_; }
   [[nodiscard]] std::size_t newcomer() const { return fleet_->census().size(); }
   std::size_t add_party(const Symbol& workload_class);
+  // Whether history records, rather than pairs, say what the party suffers.
+  [[nodiscard]] bool is_modelled(std::size_t party) const { return parties_[party].is_modelled; }
+  // What would judge the party beside a neighbour like itself.
+  [[nodiscard]] SlowdownSource own_source(const Member& member) const;
+  // Whether any pair with the newcomer would count by a share of the host.
+  [[nodiscard]] bool has_pairs_by_share() const { return has_pairs_by_share_; }
+
+  [[nodiscard]] Member member(const Cohort& cohort) const;
+  [[nodiscard]] Member member(const Tenant& tenant, const NodeDemand& node) const;
+  // `forecast` is null for a node whose use is not known.
+  [[nodiscard]] Member newcomer_on(const Node& node, const DemandForecast* forecast) const;
+  [[nodiscard]] Harm harm(const Member& sufferer, const Member& neighbour) const;
 
   // Slowdown less 1, beside one neighbour of the size that was measured.
   [[nodiscard]] float excess(std::size_t sufferer, std::size_t neighbour) const;
-  // How many such neighbours a workload of this size counts as.
-  [[nodiscard]] float weight(std::int64_t vcpus) const;
-
   // What one workload of each cohort costs the other, both ways.
   [[nodiscard]] float pair_cost(const Cohort& a, const Cohort& b) const;
 
-  [[nodiscard]] float newcomer_slowdown(const Node& node) const;
-  // A resident's slowdown as the node is now, and once the newcomer has joined.
-  struct Shift {
-    float before = 1;
-    float after = 1;
-  };
-  [[nodiscard]] Shift resident_slowdown(const Node& node, const Cohort& cohort) const;
-
+  // These four take every node's use for unknown.
   // For each row, add the excess that the newcomer would suffer, or that and what it would inflict.
   void add_suffered(const NodePage& page, Column<float>& out) const;
   void add_harm(const NodePage& page, Column<float>& out) const;
@@ -59,21 +73,28 @@ class PairTable {
   struct Party {
     std::size_t index = 0;  // In the matrix.
     const Levels* levels = nullptr;
+    bool is_modelled = false;
   };
 
   void add_party(const Symbol& workload_class, const Levels* levels);
+  [[nodiscard]] bool has_measured_row(std::size_t index) const;
+  [[nodiscard]] bool is_listed(std::size_t party) const {
+    return matrix_ != nullptr && parties_[party].index < matrix_->size();
+  }
   [[nodiscard]] bool scales() const { return matrix_ != nullptr && matrix_->neighbour_vcpus() > 0; }
-  [[nodiscard]] float summed_excess(const Node& node, std::size_t sufferer) const;
+  [[nodiscard]] float weight(std::int64_t vcpus) const;
 
   const Fleet* fleet_;
   const SlowdownMatrix* matrix_;
-  const DegradationIndexes* indexes_;
+  const HistoryPicture* history_;
+  Contention contention_;
   Judges judges_;
   float newcomer_weight_;
+  float newcomer_cpus_;
+  bool has_pairs_by_share_ = false;
   std::vector<Party> parties_;
   // By slot. `suffered_` is for each VCPU of the resident if the matrix scales; if not, `harm_` includes it.
   std::vector<float> suffered_;
-  std::vector<float> inflicted_;
   std::vector<float> harm_;
   std::vector<float> net_each_;
   std::vector<float> net_per_vcpu_;

@@ -1,0 +1,104 @@
+// Keeping each node's demand true.
+#include "core/fleet.h"
+
+namespace berth {
+
+float shared_cores(const Node& node) {
+  float cores = 0;
+  for (const auto& provider : node.providers) {
+    for (const auto& inventory : provider->inventories) cores += shared_cpus_in(inventory.resource, inventory.total);
+  }
+  return cores;
+}
+
+float shared_cpus(const Node& node, const Consumer& consumer) {
+  float cpus = 0;
+  for (const auto& [provider, resource, amount] : consumer.allocations) {
+    const float part = shared_cpus_in(resource, amount);
+    if (part > 0 && node.provider(provider) != nullptr) cpus += part;
+  }
+  return cpus;
+}
+
+Cow<DemandForecast> Fleet::forecast_of(const Workload& workload) const {
+  if (!typical_demand_) return {};
+  const auto* known =
+      forecasts_.find(workload.uuid != Uuid() ? workload.uuid : Uuid::parse(workload.name).value_or(Uuid()));
+  return known != nullptr ? *known : typical_demand_->like(workload.workload_class, workload.project, workload.vcpus());
+}
+
+void Fleet::set_forecast(const Uuid& workload, Cow<DemandForecast> forecast) {
+  forecast ? forecasts_.set(workload, std::move(forecast)) : forecasts_.erase(workload);
+}
+
+void Fleet::set_typical_demand(Cow<TypicalDemand> typical) {
+  if (std::exchange(typical_demand_, std::move(typical))) return;
+  for (NodeId id = 0; id < node_limit_; ++id) {
+    if (page_of(id).node(id % kPageRows) != nullptr) renew_demand(id, {});
+  }
+}
+
+void Fleet::renew_demand(NodeId id, NodeEvidence evidence) {
+  if (!typical_demand_) return;
+  Node& node = edit_node(id);
+  node.demand = Cow(NodeDemand{.evidence = std::move(evidence), .typical = typical_demand_});
+  NodeDemand& demand = node.demand.edit();
+  if (demand.evidence.background) demand.runnable.add(*demand.evidence.background, shared_cores(node));
+  demand.tenants.reserve(node.consumers.size());
+  node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
+    for (const Residence& home : residences(*consumer)) {
+      if (home.node == id) count_tenant(node, *consumer, {slot_of(*consumer), home.vcpus, {}, 1});
+    }
+  });
+  refresh_demand(id);
+}
+
+void Fleet::count_tenant(Node& node, const Consumer& consumer, const Cohort& change) {
+  NodeDemand& demand = node.demand.edit();
+  const auto count = [&](const Tenant& tenant) {
+    demand.runnable.add(*tenant.forecast, tenant.cpus, static_cast<float>(change.count));
+    demand.own_forecasts += tenant.forecast->is_own ? change.count : 0;
+  };
+  if (change.count < 0) {
+    const auto leaving = std::ranges::find(demand.tenants, consumer.uuid, &Tenant::uuid);
+    count(*leaving);
+    *leaving = std::move(demand.tenants.back());
+    demand.tenants.pop_back();
+    return;
+  }
+  const auto* known = forecasts_.find(consumer.uuid);
+  const auto& forecast =
+      known != nullptr ? *known : typical_demand_->like(consumer.workload_class, consumer.project, change.vcpus);
+  const float cpus = shared_cpus(node, consumer);
+  // Dedicated CPUs wait for nobody, but they fill caches all the same.
+  const float busy = (cpus > 0 ? cpus : static_cast<float>(change.vcpus)) * forecast->mean_use;
+  count(demand.tenants.emplace_back(Tenant{consumer.uuid,
+                                           {change.slot, change.vcpus, consumer.constraints().limits, 1},
+                                           forecast,
+                                           cpus,
+                                           busy,
+                                           forecast->device_share,
+                                           consumer.measured_levels}));
+}
+
+void Fleet::refresh_demand(NodeId id) {
+  if (!typical_demand_) return;
+  const std::size_t row = id % kPageRows;
+  NodePage& page = edit_page(id);
+  DemandColumns& columns = page.demand_.edit();
+  columns.measured.reset(row);
+  if (page.node(row) == nullptr) return;
+  Node& node = edit_node(id);
+  NodeDemand& demand = node.demand.edit();
+  demand.cores = shared_cores(node) * demand.evidence.core_factor;
+  const WaitTangent tangent = wait_tangent(demand.runnable, demand.weights(), demand.cores);
+  demand.wait = tangent.wait;
+  columns.measured[row] = demand.is_measured();
+  columns.per_core[row] = demand.cores > 0 ? 1 / demand.cores : 0;
+  columns.load[row] = demand.runnable.average * columns.per_core[row];
+  columns.spare_threads[row] = demand.cores - demand.runnable.threads;
+  columns.wait_per_core[row] = tangent.per_core;
+  columns.wait_per_variance[row] = tangent.per_variance;
+}
+
+}  // namespace berth

@@ -1,0 +1,55 @@
+// What a node's workloads want of its cores. The fleet keeps it true as they come and go.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/core_wait.h"
+#include "core/workload.h"
+
+namespace berth {
+
+// A class's place in the fleet's census. It lasts while any workload of the class runs.
+using ClassSlot = std::uint32_t;
+
+// Residents that no prediction from classes can tell apart.
+struct Cohort {
+  ClassSlot slot = 0;
+  std::int64_t vcpus = 1;  // Of each.
+  Limits limits;
+  std::int64_t count = 0;
+};
+
+// One resident, with its forecast.
+struct Tenant {
+  Uuid uuid;
+  Cohort cohort;
+  Cow<DemandForecast> forecast;
+  float cpus = 0;        // Those that share the node's cores.
+  float busy_cores = 0;  // On average.
+  float device_share = 0;
+  std::optional<Levels> measured_levels;
+};
+
+// What samples say of a node itself.
+struct NodeEvidence {
+  bool has_samples = false;        // Its own, or its workloads'.
+  Cow<DemandForecast> background;  // Work that is no resident's, as shares of the cores. Null if there is none.
+  float core_factor = 1;           // Measured waits are as if it had this many times its cores.
+};
+
+struct NodeDemand {
+  NodeEvidence evidence;
+  std::vector<Tenant> tenants;
+  std::int64_t own_forecasts = 0;
+  float cores = 0;  // With the factor.
+  float wait = 0;   // In cores.
+  Cow<TypicalDemand> typical;
+  Runnable runnable;
+
+  // If not, its demand is a guess from other nodes' workloads.
+  [[nodiscard]] bool is_measured() const { return evidence.has_samples || own_forecasts > 0; }
+  [[nodiscard]] const Hourly<float>& weights() const { return typical->weights; }
+};
+
+}  // namespace berth

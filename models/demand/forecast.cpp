@@ -1,0 +1,153 @@
+#include "models/demand/forecast.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/column.h"
+#include "core/core_wait.h"
+
+namespace berth::demand {
+namespace {
+
+constexpr std::int64_t kWeek = kHoursInWeek;
+constexpr float kHalfLifeHours = 48;
+constexpr float kPresentWeight = 0.2F;
+constexpr float kSameWeekdayWeight = 0.06F;
+// An hour of the week is mostly as it was last time. Each week further back counts this much less.
+constexpr float kWeekFading = 0.25F;
+// Even a workload that has never burst may.
+constexpr float kSurpriseVariance = 0.003F;
+// The present is the middle one of this many hours, so that one spike leaves it alone and two hours of load do not.
+constexpr std::int64_t kPresentHours = 3;
+
+struct Moments {
+  float weight = 0;
+  float sum = 0;
+  float squares = 0;
+
+  void add(const HourUse& use, float by) {
+    weight += by;
+    sum += by * use.mean;
+    squares += by * ((use.mean * use.mean) + use.variance);
+  }
+  [[nodiscard]] HourUse use() const {
+    const float mean = sum / weight;
+    return {mean, std::max((squares / weight) - (mean * mean), 0.0F), 1};
+  }
+};
+
+// By age in hours.
+const std::array<float, kHistoryHours + 1> kRecency = [] {
+  std::array<float, kHistoryHours + 1> weights{};
+  for (std::size_t age = 0; age < weights.size(); ++age)
+    weights[age] = std::exp2(-static_cast<float>(age) / kHalfLifeHours);
+  return weights;
+}();
+
+// An hour that has only begun is completed from the one before, or its first sample would stand for all of it.
+HourUse completed(const Timeline<HourUse>& past, std::int64_t hour) {
+  const HourUse& use = past.at(hour);
+  const HourUse& earlier = past.at(hour - 1);
+  if (use.slots == 0 || hour + 1 < past.end() || use.slots >= earlier.slots) return use;
+  Moments both;
+  both.add(use, static_cast<float>(use.slots));
+  both.add(earlier, static_cast<float>(earlier.slots - use.slots));
+  return both.use();
+}
+
+std::optional<HourUse> present_use(const Timeline<HourUse>& past, std::int64_t now) {
+  std::vector<HourUse> recent;
+  for (std::int64_t hour = now; hour >= now - kPresentHours && std::ssize(recent) < kPresentHours; --hour) {
+    if (past.at(hour).slots > 0) recent.push_back(completed(past, hour));
+  }
+  if (recent.empty()) return std::nullopt;
+  std::ranges::sort(recent, {}, &HourUse::mean);
+  return recent[(recent.size() - 1) / 2];
+}
+
+// No share varies more than one that is either 0 or 1.
+void set_hour(DemandForecast& forecast, std::size_t hour, float mean, float variance) {
+  forecast.use[hour] = pack_share(mean);
+  forecast.variance[hour] = pack_share(std::min(variance, mean * (1 - mean)));
+}
+
+BERTH_VECTORISED void add_moments(Hourly<float>& __restrict use, Hourly<float>& __restrict squares,
+                                  const DemandForecast& __restrict forecast, float weight) {
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) {
+    const float mean = unpack_share(forecast.use[hour]);
+    use[hour] += weight * mean;
+    squares[hour] += weight * ((mean * mean) + unpack_share(forecast.variance[hour]));
+  }
+}
+
+}  // namespace
+
+Timeline<HourUse> use_in(const Profile& profile) {
+  Timeline<HourUse> use{profile.hours.first};
+  use.values.reserve(profile.hours.values.size());
+  for (const Hour& hour : profile.hours.values)
+    use.values.push_back({std::min(hour.demand(), 1.0F), hour.variance, std::popcount(hour.seen[kRunning])});
+  return use;
+}
+
+Hourly<float> weights_at(std::int64_t hour) {
+  Hourly<float> weights{};
+  float sum = 0;
+  for (std::int64_t age = 0; age < kWeek; ++age) sum += kRecency[age];
+  for (std::int64_t age = 0; age < kWeek; ++age) {
+    weights[(hour - age) % kWeek] = ((1 - kPresentWeight - kSameWeekdayWeight) * kRecency[age] / sum) +
+                                    (age >= kWeek - kHoursInDay ? kSameWeekdayWeight / kHoursInDay : 0);
+  }
+  weights[kPresentHour] = kPresentWeight;
+  return weights;
+}
+
+std::optional<DemandForecast> forecast_from(const Timeline<HourUse>& past, std::int64_t hour,
+                                            const Hourly<float>& weights) {
+  std::array<Moments, kWeek> by_week{};
+  std::array<Moments, kHoursInDay> by_day{};
+  Moments overall;
+  for (std::int64_t then = std::max(past.first, hour - kHistoryHours); then < std::min(past.end(), hour + 1); ++then) {
+    if (past.at(then).slots == 0) continue;
+    const HourUse use = completed(past, then);
+    Moments& weekly = by_week[then % kWeek];
+    weekly = {weekly.weight * kWeekFading, weekly.sum * kWeekFading, weekly.squares * kWeekFading};
+    weekly.add(use, 1);
+    by_day[then % kHoursInDay].add(use, kRecency[hour - then]);
+    overall.add(use, kRecency[hour - then] * static_cast<float>(past.at(then).slots));
+  }
+  if (overall.weight == 0) return std::nullopt;
+
+  DemandForecast forecast;
+  Hourly<float> means{};
+  const auto known_at = [&](std::int64_t at) {
+    const Moments& daily = by_day[at % kHoursInDay];
+    return (by_week[at].weight > 0 ? by_week[at] : daily.weight > 0 ? daily : overall).use();
+  };
+  for (std::size_t at = 0; at <= kPresentHour; ++at) {
+    const HourUse use = at < kPresentHour ? known_at(static_cast<std::int64_t>(at))
+                                          : present_use(past, hour).value_or(known_at(hour % kWeek));
+    set_hour(forecast, at, use.mean, use.variance + kSurpriseVariance);
+    means[at] = unpack_share(forecast.use[at]);
+  }
+  forecast.mean_use = weighted_sum(means, weights);
+  return forecast;
+}
+
+void Mixture::add(const DemandForecast& forecast, float weight) {
+  add_moments(use_, squares_, forecast, weight);
+  mean_use_ += weight * forecast.mean_use;
+  device_share_ += weight * forecast.device_share;
+  weight_ += weight;
+}
+
+DemandForecast Mixture::result(float doubt) const {
+  DemandForecast mixed{.mean_use = mean_use_ / weight_, .device_share = device_share_ / weight_};
+  for (std::size_t hour = 0; hour <= kPresentHour; ++hour) {
+    const float mean = use_[hour] / weight_;
+    set_hour(mixed, hour, mean, doubt * ((squares_[hour] / weight_) - (mean * mean)));
+  }
+  return mixed;
+}
+
+}  // namespace berth::demand

@@ -1,0 +1,138 @@
+#include "models/demand/profile_codec.h"
+
+#include <zstd.h>
+
+#include <bit>
+#include <cstring>
+
+#include "core/demand.h"
+#include "core/error.h"
+
+namespace berth::demand {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "numbers are stored as they lie in memory");
+
+constexpr char kProfileVersion = 1;
+constexpr std::size_t kMostPlainBytes = 1 << 16;
+constexpr float kDeviationSteps = 64;
+constexpr float kMemorySteps = 100;
+
+// A field's value for every hour comes before the next field's, since like bytes side by side compress best.
+class ProfileWriter {
+ public:
+  template <typename Number>
+  void number(const Number& value) {
+    bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+  template <typename Value>
+  void extent(const Timeline<Value>& timeline) {
+    number(static_cast<std::int32_t>(timeline.first));
+    number(static_cast<std::uint16_t>(timeline.values.size()));
+  }
+  void share(float value, float scale) { number(pack_share(value / scale)); }
+  void steps(float value, float steps) { number(static_cast<std::uint8_t>(std::min((value * steps) + 0.5F, 255.0F))); }
+  void deviation(float variance, float scale) { steps(std::sqrt(variance) / scale, kDeviationSteps); }
+  // The upper half of a float.
+  void rough(float value) { number(static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000) >> 16)); }
+
+  std::string bytes;
+};
+
+class ProfileReader {
+ public:
+  explicit ProfileReader(std::string_view bytes) : bytes_(bytes) {}
+
+  template <typename Number>
+  void number(Number& value) {
+    if (bytes_.size() < sizeof value) invalid("the profile is cut short");
+    std::memcpy(&value, bytes_.data(), sizeof value);
+    bytes_.remove_prefix(sizeof value);
+  }
+  template <typename Value>
+  void extent(Timeline<Value>& timeline) {
+    timeline.first = next<std::int32_t>();
+    timeline.values.resize(next<std::uint16_t>());
+  }
+  void share(float& value, float scale) { value = unpack_share(next<std::uint8_t>()) * scale; }
+  void steps(float& value, float steps) { value = static_cast<float>(next<std::uint8_t>()) / steps; }
+  void deviation(float& variance, float scale) {
+    steps(variance, kDeviationSteps / scale);
+    variance *= variance;
+  }
+  void rough(float& value) { value = std::bit_cast<float>(std::uint32_t{next<std::uint16_t>()} << 16); }
+
+ private:
+  template <typename Number>
+  Number next() {
+    Number value = 0;
+    number(value);
+    return value;
+  }
+
+  std::string_view bytes_;
+};
+
+// One list serves the writer and the reader. Any edit here needs a new version. `scale` is the greatest share there
+// can be, which for a node's wait is above 1.
+void transfer_profile(auto& codec, auto& profile, float scale) {
+  auto& open = profile.open;
+  codec.number(scale);
+  codec.number(open.index);
+  codec.number(open.sums);
+  codec.number(open.counts);
+  for (auto* value : {&open.demand, &open.squared_demand, &open.peak_demand, &open.peak_memory}) codec.number(*value);
+  codec.number(profile.before_open.seen);
+  codec.number(profile.before_open.means);
+  codec.number(profile.before_open.variance);
+
+  codec.extent(profile.hours);
+  auto& hours = profile.hours.values;
+  for (std::size_t channel = 0; channel < kChannels; ++channel) {
+    for (auto& hour : hours) codec.number(hour.seen[channel]);
+  }
+  for (auto& hour : hours) codec.share(hour.means[kRunning], 1);
+  for (auto& hour : hours) codec.share(hour.means[kWaiting], scale);
+  for (auto& hour : hours) codec.steps(hour.means[kMemory], kMemorySteps);
+  for (auto& hour : hours) codec.deviation(hour.variance, scale);
+
+  codec.extent(profile.days);
+  for (auto& day : profile.days.values) codec.rough(day.demand);
+  for (auto& day : profile.days.values) codec.steps(day.memory, kMemorySteps);
+
+  codec.extent(profile.tallies);
+  for (const auto field :
+       {&HourTally::claimed_cpus, &HourTally::sampled_cpus, &HourTally::running, &HourTally::variance,
+        &HourTally::waiting, &HourTally::stretch, &HourTally::timed_running, &HourTally::timed_waiting}) {
+    for (auto& tally : profile.tallies.values) codec.rough(tally.*field);
+  }
+}
+
+}  // namespace
+
+std::string encode_profile(const Profile& profile) {
+  // A power of two, so that it seldom changes: each change rounds the shares again.
+  float scale = 1;
+  for (const Hour& hour : profile.hours.values) {
+    while (scale < hour.means[kWaiting]) scale *= 2;
+  }
+  ProfileWriter plain;
+  transfer_profile(plain, profile, scale);
+  std::string packed(1 + ZSTD_compressBound(plain.bytes.size()), kProfileVersion);
+  const std::size_t size = ZSTD_compress(&packed[1], packed.size() - 1, plain.bytes.data(), plain.bytes.size(), 1);
+  if (ZSTD_isError(size) != 0) fail(Fault::kUnavailable, "cannot compress a profile: {}", ZSTD_getErrorName(size));
+  return packed.substr(0, 1 + size);
+}
+
+Profile decode_profile(std::string_view bytes) {
+  if (!bytes.starts_with(kProfileVersion)) invalid("the profile is of a version that this berth does not know");
+  thread_local std::string plain(kMostPlainBytes, '\0');
+  const std::size_t size = ZSTD_decompress(plain.data(), plain.size(), bytes.data() + 1, bytes.size() - 1);
+  if (ZSTD_isError(size) != 0) invalid("the profile is damaged: {}", ZSTD_getErrorName(size));
+  Profile profile;
+  ProfileReader reader({plain.data(), size});
+  transfer_profile(reader, profile, 1);
+  return profile;
+}
+
+}  // namespace berth::demand

@@ -1,0 +1,134 @@
+// The one slowdown model. Filters, weighers, the planner, QoE curves and the API all ask it, so they cannot disagree.
+//
+// A slowdown is 1, plus the excess from waiting for a core (wait_term.h), plus the excess from contention for cache,
+// memory bandwidth, disk and network (pair_table.h, or TS-DTW's history records).
+#pragma once
+
+#include <list>
+
+#include "core/plugin.h"
+#include "models/slowdown/pair_table.h"
+#include "models/slowdown/wait_term.h"
+
+namespace berth {
+
+struct Slowdown {
+  float value = 1;
+  SlowdownSource source = SlowdownSource::kUnknown;  // Of the greater part.
+  float waiting = 0;                                 // The part of `value` that is waiting for a core.
+};
+
+// Residents of a node that fare alike: one workload where the node's demand is measured, and else a cohort.
+struct Occupant {
+  Cohort cohort;
+  const Tenant* tenant = nullptr;
+};
+
+inline bool is_measured(const Node& node) { return node.demand && node.demand->is_measured(); }
+
+template <typename Visit>
+void for_each_occupant(const Node& node, Visit visit) {
+  if (is_measured(node)) {
+    for (const Tenant& tenant : node.demand->tenants) visit(Occupant{tenant.cohort, &tenant});
+  } else {
+    for (const Cohort& cohort : node.cohorts) visit(Occupant{cohort});
+  }
+}
+
+Occupant occupant_of(const Fleet& fleet, const Consumer& consumer, const Residence& home);
+
+// For one fleet and one newcomer, on one thread. Its arguments must outlive it, and not change meanwhile.
+class SlowdownModel {
+ public:
+  // A resident as its node is now, and once the newcomer has joined.
+  struct Shift {
+    Slowdown before;
+    Slowdown after;
+  };
+
+  explicit SlowdownModel(const Question& question, Judges judges = {});
+  // With no newcomer.
+  SlowdownModel(const Fleet& fleet, const DegradationIndexes& indexes);
+  SlowdownModel(const SlowdownModel&) = delete;
+  SlowdownModel& operator=(const SlowdownModel&) = delete;
+  // A weigher's view: it charges for one source, and leaves to the chain's other weighers what they charge for.
+  static std::shared_ptr<SlowdownModel> charging(SlowdownSource source, const Question& question);
+
+  Slowdown of_newcomer(const Node& node);
+  Slowdown of_resident(const Node& node, const Occupant& occupant);
+  Shift shift_of(const Node& node, const Occupant& occupant);
+  // What one workload of `neighbour` adds to the slowdown of another, of `sufferer`.
+  float harm(const Node& node, const Occupant& sufferer, const Occupant& neighbour);
+  // Roughly what one workload and its neighbours cost each other: a guide to what is worth moving.
+  float burden(const Node& node, const Occupant& occupant);
+
+  // These fill `out`, which arrives as zeros. The first gives the newcomer's slowdown less 1.
+  void find_excess(const NodePage& page, const Mask& open, Column<float>& out);
+  // The contention that the newcomer would suffer and inflict in pairs, a rebate on that, or the one less the other.
+  using Rebates = std::function<std::span<const float>(PairTable& table)>;
+  void find_pair_harm(const NodePage& page, const Mask& open, Column<float>& out, const Rebates& less = {});
+  void find_pair_rebate(const NodePage& page, const Mask& open, Column<float>& out, const Rebates& rebates);
+  // What history records say that the newcomer would suffer, where no better source does.
+  void find_modelled_harm(const NodePage& page, const Mask& open, Column<float>& out);
+
+  [[nodiscard]] const WaitTerm& waiting() const { return waiting_; }
+  PairTable& pairs_on(const Symbol& node_type);
+  PairTable& pairs_on(const Node& node) { return pairs_on(node.root().type); }
+  // Calls `compute(table, column)` for each matrix that the page uses, and keeps in `out` the rows that use it.
+  template <typename Compute>
+  void for_each_table(const NodePage& page, Column<float>& out, Compute compute) {
+    const auto& types = page.distinct_types();
+    PairTable& first = pairs_on(types.front());
+    compute(first, out);
+    for (std::size_t at = 1; at < types.size(); ++at) {
+      PairTable& table = pairs_on(types[at]);
+      if (&table == &first) continue;
+      Column<float> values{};
+      compute(table, values);
+      const std::uint32_t type = types[at].id();
+      for (std::size_t row = 0; row < kPageRows; ++row) out[row] = page.types()[row] == type ? values[row] : out[row];
+    }
+  }
+
+ private:
+  class Sum;
+  struct PairSums {
+    float harm = 0;
+    float rebate = 0;
+  };
+
+  SlowdownModel(const Fleet& fleet, const Workload& newcomer, const DegradationIndexes& indexes, Judges judges);
+
+  // Whether the node's use is known once the newcomer is on it.
+  [[nodiscard]] bool is_measured_with_newcomer(const Node& node) const;
+  [[nodiscard]] RowSet measured_rows(const NodePage& page) const;
+  [[nodiscard]] float modelled_excess(const Node& node, const Symbol& workload_class, std::int64_t residents) const;
+  [[nodiscard]] float modelled_excess(NodeId node, std::size_t history_class, std::int64_t residents) const;
+  Sum contention_of(const Node& node, const Occupant& occupant);
+  PairSums pairs_by_share(const Node& node, const Rebates& rebates);
+  template <typename Visit>
+  void for_each_row_by_share(const NodePage& page, const Mask& open, Visit visit);
+
+  const Fleet* fleet_;
+  const Workload* newcomer_;
+  const DegradationIndexes* indexes_;
+  Judges judges_;
+  const HistoryPicture* history_;
+  WaitTerm waiting_;
+  std::list<PairTable> tables_;  // Made as they are first needed.
+  std::uint32_t last_type_ = 0;
+  PairTable* last_table_ = nullptr;
+  bool has_pairs_;
+};
+
+// Whether a matrix or levels could make one workload slow another.
+bool knows_of_pairs(const Fleet& fleet);
+// Whether anything could.
+bool knows_of_slowdown(const Fleet& fleet);
+
+// The slowdown of a workload that runs in the fleet; where it has two homes, the worse.
+Slowdown predicted_slowdown(const Fleet& fleet, const Consumer& consumer, const DegradationIndexes& indexes);
+// Over all workloads; 1 if there are none.
+double mean_slowdown(const Fleet& fleet, const DegradationIndexes& indexes);
+
+}  // namespace berth

@@ -1,0 +1,147 @@
+#include "models/slowdown/pair_table.h"
+
+#include "models/ts_dtw/history.h"
+
+namespace berth {
+namespace {
+
+// Pairs are measured on a host that the two divide between them, so half a host makes a whole neighbour.
+float neighbour_share(float busy_cores, float device_share, const NodeDemand& node) {
+  return std::min(2 * std::max(node.cores > 0 ? busy_cores / node.cores : 1, device_share), 1.0F);
+}
+
+}  // namespace
+
+PairTable::PairTable(const Fleet& fleet, const Workload& newcomer, const SlowdownMatrix* matrix,
+                     const DegradationIndexes& indexes, Judges judges)
+    : fleet_(&fleet),
+      matrix_(judges.consulted.has(SlowdownSource::kMatrix) ? matrix : nullptr),
+      history_(judges.consulted.has(SlowdownSource::kModel) ? fleet.overlays().find<HistoryPicture>() : nullptr),
+      contention_(indexes),
+      judges_(judges),
+      newcomer_weight_(weight(newcomer.vcpus())),
+      newcomer_cpus_(newcomer.shared_cpus() > 0 ? newcomer.shared_cpus() : static_cast<float>(newcomer.vcpus())) {
+  const std::size_t slots = fleet.census().size();
+  parties_.reserve(slots + 1);
+  for (const auto& entry : fleet.census()) add_party(entry.name, entry.levels());
+  add_party(newcomer.workload_class, fleet.levels_of(newcomer));
+  const std::size_t self = slots;
+  has_pairs_by_share_ = parties_[self].levels != nullptr || (matrix_ != nullptr && !is_listed(self));
+  suffered_.resize(slots);
+  harm_.resize(slots);
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    suffered_[slot] = is_modelled(self) ? 0 : excess(self, slot) * weight(1);
+    harm_[slot] = (excess(slot, self) * newcomer_weight_) + (scales() ? 0 : suffered_[slot]);
+    has_pairs_by_share_ |= matrix_ != nullptr && !is_listed(slot) && fleet.census()[slot].count > 0;
+  }
+}
+
+bool PairTable::has_measured_row(std::size_t index) const {
+  for (std::size_t column = 0; matrix_ != nullptr && column < matrix_->size(); ++column) {
+    if (matrix_->cell(index, column).source != CellSource::kEstimated) return true;
+  }
+  return false;
+}
+
+void PairTable::add_party(const Symbol& workload_class, const Levels* levels) {
+  const std::size_t index = matrix_ != nullptr ? matrix_->index_of(workload_class) : 0;
+  const bool has_records =
+      history_ != nullptr && history_->history().index_of(workload_class) < history_->history().class_count();
+  parties_.push_back({index, judges_.consulted.has(SlowdownSource::kLevels) ? levels : nullptr,
+                      has_records && !has_measured_row(index)});
+}
+
+std::size_t PairTable::add_party(const Symbol& workload_class) {
+  add_party(workload_class, fleet_->levels_of({.workload_class = workload_class}));
+  return parties_.size() - 1;
+}
+
+SlowdownSource PairTable::own_source(const Member& member) const {
+  if (is_listed(member.party)) return SlowdownSource::kMatrix;
+  return member.levels != nullptr ? SlowdownSource::kLevels : SlowdownSource::kUnknown;
+}
+
+PairTable::Member PairTable::member(const Cohort& cohort) const {
+  return {cohort.slot, parties_[cohort.slot].levels, weight(cohort.vcpus)};
+}
+
+PairTable::Member PairTable::member(const Tenant& tenant, const NodeDemand& node) const {
+  Member sized = member(tenant.cohort);
+  if (tenant.measured_levels && judges_.consulted.has(SlowdownSource::kLevels)) sized.levels = &*tenant.measured_levels;
+  sized.share = neighbour_share(tenant.busy_cores, tenant.device_share, node);
+  return sized;
+}
+
+PairTable::Member PairTable::newcomer_on(const Node& node, const DemandForecast* forecast) const {
+  Member own{newcomer(), parties_[newcomer()].levels, newcomer_weight_};
+  if (forecast != nullptr)
+    own.share = neighbour_share(newcomer_cpus_ * forecast->mean_use, forecast->device_share, *node.demand);
+  return own;
+}
+
+PairTable::Harm PairTable::harm(const Member& sufferer, const Member& neighbour) const {
+  const auto charged = [&](SlowdownSource source, float excess, bool by_share) {
+    return Harm{judges_.charged.has(source) ? excess * (by_share ? neighbour.share : neighbour.weight) : 0, source,
+                by_share};
+  };
+  const bool has_share = neighbour.share >= 0;
+  const MatrixCell* cell =
+      matrix_ != nullptr ? &matrix_->cell(parties_[sufferer.party].index, parties_[neighbour.party].index) : nullptr;
+  if (sufferer.levels != nullptr && neighbour.levels != nullptr &&
+      (cell == nullptr || cell->source == CellSource::kEstimated)) {
+    // Where the wait for a core is worked out from demand, the CPU's level would charge for it again.
+    const bool with_cpu = !has_share || !judges_.consulted.has(SlowdownSource::kDemand);
+    return charged(SlowdownSource::kLevels, contention_.between(*sufferer.levels, *neighbour.levels, with_cpu),
+                   has_share);
+  }
+  if (cell == nullptr) return {};
+  // A matrix says how its own classes' neighbours count. For any other class, its cell is only an average.
+  return charged(SlowdownSource::kMatrix, cell->slowdown - 1,
+                 has_share && !(is_listed(sufferer.party) && is_listed(neighbour.party)));
+}
+
+float PairTable::excess(std::size_t sufferer, std::size_t neighbour) const {
+  return harm({sufferer, parties_[sufferer].levels}, {neighbour, parties_[neighbour].levels}).excess;
+}
+
+float PairTable::weight(std::int64_t vcpus) const {
+  return scales() ? static_cast<float>(vcpus) / matrix_->neighbour_vcpus() : 1;
+}
+
+float PairTable::pair_cost(const Cohort& a, const Cohort& b) const {
+  return (excess(a.slot, b.slot) * weight(b.vcpus)) + (excess(b.slot, a.slot) * weight(a.vcpus));
+}
+
+void PairTable::add_suffered(const NodePage& page, Column<float>& out) const {
+  page.residents().add_to(out, suffered_, scales() ? ClassMix::Weight::kPerVcpu : ClassMix::Weight::kEach);
+}
+
+void PairTable::add_harm(const NodePage& page, Column<float>& out) const {
+  page.residents().add_to(out, harm_, ClassMix::Weight::kEach);
+  if (scales()) add_suffered(page, out);
+}
+
+void PairTable::add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out) {
+  for (std::size_t slot = net_each_.size(); slot < harm_.size(); ++slot) {
+    net_each_.push_back(harm_[slot] - (less_by_slot[slot] * (scales() ? newcomer_weight_ / 2 : 1)));
+    if (scales()) net_per_vcpu_.push_back(suffered_[slot] - (less_by_slot[slot] * weight(1) / 2));
+  }
+  page.residents().add_to(out, net_each_, ClassMix::Weight::kEach);
+  if (scales()) page.residents().add_to(out, net_per_vcpu_, ClassMix::Weight::kPerVcpu);
+}
+
+void PairTable::add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out) const {
+  if (!scales()) {
+    page.residents().add_to(out, by_slot, ClassMix::Weight::kEach);
+    return;
+  }
+  // Half of a pair's cost grows with the resident's size, and half with the newcomer's.
+  Column<float> per_vcpu{};
+  Column<float> each{};
+  page.residents().add_to(per_vcpu, by_slot, ClassMix::Weight::kPerVcpu);
+  page.residents().add_to(each, by_slot, ClassMix::Weight::kEach);
+  add_scaled(out, per_vcpu, weight(1) / 2);
+  add_scaled(out, each, newcomer_weight_ / 2);
+}
+
+}  // namespace berth

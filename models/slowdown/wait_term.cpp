@@ -1,0 +1,114 @@
+#include "models/slowdown/wait_term.h"
+
+namespace berth {
+namespace {
+
+// Where nothing waits, a node costs this times its squared demand over its cores, which keeps nodes even. It is a
+// hedge against forecasts: worth more for a new workload than the trouble of moving one that runs.
+constexpr float kEvennessOfArrivals = 0.02F;
+constexpr float kEvennessOfMoves = 0.0005F;
+// An idle workload, when it does wake, waits as the average hour has it.
+constexpr float kLeastUse = 1e-5F;
+// The tangent is that of a fitted curve.
+constexpr float kTangentMargin = 0.98F;
+
+const Runnable kNobodyJoins{};
+
+BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
+  Hourly<float> use;
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) use[hour] = unpack_share(forecast.use[hour]) + kLeastUse;
+  return use;
+}
+
+float excess_of(const DemandForecast& forecast, const Hourly<float>& weighted_shares, const Hourly<float>& weights) {
+  const Hourly<float> use = use_by_hour(forecast);
+  const float waited = weighted_sum(use, weighted_shares);
+  return waited / std::max(weighted_sum(use, weights) - waited, 1e-3F * waited + 1e-12F);
+}
+
+struct Arrival {
+  float average;
+  float least_mean;
+  float least_variance;
+  float evenness;
+};
+
+// The wait is the lesser of two figures (see core_wait.h), so it rises by at least the lesser of their rises.
+[[gnu::always_inline]] inline float least_added_wait(const DemandColumns& nodes, std::size_t row,
+                                                     const Arrival& arrival) {
+  const float tangent =
+      (nodes.wait_per_core[row] * arrival.least_mean) + (nodes.wait_per_variance[row] * arrival.least_variance);
+  const float beyond = nodes.spare_threads[row] < 0 ? -nodes.spare_threads[row] * nodes.per_core[row] : 0;
+  const float ceiling = arrival.average * beyond / (1 + beyond);
+  return kTangentMargin * (tangent < ceiling ? tangent : ceiling);
+}
+
+BERTH_VECTORISED void add_least_costs(const DemandColumns& nodes, Arrival arrival, Column<float>& __restrict out) {
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    const float squared = arrival.average * ((2 * nodes.load[row]) + (arrival.average * nodes.per_core[row]));
+    out[row] += least_added_wait(nodes, row, arrival) + (arrival.evenness * squared);
+  }
+}
+
+}  // namespace
+
+WaitTerm::WaitTerm(const Fleet& fleet, const Workload& newcomer)
+    : forecast_(fleet.forecast_of(newcomer)),
+      evenness_(newcomer.uuid == Uuid() ? kEvennessOfArrivals : kEvennessOfMoves) {
+  if (!forecast_) return;
+  joining_.add(*forecast_, newcomer.shared_cpus());
+  least_mean_ = std::ranges::min(std::span(joining_.mean).first(kPresentHour + 1));
+  least_variance_ = tangent_variance(std::ranges::min(std::span(joining_.variance).first(kPresentHour + 1)));
+}
+
+const Hourly<float>& WaitTerm::shares_on(const NodeDemand& node, const Runnable& joining, Shares& cache) {
+  if (std::exchange(cache.node, &node) == &node) return cache.weighted;
+  cache.weighted = waiting_shares(node.runnable, joining, node.cores);
+  std::ranges::transform(cache.weighted, node.weights(), cache.weighted.begin(), std::multiplies());
+  return cache.weighted;
+}
+
+float WaitTerm::newcomer_excess(const NodeDemand& node) {
+  if (joining_.threads == 0 || node.runnable.threads + joining_.threads <= node.cores) return 0;
+  return excess_of(*forecast_, shares_on(node, joining_, after_), node.weights());
+}
+
+float WaitTerm::excess_before(const NodeDemand& node, const Tenant& tenant) {
+  if (tenant.cpus == 0 || node.runnable.threads <= node.cores) return 0;
+  return excess_of(*tenant.forecast, shares_on(node, kNobodyJoins, before_), node.weights());
+}
+
+float WaitTerm::excess_after(const NodeDemand& node, const Tenant& tenant) {
+  if (tenant.cpus == 0 || node.runnable.threads + joining_.threads <= node.cores) return 0;
+  return excess_of(*tenant.forecast, shares_on(node, joining_, after_), node.weights());
+}
+
+// Each hour's waiting is shared out by what the others want in that hour.
+float WaitTerm::excess_due_to(const NodeDemand& node, const Tenant& sufferer, const Tenant& neighbour) {
+  const float whole = excess_before(node, sufferer);
+  if (whole == 0) return 0;
+  Hourly<float> waited = use_by_hour(*sufferer.forecast);
+  const float own = sufferer.cpus;
+  Hourly<float> others;
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) {
+    others[hour] = std::max(node.runnable.mean[hour] - (own * waited[hour]), 0.0F);
+    waited[hour] *= before_.weighted[hour];
+  }
+  const float theirs = neighbour.cpus * weighted_sum(waited, use_by_hour(*neighbour.forecast));
+  return theirs > 0 ? whole * theirs / std::max(weighted_sum(waited, others), theirs) : 0;
+}
+
+void WaitTerm::add_bound(const NodePage& page, Column<float>& out) const {
+  if (page.demand() == nullptr) return;
+  add_least_costs(*page.demand(), {joining_.average, least_mean_, least_variance_, evenness_}, out);
+}
+
+float WaitTerm::beyond_bound(const NodePage& page, std::size_t row) const {
+  const DemandColumns* nodes = page.demand();
+  if (nodes == nullptr || joining_.threads == 0 || joining_.threads <= nodes->spare_threads[row]) return 0;
+  const NodeDemand& node = *page.node(row)->demand;
+  const float added = expected_wait(node.runnable, joining_, node.weights(), node.cores) - node.wait;
+  return std::max(added - least_added_wait(*nodes, row, {joining_.average, least_mean_, least_variance_, 0}), 0.0F);
+}
+
+}  // namespace berth

@@ -1,0 +1,46 @@
+// The slowdown model's first term: waiting for a core.
+#pragma once
+
+#include "core/fleet.h"
+
+namespace berth {
+
+// For one newcomer, on one thread. An excess is the CPU time waited for over the CPU time had, so a workload waits
+// most where it is busy in the hours in which its node is.
+class WaitTerm {
+ public:
+  // The fleet must outlive it.
+  WaitTerm(const Fleet& fleet, const Workload& newcomer);
+
+  // Null while the fleet has no samples.
+  [[nodiscard]] const DemandForecast* newcomer_forecast() const { return forecast_.get(); }
+
+  float newcomer_excess(const NodeDemand& node);
+  float excess_before(const NodeDemand& node, const Tenant& tenant);
+  float excess_after(const NodeDemand& node, const Tenant& tenant);
+  // The part of one resident's excess that is another's doing.
+  float excess_due_to(const NodeDemand& node, const Tenant& sufferer, const Tenant& neighbour);
+
+  // The newcomer's cost is the cores' worth of waiting that it adds to a node, for itself and for the others. It comes
+  // in two parts, as in Weighing.
+  void add_bound(const NodePage& page, Column<float>& out) const;
+  [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row) const;
+
+ private:
+  struct Shares {
+    const NodeDemand* node = nullptr;
+    Hourly<float> weighted;  // Each hour's share of waiting, times its weight.
+  };
+
+  static const Hourly<float>& shares_on(const NodeDemand& node, const Runnable& joining, Shares& cache);
+
+  Cow<DemandForecast> forecast_;
+  Runnable joining_{};
+  float least_mean_ = 0;
+  float least_variance_ = 0;
+  float evenness_ = 0;
+  Shares before_;
+  Shares after_;
+};
+
+}  // namespace berth

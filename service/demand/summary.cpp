@@ -1,0 +1,132 @@
+#include "service/demand/summary.h"
+
+namespace berth::demand {
+namespace {
+
+constexpr std::int64_t kDaysInWeek = 7;
+constexpr std::int64_t kWeekdayOfEpoch = 3;  // A Thursday.
+
+struct HourAmount {
+  float value = 0;
+  bool is_known = false;
+};
+using Amounts = Timeline<HourAmount>;
+
+UseSummary summary_over(const Amounts& amounts, float peak) {
+  struct Mean {
+    float sum = 0;
+    float count = 0;
+    [[nodiscard]] float value() const { return count > 0 ? sum / count : NAN; }
+  };
+  Mean all;
+  std::array<Mean, kHoursInDay> by_hour{};
+  std::array<Mean, kDaysInWeek> by_weekday{};
+  for (std::int64_t hour = amounts.first; hour < amounts.end(); ++hour) {
+    const HourAmount& amount = amounts.at(hour);
+    if (!amount.is_known) continue;
+    peak = std::max(peak, amount.value);
+    const std::int64_t weekday = ((hour / kHoursInDay) + kWeekdayOfEpoch) % kDaysInWeek;
+    for (Mean* mean : {&all, &by_hour[hour % kHoursInDay], &by_weekday[weekday]})
+      *mean = {mean->sum + amount.value, mean->count + 1};
+  }
+  UseSummary summary{all.value(), all.count > 0 ? peak : NAN};
+  std::ranges::transform(by_hour, summary.by_hour.begin(), &Mean::value);
+  std::ranges::transform(by_weekday, summary.by_weekday.begin(), &Mean::value);
+  return summary;
+}
+
+Amounts cores_in(const Timeline<HourUse>& use, float cpus) {
+  Amounts amounts{use.first};
+  for (const HourUse& hour : use.values) amounts.values.push_back({hour.mean * cpus, hour.slots > 0});
+  return amounts;
+}
+
+Amounts memory_in(const Profile& profile, float megabytes) {
+  Amounts amounts{profile.hours.first};
+  for (const Hour& hour : profile.hours.values)
+    amounts.values.push_back({hour.means[kMemory] * megabytes, hour.has(kMemory)});
+  return amounts;
+}
+
+// As the first week of 1970, in which an hour is its own hour of the week.
+Amounts cores_in(const DemandForecast& forecast, float cpus) {
+  Amounts amounts;
+  for (std::size_t hour = 0; hour < kHoursInWeek; ++hour)
+    amounts.values.push_back({unpack_share(forecast.use[hour]) * cpus, true});
+  return amounts;
+}
+
+void add_amounts(Amounts& sum, const Amounts& part) {
+  for (std::int64_t hour = part.first; hour < part.end(); ++hour) {
+    if (part.at(hour).is_known) sum.edit(hour) = {sum.at(hour).value + part.at(hour).value, true};
+  }
+}
+
+DayPeaks peaks_in(const Profile& profile) {
+  DayPeaks peaks;
+  for (const DayPeaks& day : profile.days.values)
+    peaks = {std::max(peaks.demand, day.demand), std::max(peaks.memory, day.memory)};
+  return peaks;
+}
+
+double days_in(const Profile& profile) {
+  return static_cast<double>(profile.span_in_slots()) / (kSlotsInHour * kHoursInDay);
+}
+
+float cpus_of(const Workload& workload) {
+  return workload.shared_cpus() > 0 ? workload.shared_cpus() : static_cast<float>(workload.vcpus());
+}
+
+}  // namespace
+
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload) {
+  const Profile profile = tracker.profile(fleet, {SubjectKind::kWorkload, workload.uuid});
+  const Workload size = workload.workload();
+  const auto megabytes = static_cast<float>(size.amount(kMemoryMb));
+  const DayPeaks peaks = peaks_in(profile);
+  Summary summary{summary_over(cores_in(use_in(profile), cpus_of(size)), std::min(peaks.demand, 1.0F) * cpus_of(size)),
+                  summary_over(memory_in(profile, megabytes), peaks.memory * megabytes), days_in(profile)};
+  if (summary.days > 0) {
+    summary.source = "samples";
+  } else if (const auto forecast = fleet.forecast_of(size)) {
+    summary.cores = summary_over(cores_in(*forecast, cpus_of(size)), 0);
+    summary.source = fleet.forecasts().find(workload.uuid) != nullptr ? "node" : "typical";
+  }
+  return summary;
+}
+
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& node) {
+  const Profile own = tracker.profile(fleet, {SubjectKind::kNode, node.root().uuid});
+  const float cores = shared_cores(node);
+  const Unexplained unexplained = unexplained_use(own, cores);
+  Amounts wanted = cores_in(unexplained.of_cores, cores);
+  if (wanted.values.empty()) wanted = cores_in(use_in(own), 0);
+  Amounts memory;
+  double days = days_in(own);
+  std::vector<Workload> guessed;
+  node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
+    const float cpus = shared_cpus(node, *consumer);
+    if (cpus == 0) return;
+    const Profile profile = tracker.profile(fleet, {SubjectKind::kWorkload, uuid});
+    days = std::max(days, days_in(profile));
+    add_amounts(memory, memory_in(profile, static_cast<float>(consumer->workload().amount(kMemoryMb))));
+    profile.span_in_slots() > 0 ? add_amounts(wanted, cores_in(use_in(profile), cpus))
+                                : guessed.push_back(consumer->workload());
+  });
+  for (const Workload& workload : guessed) {
+    const auto forecast = fleet.forecast_of(workload);
+    for (std::int64_t hour = wanted.first; forecast && hour < wanted.end(); ++hour)
+      wanted.edit(hour).value += unpack_share(forecast->use[hour % kHoursInWeek]) * workload.shared_cpus();
+  }
+  float megabytes = 0;
+  for (const auto& provider : node.providers) {
+    if (const Inventory* inventory = provider->inventory(kMemoryMb)) megabytes += static_cast<float>(inventory->total);
+  }
+  // Memory in use on the node is best known from the node itself.
+  const DayPeaks peaks = peaks_in(own);
+  if (peaks.memory > 0) memory = memory_in(own, megabytes);
+  return {summary_over(wanted, 0), summary_over(memory, peaks.memory * megabytes), days,
+          days > 0 ? "samples" : "unknown"};
+}
+
+}  // namespace berth::demand

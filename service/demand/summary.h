@@ -1,0 +1,28 @@
+// A workload's or a node's demand, for people to look at.
+#pragma once
+
+#include "service/demand/tracker.h"
+
+namespace berth::demand {
+
+// In cores or in megabytes. What is not known is NaN.
+struct UseSummary {
+  float mean = NAN;
+  float peak = NAN;
+  std::array<float, kHoursInDay> by_hour{};  // UTC.
+  std::array<float, 7> by_weekday{};         // From Monday.
+};
+
+struct Summary {
+  UseSummary cores;
+  UseSummary memory_mb;
+  double days = 0;  // That its samples span.
+  // "samples"; "node" or "typical" for a workload that has none; "unknown".
+  std::string_view source = "unknown";
+};
+
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload);
+// That of the workloads which run there now, wherever they ran before, and of the node's own load.
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& node);
+
+}  // namespace berth::demand

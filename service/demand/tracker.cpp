@@ -1,0 +1,296 @@
+#include "service/demand/tracker.h"
+
+#include "core/text.h"
+#include "models/demand/typical.h"
+#include "service/clock.h"
+#include "service/planner/rebalancer.h"
+
+namespace berth {
+namespace {
+
+using demand::hour_at;
+using demand::NodeUpdate;
+
+// Live samples are written once they are this many slots old, so a crash loses a quarter of an hour at most.
+constexpr std::int64_t kSlotsUnsaved = 2;
+// After work it rests this many times as long, so that a large fleet is followed more slowly, not more dearly.
+constexpr double kRestPerRound = 5;
+constexpr double kRestPerTypical = 50;
+constexpr std::size_t kSlotsThatCutRestShort = 500'000;
+// The writer gets about this many workloads at a time, so that decisions come in between.
+constexpr std::size_t kWorkloadsPerJob = 256;
+constexpr std::size_t kForecastsPerTypical = 50;
+constexpr int kMostAttempts = 8;
+// Operators call a wait of a tenth bad.
+constexpr float kOverloadShare = 0.1F;
+constexpr std::int64_t kOverloadHours = 2;
+constexpr double kOverloadRepeatSeconds = 300;
+
+const Node* node_of(const Fleet& fleet, const Subject& subject) {
+  if (subject.kind == SubjectKind::kNode) return fleet.tree_of(subject.uuid);
+  const Consumer* workload = fleet.consumer(subject.uuid);
+  return workload != nullptr ? &fleet.node(fleet.residences(*workload).front().node) : nullptr;
+}
+
+}  // namespace
+
+Metrics::Gauge slowdown_error_gauge(Metrics& metrics, const std::string& against) {
+  const auto gauge =
+      metrics.gauge("slowdown_error", "Mean relative error of predicted slowdowns.", {{"against", against}});
+  gauge.set(NAN);
+  return gauge;
+}
+
+DemandTracker::DemandTracker(const Workshop& workshop)
+    : workshop_(workshop),
+      profiles_(workshop.metrics->gauge("demand_profiles", "Workloads that have a profile of their demand.")),
+      wait_error_(slowdown_error_gauge(*workshop.metrics, "cpu_wait")),
+      swept_at_(precise_unix_time()) {
+  run_round(true);
+  ticker_.emplace("tracking demand", std::chrono::milliseconds(200), [this] { tick(); });
+}
+
+DemandTracker::~DemandTracker() {
+  ticker_.reset();
+  when_settled([](const std::exception_ptr& /*failure*/) {});
+  try {
+    tick();
+  } catch (const std::exception& error) {
+    log(LogLevel::kError, "the last samples are lost: {}", error.what());
+  }
+}
+
+void DemandTracker::take(std::span<const Sample> samples) { unsaved_.add(samples, precise_unix_time()); }
+
+void DemandTracker::when_settled(Writer::Done done) {
+  {
+    const std::scoped_lock lock(mutex_);
+    waiters_.push_back(std::move(done));
+  }
+  if (ticker_) ticker_->wake();
+}
+
+demand::Profile DemandTracker::profile(const Fleet& fleet, const Subject& subject) const {
+  return unsaved_.read(fleet, subject, precise_unix_time()).profile;
+}
+
+void DemandTracker::tick() {
+  std::vector<Writer::Done> waiters;
+  {
+    const std::scoped_lock lock(mutex_);
+    waiters.swap(waiters_);
+  }
+  const bool rests = precise_unix_time() < rests_until_ && unsaved_.arrived_slots() < kSlotsThatCutRestShort;
+  // Trying while the store is down would only fill the log.
+  if (waiters.empty() && (rests || !workshop_.writer->is_healthy())) return;
+  std::exception_ptr failure;
+  try {
+    const Stopwatch watch;
+    run_round(!waiters.empty());
+    rests_until_ = precise_unix_time() + (kRestPerRound * watch.seconds());
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  for (const auto& done : waiters) done(failure);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void DemandTracker::run_round(bool settles) {
+  const std::vector<Subject> arrived = unsaved_.admit();
+  // Both are taken after the samples, so that they know every subject and slot.
+  const double now = precise_unix_time();
+  Snapshot fleet = workshop_.writer->snapshot();
+  mark_due(*fleet, arrived, false);
+  mark_due(*fleet, unsaved_.subjects_before(settles ? INT64_MAX : demand::slot_at(now) - kSlotsUnsaved), true);
+  mark_changed_elsewhere(*fleet);
+  fleet.reset();
+  if (std::exchange(hour_, hour_at(now)) != hour_at(now)) {
+    for (const auto& [uuid, tracked] : nodes_) due_.try_emplace(uuid, false);
+  }
+  const std::vector<Uuid> updated = update_due_nodes(now);
+  if (settles && !due_.empty()) fail(Fault::kUnavailable, "Other replicas keep writing the same profiles; try again.");
+  renew_typical(now, settles);
+  report_overload(updated, now, settles);
+  if (now >= swept_at_ + workshop_.config()->telemetry.expiry_seconds) sweep(now);
+  if (!updated.empty() || swept_at_ == now) publish_metrics();
+}
+
+void DemandTracker::mark_due(const Fleet& fleet, std::span<const Subject> subjects, bool saves) {
+  for (const Subject& subject : subjects) {
+    const Node* node = node_of(fleet, subject);
+    node != nullptr ? void(due_[node->root().uuid] |= saves) : unsaved_.forget(subject);
+  }
+}
+
+// By another replica, or because the ledger was read back.
+void DemandTracker::mark_changed_elsewhere(const Fleet& fleet) {
+  const Fleet::Documents& profiles = fleet.documents(demand::kNodeProfiles);
+  if (profiles.is_copy_of(seen_profiles_)) return;
+  profiles.for_each([&](const std::string& key, const Cow<std::string>& stored) {
+    const Uuid uuid = Uuid::parse(key).value_or(Uuid());
+    const auto tracked = nodes_.find(uuid);
+    if (tracked == nodes_.end() || tracked->second.stored.get() != stored.get()) due_.try_emplace(uuid, false);
+  });
+  // A workload may have moved to a node that has no profile.
+  if (fleet.typical_demand() == nullptr) {
+    fleet.documents(demand::kWorkloadProfiles).for_each([&](const std::string& key, const auto& /*stored*/) {
+      const Node* node = node_of(fleet, {SubjectKind::kWorkload, Uuid::parse(key).value_or(Uuid())});
+      if (node != nullptr) due_.try_emplace(node->root().uuid, false);
+    });
+  }
+  seen_profiles_ = profiles;
+}
+
+std::vector<Uuid> DemandTracker::update_due_nodes(double now) {
+  std::vector<Uuid> updated;
+  const Hourly<float> weights = demand::weights_at(hour_at(now));
+  const double fresh_since = now - workshop_.config()->telemetry.expiry_seconds;
+  for (int attempt = 0; attempt < kMostAttempts && !due_.empty(); ++attempt) {
+    const std::vector<std::pair<Uuid, bool>> due(due_.begin(), due_.end());
+    for (auto next = due.begin(); next != due.end();) {
+      const Snapshot fleet = workshop_.writer->snapshot();
+      const demand::RoundInputs round{*fleet,      unsaved_, *workshop_.telemetry,          now,
+                                      fresh_since, weights,  typical_is_of_grown_workloads_};
+      std::vector<NodeUpdate> updates;
+      for (std::size_t workloads = 0; next != due.end() && workloads < kWorkloadsPerJob; ++next) {
+        const Node* node = fleet->tree_of(next->first);
+        if (node == nullptr || node->root().uuid != next->first) {
+          due_.erase(next->first);
+          continue;
+        }
+        updates.push_back(demand::update_node(round, *node, next->second));
+        updated.push_back(next->first);
+        workloads += node->consumers.size() + 1;
+      }
+      publish(updates);
+    }
+  }
+  return updated;
+}
+
+void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
+  std::vector<const NodeUpdate*> applied;
+  const auto job = [&](Transaction& transaction) {
+    for (const NodeUpdate& update : updates) {
+      if (update.apply(transaction)) applied.push_back(&update);
+    }
+  };
+  const bool writes = std::ranges::any_of(updates, [](const NodeUpdate& update) { return !update.writes.empty(); });
+  writes ? workshop_.writer->run(job) : workshop_.writer->run_derivation(job);
+  for (const NodeUpdate* update : applied) {
+    due_.erase(update->node);
+    TrackedNode& tracked = nodes_[update->node];
+    tracked = {update->stored, update->evidence, update->calibration, update->hours_known,
+               tracked.overload_reported_at};
+    for (const auto& write : update->writes) unsaved_.forget(write.subject);
+    for (const auto& write : update->forecasts)
+      write.is_young ? void(young_.insert(write.workload)) : void(young_.erase(write.workload));
+    forecasts_since_typical_ += update->forecasts.size() + 1;
+  }
+}
+
+void DemandTracker::renew_typical(double now, bool settles) {
+  Snapshot fleet = workshop_.writer->snapshot();
+  const Hourly<float> weights = demand::weights_at(hour_at(now));
+  const TypicalDemand* old = fleet->typical_demand();
+  const auto has_samples = [](const auto& entry) { return entry.second.evidence.has_samples; };
+  if (forecasts_since_typical_ == 0 || (old == nullptr && std::ranges::none_of(nodes_, has_samples))) return;
+  const bool renews_all = old == nullptr || old->weights != weights;
+  const bool is_wanted_now = settles && forecasts_since_typical_ * kForecastsPerTypical >= fleet->forecasts().size();
+  if (!renews_all && !is_wanted_now && now < typical_rests_until_) return;
+
+  const Stopwatch watch;
+  demand::Typical typical = demand::typical_demand(*fleet, young_, weights);
+  workshop_.writer->run_derivation(
+      [&](Transaction& transaction) { transaction.fleet_to_derive().set_typical_demand(Cow(typical.demand)); });
+  fleet = workshop_.writer->snapshot();
+  std::vector<Uuid> stale;
+  std::size_t workloads = 0;
+  const auto renew_stale = [&](Transaction& transaction) {
+    for (const Uuid& uuid : stale) {
+      const Node* node = transaction.fleet().tree_of(uuid);
+      const auto tracked = nodes_.find(uuid);
+      if (node == nullptr) continue;
+      transaction.fleet_to_derive().renew_demand(node->id,
+                                                 tracked != nodes_.end() ? tracked->second.evidence : NodeEvidence());
+    }
+  };
+  fleet->for_each_node([&](const Node& node) {
+    if (!renews_all && node.demand && node.demand->own_forecasts == std::ssize(node.demand->tenants)) return;
+    stale.push_back(node.root().uuid);
+    workloads += node.consumers.size() + 1;
+    if (workloads < 4 * kWorkloadsPerJob) return;
+    workshop_.writer->run_derivation(renew_stale);
+    stale.clear();
+    workloads = 0;
+  });
+  if (!stale.empty()) workshop_.writer->run_derivation(renew_stale);
+  typical_is_of_grown_workloads_ = typical.is_of_grown_workloads;
+  forecasts_since_typical_ = 0;
+  typical_rests_until_ = precise_unix_time() + (kRestPerTypical * watch.seconds());
+}
+
+// The present hour of a forecast is the middle of the last three, so one spike does not show in it.
+void DemandTracker::report_overload(std::span<const Uuid> nodes, double now, bool settles) {
+  const Snapshot fleet = workshop_.writer->snapshot();
+  for (const Uuid& uuid : nodes) {
+    const Node* node = fleet->tree_of(uuid);
+    const auto tracked = nodes_.find(uuid);
+    if (node == nullptr || !node->demand || tracked == nodes_.end() || tracked->second.hours_known <= kOverloadHours)
+      continue;
+    if (!settles && now < tracked->second.overload_reported_at + kOverloadRepeatSeconds) continue;
+    if (waiting_shares(node->demand->runnable, {}, node->demand->cores)[kPresentHour] < kOverloadShare) continue;
+    tracked->second.overload_reported_at = now;
+    workshop_.rebalancer->trigger("overload of " + quote(node->root().name));
+  }
+}
+
+void DemandTracker::publish_metrics() {
+  double error = 0;
+  double wanted = 0;
+  for (const auto& [uuid, tracked] : nodes_) {
+    error += tracked.calibration.error;
+    wanted += tracked.calibration.wanted;
+  }
+  wait_error_.set(wanted > 0 ? error / wanted : NAN);
+  profiles_.set(static_cast<double>(workshop_.writer->snapshot()->documents(demand::kWorkloadProfiles).size()));
+}
+
+// What is absent at two sweeps in a row is gone. One would not do: Nova drops a claim for a moment when it migrates.
+void DemandTracker::sweep(double now) {
+  swept_at_ = now;
+  const Snapshot fleet = workshop_.writer->snapshot();
+  std::set<Subject> absent;
+  const auto look_for = [&](const Subject& subject) {
+    const bool is_node = subject.kind == SubjectKind::kNode;
+    if (is_node ? fleet->tree_of(subject.uuid) == nullptr : fleet->consumer(subject.uuid) == nullptr)
+      absent.insert(subject);
+  };
+  for (const SubjectKind kind : {SubjectKind::kNode, SubjectKind::kWorkload}) {
+    fleet->documents(demand::document_kind({kind})).for_each([&](const std::string& key, const auto& /*stored*/) {
+      look_for({kind, Uuid::parse(key).value_or(Uuid())});
+    });
+  }
+  fleet->forecasts().for_each(
+      [&](const Uuid& uuid, const auto& /*forecast*/) { look_for({SubjectKind::kWorkload, uuid}); });
+  for (const auto& [uuid, tracked] : nodes_) look_for({SubjectKind::kNode, uuid});
+  std::vector<Subject> gone;
+  std::ranges::set_intersection(absent, absent_, std::back_inserter(gone));
+  absent_ = std::move(absent);
+  if (gone.empty()) return;
+
+  const bool leads = workshop_.replicas->is_leader();
+  const auto job = [&](Transaction& transaction) {
+    for (const Subject& subject : gone) {
+      if (node_of(transaction.fleet(), subject) != nullptr) continue;
+      if (subject.kind == SubjectKind::kWorkload) transaction.fleet_to_derive().set_forecast(subject.uuid, {});
+      if (leads && demand::stored_profile(transaction.fleet(), subject))
+        transaction.record(DropDocument{std::string(demand::document_kind(subject)), subject.uuid.text()});
+    }
+  };
+  leads ? workshop_.writer->run(job) : workshop_.writer->run_derivation(job);
+  for (const Subject& subject : gone)
+    subject.kind == SubjectKind::kNode ? nodes_.erase(subject.uuid) : young_.erase(subject.uuid);
+}
+
+}  // namespace berth

@@ -1,0 +1,71 @@
+// Turns samples into stored profiles, and profiles into the forecasts that decisions use, on a thread of its own.
+#pragma once
+
+#include <set>
+
+#include "service/demand/node_update.h"
+#include "service/ticker.h"
+#include "service/workshop.h"
+
+namespace berth {
+
+// The slowdown model's error against one kind of evidence: NaN until there is some.
+Metrics::Gauge slowdown_error_gauge(Metrics& metrics, const std::string& against);
+
+// Safe on any thread. Each replica stores the samples that it was sent, and reads the others' from the ledger.
+class DemandTracker {
+ public:
+  // Returns with the stored profiles in force.
+  explicit DemandTracker(const Workshop& workshop);
+  // Stores the samples that still wait.
+  ~DemandTracker();
+
+  // Takes all, or throws Error and takes none.
+  void take(std::span<const Sample> samples);
+  // Calls `done`, on the tracker's thread, once all that were taken so far are stored and in force.
+  void when_settled(Writer::Done done);
+  [[nodiscard]] demand::Profile profile(const Fleet& fleet, const Subject& subject) const;
+
+ private:
+  struct TrackedNode {
+    Cow<std::string> stored;  // Holding it keeps its address unique, so comparing addresses shows a change.
+    NodeEvidence evidence;
+    demand::Calibration calibration;
+    std::int64_t hours_known = 0;
+    double overload_reported_at = 0;
+  };
+
+  void tick();
+  void run_round(bool settles);
+  void mark_due(const Fleet& fleet, std::span<const Subject> subjects, bool saves);
+  void mark_changed_elsewhere(const Fleet& fleet);
+  std::vector<Uuid> update_due_nodes(double now);
+  void publish(const std::vector<demand::NodeUpdate>& updates);
+  void renew_typical(double now, bool settles);
+  void report_overload(std::span<const Uuid> nodes, double now, bool settles);
+  void publish_metrics();
+  void sweep(double now);
+
+  Workshop workshop_;
+  Metrics::Gauge profiles_;
+  Metrics::Gauge wait_error_;
+  demand::UnsavedSamples unsaved_;
+  std::mutex mutex_;
+  std::vector<Writer::Done> waiters_;
+
+  // The ticker's own.
+  std::map<Uuid, TrackedNode> nodes_;
+  std::map<Uuid, bool> due_;  // Nodes to update, and whether their profiles are to be written.
+  Fleet::Documents seen_profiles_;
+  std::set<Uuid> young_;
+  std::set<Subject> absent_;  // From the ledger, at the last sweep.
+  bool typical_is_of_grown_workloads_ = false;
+  std::size_t forecasts_since_typical_ = 0;
+  std::int64_t hour_ = 0;
+  double rests_until_ = 0;
+  double typical_rests_until_ = 0;
+  double swept_at_ = 0;
+  std::optional<Ticker> ticker_;
+};
+
+}  // namespace berth

@@ -1,0 +1,69 @@
+// Seeded fleets of dense nodes: the sums, the bounds and the scan against the plain calculation.
+#include <gtest/gtest.h>
+
+#include "service/config/config.h"
+#include "service/scheduler/evaluation.h"
+#include "tests/support/demand.h"
+
+namespace berth {
+namespace {
+
+Fleet churned_fleet(std::mt19937& random, int nodes) {
+  Fleet fleet;
+  set_typical(fleet, random() % 2 == 0 ? random_forecast(random, false) : steady_forecast(0.3F, false));
+  for (int at = 0; at < nodes; ++at) add_node(fleet, dense_node(std::to_string(at), 2 + (random() % 14)));
+  for (int step = 0; step < 14 * nodes; ++step) {
+    const std::string name = fmt::format("vm{}", random() % (12 * nodes));
+    fleet.apply(DropConsumer{test_uuid(name)});
+    if (random() % 8 == 0) continue;
+    const TestWorkload spec{.name = name, .vcpus = 1L << (random() % 4)};
+    add_measured(fleet, std::to_string(random() % nodes), spec,
+                 random() % 5 == 0 ? Cow<DemandForecast>() : random_forecast(random));
+  }
+  return fleet;
+}
+
+TEST(DemandScan, SumsKeptAsWorkloadsComeAndGoAreThoseOfAFreshCount) {
+  std::mt19937 random(1);
+  const Fleet fleet = churned_fleet(random, 12);
+  Fleet recounted = fleet;
+  fleet.for_each_node([&](const Node& node) {
+    recounted.renew_demand(node.id, {});
+    const NodeDemand& fresh = *recounted.node(node.id).demand;
+    EXPECT_EQ(node.demand->runnable.mean, fresh.runnable.mean);
+    EXPECT_EQ(node.demand->runnable.variance, fresh.runnable.variance);
+    EXPECT_EQ(node.demand->wait, fresh.wait);
+    EXPECT_EQ(node.demand->own_forecasts, fresh.own_forecasts);
+    EXPECT_EQ(std::ssize(node.demand->tenants), node.resident_count());
+  });
+}
+
+TEST(DemandScan, PruningKeepsTheChoiceOfTheExactCalculation) {
+  Settings settings;
+  settings.add_text("[chain:default]\nfilters = resource_fit\nweighers = demand\n", "test");
+  const Config config = read_config(std::move(settings));
+  for (unsigned seed = 0; seed < 6; ++seed) {
+    std::mt19937 random(seed);
+    const Fleet fleet = churned_fleet(random, 40);
+    const Workload newcomer = test_workload({.vcpus = 1L << (seed % 4)});
+    Runnable joining;
+    joining.add(*fleet.forecast_of(newcomer), newcomer.shared_cpus());
+    Evaluation evaluation(fleet, config.chain(), newcomer);
+    std::vector<float> costs;
+    fleet.for_each_node([&](const Node& node) {
+      if (!evaluation.admits(node.id)) return;
+      const NodeDemand& now = *node.demand;
+      const float squares = joining.average * ((2 * now.runnable.average) + joining.average);
+      costs.push_back(expected_wait(now.runnable, joining, now.weights(), now.cores) - now.wait +
+                      (0.02F * squares / now.cores));
+      EXPECT_NEAR(evaluation.cost(node.id), costs.back(), 1e-4) << "seed " << seed << ", node " << node.id;
+    });
+    std::ranges::sort(costs);
+    const Ranking ranking = evaluation.rank({.top = 3});
+    ASSERT_EQ(ranking.best.size(), 3U);
+    for (std::size_t at = 0; at < 3; ++at) EXPECT_NEAR(ranking.best[at].cost, costs[at], 1e-4) << "seed " << seed;
+  }
+}
+
+}  // namespace
+}  // namespace berth

@@ -1,0 +1,44 @@
+#include "core/plugin.h"
+#include "models/slowdown/model.h"
+
+namespace berth {
+namespace {
+
+// Cost: the waiting for a core that the newcomer would suffer and cause, in cores. So 0.1 is a workload that wants
+// one core and runs 10% longer.
+class Demand final : public Weigher {
+ public:
+  [[nodiscard]] Weighing prepare(const Question& question) const override {
+    if (question.fleet.typical_demand() == nullptr) return {};
+    const auto model = SlowdownModel::charging(charges(), question);
+    // A guess about a silent node is no reason to move anything off it, so staying there is free.
+    const bool is_home_silent = question.home && !is_measured(question.fleet.node(*question.home)) &&
+                                !model->waiting().newcomer_forecast()->is_own;
+    const auto free_node = is_home_silent ? question.home : std::nullopt;
+
+    Weighing weighing;
+    weighing.bound = [model, free_node](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+      model->waiting().add_bound(page, out);
+      if (free_node && *free_node - page.first_id() < kPageRows) out[*free_node % kPageRows] = 0;
+    };
+    weighing.beyond_bound = [model, free_node](const NodePage& page, std::size_t row) {
+      return free_node == page.first_id() + row ? 0 : model->waiting().beyond_bound(page, row);
+    };
+    weighing.cost = [bound = weighing.bound, beyond = weighing.beyond_bound](const NodePage& page, const Mask& open,
+                                                                             Column<float>& out) {
+      bound(page, open, out);
+      for (std::size_t row = 0; row < kPageRows; ++row) out[row] += open[row] != 0 ? beyond(page, row) : 0;
+    };
+    weighing.note = [](const Node& node) -> std::string {
+      return is_measured(node) ? "" : "the node has no samples, so its workloads count as typical ones";
+    };
+    return weighing;
+  }
+
+  [[nodiscard]] SlowdownSource charges() const override { return SlowdownSource::kDemand; }
+};
+
+const Registration<Demand> kRegistration{"demand", "Charges the wait for a core, by measured demand hour by hour."};
+
+}  // namespace
+}  // namespace berth
