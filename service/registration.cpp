@@ -1,5 +1,7 @@
 #include "service/registration.h"
 
+#include <map>
+
 #include "core/error.h"
 #include "core/text.h"
 #include "service/scheduler/fit.h"
@@ -62,13 +64,16 @@ void remove_node(Transaction& transaction, std::string_view name) {
   for (auto at = node.providers.size(); at-- > 0;) transaction.drop_provider(node.providers[at]->uuid);
 }
 
-Uuid register_workload(Transaction& transaction, const Workload& workload, std::string_view node) {
+namespace {
+
+// Its group must have been checked. `uuid` is for a new one.
+Uuid record_running(Transaction& transaction, const Workload& workload, std::string_view node,
+                    const std::optional<Uuid>& uuid = {}) {
   const Fleet& fleet = transaction.fleet();
   const Node* target = fleet.find_node(node);
   if (target == nullptr) invalid("node: there is no node {}.", quote(node));
-  check_group(fleet, workload);
   Consumer consumer = new_consumer(workload);
-  Fleet without = fleet;
+  if (uuid) consumer.uuid = *uuid;
   if (const Consumer* old = fleet.find_consumer(workload.name)) {
     const bool stays = fleet.residences(*old).front().node == target->id;
     const Workload before = old->workload();
@@ -77,14 +82,17 @@ Uuid register_workload(Transaction& transaction, const Workload& workload, std::
     consumer.set_constraints(workload.constraints);
     if (!workload.project.empty()) consumer.project = workload.project;
     if (stays && before.resources == workload.resources && before.constraints.tree == workload.constraints.tree) {
-      transaction.amend_consumer(consumer);
+      if (consumer.workload() != before) transaction.amend_consumer(consumer);
       return consumer.uuid;
     }
     if (old->move) fail(Fault::kConflict, "{} is on the move; confirm or undo that first.", quote(workload.name));
     if (!stays) consumer.moved_at = transaction.now();
+    Fleet without = fleet;
     without.apply(DropConsumer{old->uuid});
+    consumer.allocations = fit(without, without.node(target->id), workload);
+  } else {
+    consumer.allocations = fit(fleet, *target, workload);
   }
-  consumer.allocations = fit(without, without.node(target->id), workload);
   // Left to the ledger, which names what is short, and lets a workload shrink on an overfull node.
   if (consumer.allocations.empty() && target->providers.size() == 1 && workload.constraints.tree.groups.empty()) {
     for (const auto& [resource, amount] : workload.resources) {
@@ -92,9 +100,52 @@ Uuid register_workload(Transaction& transaction, const Workload& workload, std::
     }
   }
   if (consumer.allocations.empty()) fail(Fault::kConflict, "The node {} has no room for the workload.", quote(node));
-  const Uuid uuid = consumer.uuid;
+  const Uuid recorded = consumer.uuid;
   transaction.write_consumer(std::move(consumer));
-  return uuid;
+  return recorded;
+}
+
+void check_given_uuid(const Fleet& fleet, const std::string& name, const Uuid& uuid) {
+  const Consumer* namesake = fleet.find_consumer(name);
+  const Uuid own = namesake != nullptr ? namesake->uuid : Uuid::parse(name).value_or(uuid);
+  if (own != uuid) fail(Fault::kConflict, "uuid: the workload has the UUID {}.", own.text());
+  if (const Consumer* holder = fleet.consumer(uuid); holder != namesake) {
+    fail(Fault::kConflict, "uuid: {} belongs to the workload {}.", uuid.text(), quote(holder->display_name()));
+  }
+}
+
+}  // namespace
+
+Uuid register_workload(Transaction& transaction, const Workload& workload, std::string_view node) {
+  check_group(transaction.fleet(), workload);
+  return record_running(transaction, workload, node);
+}
+
+std::size_t register_workloads(Transaction& transaction, std::vector<RunningWorkload> uploads) {
+  const Fleet& fleet = transaction.fleet();
+  const std::size_t before = fleet.consumers().size();
+  std::map<Uuid, std::string_view> places;
+  // A check lists the group's members, so one for each member would take quadratic time.
+  std::map<std::string, Group> checked;
+  for (auto& [workload, node, uuid, place] : uploads) {
+    try {
+      if (const Consumer* old = fleet.find_consumer(workload.name)) {
+        if (places.contains(old->uuid)) invalid("it is there twice, first at {}.", places[old->uuid]);
+        workload.name = old->display_name();
+      }
+      if (uuid) check_given_uuid(fleet, workload.name, *uuid);
+      if (const auto& group = workload.constraints.group;
+          group && std::exchange(checked[group->name], *group) != *group) {
+        check_group(fleet, workload);
+      }
+      places.emplace(record_running(transaction, workload, node, uuid), place);
+    } catch (const Error& error) {
+      throw Error(error.fault(),
+                  fmt::format("{}, {} on {}: {}", place, quote(workload.name), quote(node), error.what()),
+                  error.code());
+    }
+  }
+  return fleet.consumers().size() - before;
 }
 
 }  // namespace berth

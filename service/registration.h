@@ -19,4 +19,14 @@ void remove_node(Transaction& transaction, std::string_view name);
 // Records that the workload runs on the node, and returns its UUID. No filter is asked, but the claim must fit.
 Uuid register_workload(Transaction& transaction, const Workload& workload, std::string_view node);
 
+struct RunningWorkload {
+  Workload workload;
+  std::string node;
+  std::optional<Uuid> uuid;  // Without it, a new workload gets one of its own.
+  std::string place;         // Where the upload has it, such as "line 3".
+};
+
+// Records each in turn, and returns how many are new. An Error starts with the place of the one at fault.
+std::size_t register_workloads(Transaction& transaction, std::vector<RunningWorkload> uploads);
+
 }  // namespace berth

@@ -41,6 +41,7 @@ Outcome list_decisions(Call& call);
 Outcome get_decision(Call& call);
 
 Outcome list_workloads(Call& call);
+Outcome post_workloads(Call& call);
 Outcome get_workload(Call& call);
 Outcome put_workload(Call& call);
 Outcome patch_workload(Call& call);

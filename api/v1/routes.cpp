@@ -32,6 +32,8 @@ std::vector<Route> ledger_routes() {
 
     {"GET", "/v1/workloads", list_workloads, kRead, kSlow,
      "List workloads", "limit,marker,node,class", "", "WorkloadList"},
+    {"POST", "/v1/workloads", post_workloads, kSchedule, kBulk,
+     "Record many workloads that already run, all or none", "", "WorkloadUpload or CSV", "WorkloadCounts", 201},
     {"GET", "/v1/workloads/{name}", get_workload, kRead, kQuick, "Show a workload", "", "", "RunningWorkload"},
     {"PUT", "/v1/workloads/{name}", put_workload, kSchedule, kQuick,
      "Record a workload that already runs", "", "RunningWorkload", "RunningWorkload", 201},
