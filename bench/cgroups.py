@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 BASE = Path("/sys/fs/cgroup")
+PERIOD_MICROSECONDS = 100_000  # The kernel's default, of which a quota is a part.
 
 
 class Cgroups:
@@ -14,9 +15,10 @@ class Cgroups:
 
     def __init__(self) -> None:
         self.parent = f"berth-{os.getpid()}"
-        is_v2 = (BASE / "cgroup.controllers").exists()
-        self._trees = [BASE] if is_v2 else [BASE / name for name in ("unified", "cpuacct", "blkio")
-                                            if (BASE / name).exists()]
+        self._is_v2 = (BASE / "cgroup.controllers").exists()
+        self._trees = [BASE] if self._is_v2 else [BASE / name for name in ("unified", "cpuacct", "blkio")
+                                                  if (BASE / name).exists()]
+        self._controllers: dict[str, set[str]] = {}  # Those that `limit` has used, by cgroup.
         self._made: list[Path] = []
         self._processes: list[subprocess.Popen[bytes]] = []
 
@@ -25,22 +27,52 @@ class Cgroups:
         if not self._trees:
             raise FileNotFoundError(f"no cgroups are mounted at {BASE}")
         try:
-            self._make(self.parent)
+            self._make(self.parent, self._trees)
         except OSError:
             self.__exit__()
             raise
         return self
 
-    def _make(self, path: str) -> list[Path]:
-        folders = [tree / path for tree in self._trees]
-        for folder in folders:
-            if folder not in self._made:
+    def _make(self, path: str, trees: list[Path]) -> list[Path]:
+        """With its ancestors. Returns its folder in each tree."""
+        for tree in trees:
+            for part in [*reversed(Path(path).parents[:-1]), Path(path)]:
+                folder = tree / part
+                if folder.exists():
+                    continue
                 folder.mkdir()
                 self._made.append(folder)
-        return folders
+                if tree.name == "cpuset":  # In v1 it takes no process until it has CPUs and memory.
+                    for file in "cpuset.cpus", "cpuset.mems":
+                        (folder / file).write_text((folder.parent / file).read_text())
+        return [tree / path for tree in trees]
 
-    def start(self, name: str, *command: str) -> subprocess.Popen[bytes]:
-        folders = self._make(f"{self.parent}/{name}")
+    def _control(self, name: str, controller: str) -> Path:
+        """The folder that holds the controller's files for the cgroup."""
+        path = f"{self.parent}/{name}"
+        if not self._is_v2:
+            self._controllers.setdefault(name, set()).add(controller)
+            return self._make(path, [BASE / controller])[0]
+        folder = self._make(path, [BASE])[0]
+        for above in reversed(Path(path).parents):
+            (BASE / above / "cgroup.subtree_control").write_text(f"+{controller}")
+        return folder
+
+    def limit(self, name: str, cpus: str | None = None, quota: float | None = None) -> None:
+        """Gives a cpuset such as "0-1", or a quota in CPUs, to what is started in the cgroup or below it from now."""
+        if cpus is not None:
+            (self._control(name, "cpuset") / "cpuset.cpus").write_text(cpus)
+        if quota is not None:
+            file = "cpu.max" if self._is_v2 else "cpu.cfs_quota_us"
+            (self._control(name, "cpu") / file).write_text(str(round(quota * PERIOD_MICROSECONDS)))
+
+    def start(self, name: str, *command: str, cpus: str | None = None,
+              quota: float | None = None) -> subprocess.Popen[bytes]:
+        """The name may be a path, such as hostA/job."""
+        self.limit(name, cpus, quota)
+        limited = {BASE / controller for above, controllers in self._controllers.items()
+                   if Path(name).is_relative_to(above) for controller in controllers}
+        folders = self._make(f"{self.parent}/{name}", [*self._trees, *limited])
 
         def enter() -> None:
             for folder in folders:
