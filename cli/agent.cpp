@@ -71,9 +71,21 @@ class Scraper {
   std::shared_ptr<http::Client> client_;
   std::string target_ =
       "/metrics?collect%5B%5D=cpu&collect%5B%5D=meminfo&collect%5B%5D=diskstats&collect%5B%5D=netdev"
-      "&collect%5B%5D=netclass&collect%5B%5D=pressure";
+      "&collect%5B%5D=netclass&collect%5B%5D=pressure&collect%5B%5D=schedstat";
   bool is_away_ = false;
 };
+
+std::set<int> node_cpus(std::string_view list) {
+  std::set<int> cpus;
+  for (const std::string& range : split_list(list, ", ")) {
+    const std::vector<int> listed = agent::cpu_list(range);
+    const auto ends = split(range, '-');
+    if (ends.size() > 2 || !parse_integer(ends.front()) || !parse_integer(ends.back()) || listed.empty())
+      invalid("--cpus: {} is not a list such as 4-15,20", quote(list));
+    cpus.insert(listed.begin(), listed.end());
+  }
+  return cpus;
+}
 
 agent::SamplerOptions sampler_options(const AgentOptions& options) {
   const auto finds = [&](std::string_view kind) {
@@ -81,6 +93,7 @@ agent::SamplerOptions sampler_options(const AgentOptions& options) {
   };
   agent::SamplerOptions result{.root = options.root, .wanted = {finds("libvirt"), finds("pods"), finds("scopes")}};
   for (const std::string& text : options.cgroups) result.wanted.named.push_back(agent::NamedCgroup::parse(text));
+  result.cpus = node_cpus(options.cpus);
   agent::Scales& scales = result.scales;
   scales = {options.scale_cpus.value_or(scales.cpus), options.link_megabits.value_or(scales.link_megabits),
             options.memory_gigabytes_per_second.value_or(scales.memory_gigabytes_per_second),
@@ -145,7 +158,7 @@ int run_agent(const AgentOptions& options) {
   double due = steady_seconds();
   for (std::size_t round = 0;; ++round) {
     const double time = precise_unix_time();
-    const auto samples = sampler.round(steady_seconds(), reporter ? reporter->ledger_vcpus() : agent::LedgerVcpus());
+    const auto samples = sampler.round(steady_seconds(), reporter ? reporter->ledger_sizes() : agent::LedgerSizes());
     if (!samples.empty() && std::exchange(described, samples.size()) != samples.size()) {
       log(LogLevel::kInfo, "watching {} workloads", samples.size() - 1);
       for (const std::string& line : agent::missing_sources(samples)) write_log(LogLevel::kInfo, line);

@@ -15,6 +15,7 @@ struct AgentOptions {
   std::string ca_file;
   std::string node;
   std::string root;
+  std::string cpus;
   std::string node_exporter;
   std::vector<std::string> cgroups;
   std::vector<std::string> discover;

@@ -192,7 +192,10 @@ class CommandLine {
     added.add_flag("--no-create-node", agent_.keep_node_out, "Wait for Nova or an admin to create the node");
     added.add_flag("--register-workloads", agent_.register_workloads,
                    "Record named cgroups and scopes that the ledger lacks; needs the scheduler role too");
-    option("--node-exporter", agent_.node_exporter, "URL", "Take the node's metrics from Prometheus's node-exporter");
+    auto* cpus =
+        option("--cpus", agent_.cpus, "LIST", "The CPUs that make up the node, such as 4-15,20 (default: all)");
+    option("--node-exporter", agent_.node_exporter, "URL", "Take the node's metrics from Prometheus's node-exporter")
+        ->excludes(cpus);
     option("--scale", agent_.scale_cpus, "CPUS", "100% for a workload without a limit (default: the host)")
         ->check(between(0.01, 65536));
     option("--link-speed", agent_.link_megabits, "MBIT/S", "If no driver states one (default: 1000)")

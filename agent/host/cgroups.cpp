@@ -45,10 +45,14 @@ double Cgroups::quota(const std::string& cgroup) const {
   return microseconds / leading_number(read_text(v1("cpu", cgroup) + "/cpu.cfs_period_us"));
 }
 
-double Cgroups::cpu_limit(const std::string& cgroup) const {
+double Cgroups::cpuset_size(const std::string& cgroup) const {
   auto cpus = cpu_list(read_text(v2(cgroup) + "/cpuset.cpus.effective"));
   if (cpus.empty()) cpus = cpu_list(read_text(v1("cpuset", cgroup) + "/cpuset.effective_cpus"));
-  double limit = cpus.empty() ? kMissing : static_cast<double>(cpus.size());
+  return cpus.empty() ? kMissing : static_cast<double>(cpus.size());
+}
+
+double Cgroups::quota_with_ancestors(const std::string& cgroup) const {
+  double limit = kMissing;
   for (std::string at = cgroup; !at.empty(); at.resize(at.rfind('/'))) limit = std::fmin(limit, quota(at));
   return limit;
 }
@@ -58,6 +62,27 @@ double Cgroups::memory_limit_bytes(const std::string& cgroup) const {
   const double bytes = std::fmin(leading_number(read_text(v2(cgroup) + "/memory.max")),
                                  leading_number(read_text(v1("memory", cgroup) + "/memory.limit_in_bytes")));
   return bytes < kUnlimited ? bytes : kMissing;
+}
+
+double Cgroups::working_set_bytes(const std::string& cgroup) const {
+  const auto less_inactive = [](const std::string& folder, const char* usage_file, std::string_view inactive_key) {
+    const double usage = leading_number(read_text(folder + usage_file));
+    return std::isnan(usage) ? kMissing : usage - number_after(read_text(folder + "/memory.stat"), inactive_key);
+  };
+  const double bytes = less_inactive(v2(cgroup), "/memory.current", "inactive_file ");
+  return std::isnan(bytes) ? less_inactive(v1("memory", cgroup), "/memory.usage_in_bytes", "total_inactive_file ")
+                           : bytes;
+}
+
+std::vector<std::string> Cgroups::quota_stats(const std::vector<std::string>& folders) const {
+  const std::string v1_tree = v1("cpuacct", "");
+  std::vector<std::string> files;
+  for (const std::string& folder : folders) {
+    const std::string cgroup = folder.substr(folder.starts_with(v1_tree + "/") ? v1_tree.size() : unified_.size());
+    if (std::isnan(quota(cgroup))) continue;
+    files.push_back((path_exists(v2(cgroup) + "/cpu.max") ? v2(cgroup) : v1("cpu", cgroup)) + "/cpu.stat");
+  }
+  return files;
 }
 
 TaskIds processes_in(const std::vector<std::string>& folders) {

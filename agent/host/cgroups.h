@@ -20,9 +20,15 @@ class Cgroups {
 
   // Its folder and all below, in the tree that counts its CPU time.
   [[nodiscard]] std::vector<std::string> folders(const std::string& cgroup) const;
-  // The least of its cpuset, its quota and its ancestors' quotas, in CPUs; NaN if there are none.
-  [[nodiscard]] double cpu_limit(const std::string& cgroup) const;
+  // The least of its quota and its ancestors' quotas, in CPUs; NaN if there are none.
+  [[nodiscard]] double quota_with_ancestors(const std::string& cgroup) const;
+  // NaN if it is in no cpuset.
+  [[nodiscard]] double cpuset_size(const std::string& cgroup) const;
+  // The cpu.stat files of those among a cgroup's `folders` that have a quota.
+  [[nodiscard]] std::vector<std::string> quota_stats(const std::vector<std::string>& folders) const;
   [[nodiscard]] double memory_limit_bytes(const std::string& cgroup) const;
+  // Its memory, less the files' pages that have not been used lately.
+  [[nodiscard]] double working_set_bytes(const std::string& cgroup) const;
 
  private:
   [[nodiscard]] double quota(const std::string& cgroup) const;

@@ -32,10 +32,23 @@ struct CacheUse {
 // Of a host or of one workload.
 struct Counters {
   double cpu_seconds = kMissing;
+  double run_delay_seconds = kMissing;  // For which threads were ready but not running, added up.
+  double throttled_seconds = 0;         // For which a quota of its own held a CPU's queue, added up over the CPUs.
+  double memory_used_bytes = kMissing;  // A level.
   std::array<double, 3> stall_seconds{kMissing, kMissing, kMissing};  // In the order of kStalledOn.
   double disk_bytes = kMissing;
   Traffic network;
   CacheUse cache;
+};
+
+// What a workload may use. NaN is no limit.
+struct Allowance {
+  double quota_cpus = kMissing;
+  double cpuset_cpus = kMissing;
+  double vcpus = kMissing;
+  double memory_bytes = kMissing;
+
+  [[nodiscard]] double cpus() const { return std::fmin(std::fmin(quota_cpus, cpuset_cpus), vcpus); }
 };
 
 struct HostCounters {

@@ -103,7 +103,7 @@ class Search {
       const auto uuid = Uuid::parse(option("-uuid"));
       if (!uuid) continue;
       const std::string status = read_text(fmt::format("{}/run/libvirt/qemu/{}.xml", *root_, option("-name")));
-      add(uuid->text(), {cgroup, true, leading_number(option("-smp")), target_devices(status)});
+      add(uuid->text(), {cgroup, true, leading_number(option("-smp")), target_devices(status), true});
       return;
     }
   }

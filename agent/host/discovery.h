@@ -28,6 +28,7 @@ struct Found {
   bool has_owner = false;
   double vcpus = kMissing;
   std::set<std::string> taps;  // A machine's network interfaces on the host.
+  bool is_machine = false;
 };
 
 // By the name under which each is reported.

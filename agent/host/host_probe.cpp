@@ -31,9 +31,11 @@ bool is_real_disk(std::string_view name) {
   return std::ranges::none_of(kOthers, [&](std::string_view start) { return name.starts_with(start); });
 }
 
-HostProbe::HostProbe(std::string root)
+HostProbe::HostProbe(std::string root, std::set<int> cpus)
     : root_(std::move(root)),
+      cpus_(std::move(cpus)),
       stat_(root_ + "/proc/stat"),
+      schedstat_(root_ + "/proc/schedstat"),
       diskstats_(root_ + "/proc/diskstats"),
       net_dev_(root_ + "/proc/net/dev") {
   for (std::size_t at = 0; at < kStalledOn.size(); ++at) {
@@ -42,7 +44,9 @@ HostProbe::HostProbe(std::string root)
 }
 
 void HostProbe::survey() {
-  memory_bytes_ = 1024 * number_after(read_text(root_ + "/proc/meminfo"), "MemTotal:");
+  const std::string meminfo = read_text(root_ + "/proc/meminfo");
+  memory_bytes_ = 1024 * number_after(meminfo, "MemTotal:");
+  memory_used_bytes_ = memory_bytes_ - (1024 * number_after(meminfo, "MemAvailable:"));
   disks_.clear();
   const std::string diskstats = diskstats_.read();
   for (const std::string_view line : split(diskstats, '\n')) {
@@ -63,23 +67,42 @@ void HostProbe::survey() {
   }
 }
 
+bool HostProbe::is_own_cpu(std::string_view line) const {
+  if (!line.starts_with("cpu") || line.starts_with("cpu ")) return false;
+  const double number = leading_number(line.substr(3));
+  return number < std::numeric_limits<int>::max() && (cpus_.empty() || cpus_.contains(static_cast<int>(number)));
+}
+
 void HostProbe::read_cpus(HostCounters& host) {
   // Guests' time, which follows these, is part of user and nice already.
   enum Column : std::uint8_t { kUser = 1, kNice, kSystem, kIdle, kIoWait, kIrq, kSoftIrq, kSteal };
   const std::string text = stat_.read();
   for (const std::string_view line : split(text, '\n')) {
     if (!line.starts_with("cpu")) break;
-    if (!line.starts_with("cpu ")) {
-      add_to(host.cpus, 1);
-    } else if (const auto cells = words(line); cells.size() > kSteal) {
-      const auto ticks = static_cast<double>(sysconf(_SC_CLK_TCK));
-      const auto seconds = [&](Column column) { return leading_number(cells[column]) / ticks; };
-      host.softirq_seconds = seconds(kSoftIrq);
-      host.own.cpu_seconds =
-          seconds(kUser) + seconds(kNice) + seconds(kSystem) + seconds(kIrq) + seconds(kSoftIrq) + seconds(kSteal);
-      host.all_cpu_seconds = host.own.cpu_seconds + seconds(kIdle) + seconds(kIoWait);
-    }
+    if (is_own_cpu(line)) add_to(host.cpus, 1);
+    if (cpus_.empty() ? !line.starts_with("cpu ") : !is_own_cpu(line)) continue;
+    const auto cells = words(line);
+    if (cells.size() <= kSteal) continue;
+    const auto ticks = static_cast<double>(sysconf(_SC_CLK_TCK));
+    const auto seconds = [&](Column column) { return leading_number(cells[column]) / ticks; };
+    const double busy =
+        seconds(kUser) + seconds(kNice) + seconds(kSystem) + seconds(kIrq) + seconds(kSoftIrq) + seconds(kSteal);
+    add_to(host.softirq_seconds, seconds(kSoftIrq));
+    add_to(host.own.cpu_seconds, busy);
+    add_to(host.all_cpu_seconds, busy + seconds(kIdle) + seconds(kIoWait));
   }
+}
+
+double HostProbe::read_run_delay_seconds() {
+  constexpr std::size_t kWaitedNanoseconds = 8;
+  double seconds = kMissing;
+  const std::string text = schedstat_.read();
+  for (const std::string_view line : split(text, '\n')) {
+    if (!is_own_cpu(line)) continue;
+    const auto cells = words(line);
+    if (cells.size() > kWaitedNanoseconds) add_to(seconds, leading_number(cells[kWaitedNanoseconds]) / 1e9);
+  }
+  return seconds;
 }
 
 void HostProbe::read_disks(HostCounters& host) {
@@ -100,6 +123,8 @@ HostCounters HostProbe::read() {
                     .link_bytes_per_second = link_bytes_per_second_,
                     .interfaces = parse_interfaces(net_dev_.read())};
   read_cpus(host);
+  host.own.run_delay_seconds = read_run_delay_seconds();
+  host.own.memory_used_bytes = memory_used_bytes_;
   read_disks(host);
   for (const auto& [name, traffic] : host.interfaces) {
     if (links_.contains(name)) host.own.network.add(traffic);

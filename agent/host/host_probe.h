@@ -19,19 +19,23 @@ HostCounters parse_node_exporter(std::string_view text);
 
 class HostProbe {
  public:
-  // `root` stands before /proc and /sys.
-  explicit HostProbe(std::string root);
+  // `root` stands before /proc and /sys. The node is `cpus`, or all of them if that is empty.
+  HostProbe(std::string root, std::set<int> cpus);
 
   // Looks again at what seldom changes: the devices, their speeds and the memory.
   void survey();
   HostCounters read();
 
  private:
+  [[nodiscard]] bool is_own_cpu(std::string_view line) const;
   void read_cpus(HostCounters& host);
+  double read_run_delay_seconds();
   void read_disks(HostCounters& host);
 
   std::string root_;
+  std::set<int> cpus_;
   KernelFile stat_;
+  KernelFile schedstat_;
   KernelFile diskstats_;
   KernelFile net_dev_;
   std::array<KernelFile, 3> pressure_;
@@ -39,6 +43,7 @@ class HostProbe {
   std::set<std::string, std::less<>> links_;
   double link_bytes_per_second_ = kMissing;
   double memory_bytes_ = kMissing;
+  double memory_used_bytes_ = kMissing;
 };
 
 }  // namespace berth::agent

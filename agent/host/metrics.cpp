@@ -9,8 +9,8 @@ namespace {
 // A counter that fell was reset, and says nothing about this interval.
 double growth(double before, double after) { return after >= before ? after - before : kMissing; }
 
-double per_cent(double share) {
-  return std::isfinite(share) ? std::round(std::clamp(share, 0.0, 1.0) * 1e4) / 100 : kMissing;
+double per_cent(double share, double most = 1) {
+  return std::isfinite(share) ? std::round(std::clamp(share, 0.0, most) * 1e4) / 100 : kMissing;
 }
 
 // The two are counted at different layers and moments, so the part may exceed the whole.
@@ -24,6 +24,7 @@ HostInterval::HostInterval(const HostCounters& before, const HostCounters& after
       scales_(scales),
       cache_bytes_(cache_bytes),
       cpus_(after.cpus),
+      memory_bytes_(after.memory_bytes),
       link_bytes_per_second_(after.link_bytes_per_second > 0 ? after.link_bytes_per_second
                                                              : scales.link_megabits * 1e6 / 8),
       rate_(rates(before.own, after.own)) {
@@ -41,6 +42,9 @@ Counters HostInterval::rates(const Counters& before, const Counters& after) cons
   const auto rate = [&](double from, double to) { return growth(from, to) / seconds_; };
   Counters result{
       .cpu_seconds = rate(before.cpu_seconds, after.cpu_seconds),
+      .run_delay_seconds = rate(before.run_delay_seconds, after.run_delay_seconds),
+      .throttled_seconds = rate(before.throttled_seconds, after.throttled_seconds),
+      .memory_used_bytes = after.memory_used_bytes,
       .disk_bytes = rate(before.disk_bytes, after.disk_bytes),
       .network = {rate(before.network.bytes_in, after.network.bytes_in),
                   rate(before.network.bytes_out, after.network.bytes_out),
@@ -50,8 +54,7 @@ Counters HostInterval::rates(const Counters& before, const Counters& after) cons
   return result;
 }
 
-std::vector<Metric> HostInterval::metrics(const Counters& rate, double cpu, double disk,
-                                          const ProcessorRates& processor) const {
+std::vector<Metric> HostInterval::metrics(const Counters& rate, const Use& use, const ProcessorRates& processor) const {
   constexpr std::string_view kDisk = "block counters";
   constexpr std::string_view kNetwork = "a network interface of its own";
   constexpr std::string_view kResctrl = "a resctrl group";
@@ -59,8 +62,10 @@ std::vector<Metric> HostInterval::metrics(const Counters& rate, double cpu, doub
   constexpr std::string_view kPsi = "PSI";
   const Traffic& network = rate.network;
   return {
-      {"cpu", "CPU accounting", per_cent(cpu)},
-      {"blk", kDisk, per_cent(disk)},
+      {"cpu", "CPU accounting", use.cpu},
+      {"cpu_wait", "the scheduler's statistics", use.cpu_wait},
+      {"memory", "memory accounting and a size", use.memory},
+      {"blk", kDisk, use.disk},
       {"netp", kNetwork, per_cent(std::max(network.bytes_in, network.bytes_out) / link_bytes_per_second_)},
       {"nets", kNetwork, per_cent(part_of(network.packets, rate_.network.packets) * softirq_busy_)},
       {"mbw", kResctrl, per_cent(rate.cache.memory_traffic_bytes / (scales_.memory_gigabytes_per_second * 1e9))},
@@ -79,19 +84,40 @@ std::vector<Metric> HostInterval::metrics(const Counters& rate, double cpu, doub
 }
 
 std::vector<Metric> HostInterval::of_node(const ProcessorRates& processor) const {
-  return metrics(rate_, cpu_busy_, disk_busy_, processor);
+  const Use use{.cpu = per_cent(cpu_busy_),
+                .cpu_wait = per_cent(rate_.run_delay_seconds / cpus_, std::numeric_limits<double>::max()),
+                .memory = per_cent(rate_.memory_used_bytes / memory_bytes_),
+                .disk = per_cent(disk_busy_)};
+  return metrics(rate_, use, processor);
 }
 
-std::vector<Metric> HostInterval::of_workload(const Counters& before, const Counters& after, double cpu_limit,
+// The CPUs that count as 100 per cent.
+double HostInterval::full_cpus(const Allowance& allowance) const {
+  if (allowance.cpus() < cpus_) return allowance.cpus();
+  // A cpuset that spans the host limits nothing, and vCPUs beyond the host's are there to wait.
+  return std::isnan(allowance.vcpus) ? std::fmin(scales_.cpus, cpus_) : allowance.vcpus;
+}
+
+// The run delay includes the time throttled, once for each thread. cpu.stat has that time once for each CPU's queue.
+double HostInterval::waiting_threads(const Counters& rate, const Allowance& allowance) const {
+  const double ready_threads = rate.cpu_seconds + rate.run_delay_seconds;
+  const double threads_in_queue = std::fmax(ready_threads / std::fmin(allowance.cpuset_cpus, cpus_), 1);
+  return rate.run_delay_seconds - (rate.throttled_seconds * threads_in_queue);
+}
+
+std::vector<Metric> HostInterval::of_workload(const Counters& before, const Counters& after, const Allowance& allowance,
                                               const ProcessorRates& processor) const {
   const Counters rate = rates(before, after);
-  // A cpuset that spans the host limits nothing.
-  const double cpus = cpu_limit < cpus_ ? cpu_limit : std::fmin(scales_.cpus, cpus_);
+  const double cpus = full_cpus(allowance);
   // The disk's busy time misses waiting for a remote disk, and writes that reach the disk only later, from the cache.
   const double busy = part_of(rate.disk_bytes, rate_.disk_bytes) * disk_busy_;
   const double volume = rate.disk_bytes / (scales_.disk_megabytes_per_second * 1e6);
   const double disk = std::fmax(std::fmax(busy, volume), rate.stall_seconds[2]);
-  return metrics(rate, rate.cpu_seconds / cpus, disk, processor);
+  Use use{.cpu = per_cent(rate.cpu_seconds / cpus),
+          .memory = per_cent(rate.memory_used_bytes / allowance.memory_bytes),
+          .disk = per_cent(disk)};
+  use.cpu_wait = per_cent(waiting_threads(rate, allowance) / cpus, 1 - (use.cpu / 100));
+  return metrics(rate, use, processor);
 }
 
 }  // namespace berth::agent

@@ -27,18 +27,29 @@ class HostInterval {
                double cache_bytes);
 
   [[nodiscard]] std::vector<Metric> of_node(const ProcessorRates& processor) const;
-  [[nodiscard]] std::vector<Metric> of_workload(const Counters& before, const Counters& after, double cpu_limit,
-                                                const ProcessorRates& processor) const;
+  [[nodiscard]] std::vector<Metric> of_workload(const Counters& before, const Counters& after,
+                                                const Allowance& allowance, const ProcessorRates& processor) const;
 
  private:
+  // Per cent.
+  struct Use {
+    double cpu = kMissing;
+    double cpu_wait = kMissing;
+    double memory = kMissing;
+    double disk = kMissing;
+  };
+
+  [[nodiscard]] double full_cpus(const Allowance& allowance) const;
+  [[nodiscard]] double waiting_threads(const Counters& rate, const Allowance& allowance) const;
   [[nodiscard]] Counters rates(const Counters& before, const Counters& after) const;
-  [[nodiscard]] std::vector<Metric> metrics(const Counters& rate, double cpu, double disk,
+  [[nodiscard]] std::vector<Metric> metrics(const Counters& rate, const Use& use,
                                             const ProcessorRates& processor) const;
 
   double seconds_;
   Scales scales_;
   double cache_bytes_;
   double cpus_;
+  double memory_bytes_;
   double link_bytes_per_second_;
   Counters rate_;
   double cpu_busy_;  // These three are shares of 1.

@@ -61,11 +61,14 @@ void take_network(const Exposed& line, HostCounters& host) {
 
 HostCounters parse_node_exporter(std::string_view text) {
   HostCounters host;
+  double available_bytes = kMissing;
   for (const std::string_view written : split(text, '\n')) {
     if (!written.starts_with("node_")) continue;
     const Exposed line(trim(written));
     if (line.name == "node_cpu_seconds_total") take_cpu_time(line, host);
     if (line.name == "node_memory_MemTotal_bytes") host.memory_bytes = line.value;
+    if (line.name == "node_memory_MemAvailable_bytes") available_bytes = line.value;
+    if (line.name == "node_schedstat_waiting_seconds_total") add_to(host.own.run_delay_seconds, line.value);
     if (line.name.starts_with("node_disk_")) take_disk(line, host);
     if (line.name.starts_with("node_network_")) take_network(line, host);
     if (!line.name.starts_with("node_pressure_")) continue;
@@ -75,6 +78,7 @@ HostCounters parse_node_exporter(std::string_view text) {
       }
     }
   }
+  host.own.memory_used_bytes = host.memory_bytes - available_bytes;
   return host;
 }
 

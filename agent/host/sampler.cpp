@@ -19,9 +19,16 @@ Census::Size whole_size(double cpus, double memory_bytes) {
 }  // namespace
 
 Sampler::Sampler(SamplerOptions options)
-    : options_(std::move(options)), cgroups_(options_.root), resctrl_(options_.root), host_(options_.root) {
+    : options_(std::move(options)),
+      cgroups_(options_.root),
+      resctrl_(options_.root),
+      host_(options_.root, options_.cpus) {
   const std::string stat = options_.root + "/proc/stat";
-  if (!options_.scrape && read_text(stat).empty()) invalid("cannot read {}; check --root", quote(stat));
+  const std::string text = read_text(stat);
+  if (!options_.scrape && text.empty()) invalid("cannot read {}; check --root", quote(stat));
+  for (const int cpu : options_.cpus) {
+    if (text.find(fmt::format("\ncpu{} ", cpu)) == std::string::npos) invalid("--cpus: CPU {} is not online", cpu);
+  }
 }
 
 void Sampler::survey(double now) {
@@ -47,11 +54,14 @@ void Sampler::survey(double now) {
     }
     auto& [probe, processor, last] = entry->second;
     if (!probe.survey(cgroups_, resctrl_, std::move(workload)) && last) {
-      last = Counters{.cpu_seconds = last->cpu_seconds, .stall_seconds = last->stall_seconds};
+      last = Counters{.cpu_seconds = last->cpu_seconds,
+                      .run_delay_seconds = last->run_delay_seconds,
+                      .throttled_seconds = last->throttled_seconds,
+                      .stall_seconds = last->stall_seconds};
     }
-    const double cpus = probe.cpu_limit() < last_.cpus ? probe.cpu_limit() : std::fmax(options_.scales.cpus, 1);
-    census_.workloads[name] =
-        probe.found().has_owner ? Census::Size() : whole_size(cpus, cgroups_.memory_limit_bytes(cgroup));
+    const Allowance& allowance = probe.allowance();
+    const double cpus = allowance.cpus() < last_.cpus ? allowance.cpus() : std::fmax(options_.scales.cpus, 1);
+    census_.workloads[name] = probe.found().has_owner ? Census::Size() : whole_size(cpus, allowance.memory_bytes);
   }
 }
 
@@ -76,7 +86,7 @@ std::vector<Metric> Sampler::measure_node(const HostInterval& local, double seco
   return interval.of_node(processor_.rates());
 }
 
-std::vector<Measured> Sampler::round(double now, const LedgerVcpus& ledger) {
+std::vector<Measured> Sampler::round(double now, const LedgerSizes& ledger) {
   const bool surveys = rounds_ % kRoundsPerSurvey == 0;
   if (surveys) host_.survey();
   const HostCounters before = std::exchange(last_, host_.read());
@@ -89,15 +99,18 @@ std::vector<Measured> Sampler::round(double now, const LedgerVcpus& ledger) {
   std::vector<Measured> samples(1);
   for (auto entry = watched_.begin(); entry != watched_.end();) {
     auto& [probe, processor, last] = entry->second;
-    const Counters counters = probe.read(last_.interfaces);
+    const Counters counters = probe.read(last_.interfaces, seconds);
     // It has gone, or another has its name. The next survey starts afresh.
     if (std::isnan(counters.cpu_seconds) || (last && counters.cpu_seconds < last->cpu_seconds)) {
       entry = watched_.erase(entry);
       continue;
     }
-    const auto claim = ledger.find(entry->first);
-    const double limit = std::fmin(probe.cpu_limit(), claim != ledger.end() ? claim->second : kMissing);
-    if (last) samples.push_back({entry->first, interval.of_workload(*last, counters, limit, processor.rates())});
+    Allowance allowance = probe.allowance();
+    if (const auto claim = ledger.find(entry->first); claim != ledger.end()) {
+      allowance.vcpus = std::fmin(allowance.vcpus, claim->second.vcpus);
+      allowance.memory_bytes = std::fmin(allowance.memory_bytes, claim->second.memory_bytes);
+    }
+    if (last) samples.push_back({entry->first, interval.of_workload(*last, counters, allowance, processor.rates())});
     last = counters;
     ++entry;
   }

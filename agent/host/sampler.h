@@ -13,6 +13,7 @@ namespace berth::agent {
 struct SamplerOptions {
   std::string root;  // Stands before /proc, /sys and /run.
   Wanted wanted;
+  std::set<int> cpus;  // Those that make up the node; empty for all.
   Scales scales;
   std::size_t perf_reads = 500;         // In a round, on average; 0 leaves the processor's counters alone.
   std::function<std::string()> scrape;  // If set, gives node-exporter's text, from which the node is measured.
@@ -36,14 +37,18 @@ struct Census {
   bool operator==(const Census&) const = default;
 };
 
-using LedgerVcpus = std::map<std::string, double>;
+struct LedgerSize {
+  double vcpus = kMissing;
+  double memory_bytes = kMissing;
+};
+using LedgerSizes = std::map<std::string, LedgerSize>;
 
 class Sampler {
  public:
   explicit Sampler(SamplerOptions options);
 
   // `now` is in seconds on a steady clock. Rates need two readings, so the first round gives nothing.
-  std::vector<Measured> round(double now, const LedgerVcpus& ledger);
+  std::vector<Measured> round(double now, const LedgerSizes& ledger);
   [[nodiscard]] const Census& census() const { return census_; }
 
  private:

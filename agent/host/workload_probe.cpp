@@ -23,8 +23,11 @@ WorkloadProbe::WorkloadProbe(std::string root, const Cgroups& cgroups, const std
 bool WorkloadProbe::survey(const Cgroups& cgroups, const Resctrl& resctrl, Found found) {
   const bool has_same_taps = found.taps == found_.taps;
   found_ = std::move(found);
-  cpu_limit_ = std::fmin(cgroups.cpu_limit(found_.cgroup), found_.vcpus);
+  allowance_ = {cgroups.quota_with_ancestors(found_.cgroup), cgroups.cpuset_size(found_.cgroup), found_.vcpus,
+                cgroups.memory_limit_bytes(found_.cgroup)};
+  memory_used_bytes_ = cgroups.working_set_bytes(found_.cgroup);
   folders_ = cgroups.folders(found_.cgroup);
+  wait_.survey(cgroups, folders_, found_.is_machine);
   const auto old_domains = std::exchange(cache_domains_, resctrl.domains_of(folders_));
 
   // Some kernels list no device however much a cgroup reads and writes, and all list none until it first does.
@@ -75,10 +78,13 @@ Traffic WorkloadProbe::read_network(const Interfaces& host_interfaces) {
   return sum;
 }
 
-Counters WorkloadProbe::read(const Interfaces& host_interfaces) {
+Counters WorkloadProbe::read(const Interfaces& host_interfaces, double interval_seconds) {
   const std::string cpu = cpu_.read();
   Counters counters{
       .cpu_seconds = counts_cpu_in_v1_ ? leading_number(cpu) / 1e9 : number_after(cpu, "usage_usec ") / 1e6,
+      .run_delay_seconds = wait_.read_run_delay_seconds(interval_seconds),
+      .throttled_seconds = wait_.read_throttled_seconds(),
+      .memory_used_bytes = memory_used_bytes_,
       .disk_bytes = counts_disk_by_process_ ? read_process_disk_bytes() : read_cgroup_disk_bytes(),
       .network = read_network(host_interfaces),
       .cache = read_cache_use(cache_domains_)};

@@ -1,8 +1,10 @@
 // One workload's counters, from its cgroup and its processes.
 #pragma once
 
+#include "agent/host/counters.h"
 #include "agent/host/discovery.h"
 #include "agent/host/resctrl.h"
+#include "agent/host/wait_probe.h"
 
 namespace berth::agent {
 
@@ -10,13 +12,13 @@ class WorkloadProbe {
  public:
   WorkloadProbe(std::string root, const Cgroups& cgroups, const std::string& cgroup);
 
-  // Looks again at what seldom changes: its limits, its inner cgroups and its network. Returns false if a source was
-  // exchanged for another, so that the next reading cannot be compared with the last.
+  // Looks again at what seldom changes: its limits, its memory, its inner cgroups and its network. Returns false if a
+  // source was exchanged for another, so that the next reading cannot be compared with the last.
   bool survey(const Cgroups& cgroups, const Resctrl& resctrl, Found found);
-  Counters read(const Interfaces& host_interfaces);
+  Counters read(const Interfaces& host_interfaces, double interval_seconds);
 
   [[nodiscard]] const Found& found() const { return found_; }
-  [[nodiscard]] double cpu_limit() const { return cpu_limit_; }
+  [[nodiscard]] const Allowance& allowance() const { return allowance_; }
 
  private:
   double read_cgroup_disk_bytes();
@@ -25,7 +27,9 @@ class WorkloadProbe {
 
   std::string root_;
   Found found_;
-  double cpu_limit_ = kMissing;
+  Allowance allowance_;
+  double memory_used_bytes_ = kMissing;
+  WaitProbe wait_{root_};
   std::vector<std::string> folders_;
   std::vector<std::string> cache_domains_;
   bool counts_cpu_in_v1_ = false;

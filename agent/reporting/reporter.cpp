@@ -50,7 +50,7 @@ void Reporter::trim_buffer() {
   }
 }
 
-LedgerVcpus Reporter::ledger_vcpus() const {
+LedgerSizes Reporter::ledger_sizes() const {
   const std::scoped_lock lock(mutex_);
   return ledger_;
 }
@@ -138,7 +138,9 @@ void Reporter::register_host() {
   registered_at_ = Clock::now();
   lock.lock();
   ledger_.clear();
-  for (const auto& [name, vcpus] : reply["vcpus"].members()) ledger_[name] = vcpus.number(kMissing);
+  for (const auto& [name, vcpus] : reply["vcpus"].members()) ledger_[name].vcpus = vcpus.number(kMissing);
+  for (const auto& [name, size] : reply["memory_mb"].members())
+    ledger_[name].memory_bytes = size.number(kMissing) * (1 << 20);
 }
 
 void Reporter::send_batch() {

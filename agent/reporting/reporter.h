@@ -36,7 +36,7 @@ class Reporter {
   // Queues a round's samples, from render_samples; the oldest give way when the buffer is full.
   // Throws Error if berth turned down the agent's first request, which waiting will not mend.
   void submit(const Census& census, std::string samples);
-  [[nodiscard]] LedgerVcpus ledger_vcpus() const;
+  [[nodiscard]] LedgerSizes ledger_sizes() const;
   // Makes a last attempt to send what is queued. Returns why that failed, or nothing.
   std::string finish();
 
@@ -57,7 +57,7 @@ class Reporter {
   std::size_t bytes_ = 0;
   std::size_t dropped_ = 0;
   Census census_;
-  LedgerVcpus ledger_;
+  LedgerSizes ledger_;
   bool has_news_ = false;
   bool stopping_ = false;
   std::string refusal_;

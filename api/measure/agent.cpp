@@ -69,17 +69,23 @@ Response announce(Transaction& transaction, const Announcement& announced) {
   if (creates) register_node(transaction, announced.node);
   std::map<std::string, std::string> unknown;
   std::map<std::string, std::int64_t> vcpus;
+  std::map<std::string, std::int64_t> memory_mb;
   if (fleet.find_node(name) == nullptr) unknown[name] = "There is no such node.";
   for (const Workload& workload : announced.workloads) {
     if (std::string why = adopt_workload(transaction, announced, workload); !why.empty()) {
       unknown[workload.name] = std::move(why);
     } else {
-      vcpus[workload.name] = fleet.find_consumer(workload.name)->workload().vcpus();
+      const Workload recorded = fleet.find_consumer(workload.name)->workload();
+      vcpus[workload.name] = recorded.vcpus();
+      if (const std::int64_t size = recorded.amount(kMemoryMb); size > 0) memory_mb[workload.name] = size;
     }
   }
   return json_response(creates ? 201 : 200, [&](JsonWriter& out) {
     out.object("vcpus", [&] {
       for (const auto& [workload, count] : vcpus) out.field(workload, count);
+    });
+    out.object("memory_mb", [&] {
+      for (const auto& [workload, size] : memory_mb) out.field(workload, size);
     });
     out.object("unknown", [&] {
       for (const auto& [subject, why] : unknown) out.field(subject, why);

@@ -3,9 +3,7 @@ import os
 import re
 import shutil
 import subprocess
-import time
 import unittest
-from collections import Counter, defaultdict
 
 from host_tree import Agent, HostTree, diskstats, net_dev, proc_stat, psi
 from server import run, wait_until
@@ -21,19 +19,6 @@ QEMU = "\0".join(["qemu-kvm", "-name", "guest=instance-0000001d,debug-threads=on
 class Sources(unittest.TestCase):
     def watch(self, host, *flags, **options):
         return self.enterContext(host.agent("--dry-run", *flags, interval=0.15, **options))
-
-    def totals(self, agent, change):
-        """Each metric summed over the time in which `change` took effect: 100% for a second gives 100."""
-        last, _ = agent.round()
-        change()
-        changed = time.time()
-        totals = defaultdict(Counter)
-        while last < changed:
-            now, samples = agent.round()
-            for name, metrics in samples.items():
-                totals[name].update({key: value * (now - last) for key, value in metrics.items() if value is not None})
-            last = now
-        return totals
 
     def assert_near(self, found, **expected):
         for name, value in expected.items():
@@ -67,11 +52,11 @@ class Sources(unittest.TestCase):
         for path, files in limits.items():
             host.cgroup(path, files=files)
         agent = self.watch(host, "--discover", "libvirt", *(f"--cgroup={path}" for path in limits))
-        totals = self.totals(agent, lambda: [host.cgroup(path, 20_000) for path in (*limits, MACHINE)])
+        totals = agent.totals(lambda: [host.cgroup(path, 20_000) for path in (*limits, MACHINE)])
         self.assert_near({name: metrics["cpu"] for name, metrics in totals.items() if name},
                          free=0.25, quota=4, inner=4, pinned=0.5, **{INSTANCE: 1})
         agent = self.watch(host, "--cgroup", "free", "--scale", 1)
-        self.assert_near(self.totals(agent, lambda: host.cgroup("free", 40_000))["free"], cpu=2)
+        self.assert_near(agent.totals(lambda: host.cgroup("free", 40_000))["free"], cpu=2)
 
     def test_disk_network_and_pressure_in_v2(self):
         host = HostTree(self)
@@ -87,7 +72,7 @@ class Sources(unittest.TestCase):
                         "proc/90/net/dev": net_dev(lo=step * 10**9, eth0=step * 125_000),
                         "proc/diskstats": diskstats(step * 100, step * 40), "proc/pressure/io": psi(step * 10_000)})
         advance(0)
-        totals = self.totals(self.watch(host), lambda: advance(1))
+        totals = self.watch(host).totals(lambda: advance(1))
         self.assert_near(totals[None], blk=4, disk_bytes=51_200, netp=4, net_bytes=750_000, io_pressure=1)
         self.assert_near(totals[INSTANCE], disk_bytes=3000, netp=2, cpu_pressure=3)
         self.assert_near(totals["web"], netp=1)
@@ -112,7 +97,7 @@ class Sources(unittest.TestCase):
             host.write({"proc/5/io": f"rchar: 1\nread_bytes: {step * 4096}\nwrite_bytes: {step * 4096}\n"
                                      f"cancelled_write_bytes: {step * 4096}\n"})
         advance(0)
-        totals = self.totals(self.watch(host, "--cgroup", "*", "--disk-bandwidth", 0.5), lambda: advance(1))
+        totals = self.watch(host, "--cgroup", "*", "--disk-bandwidth", 0.5).totals(lambda: advance(1))
         self.assert_near(totals["a"], cpu=1, blk=0.1, disk_bytes=500)
         self.assert_near(totals["b"], blk=5, disk_bytes=8192)
 
@@ -133,7 +118,7 @@ class Sources(unittest.TestCase):
         agent = self.watch(host, "--memory-bandwidth", 1)
         self.assertEqual({name: metrics["llcocc"] for name, metrics in agent.round()[1].items()},
                          {None: 50, INSTANCE: 25, "other": None})
-        self.assert_near(self.totals(agent, lambda: advance(1))[INSTANCE], mbw=2)
+        self.assert_near(agent.totals(lambda: advance(1))[INSTANCE], mbw=2)
         host.write({"sys/fs/resctrl/vm/mon_data/mon_L3_01/llc_occupancy": "Unavailable\n"})
         wait_until(lambda: agent.round()[1][INSTANCE]["llcocc"] is None, "the occupancy to be missing")
 

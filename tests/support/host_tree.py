@@ -5,6 +5,8 @@ import resource
 import signal
 import subprocess
 import tempfile
+import time
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from server import BERTH, PATIENCE, check_no_sanitizer_report, wait_until
@@ -104,3 +106,16 @@ class Agent:
         assert line, self.log
         samples = json.loads(line)["samples"]
         return samples[0]["time"], {sample.get("workload"): sample["metrics"] for sample in samples}
+
+    def totals(self, change):
+        """Each metric summed over the time in which `change` took effect: 100% for a second gives 100."""
+        last, _ = self.round()
+        change()
+        changed = time.time()
+        sums = defaultdict(Counter)
+        while last < changed:
+            now, samples = self.round()
+            for name, metrics in samples.items():
+                sums[name].update({key: value * (now - last) for key, value in metrics.items() if value is not None})
+            last = now
+        return sums
