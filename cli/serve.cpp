@@ -1,5 +1,6 @@
 #include "api/application.h"
 #include "api/kubernetes/cluster_sync.h"
+#include "api/prometheus/connector.h"
 #include "api/webhook.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
@@ -82,10 +83,14 @@ int serve(const Sources& sources) {
   }
   Service service(config, open_store(config.database), post_to_webhook);
   const kubernetes::ClusterSync cluster(service, [&service] { return service.replicas().is_leader(); });
+  prom::Connector prometheus(service);
   Application application(service);
   http::Server server(server_options(config.server), application);
   log(LogLevel::kInfo, "berth {} is listening on {}", kVersion, server_url(config.server, server.port()));
-  while (signals.wait() == SIGHUP) reload(service, sources);
+  while (signals.wait() == SIGHUP) {
+    reload(service, sources);
+    prometheus.reconfigure();
+  }
   log(LogLevel::kInfo, "stopping");
   server.stop();
   return 0;

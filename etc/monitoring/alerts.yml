@@ -79,6 +79,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: 'No replica follows the {{ $labels.kind }} of the cluster.'}
 
+      - alert: BerthPrometheusUnread
+        expr: max by (job) (berth_prometheus_up) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: No replica can read demand from Prometheus.}
+
       # The series begins at the first failure, which increase() alone would miss.
       - alert: BerthReloadFailed
         expr: >

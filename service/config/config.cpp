@@ -100,6 +100,7 @@ Config read_config(Settings settings) {
                 .rebalancer = read_rebalancer(settings.own("rebalancer")),
                 .rescheduler = read_rescheduler(settings.own("rescheduler")),
                 .telemetry = read_telemetry(settings.own("telemetry")),
+                .prometheus = read_prometheus(settings.own("telemetry")),
                 .shadow = read_shadow(settings),
                 .kubernetes = read_kubernetes(settings.own("kubernetes")),
                 .external_clients = read_external_clients(settings.own("api")),

@@ -11,6 +11,7 @@
 #include "service/config/moves.h"
 #include "service/config/networks.h"
 #include "service/config/placement.h"
+#include "service/config/prometheus.h"
 #include "service/config/rebalancer.h"
 #include "service/config/rescheduler.h"
 #include "service/config/scheduler.h"
@@ -56,6 +57,7 @@ struct Config {
   RebalancerConfig rebalancer;
   ReschedulerConfig rescheduler;
   TelemetryConfig telemetry;
+  PrometheusConfig prometheus;
   ShadowConfig shadow;
   KubernetesConfig kubernetes;
   Networks external_clients;  // They may call the routes that take no token.

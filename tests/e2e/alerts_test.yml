@@ -165,6 +165,19 @@ tests:
           - exp_labels: {severity: warning, job: berth, kind: pods}
             exp_annotations: {summary: 'No replica follows the pods of the cluster.'}
 
+  - name: BerthPrometheusUnread
+    interval: 1m
+    input_series:
+      - {series: 'berth_prometheus_up{job="berth", instance="a"}', values: 1x19 0x19}
+      - {series: 'berth_prometheus_up{job="berth", instance="b"}', values: 0x39}
+    alert_rule_test:
+      - {alertname: BerthPrometheusUnread, eval_time: 30m}
+      - alertname: BerthPrometheusUnread
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'No replica can read demand from Prometheus.'}
+
   - name: BerthReloadFailed
     interval: 1m
     input_series:

@@ -8,6 +8,7 @@ import time
 import unittest
 from pathlib import Path
 
+from mock_http import MockServer
 from mock_kube import MockKube
 from server import PATIENCE, ROOT, Server, node, run, wait_until, workload
 from test_qoe_scheduling import opinion, trained
@@ -21,7 +22,9 @@ needs_promtool = unittest.skipUnless(shutil.which("promtool"), "it needs promtoo
 
 def scrape_a_busy_server():
     """Some series begin only with the feature or event that they count."""
-    with MockKube() as kube, Server(f"[kubernetes]\nurl = {kube.url}\n") as server:
+    with (MockKube() as kube, MockServer(lambda *request: (503, None)) as prometheus,
+          Server(f"[kubernetes]\nurl = {kube.url}\n[telemetry]\nprometheus_url = {prometheus.url}\n") as server):
+        server.wait_for_log("cannot read Prometheus")
         server.add_nodes(node("a"))
         server.schedule(workload("w")).expect(201)
         server.reload("not a configuration")

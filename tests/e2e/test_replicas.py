@@ -10,6 +10,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from cutting_proxy import CuttingProxy
+from mock_http import MockServer
 from postgres import PASSWORD, Postgres
 from server import EXAMPLE, Server, node, run, wait_until, workload
 
@@ -46,6 +47,24 @@ class Sharing(ReplicaTest):
         self.assertEqual(a.state(), b.state())
         plan = a.post("/v1/plans", {}).expect(201)
         b.get("/v1/plans/" + plan["id"]).expect(200)
+
+    def test_only_the_leader_reads_prometheus(self):
+        askers = set()
+
+        def answer(method, path, headers, body):
+            askers.add(path.split("/")[1])
+            return 200, {"status": "success", "data": {"resultType": "matrix", "result": []}}
+        with MockServer(answer) as prometheus:
+            a = self.replica(config=f"[telemetry]\nprometheus_url = {prometheus.url}/a\n")
+            a.add_nodes(node("n"))
+            a.wait_for_log("read Prometheus's history")
+            b = self.replica(config=f"[telemetry]\nprometheus_url = {prometheus.url}/b\n")
+            b.add_nodes(node("m"))
+            wait_until(lambda: a.log.count("read Prometheus's history") == 2, "the leader to serve the newcomer")
+            self.assertEqual(askers, {"a"})
+            a.stop()
+            b.wait_for_log("read Prometheus's history")
+            self.assertEqual(askers, {"a", "b"})
 
     def test_all_learn_from_what_any_is_told(self):
         a, b = self.replica(), self.replica()

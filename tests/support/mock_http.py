@@ -6,14 +6,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class MockServer:
-    """`answer(method, path, headers, body)` returns a status and a JSON value or None."""
+    """`answer(method, path, headers, body)` returns a status and a JSON value, bytes or None."""
 
     def __init__(self, answer):
         class Handler(BaseHTTPRequestHandler):
             def respond(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 status, value = answer(self.command, self.path, self.headers, body)
-                text = b"" if value is None else json.dumps(value).encode() + b"\n"
+                is_raw = value is None or isinstance(value, bytes)
+                text = (value or b"") if is_raw else json.dumps(value).encode() + b"\n"
                 self.send_response(status)
                 self.send_header("content-type", "application/json")
                 self.send_header("content-length", str(len(text)))
