@@ -17,7 +17,8 @@ float shared_cpus(const Node& node, const Consumer& consumer) {
     const float part = shared_cpus_in(resource, amount);
     if (part > 0 && node.provider(provider) != nullptr) cpus += part;
   }
-  return cpus;
+  // Samples are per cent of whole CPUs, since a pod may use more than the fraction that it requests.
+  return std::ceil(cpus);
 }
 
 Cow<DemandForecast> Fleet::forecast_of(const Workload& workload) const {

@@ -1,5 +1,7 @@
 #include "core/workload.h"
 
+#include <cmath>
+
 #include "core/standard_names.h"
 
 namespace berth {
@@ -17,7 +19,7 @@ float shared_cpus_in(const Symbol& resource, std::int64_t amount) {
 float Workload::shared_cpus() const {
   float cpus = 0;
   for (const auto& [resource, amount] : resources) cpus += shared_cpus_in(resource, amount);
-  return cpus;
+  return std::ceil(cpus);
 }
 
 std::int64_t Workload::amount(const Symbol& resource) const {

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from cutting_proxy import CuttingProxy
 from history import add_host, add_vm, history, send
+from mock_http import MockServer
 from postgres import PASSWORD, Postgres
 from server import EXAMPLE, Server, node, run, wait_until, workload
 
@@ -58,6 +59,24 @@ class Sharing(ReplicaTest):
         for replica in a, b, self.replica():
             self.assertAlmostEqual(replica.get("/v1/workloads/vm/demand")["days"], 2, delta=0.02)
             wait_until(lambda: abs(replica.get("/v1/workloads/vm")["slowdown"] - 2) < 0.05, "the forecast")
+
+    def test_only_the_leader_reads_prometheus(self):
+        askers = set()
+
+        def answer(method, path, headers, body):
+            askers.add(path.split("/")[1])
+            return 200, {"status": "success", "data": {"resultType": "matrix", "result": []}}
+        with MockServer(answer) as prometheus:
+            a = self.replica(config=f"[telemetry]\nprometheus_url = {prometheus.url}/a\n")
+            a.add_nodes(node("n"))
+            a.wait_for_log("read Prometheus's history")
+            b = self.replica(config=f"[telemetry]\nprometheus_url = {prometheus.url}/b\n")
+            b.add_nodes(node("m"))
+            wait_until(lambda: a.log.count("read Prometheus's history") == 2, "the leader to serve the newcomer")
+            self.assertEqual(askers, {"a"})
+            a.stop()
+            b.wait_for_log("read Prometheus's history")
+            self.assertEqual(askers, {"a", "b"})
 
     def test_all_learn_from_what_any_is_told(self):
         a, b = self.replica(), self.replica()
