@@ -66,6 +66,17 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def await_idle(pid: int) -> None:
+    used = -1.0
+    while cpu_seconds(pid) - used > 0.05:
+        used = cpu_seconds(pid)
+        time.sleep(0.5)
+
+
+def status_mb(pid: int, field: str) -> float:
+    return int(Path(f"/proc/{pid}/status").read_text().split(field + ":")[1].split()[0]) / 1024
+
+
 def percentile(values: list[float], share: float) -> float:
     return sorted(values)[min(int(share * len(values)), len(values) - 1)]
 

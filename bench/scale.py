@@ -9,9 +9,8 @@ import socket
 import tempfile
 import time
 import uuid
-from pathlib import Path
 
-from harness import ROOT, Connection, cpu_seconds, is_whole, percentile, serving_in
+from harness import ROOT, Connection, await_idle, cpu_seconds, is_whole, percentile, serving_in, status_mb
 
 BATCH = 10_000
 WORKLOADS_PER_NODE = 10
@@ -32,17 +31,6 @@ def fill(berth: Connection, nodes: int, rng: random.Random) -> None:
         batch = [workload(rng) for _ in range(min(BATCH, left))]
         berth.call("POST", "/v1/schedule/batch?chain=fill", {"workloads": batch})
     berth.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
-
-
-def await_idle(pid: int) -> None:
-    used = -1.0
-    while cpu_seconds(pid) - used > 0.05:
-        used = cpu_seconds(pid)
-        time.sleep(0.5)
-
-
-def peak_mb(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 def place_at_rate(port: int, rate: float, seconds: float, rng: random.Random) -> list[float]:
@@ -89,12 +77,12 @@ def measure(nodes: int, rate: float, seconds: float) -> dict[str, float]:
             latencies = place_at_rate(port, rate, seconds, rng)
             row = {"p50_ms": percentile(latencies, 0.5), "p99_ms": percentile(latencies, 0.99),
                    "worst_ms": max(latencies), "cpu_ms": 1000 * (cpu_seconds(pid) - cpu) / len(latencies)}
-            serving_mb = peak_mb(pid)
+            serving_mb = status_mb(pid, 'VmHWM')
         began = time.perf_counter()
         with serving_in(folder, CONFIG) as (port, pid):
             Connection(port).call("POST", "/v1/schedule", workload(rng))
             return row | {"restart_s": time.perf_counter() - began, "restart_cpu_s": cpu_seconds(pid),
-                          "peak_mb": max(serving_mb, peak_mb(pid))}
+                          "peak_mb": max(serving_mb, status_mb(pid, 'VmHWM'))}
 
 
 def main() -> None:

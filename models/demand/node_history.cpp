@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <functional>
 
 #include "core/core_wait.h"
 
@@ -20,6 +21,8 @@ constexpr float kCalibrationHalfLife = 24;
 // The formula is corrected only by as much as it misses beyond these, in shares of the time wanted and of the wait.
 constexpr float kToleratedShare = 0.01F;
 constexpr float kToleratedPartOfWait = 0.05F;
+// A spike lies in two hours at most, and corrects nothing unless it is all that is known.
+constexpr std::size_t kHoursOfASpike = 2;
 constexpr float kLeastCoreFactor = 0.02F;
 constexpr float kGreatestCoreFactor = 1.5F;
 constexpr int kBisections = 14;
@@ -108,11 +111,51 @@ HourTally count_residents(std::span<const ResidentProfile> residents, std::int64
     tally.running += resident.cpus * then.means[kRunning];
     if (!then.has(kWaiting)) continue;
     tally.timed_running += resident.cpus * then.means[kRunning];
-    tally.timed_waiting += resident.cpus * then.means[kWaiting];
+    tally.timed_waiting += resident.cpus * then.waiting();
   }
   tally.variance = load.variance;
   tally.waiting = tally.timed_waiting;
   return tally;
+}
+
+// An hour with a measured wait. `wanted` is of the work for which it was measured.
+struct TimedHour {
+  HourLoad load;
+  float wanted = 0;
+  float waited = 0;
+  std::int64_t age = 0;
+
+  [[nodiscard]] float predicted(float cores) const { return wanted * load.waiting_share(cores); }
+};
+
+std::vector<TimedHour> timed_hours(const Profile& node, float cores, float silent_use) {
+  std::vector<TimedHour> timed;
+  for (std::int64_t age = 0; age < std::min(kCalibrationHours, std::ssize(node.tallies.values)); ++age) {
+    const std::int64_t hour = node.tallies.end() - 1 - age;
+    const HourTally& tally = node.tallies.at(hour);
+    if (tally.timed_running == 0 || tally.running > cores * kMostCredibleUse) continue;
+    timed.push_back({load_in(node.hours.at(hour), tally, cores, tally.stretch, silent_use),
+                     tally.timed_running + tally.timed_waiting, tally.timed_waiting, age});
+  }
+  return timed;
+}
+
+float fitted_core_factor(std::span<const TimedHour> hours, float cores) {
+  const auto weighted = [&](const auto& value_of) {
+    float sum = 0;
+    for (const TimedHour& hour : hours)
+      sum += std::exp2(-static_cast<float>(hour.age) / kCalibrationHalfLife) * std::invoke(value_of, hour);
+    return sum;
+  };
+  const auto predicted = [&](float factor) {
+    return weighted([&](const TimedHour& hour) { return hour.predicted(cores * factor); });
+  };
+  const float waited = weighted(&TimedHour::waited);
+  const float tolerance = (kToleratedShare * weighted(&TimedHour::wanted)) + (kToleratedPartOfWait * waited);
+  const float miss = waited - predicted(1);
+  if (std::abs(miss) <= tolerance) return 1;
+  const float target = waited - std::copysign(tolerance, miss);
+  return bisect(kLeastCoreFactor, kGreatestCoreFactor, [&](float factor) { return predicted(factor) <= target; });
 }
 
 }  // namespace
@@ -135,7 +178,7 @@ void tally_hour(Profile& node, float cores, std::span<ResidentProfile> residents
   }
   if (tally.timed_running == 0 && own.has(kWaiting)) {
     tally.timed_running = own.means[kRunning] * cores;
-    tally.timed_waiting = own.means[kWaiting] * cores;
+    tally.timed_waiting = own.waiting() * cores;
   }
   // The waits of an hour with a move belong to two nodes.
   if (std::ranges::count(residents, hour, &ResidentProfile::moved_in) > 0)
@@ -166,44 +209,14 @@ Unexplained unexplained_use(const Profile& node, float cores) {
 }
 
 Calibration calibrate(const Profile& node, float cores, float silent_use) {
-  struct TimedHour {
-    HourLoad load;
-    float wanted;
-    float waited;
-    float weight;
-    std::int64_t age;
-  };
-  std::vector<TimedHour> timed;
-  float wanted = 0;
-  float waited = 0;
-  for (std::int64_t age = 0; age < std::min(kCalibrationHours, std::ssize(node.tallies.values)); ++age) {
-    const std::int64_t hour = node.tallies.end() - 1 - age;
-    const HourTally& tally = node.tallies.at(hour);
-    if (tally.timed_running == 0 || tally.running > cores * kMostCredibleUse) continue;
-    const TimedHour& each =
-        timed.emplace_back(TimedHour{load_in(node.hours.at(hour), tally, cores, tally.stretch, silent_use),
-                                     tally.timed_running + tally.timed_waiting, tally.timed_waiting,
-                                     std::exp2(-static_cast<float>(age) / kCalibrationHalfLife), age});
-    wanted += each.weight * each.wanted;
-    waited += each.weight * each.waited;
-  }
-  const auto predicted = [&](float factor) {
-    float sum = 0;
-    for (const TimedHour& each : timed) sum += each.weight * each.wanted * each.load.waiting_share(cores * factor);
-    return sum;
-  };
-  Calibration calibration;
-  const float tolerance = (kToleratedShare * wanted) + (kToleratedPartOfWait * waited);
-  if (const float miss = waited - predicted(1); std::abs(miss) > tolerance) {
-    const float target = waited - std::copysign(tolerance, miss);
-    calibration.core_factor =
-        bisect(kLeastCoreFactor, kGreatestCoreFactor, [&](float factor) { return predicted(factor) <= target; });
-  }
-  for (const TimedHour& each : timed) {
-    if (each.age >= kHoursInDay) break;
-    calibration.error +=
-        std::abs((each.wanted * each.load.waiting_share(cores * calibration.core_factor)) - each.waited);
-    calibration.wanted += each.wanted;
+  std::vector<TimedHour> timed = timed_hours(node, cores, silent_use);
+  std::ranges::sort(timed, {}, [&](const TimedHour& hour) { return hour.waited - hour.predicted(cores); });
+  const std::size_t spikes = node.tallies.values.size() > 2 * kHoursOfASpike ? std::min(kHoursOfASpike, timed.size()) : 0;
+  Calibration calibration{fitted_core_factor(std::span(timed).first(timed.size() - spikes), cores)};
+  for (const TimedHour& hour : timed) {
+    if (hour.age >= kHoursInDay) continue;
+    calibration.error += std::abs(hour.predicted(cores * calibration.core_factor) - hour.waited);
+    calibration.wanted += hour.wanted;
   }
   return calibration;
 }

@@ -1,7 +1,9 @@
 // A workload's or a node's use over the last five weeks, hour by hour.
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -46,7 +48,13 @@ struct Hour {
   float variance = 0;                           // Of the demand: its bursts.
 
   [[nodiscard]] bool has(Channel channel) const { return seen[channel] != 0; }
-  [[nodiscard]] float demand() const { return means[kRunning] + means[kWaiting]; }
+  // Where some slots have a wait, those without one count as having none.
+  [[nodiscard]] float waiting() const {
+    const int timed = std::popcount(seen[kWaiting]);
+    const int all = std::popcount(seen[kRunning]);
+    return timed > 0 && timed < all ? means[kWaiting] * static_cast<float>(timed) / static_cast<float>(all) : means[kWaiting];
+  }
+  [[nodiscard]] float demand() const { return means[kRunning] + waiting(); }
 };
 
 struct DayPeaks {

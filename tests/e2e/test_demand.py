@@ -31,6 +31,8 @@ class DemandTest(ServerTest):
 
 
 class Profiles(DemandTest):
+    config = "[chain:load]\nfilters = load\nweighers = load\n"
+
     def setUp(self):
         super().setUp()
         add_host(self.server, "h", 8)
@@ -101,7 +103,6 @@ class Profiles(DemandTest):
         self.assertEqual(self.demand("vm")["memory_mb"]["peak"], 500)
 
     def test_a_sample_from_the_future_freezes_nothing(self):
-        self.server.reload("[chain:load]\nfilters = load\nweighers = load\n")
         send(self.server, [{"node": "h", "time": time.time() + 3000, "metrics": {"cpu": 100}}])
         self.server.schedule(workload("a"), "?chain=load&dry_run=true").expect(409)
         send(self.server, [{"node": "h", "time": time.time() - 1, "metrics": {"cpu": 5}}])
@@ -183,10 +184,12 @@ class Slowdowns(DemandTest):
 
 class Decisions(DemandTest):
     def test_a_newcomer_is_like_its_class_or_project_or_size_until_it_reports(self):
-        for host, vcpus, cpu, fields in (("a", 2, 80, {"class": "db"}), ("b", 2, 40, {"project": "p"}), ("c", 8, 10, {})):
+        for host, vcpus, cpu, fields in (("a", 2, 80, {"class": "db"}), ("b", 2, 40, {"project": "p"}),
+                                         ("c", 8, 10, {})):
             add_host(self.server, host, 64)
             add_vms(self.server, host, 2, vcpus, {"cpu": cpu}, **fields)
-        for name, fields, cores in (("x", {"class": "db", "project": "p"}, 6.4), ("y", {"project": "p"}, 3.2), ("z", {}, 0.8)):
+        for name, fields, cores in (("x", {"class": "db", "project": "p"}, 6.4), ("y", {"project": "p"}, 3.2),
+                                    ("z", {}, 0.8)):
             self.server.schedule(workload(name, 8, **fields)).expect(201)
             self.assertEqual(self.demand(name)["source"], "typical")
             self.assertAlmostEqual(self.demand(name)["cores"]["mean"], cores, delta=0.05)
@@ -213,8 +216,8 @@ class Decisions(DemandTest):
     def test_a_spike_moves_nothing_and_hours_of_overload_make_a_plan_unasked(self):
         for name in "ab":
             add_host(self.server, name, 8)
-            add_vms(self.server, name, 4, 4, {"cpu": 10, "cpu_wait": 0}, hours=7 * 24)
-        send(self.server, [{"workload": f"a{at}", "metrics": STARVED} for at in range(4)])
+            add_vms(self.server, name, 4, 4, {"cpu": 10}, hours=7 * 24)
+        send(self.server, [{"workload": f"a{at}", "metrics": {"cpu": 20, "cpu_wait": 80}} for at in range(4)])
         self.assertEqual(self.plan()["moves"], [])
         send(self.server, [sample for at in range(4) for sample in history("workload", f"a{at}", STARVED, 4, 300)])
         plans = wait_until(lambda: [plan for plan in self.server.list("plans") if plan["moves"]], "a plan")
