@@ -67,7 +67,7 @@ class Cgroups:
             (self._control(name, "cpu") / file).write_text(str(round(quota * PERIOD_MICROSECONDS)))
 
     def start(self, name: str, *command: str, cpus: str | None = None,
-              quota: float | None = None) -> subprocess.Popen[bytes]:
+              quota: float | None = None, quiet: bool = False) -> subprocess.Popen[bytes]:
         """The name may be a path, such as hostA/job."""
         self.limit(name, cpus, quota)
         limited = {BASE / controller for above, controllers in self._controllers.items()
@@ -77,7 +77,8 @@ class Cgroups:
         def enter() -> None:
             for folder in folders:
                 (folder / "cgroup.procs").write_text(str(os.getpid()))
-        self._processes.append(subprocess.Popen(command, preexec_fn=enter, start_new_session=True))
+        self._processes.append(subprocess.Popen(command, preexec_fn=enter, start_new_session=True,
+                                                stderr=subprocess.DEVNULL if quiet else None))
         return self._processes[-1]
 
     @staticmethod

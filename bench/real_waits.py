@@ -38,7 +38,6 @@ class Job:
 class Run:
     elapsed: float
     cpu_seconds: float
-    operations: int
 
     def slowdown(self, duty: int) -> float:
         """Its run time without its pauses, over the CPU time that it had. A pause follows from the work before it."""
@@ -50,11 +49,12 @@ def run_jobs(cgroups: Cgroups, jobs: list[Job], seconds: int) -> list[Run]:
         for process in [
                 cgroups.start(f"{job.host}/{job.name}", "stress-ng", "--quiet", "--cpu", "1", "--cpu-method", "loop",
                               "--cpu-load", str(job.duty), "--cpu-load-slice", str(job.slice_ms), "--timeout",
-                              str(seconds), "--metrics", "--yaml", f"{folder}/{job.name}") for job in jobs]:
+                              str(seconds), "--metrics", "--yaml", f"{folder}/{job.name}", quiet=True)
+                for job in jobs]:
             process.wait()
         reports = [dict(re.findall(r"([\w-]+): ([\d.]+)$", Path(folder, job.name).read_text(), re.M)) for job in jobs]
-    return [Run(float(each["wall-clock-time"]), float(each["user-time"]) + float(each["system-time"]),
-                int(each["bogo-ops"])) for each in reports]
+    return [Run(float(each["wall-clock-time"]), float(each["user-time"]) + float(each["system-time"]))
+            for each in reports]
 
 
 @contextmanager
@@ -104,9 +104,9 @@ def try_a_plan(seconds: int, repeats: int) -> bool:
     """Returns whether every run after the moves was quicker than every run before."""
     def measure(when: str, prediction: float) -> list[float]:
         rounds = [run_jobs(cgroups, jobs, seconds // 2) for _ in range(repeats)]
-        times = [statistics.fmean(1000 * run.elapsed / run.operations for run in runs) for runs in rounds]
+        times = [statistics.fmean(run.elapsed / run.cpu_seconds for run in runs) for runs in rounds]
         slowdown = statistics.fmean(run.slowdown(job.duty) for runs in rounds for job, run in zip(jobs, runs))
-        print(f"{when}: {statistics.fmean(times):.3f} ± {statistics.stdev(times):.3f} s for 1,000 operations, with "
+        print(f"{when}: {statistics.fmean(times):.3f} ± {statistics.stdev(times):.3f} s for a second of work, with "
               f"pauses; mean slowdown {slowdown:.2f}, predicted {prediction:.2f}")
         return times
 

@@ -26,17 +26,25 @@ BERTH_VECTORISED void add_threads(Runnable& __restrict sum, const DemandForecast
 
 }  // namespace
 
-const Cow<DemandForecast>& TypicalDemand::like(const Symbol& workload_class, const Symbol& project,
-                                               std::int64_t vcpus) const {
-  if (const auto found = by_class.find(workload_class); found != by_class.end()) return found->second;
-  if (const auto found = by_project.find(project); found != by_project.end()) {
-    const auto sized = by_project_and_size.find({project, vcpus});
-    return sized != by_project_and_size.end() ? sized->second : found->second;
+int Likeness::step_of(std::int64_t memory_mb) {
+  return 1 + static_cast<int>(std::lround(2 * std::log2(static_cast<double>(std::max<std::int64_t>(memory_mb, 1)))));
+}
+
+std::array<Likeness, 5> Likeness::groups() const {
+  const Likeness flavor{.vcpus = vcpus, .memory_step = memory_step};
+  if (project.empty()) return {{{workload_class}, {}, {}, {}, flavor}};
+  return {{{workload_class}, {{}, project, vcpus, memory_step}, {{}, project, vcpus}, {{}, project}, flavor}};
+}
+
+const Cow<DemandForecast>& TypicalDemand::like(const Likeness& workload) const {
+  for (const Likeness& group : workload.groups()) {
+    if (const auto found = by_group.find(group); found != by_group.end()) return found->second;
   }
-  const auto above = by_size.lower_bound(vcpus);
-  if (above == by_size.begin()) return above->second;
+  const std::int64_t vcpus = workload.vcpus;
+  const auto above = by_vcpus.lower_bound(vcpus);
+  if (above == by_vcpus.begin()) return above->second;
   const auto below = std::prev(above);
-  return above == by_size.end() || vcpus - below->first < above->first - vcpus ? below->second : above->second;
+  return above == by_vcpus.end() || vcpus - below->first < above->first - vcpus ? below->second : above->second;
 }
 
 void Runnable::add(const DemandForecast& forecast, float cpus, float sign) {

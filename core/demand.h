@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <tuple>
 
 #include "core/cow.h"
 #include "core/symbol.h"
@@ -34,22 +35,39 @@ struct DemandForecast {
   Hourly<std::uint8_t> variance{};  // Of the use, packed.
   float mean_use = 0;
   float device_share = 0;  // Of its host's memory bandwidth, disk or network, whichever is greatest.
+  float wait_factor = 1;   // It has waited this many times as much as its neighbours, as by its scheduling weight.
   bool is_own = false;     // From the workload's own samples, rather than from others like it.
 
   bool operator==(const DemandForecast&) const = default;
 };
 
+// What is known of a workload before it has run.
+struct Likeness {
+  Symbol workload_class;
+  Symbol project;
+  std::int64_t vcpus = 0;
+  int memory_step = 0;  // Memory tells flavors apart, and a flavor's workloads are often alike.
+
+  static int step_of(std::int64_t memory_mb);
+  // The groups that it belongs to, the most telling first; what a group leaves open is blank. One that needs a class
+  // or a project that it lacks is wholly blank.
+  [[nodiscard]] std::array<Likeness, 5> groups() const;
+
+  bool operator==(const Likeness&) const = default;
+  bool operator<(const Likeness& other) const {
+    return std::tuple(workload_class.id(), project.id(), vcpus, memory_step) <
+           std::tuple(other.workload_class.id(), other.project.id(), other.vcpus, other.memory_step);
+  }
+};
+
 // What a workload with no forecast of its own is taken to want.
 struct TypicalDemand {
   Hourly<float> weights{};  // They sum to 1.
-  std::map<Symbol, Cow<DemandForecast>> by_class;
-  std::map<std::pair<Symbol, std::int64_t>, Cow<DemandForecast>> by_project_and_size;
-  std::map<Symbol, Cow<DemandForecast>> by_project;
-  std::map<std::int64_t, Cow<DemandForecast>> by_size;  // Never empty.
+  std::map<Likeness, Cow<DemandForecast>> by_group;
+  std::map<std::int64_t, Cow<DemandForecast>> by_vcpus;  // Never empty.
 
-  // From the first of the above that knows it. The nearest size serves.
-  [[nodiscard]] const Cow<DemandForecast>& like(const Symbol& workload_class, const Symbol& project,
-                                                std::int64_t vcpus) const;
+  // That of its first group that is known, or else of the nearest number of vCPUs.
+  [[nodiscard]] const Cow<DemandForecast>& like(const Likeness& workload) const;
 };
 
 // How many threads want a core, hour by hour. Terms are rounded so that sums are exact, in any order.

@@ -25,7 +25,7 @@ Cow<DemandForecast> Fleet::forecast_of(const Workload& workload) const {
   if (!typical_demand_) return {};
   const auto* known =
       forecasts_.find(workload.uuid != Uuid() ? workload.uuid : Uuid::parse(workload.name).value_or(Uuid()));
-  return known != nullptr ? *known : typical_demand_->like(workload.workload_class, workload.project, workload.vcpus());
+  return known != nullptr ? *known : typical_demand_->like(workload.likeness());
 }
 
 void Fleet::set_forecast(const Uuid& workload, Cow<DemandForecast> forecast) {
@@ -68,8 +68,7 @@ void Fleet::count_tenant(Node& node, const Consumer& consumer, const Cohort& cha
     return;
   }
   const auto* known = forecasts_.find(consumer.uuid);
-  const auto& forecast =
-      known != nullptr ? *known : typical_demand_->like(consumer.workload_class, consumer.project, change.vcpus);
+  const auto& forecast = known != nullptr ? *known : typical_demand_->like(consumer.likeness(change.vcpus));
   const float cpus = shared_cpus(node, consumer);
   // Dedicated CPUs wait for nobody, but they fill caches all the same.
   const float busy = (cpus > 0 ? cpus : static_cast<float>(change.vcpus)) * forecast->mean_use;
@@ -94,6 +93,8 @@ void Fleet::refresh_demand(NodeId id) {
   demand.cores = shared_cores(node) * demand.evidence.core_factor;
   const WaitTangent tangent = wait_tangent(demand.runnable, demand.weights(), demand.cores);
   demand.wait = tangent.wait;
+  static std::atomic<std::uint32_t> last_stamp = 0;
+  columns.stamps[row] = last_stamp.fetch_add(1, std::memory_order_relaxed) + 1;
   columns.measured[row] = demand.is_measured();
   columns.per_core[row] = demand.cores > 0 ? 1 / demand.cores : 0;
   columns.load[row] = demand.runnable.average * columns.per_core[row];

@@ -33,6 +33,14 @@ std::int64_t Workload::vcpus() const {
   return std::max<std::int64_t>(cpus, 1);
 }
 
+Likeness Workload::likeness() const { return {workload_class, project, vcpus(), Likeness::step_of(amount(kMemoryMb))}; }
+
+Likeness Consumer::likeness(std::int64_t vcpus) const {
+  std::int64_t memory_mb = 0;
+  for (const auto& held : move ? move->source : allocations) memory_mb += held.resource == kMemoryMb ? held.amount : 0;
+  return {workload_class, project, vcpus, Likeness::step_of(memory_mb)};
+}
+
 const Constraints& Consumer::constraints() const {
   static const Constraints none;
   return own_constraints ? *own_constraints : none;

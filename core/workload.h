@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/cow.h"
+#include "core/demand.h"
 #include "core/provider.h"
 #include "core/request_group.h"
 #include "core/workload_class.h"
@@ -66,6 +67,7 @@ struct Workload {
   // Its size as a neighbour: its CPUs of any kind, and at least 1.
   [[nodiscard]] std::int64_t vcpus() const;
   [[nodiscard]] float shared_cpus() const;
+  [[nodiscard]] Likeness likeness() const;
 
   bool operator==(const Workload&) const = default;
 };
@@ -107,6 +109,7 @@ struct Consumer {
   void set_constraints(const Constraints& constraints);
   // The request that would place it again.
   [[nodiscard]] Workload workload() const;
+  [[nodiscard]] Likeness likeness(std::int64_t vcpus) const;
 };
 
 // Amounts by class, sorted.

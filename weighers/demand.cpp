@@ -17,8 +17,8 @@ class Demand final : public Weigher {
     const auto free_node = is_home_silent ? question.home : std::nullopt;
 
     Weighing weighing;
-    weighing.bound = [model, free_node](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
-      model->waiting().add_bound(page, out);
+    weighing.bound = [model, free_node](const NodePage& page, const Mask& open, Column<float>& out) {
+      model->waiting().add_bound(page, open, out);
       if (free_node && *free_node - page.first_id() < kPageRows) out[*free_node % kPageRows] = 0;
     };
     weighing.beyond_bound = [model, free_node](const NodePage& page, std::size_t row) {

@@ -21,9 +21,10 @@ Outcome post_telemetry(Call& call) {
     out.field("unknown", batch.unknown);
     if (!batch.warning.empty()) out.field("warning", batch.warning);
   });
-  return Deferred{std::move(response), [&intake, &feedback, waits](const Writer::Done& done) {
-                    intake.when_in_force([&feedback, waits, done](const std::exception_ptr& error) {
-                      error || !waits ? done(error) : feedback.when_settled(done);
+  const bool settles = waits || call.service.demand().is_behind();
+  return Deferred{std::move(response), [&intake, &feedback, settles](const Writer::Done& done) {
+                    intake.when_in_force([&feedback, settles, done](const std::exception_ptr& error) {
+                      error || !settles ? done(error) : feedback.when_settled(done);
                     });
                   }};
 }

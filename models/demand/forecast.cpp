@@ -141,11 +141,11 @@ void Mixture::add(const DemandForecast& forecast, float weight) {
   weight_ += weight;
 }
 
-DemandForecast Mixture::result(float doubt) const {
+DemandForecast Mixture::result() const {
   DemandForecast mixed{.mean_use = mean_use_ / weight_, .device_share = device_share_ / weight_};
   for (std::size_t hour = 0; hour <= kPresentHour; ++hour) {
     const float mean = use_[hour] / weight_;
-    set_hour(mixed, hour, mean, doubt * ((squares_[hour] / weight_) - (mean * mean)));
+    set_hour(mixed, hour, mean, (squares_[hour] / weight_) - (mean * mean));
   }
   return mixed;
 }

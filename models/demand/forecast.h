@@ -28,8 +28,7 @@ std::optional<DemandForecast> forecast_from(const Timeline<HourUse>& past, std::
 class Mixture {
  public:
   void add(const DemandForecast& forecast, float weight = 1);
-  // `doubt` multiplies the variance.
-  [[nodiscard]] DemandForecast result(float doubt = 1) const;
+  [[nodiscard]] DemandForecast result() const;
 
  private:
   Hourly<float> use_{};

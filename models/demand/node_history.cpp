@@ -25,6 +25,7 @@ constexpr float kToleratedPartOfWait = 0.05F;
 constexpr std::size_t kHoursOfASpike = 2;
 constexpr float kLeastCoreFactor = 0.02F;
 constexpr float kGreatestCoreFactor = 1.5F;
+constexpr float kGreatestWaitFactor = 4;
 constexpr int kBisections = 14;
 
 // One hour on one node.
@@ -208,10 +209,26 @@ Unexplained unexplained_use(const Profile& node, float cores) {
   return unexplained;
 }
 
+float wait_factor(const Profile& node, const ResidentProfile& resident) {
+  float waited = 0;
+  float expected = 0;
+  const std::int64_t end = resident.profile.hours.end();
+  for (std::int64_t hour = std::max(end - kCalibrationHours, resident.moved_in + 1); hour < end; ++hour) {
+    const Hour& own = resident.profile.hours.at(hour);
+    const HourTally& all = node.tallies.at(hour);
+    if (!own.has(kWaiting) || all.timed_running == 0) continue;
+    const float tolerated = kToleratedShare * own.means[kRunning];
+    waited += own.waiting() + tolerated;
+    expected += (own.means[kRunning] * all.timed_waiting / all.timed_running) + tolerated;
+  }
+  return expected > 0 ? std::clamp(waited / expected, 1 / kGreatestWaitFactor, kGreatestWaitFactor) : 1;
+}
+
 Calibration calibrate(const Profile& node, float cores, float silent_use) {
   std::vector<TimedHour> timed = timed_hours(node, cores, silent_use);
   std::ranges::sort(timed, {}, [&](const TimedHour& hour) { return hour.waited - hour.predicted(cores); });
-  const std::size_t spikes = node.tallies.values.size() > 2 * kHoursOfASpike ? std::min(kHoursOfASpike, timed.size()) : 0;
+  const std::size_t spikes =
+      node.tallies.values.size() > 2 * kHoursOfASpike ? std::min(kHoursOfASpike, timed.size()) : 0;
   Calibration calibration{fitted_core_factor(std::span(timed).first(timed.size() - spikes), cores)};
   for (const TimedHour& hour : timed) {
     if (hour.age >= kHoursInDay) continue;

@@ -25,6 +25,9 @@ struct Unexplained {
 };
 Unexplained unexplained_use(const Profile& node, float cores);
 
+// A resident's measured wait over what its neighbours' would give it. Near 1 where little has waited.
+float wait_factor(const Profile& node, const ResidentProfile& resident);
+
 struct Calibration {
   float core_factor = 1;
   // Over the last day with measured waits, in cores: how far the corrected formula is from them, and the time wanted.

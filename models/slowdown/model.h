@@ -71,7 +71,7 @@ class SlowdownModel {
   // What history records say that the newcomer would suffer, where no better source does.
   void find_modelled_harm(const NodePage& page, const Mask& open, Column<float>& out);
 
-  [[nodiscard]] const WaitTerm& waiting() const { return waiting_; }
+  WaitTerm& waiting() { return waiting_; }
   PairTable& pairs_on(const Symbol& node_type);
   PairTable& pairs_on(const Node& node) { return pairs_on(node.root().type); }
   // Calls `compute(table, column)` for each matrix that the page uses, and keeps in `out` the rows that use it.

@@ -23,38 +23,39 @@ BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
 float excess_of(const DemandForecast& forecast, const Hourly<float>& weighted_shares, const Hourly<float>& weights) {
   const Hourly<float> use = use_by_hour(forecast);
   const float waited = weighted_sum(use, weighted_shares);
-  return waited / std::max(weighted_sum(use, weights) - waited, 1e-3F * waited + 1e-12F);
+  return forecast.wait_factor * waited / std::max(weighted_sum(use, weights) - waited, 1e-3F * waited + 1e-12F);
 }
 
-struct Arrival {
+struct Joiner {
   float average;
   float least_mean;
   float least_variance;
-  float evenness;
 };
 
 // The wait is the lesser of two figures (see core_wait.h), so it rises by at least the lesser of their rises.
 [[gnu::always_inline]] inline float least_added_wait(const DemandColumns& nodes, std::size_t row,
-                                                     const Arrival& arrival) {
+                                                     const Joiner& joiner) {
   const float tangent =
-      (nodes.wait_per_core[row] * arrival.least_mean) + (nodes.wait_per_variance[row] * arrival.least_variance);
+      (nodes.wait_per_core[row] * joiner.least_mean) + (nodes.wait_per_variance[row] * joiner.least_variance);
   const float beyond = nodes.spare_threads[row] < 0 ? -nodes.spare_threads[row] * nodes.per_core[row] : 0;
-  const float ceiling = arrival.average * beyond / (1 + beyond);
+  const float ceiling = joiner.average * beyond / (1 + beyond);
   return kTangentMargin * (tangent < ceiling ? tangent : ceiling);
 }
 
-BERTH_VECTORISED void add_least_costs(const DemandColumns& nodes, Arrival arrival, Column<float>& __restrict out) {
-  for (std::size_t row = 0; row < kPageRows; ++row) {
-    const float squared = arrival.average * ((2 * nodes.load[row]) + (arrival.average * nodes.per_core[row]));
-    out[row] += least_added_wait(nodes, row, arrival) + (arrival.evenness * squared);
-  }
+BERTH_VECTORISED void add_least_waits(const DemandColumns& nodes, Joiner joiner, Column<float>& __restrict out) {
+  for (std::size_t row = 0; row < kPageRows; ++row) out[row] += least_added_wait(nodes, row, joiner);
+}
+
+BERTH_VECTORISED void add_unevenness(const DemandColumns& nodes, float cores, float price,
+                                     Column<float>& __restrict out) {
+  for (std::size_t row = 0; row < kPageRows; ++row)
+    out[row] += price * cores * ((2 * nodes.load[row]) + (cores * nodes.per_core[row]));
 }
 
 }  // namespace
 
 WaitTerm::WaitTerm(const Fleet& fleet, const Workload& newcomer)
-    : forecast_(fleet.forecast_of(newcomer)),
-      evenness_(newcomer.uuid == Uuid() ? kEvennessOfArrivals : kEvennessOfMoves) {
+    : forecast_(fleet.forecast_of(newcomer)), is_arrival_(newcomer.uuid == Uuid()) {
   if (!forecast_) return;
   joining_.add(*forecast_, newcomer.shared_cpus());
   least_mean_ = std::ranges::min(std::span(joining_.mean).first(kPresentHour + 1));
@@ -98,17 +99,18 @@ float WaitTerm::excess_due_to(const NodeDemand& node, const Tenant& sufferer, co
   return theirs > 0 ? whole * theirs / std::max(weighted_sum(waited, others), theirs) : 0;
 }
 
-void WaitTerm::add_bound(const NodePage& page, Column<float>& out) const {
+void WaitTerm::add_bound(const NodePage& page, const Mask& open, Column<float>& out) {
   if (page.demand() == nullptr) return;
-  add_least_costs(*page.demand(), {joining_.average, least_mean_, least_variance_, evenness_}, out);
+  add_unevenness(*page.demand(), joining_.average, is_arrival_ ? kEvennessOfArrivals : kEvennessOfMoves, out);
+  if (!is_arrival_) return add_least_waits(*page.demand(), {joining_.average, least_mean_, least_variance_}, out);
+  if (!arrival_waits_) arrival_waits_ = ArrivalWaits::of(forecast_, joining_.threads);
+  add_scaled(out, arrival_waits_->on(page, open), 1);
 }
 
 float WaitTerm::beyond_bound(const NodePage& page, std::size_t row) const {
-  const DemandColumns* nodes = page.demand();
-  if (nodes == nullptr || joining_.threads == 0 || joining_.threads <= nodes->spare_threads[row]) return 0;
-  const NodeDemand& node = *page.node(row)->demand;
-  const float added = expected_wait(node.runnable, joining_, node.weights(), node.cores) - node.wait;
-  return std::max(added - least_added_wait(*nodes, row, {joining_.average, least_mean_, least_variance_, 0}), 0.0F);
+  if (page.demand() == nullptr || is_arrival_) return 0;
+  const float bound = least_added_wait(*page.demand(), row, {joining_.average, least_mean_, least_variance_});
+  return std::max(added_wait(page, row, joining_) - bound, 0.0F);
 }
 
 }  // namespace berth

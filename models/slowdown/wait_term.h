@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/fleet.h"
+#include "models/slowdown/arrival_waits.h"
 
 namespace berth {
 
@@ -22,8 +23,8 @@ class WaitTerm {
   float excess_due_to(const NodeDemand& node, const Tenant& sufferer, const Tenant& neighbour);
 
   // The newcomer's cost is the cores' worth of waiting that it adds to a node, for itself and for the others. It comes
-  // in two parts, as in Weighing.
-  void add_bound(const NodePage& page, Column<float>& out) const;
+  // in two parts, as in Weighing: a tangent and the rest for a workload that moves, and all and nothing for a new one.
+  void add_bound(const NodePage& page, const Mask& open, Column<float>& out);
   [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row) const;
 
  private:
@@ -38,7 +39,8 @@ class WaitTerm {
   Runnable joining_{};
   float least_mean_ = 0;
   float least_variance_ = 0;
-  float evenness_ = 0;
+  bool is_arrival_;
+  std::shared_ptr<ArrivalWaits> arrival_waits_;
   Shares before_;
   Shares after_;
 };

@@ -43,7 +43,7 @@ class NodeUpdater {
     if (auto background = forecast_from(unexplained.of_cores, hour_, round_->weights))
       update_.evidence.background = Cow(*background);
     const TypicalDemand* typical = round_->fleet.typical_demand();
-    update_.calibration = calibrate(own_, cores_, typical != nullptr ? typical->like({}, {}, 1)->mean_use : 0);
+    update_.calibration = calibrate(own_, cores_, typical != nullptr ? typical->like({.vcpus = 1})->mean_use : 0);
     update_.evidence.core_factor = update_.calibration.core_factor;
     update_.evidence.has_samples |= own_.span_in_slots() > 0;
     update_.hours_known = std::ssize(own_.tallies.values);
@@ -99,10 +99,11 @@ class NodeUpdater {
           grown < 1 && round_->blends_the_young && typical) {
         Mixture mixture;
         mixture.add(*forecast, grown);
-        mixture.add(*typical->like(consumer.workload_class, consumer.project, consumer.workload().vcpus()), 1 - grown);
+        mixture.add(*typical->like(consumer.workload().likeness()), 1 - grown);
         forecast = mixture.result();
       }
       forecast->device_share = device_share_of(*round_, consumer.uuid);
+      forecast->wait_factor = wait_factor(own_, residents_[at]);
       forecast->is_own = true;
       update_.forecasts.push_back({consumer.uuid, Cow(*forecast), grown < 1});
       update_.evidence.has_samples = true;

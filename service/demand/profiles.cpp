@@ -8,7 +8,7 @@
 namespace berth::demand {
 namespace {
 
-constexpr std::size_t kMostArrivedSlots = 4'000'000;
+constexpr std::size_t kMostArrivedSlots = 6'000'000;
 
 std::size_t channel_of(const Symbol& metric) {
   static const std::array<Symbol, kChannels> names{Symbol(kCpuMetric), Symbol(kCpuWaitMetric), Symbol(kMemoryMetric)};

@@ -17,6 +17,7 @@ constexpr std::int64_t kSlotsUnsaved = 2;
 constexpr double kRestPerRound = 5;
 constexpr double kRestPerTypical = 50;
 constexpr std::size_t kSlotsThatCutRestShort = 500'000;
+constexpr std::size_t kSlotsThatHoldSendersUp = 3'000'000;
 // The writer gets about this many workloads at a time, so that decisions come in between.
 constexpr std::size_t kWorkloadsPerJob = 256;
 constexpr std::size_t kForecastsPerTypical = 50;
@@ -61,6 +62,8 @@ DemandTracker::~DemandTracker() {
 }
 
 void DemandTracker::take(std::span<const Sample> samples) { unsaved_.add(samples, precise_unix_time()); }
+
+bool DemandTracker::is_behind() const { return unsaved_.arrived_slots() > kSlotsThatHoldSendersUp; }
 
 void DemandTracker::when_settled(Writer::Done done) {
   {

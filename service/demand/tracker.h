@@ -22,6 +22,8 @@ class DemandTracker {
 
   // Takes all, or throws Error and takes none.
   void take(std::span<const Sample> samples);
+  // Whether so many wait that a sender should wait with them.
+  [[nodiscard]] bool is_behind() const;
   // Calls `done`, on the tracker's thread, once all that were taken so far are stored and in force.
   void when_settled(Writer::Done done);
   [[nodiscard]] demand::Profile profile(const Fleet& fleet, const Subject& subject) const;

@@ -36,6 +36,7 @@ std::size_t TelemetryStore::add(std::span<const Sample> samples, const Telemetry
       if (entry.ring.add(sample, std::min(config.samples, row_cap_))) entry.revision = ++revision_;
       bytes_ += entry.ring.bytes();
       entry.arrived_at = now;
+      earliest_arrival_ = std::min(earliest_arrival_, now);
     }
   }
   return dropped;
@@ -59,8 +60,13 @@ void TelemetryStore::make_room(const TelemetryConfig& config) {
 
 void TelemetryStore::expire(double cutoff) {
   const std::scoped_lock lock(mutex_);
+  if (cutoff <= earliest_arrival_) return;
+  earliest_arrival_ = INFINITY;
   const auto erased = std::erase_if(entries_, [&](const auto& entry) {
-    if (entry.second.arrived_at >= cutoff) return false;
+    if (entry.second.arrived_at >= cutoff) {
+      earliest_arrival_ = std::min(earliest_arrival_, entry.second.arrived_at);
+      return false;
+    }
     bytes_ -= entry.second.ring.bytes();
     return true;
   });

@@ -49,6 +49,7 @@ class TelemetryStore {
   std::size_t bytes_ = 0;
   std::size_t row_cap_ = SIZE_MAX;  // Lower than the configured number while memory is short.
   std::uint64_t revision_ = 0;
+  double earliest_arrival_ = INFINITY;  // No series expires before it does.
 };
 
 }  // namespace berth

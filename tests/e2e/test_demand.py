@@ -151,6 +151,14 @@ class Slowdowns(DemandTest):
         self.assert_slowdown("h0", 2, delta=0.15)
         self.assertLess(self.metric('slowdown_error{against="cpu_wait"}'), 0.05)
 
+    def test_a_workload_that_the_kernel_favours_is_slowed_less(self):
+        add_host(self.server, "h", 2)
+        for name, cpu in ("favoured", 80), ("b", 40), ("c", 40), ("d", 40):
+            add_vm(self.server, name, "h", 1)
+            send(self.server, history("workload", name, {"cpu": cpu, "cpu_wait": 100 - cpu}))
+        self.assert_slowdown("favoured", 1.25)
+        self.assert_slowdown("b", 2.5)
+
     def test_qoe_samples_teach_the_matrix_what_waiting_does_not_explain(self):
         add_host(self.server, "h", 4)
         self.server.put("/v1/classes/web", {"qoe": {"curve": [[1, 5], [3, 1]]}}).expect(201)
@@ -196,6 +204,14 @@ class Decisions(DemandTest):
         send(self.server, history("workload", "x", {"cpu": 0}, hours=1, step=300))
         shown = self.server.get(f"/v1/nodes/{self.server.layout()['x']}/interference")["workloads"]
         self.assertEqual([each["demand"] for each in shown if each["name"] == "x"], [0])
+
+    def test_memory_tells_flavors_of_one_size_apart(self):
+        for host, memory, cpu in ("a", 1024, 0), ("b", 8192, 90):
+            add_host(self.server, host, 64)
+            add_vms(self.server, host, 4, 2, {"cpu": cpu}, resources={"VCPU": 2, "MEMORY_MB": memory})
+        for name, memory, cores in ("small", 1000, 0.1), ("large", 8000, 1.7), ("new", 30_000, 0.9):
+            self.server.schedule({"name": name, "resources": {"VCPU": 2, "MEMORY_MB": memory}}).expect(201)
+            self.assertAlmostEqual(self.demand(name)["cores"]["mean"], cores, delta=0.03)
 
     def test_a_burst_of_arrivals_does_not_all_go_to_the_silent_node(self):
         for name in "ab":

@@ -38,14 +38,34 @@ TEST(DemandScan, SumsKeptAsWorkloadsComeAndGoAreThoseOfAFreshCount) {
   });
 }
 
+TEST(DemandScan, ARememberedWaitDoesNotOutliveAClaimOrCrossToACopy) {
+  const Config config = read_config({});
+  Fleet fleet;
+  set_typical(fleet, steady_forecast(1, false));
+  const NodeId node = add_node(fleet, dense_node("n", 2));
+  const auto wait_in = [&](const Fleet& which) {
+    const Workload newcomer = test_workload({.vcpus = 2});
+    return std::floor(Evaluation(which, config.chain(), newcomer).cost(node));
+  };
+  Fleet copy = fleet;
+  EXPECT_EQ(wait_in(fleet), 0);
+  add_resident(fleet, "n", {.vcpus = 1});
+  add_resident(copy, "n", {.vcpus = 2});
+  EXPECT_EQ(wait_in(fleet), 1);
+  EXPECT_EQ(wait_in(copy), 2);
+}
+
 TEST(DemandScan, PruningKeepsTheChoiceOfTheExactCalculation) {
   Settings settings;
   settings.add_text("[chain:default]\nfilters = resource_fit\nweighers = demand\n", "test");
   const Config config = read_config(std::move(settings));
-  for (unsigned seed = 0; seed < 6; ++seed) {
+  for (unsigned seed = 0; seed < 8; ++seed) {
     std::mt19937 random(seed);
     const Fleet fleet = churned_fleet(random, 40);
-    const Workload newcomer = test_workload({.vcpus = 1L << (seed % 4)});
+    Workload newcomer = test_workload({.vcpus = 1L << (seed % 4)});
+    // An arrival's waits are remembered, and a running workload's are bounded.
+    const bool runs = seed % 3 != 0;
+    newcomer.uuid = runs ? test_uuid("mover") : Uuid();
     Runnable joining;
     joining.add(*fleet.forecast_of(newcomer), newcomer.shared_cpus());
     Evaluation evaluation(fleet, config.chain(), newcomer);
@@ -55,7 +75,7 @@ TEST(DemandScan, PruningKeepsTheChoiceOfTheExactCalculation) {
       const NodeDemand& now = *node.demand;
       const float squares = joining.average * ((2 * now.runnable.average) + joining.average);
       costs.push_back(expected_wait(now.runnable, joining, now.weights(), now.cores) - now.wait +
-                      (0.02F * squares / now.cores));
+                      ((runs ? 0.0005F : 0.02F) * squares / now.cores));
       EXPECT_NEAR(evaluation.cost(node.id), costs.back(), 1e-4) << "seed " << seed << ", node " << node.id;
     });
     std::ranges::sort(costs);

@@ -33,7 +33,7 @@ inline Cow<DemandForecast> random_forecast(std::mt19937& random, bool is_own = t
 
 // Every workload with no forecast of its own is then taken to be like `typical`.
 inline void set_typical(Fleet& fleet, const Cow<DemandForecast>& typical) {
-  fleet.set_typical_demand(Cow(TypicalDemand{.weights = demand::weights_at(kTestHour), .by_size = {{1, typical}}}));
+  fleet.set_typical_demand(Cow(TypicalDemand{.weights = demand::weights_at(kTestHour), .by_vcpus = {{1, typical}}}));
 }
 
 inline Uuid add_measured(Fleet& fleet, std::string_view node, const TestWorkload& spec,

@@ -1,0 +1,59 @@
+#include "models/slowdown/arrival_waits.h"
+
+namespace berth {
+namespace {
+
+// About 16 MB for each thread that decides. Beyond it, all is forgotten.
+constexpr std::size_t kMostRememberedPages = 8192;
+
+thread_local std::map<std::pair<const DemandForecast*, float>, std::shared_ptr<ArrivalWaits>> remembered_kinds;
+thread_local std::size_t remembered_pages = 0;
+
+BERTH_VECTORISED int count_stale(const Column<std::uint32_t>& known, const Column<std::uint32_t>& present,
+                                 const Mask& open) {
+  int count = 0;
+  for (std::size_t row = 0; row < kPageRows; ++row) count += open[row] & static_cast<int>(known[row] != present[row]);
+  return count;
+}
+
+}  // namespace
+
+float added_wait(const NodePage& page, std::size_t row, const Runnable& joining) {
+  if (joining.threads == 0 || joining.threads <= page.demand()->spare_threads[row]) return 0;
+  const NodeDemand& node = *page.node(row)->demand;
+  return std::max(expected_wait(node.runnable, joining, node.weights(), node.cores) - node.wait, 0.0F);
+}
+
+std::shared_ptr<ArrivalWaits> ArrivalWaits::of(const Cow<DemandForecast>& forecast, float cpus) {
+  if (remembered_pages + remembered_kinds.size() > kMostRememberedPages) {
+    remembered_kinds.clear();
+    remembered_pages = 0;
+  }
+  auto& kind = remembered_kinds[{forecast.get(), cpus}];
+  if (!kind) kind = std::make_shared<ArrivalWaits>(forecast, cpus);
+  return kind;
+}
+
+ArrivalWaits::ArrivalWaits(Cow<DemandForecast> forecast, float cpus) : forecast_(std::move(forecast)) {
+  joining_.add(*forecast_, cpus);
+}
+
+const Column<float>& ArrivalWaits::on(const NodePage& page, const Mask& open) {
+  const std::size_t index = page.first_id() / kPageRows;
+  if (index >= pages_.size()) pages_.resize(index + 1);
+  if (!pages_[index]) {
+    pages_[index] = std::make_unique<PageWaits>();
+    ++remembered_pages;
+  }
+  PageWaits& known = *pages_[index];
+  const auto& stamps = page.demand()->stamps;
+  for (std::size_t row = 0, stale = count_stale(known.stamps, stamps, open); stale > 0; ++row) {
+    if (open[row] == 0 || known.stamps[row] == stamps[row]) continue;
+    known.stamps[row] = stamps[row];
+    known.waits[row] = added_wait(page, row, joining_);
+    --stale;
+  }
+  return known.waits;
+}
+
+}  // namespace berth
