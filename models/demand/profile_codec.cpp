@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "core/demand.h"
 #include "core/error.h"
@@ -18,7 +19,8 @@ constexpr std::size_t kMostPlainBytes = 1 << 16;
 constexpr float kDeviationSteps = 64;
 constexpr float kMemorySteps = 100;
 
-// A field's value for every hour comes before the next field's, since like bytes side by side compress best.
+// A field's value for every hour comes before the next field's, and a byte is written as its difference from the one
+// before. Small differences compress well, whichever field they are of.
 class ProfileWriter {
  public:
   template <typename Number>
@@ -30,13 +32,18 @@ class ProfileWriter {
     number(static_cast<std::int32_t>(timeline.first));
     number(static_cast<std::uint16_t>(timeline.values.size()));
   }
-  void share(float value, float scale) { number(pack_share(value / scale)); }
-  void steps(float value, float steps) { number(static_cast<std::uint8_t>(std::min((value * steps) + 0.5F, 255.0F))); }
+  void share(float value, float scale) { byte(pack_share(value / scale)); }
+  void steps(float value, float steps) { byte(static_cast<std::uint8_t>(std::min((value * steps) + 0.5F, 255.0F))); }
   void deviation(float variance, float scale) { steps(std::sqrt(variance) / scale, kDeviationSteps); }
   // The upper half of a float.
   void rough(float value) { number(static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000) >> 16)); }
 
   std::string bytes;
+
+ private:
+  void byte(std::uint8_t value) { number(static_cast<std::uint8_t>(value - std::exchange(last_byte_, value))); }
+
+  std::uint8_t last_byte_ = 0;
 };
 
 class ProfileReader {
@@ -54,8 +61,8 @@ class ProfileReader {
     timeline.first = next<std::int32_t>();
     timeline.values.resize(next<std::uint16_t>());
   }
-  void share(float& value, float scale) { value = unpack_share(next<std::uint8_t>()) * scale; }
-  void steps(float& value, float steps) { value = static_cast<float>(next<std::uint8_t>()) / steps; }
+  void share(float& value, float scale) { value = unpack_share(byte()) * scale; }
+  void steps(float& value, float steps) { value = static_cast<float>(byte()) / steps; }
   void deviation(float& variance, float scale) {
     steps(variance, kDeviationSteps / scale);
     variance *= variance;
@@ -70,7 +77,10 @@ class ProfileReader {
     return value;
   }
 
+  std::uint8_t byte() { return last_byte_ += next<std::uint8_t>(); }
+
   std::string_view bytes_;
+  std::uint8_t last_byte_ = 0;
 };
 
 // One list serves the writer and the reader. Any edit here needs a new version. `scale` is the greatest share there

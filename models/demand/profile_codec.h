@@ -1,4 +1,4 @@
-// A profile as it is stored: a version byte, then one Zstandard frame. docs/demand.md gives the layout.
+// A profile as it is stored: a version byte, then one Zstandard frame.
 #pragma once
 
 #include <string>
