@@ -1,7 +1,6 @@
 #include "core/plugin.h"
 #include "models/slowdown/model.h"
 #include "models/ts_dtw/history.h"
-#include "models/ts_dtw/vm_choice.h"
 
 namespace berth {
 namespace {
@@ -34,7 +33,7 @@ class TsDtw final : public Weigher {
   [[nodiscard]] SlowdownSource charges() const override { return SlowdownSource::kModel; }
 };
 
-const Registration<TsDtw> kRegistration{kTsDtwWeigher,
+const Registration<TsDtw> kRegistration{"ts_dtw",
                                         "Charges the slowdown in the history record nearest to the node's counters."};
 
 }  // namespace

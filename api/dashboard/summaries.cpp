@@ -28,12 +28,13 @@ void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
   float sum = 0;
   Slowdown worst{NAN};
   const Resident* unhappiest = nullptr;
+  const auto severity = [](const Slowdown& each) {
+    return std::pair(each.value, each.source != SlowdownSource::kUnknown);
+  };
   const auto unhappiness = [](const Resident& each) { return std::pair(each.misses_objective(), each.points_lost); };
   for (const Resident& resident : residents) {
     sum += resident.slowdown.value;
-    if (!(resident.slowdown.value < worst.value) &&
-        (resident.slowdown.value != worst.value || worst.source == SlowdownSource::kUnknown))
-      worst = resident.slowdown;
+    if (std::isnan(worst.value) || severity(resident.slowdown) > severity(worst)) worst = resident.slowdown;
     if (std::isnan(resident.qoe)) continue;
     if (unhappiest == nullptr || unhappiness(resident) > unhappiness(*unhappiest)) unhappiest = &resident;
   }

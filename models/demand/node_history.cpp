@@ -65,9 +65,8 @@ struct Remainder {
 
 Remainder remainder_of(const Hour& own, const HourTally& tally, float cores, float stretch) {
   const float wanted = std::max((own.means[kRunning] * cores) - tally.running, 0.0F) * stretch;
-  const float cpus = std::max((tally.claimed_cpus * kTallyRounding) - tally.sampled_cpus, 0.0F) > 0
-                         ? tally.claimed_cpus - tally.sampled_cpus
-                         : 0;
+  const bool has_silent = tally.claimed_cpus * kTallyRounding > tally.sampled_cpus;
+  const float cpus = has_silent ? tally.claimed_cpus - tally.sampled_cpus : 0;
   const float theirs = std::min(wanted, cpus);
   return {cpus, cpus > 0 ? theirs / cpus : 0, (wanted - theirs) / cores};
 }

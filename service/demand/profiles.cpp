@@ -67,9 +67,12 @@ void UnsavedSamples::add(std::span<const Sample> samples, double now) {
   arrived_.merge(fresh);
   for (const auto& [subject, slots] : fresh) {
     auto& waiting = arrived_[subject];
-    const bool goes_on = slots.size() == 1 && waiting.back().index == slots.front().index;
-    goes_on ? waiting.back().add(slots.front()) : void(waiting.insert(waiting.end(), slots.begin(), slots.end()));
-    arrived_slots_ -= goes_on ? 1 : 0;
+    if (slots.size() == 1 && waiting.back().index == slots.front().index) {
+      waiting.back().add(slots.front());
+      --arrived_slots_;
+    } else {
+      waiting.insert(waiting.end(), slots.begin(), slots.end());
+    }
   }
 }
 

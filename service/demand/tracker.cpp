@@ -121,7 +121,11 @@ void DemandTracker::run_round(bool settles) {
 void DemandTracker::mark_due(const Fleet& fleet, std::span<const Subject> subjects, bool saves) {
   for (const Subject& subject : subjects) {
     const Node* node = node_of(fleet, subject);
-    node != nullptr ? void(due_[node->root().uuid] |= saves) : unsaved_.forget(subject);
+    if (node != nullptr) {
+      due_[node->root().uuid] |= saves;
+    } else {
+      unsaved_.forget(subject);
+    }
   }
 }
 
@@ -186,8 +190,10 @@ void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
     tracked = {update->stored, update->evidence, update->calibration, update->hours_known,
                tracked.overload_reported_at};
     for (const auto& write : update->writes) unsaved_.forget(write.subject);
-    for (const auto& write : update->forecasts)
-      write.is_young ? void(young_.insert(write.workload)) : void(young_.erase(write.workload));
+    for (const auto& write : update->forecasts) {
+      young_.erase(write.workload);
+      if (write.is_young) young_.insert(write.workload);
+    }
     forecasts_since_typical_ += update->forecasts.size() + 1;
   }
 }

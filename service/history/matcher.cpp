@@ -1,6 +1,5 @@
 #include "service/history/matcher.h"
 
-#include "models/ts_dtw/vm_choice.h"
 #include "service/clock.h"
 #include "service/history/documents.h"
 #include "service/telemetry/store.h"
@@ -11,9 +10,8 @@ namespace {
 constexpr double kMatchingSecondsPerRound = 0.25;
 
 bool weighs_by_history(const Config& config) {
-  return std::ranges::any_of(config.chains, [](const auto& entry) {
-    return std::ranges::count(entry.second->weigher_names, kTsDtwWeigher) > 0;
-  });
+  return std::ranges::any_of(config.chains,
+                             [](const auto& entry) { return entry.second->charged.has(SlowdownSource::kModel); });
 }
 
 }  // namespace

@@ -165,6 +165,8 @@ class Planner {
           "No move gains more than min_gain, {}. The best, of {} to {}, would change the summed cost by {:+.4g}.",
           request_->min_gain, quote(best_single_->name), quote(best_single_->to), 0 - best_single_->gain);
     }
+    if (movable > 0 && !knows_of_slowdown(*fleet_))
+      reason += " Slowdown is unknown: there are no samples, matrix or levels.";
     if (held_ > 0) reason += fmt::format(" Pinned, on the move or cooling down: {}.", held_);
     if (!plan.stranded.empty()) reason += fmt::format(" Left on drained nodes: {}.", plan.stranded.size());
     return reason;

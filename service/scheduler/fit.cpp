@@ -33,7 +33,7 @@ std::vector<Amount> ungrouped_resources(const Workload& workload) {
 
 std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload& workload, const Chain& chain) {
   Fitter fitter(fleet, workload);
-  if (node.providers.size() > 2 && std::ranges::count(chain.weigher_names, kTsDtwWeigher) > 0) {
+  if (node.providers.size() > 2 && chain.charged.has(SlowdownSource::kModel)) {
     for (const Provider* vm : vms_by_preference(fleet, node, workload.workload_class)) {
       auto found = fitter.allocations(node, vm);
       if (std::ranges::count(found, vm->uuid, &Allocation::provider) > 0) return found;

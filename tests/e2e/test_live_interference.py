@@ -18,6 +18,9 @@ BUSY = ("moderate", "high")
 
 @unittest.skipUnless(shutil.which("stress-ng"), "stress-ng is not installed")
 class LiveInterference(ServerTest):
+    # Whatever else this machine runs makes the node wait for cores, which would be reason enough for a plan.
+    config = "[chain:default]\nweighers = demand:0.001, interference\n"
+
     def setUp(self):
         super().setUp()
         # Not under /tmp, which may lie in memory.

@@ -1,6 +1,7 @@
 #include "tests/support/demand.h"
 
 #include "models/slowdown/model.h"
+#include "models/ts_dtw/history.h"
 #include "tests/plugins/trial.h"
 
 namespace berth {
@@ -78,6 +79,33 @@ TEST(Demand, ANeighbourContendsByItsShareOfTheHost) {
   EXPECT_NEAR(slowdown_of(fleet, "vm0").value, 1.2, 1e-4) << "an uploaded figure stands";
   add_measured(fleet, "n", {"plain", "", 2}, steady_forecast(0.04F));
   EXPECT_NEAR(slowdown_of(fleet, "plain").value, 1 + (0.01 * 21 * 0.08 / 32), 1e-5) << "but not for other classes";
+}
+
+TEST(SlowdownModel, HistoryRecordsAndTheMatrixNeverChargeForTheSameHarm) {
+  Fleet fleet = fleet_of_pairs();
+  const HistoryRecord record{{}, {{Symbol("a"), "", 1.9F}, {Symbol("b"), "", NAN}}};
+  const std::array records{&record};
+  const auto history = std::make_shared<const History>(records);
+  fleet.overlays().set(
+      std::make_shared<const HistoryPicture>(history, fleet, std::span<const HistoryPicture::Match>()));
+  const Trial both{.workload = of_class("a"), .charged = {SlowdownSource::kMatrix, SlowdownSource::kModel}};
+  const auto slowdown_beside_b = [&] {
+    const Workload newcomer = test_workload(of_class("a"));
+    const DegradationIndexes indexes;
+    return SlowdownModel(Question{fleet, newcomer, indexes}).of_newcomer(*fleet.find_node("b"));
+  };
+
+  // The row of `a` holds estimates only, so the records say what it suffers, and the matrix what it inflicts.
+  add_matrix(fleet, {.classes = {"a", "b"}, .slowdown = {{-1.1F, -1.5F}, {1.2F, 1.3F}}});
+  EXPECT_NEAR(run_weigher("ts_dtw", fleet, both)[2], 0.9, 1e-4);
+  EXPECT_NEAR(run_weigher("complementarity", fleet, both)[2], 0.2, 1e-4);
+  EXPECT_NEAR(slowdown_beside_b().value, 1.9, 1e-4);
+  EXPECT_EQ(slowdown_beside_b().source, SlowdownSource::kModel);
+
+  add_matrix(fleet, matrix_of_pairs());
+  EXPECT_EQ(run_weigher("ts_dtw", fleet, both)[2], 0);
+  EXPECT_NEAR(run_weigher("complementarity", fleet, both)[2], 0.7, 1e-4);
+  EXPECT_EQ(slowdown_beside_b().source, SlowdownSource::kMatrix);
 }
 
 TEST(Demand, LevelsBeyondTheCensusStillCount) {

@@ -45,7 +45,7 @@ TEST(DemandScan, ARememberedWaitDoesNotOutliveAClaimOrCrossToACopy) {
   const NodeId node = add_node(fleet, dense_node("n", 2));
   const auto wait_in = [&](const Fleet& which) {
     const Workload newcomer = test_workload({.vcpus = 2});
-    return std::floor(Evaluation(which, config.chain(), newcomer).cost(node));
+    return std::floor(Evaluation(which, config.chain(), newcomer).cost(node) / config.chain().weighers[0].multiplier);
   };
   Fleet copy = fleet;
   EXPECT_EQ(wait_in(fleet), 0);

@@ -19,7 +19,7 @@ TEST(TelemetryStore, KeepsTheNewestSamplesInOrderWhateverTheirArrival) {
   for (unsigned seed = 0; seed < 20; ++seed) {
     std::ranges::shuffle(samples, std::mt19937(seed));
     TelemetryStore store;
-    store.add(samples, {.samples = 3}, 0);
+    store.add(samples, {.samples = 3}, 200);
     const Series series = store.series(workload_subject(1));
     EXPECT_THAT(series.times, testing::ElementsAre(197, 198, 199));
     EXPECT_THAT(series.values, testing::ElementsAre(197, 198, 199));

@@ -24,10 +24,6 @@ export const MEASURES = {
     title: "Use of the fullest resource", ends: ["0%", "100%"], blank: "",
     heat: (node) => node.use, text: (node) => percent(node.use),
   },
-  Demand: {
-    title: "Share of the cores that is wanted", ends: ["0%", "100% or more"], blank: "no samples",
-    heat: (node) => node.demand, text: (node) => percent(node.demand),
-  },
   Slowdown: {
     title: "Worst predicted slowdown", ends: ["1×", "2× or more"], blank: "no workloads, or not known",
     heat: (node) => (node.worst_slowdown === null || node.slowdown_source === "unknown" ? null : node.worst_slowdown - 1),
@@ -37,6 +33,10 @@ export const MEASURES = {
     title: "Worst QoE", ends: ["as good as alone", "3 points worse"], blank: "not known",
     heat: (node) => (node.points_lost === null ? null : Math.max(node.points_lost / 3, node.missed_objectives && 0.6)),
     text: (node) => fixed(node.worst_qoe),
+  },
+  Demand: {
+    title: "Share of the cores that is wanted", ends: ["0%", "100% or more"], blank: "no samples",
+    heat: (node) => node.demand, text: (node) => percent(node.demand),
   },
 };
 const WORST_LISTED = 12;
