@@ -36,7 +36,8 @@ class BatchBuilder {
 
   const Metric& metric(std::string_view written) {
     if (const auto known = metrics_.find(written); known != metrics_.end()) return known->second;
-    const std::string name = lower(trim(written));
+    std::string name = lower(trim(written));
+    if (name == "cpu wait" || name == "cpu-wait") name = kCpuWaitMetric;
     if (name.empty() || name.size() > kMaxMetricName || std::ranges::any_of(name, is_control)) {
       invalid("{} is no metric's name, which has 1 to {} characters.", quote(written), kMaxMetricName);
     }

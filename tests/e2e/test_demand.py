@@ -94,13 +94,14 @@ class Profiles(DemandTest):
         wait_until(lambda: self.metric("demand_profiles") == 0, "the sweep")
 
     def test_a_value_that_is_not_per_cent_is_named(self):
-        table = "workload,cpu,cpu_wait,memory\nvm,10,5,50\nvm,10,5,2048\n"
+        table = "Workload,CPU,CPU Wait,Memory\nvm,10,5,50\nvm,10,5,2048\n"
         refusal = self.server.post("/v1/telemetry?wait=true", table).expect(400)
         self.assertIn("line 3: memory is per cent", refusal.error["detail"])
         self.assertEqual(self.demand("vm")["source"], "unknown")
         self.assertIn("sample 2: memory", self.server.post("/v1/telemetry", table).expect(202)["warning"])
         send(self.server, [])
         self.assertEqual(self.demand("vm")["memory_mb"]["peak"], 500)
+        self.assertAlmostEqual(self.demand("vm")["cores"]["mean"], 0.6, delta=0.01)
 
     def test_a_sample_from_the_future_freezes_nothing(self):
         send(self.server, [{"node": "h", "time": time.time() + 3000, "metrics": {"cpu": 100}}])
