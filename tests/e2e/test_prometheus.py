@@ -131,6 +131,18 @@ class Real(ConnectorTest):
             return self.prometheus.post(path, body)
         return self.enterContext(MockServer(forward)).url
 
+    def test_history_becomes_profiles_that_outlive_a_crash(self):
+        server = self.fleet()
+        self.read(server, settings(self.prometheus.url))
+        server.kill()
+        server.config.write_text("")
+        server.start()
+        demand = server.get("/v1/workloads/web/demand")
+        self.assertAlmostEqual(demand["cores"]["mean"], 1.2, delta=0.02)
+        self.assertAlmostEqual(demand["memory_mb"]["mean"], 3072, delta=1)
+        self.assertGreater(demand["days"], 1.99)
+        self.assertEqual(server.get("/v1/workloads/web")["slowdown_source"], "demand")
+
     def test_the_ready_queries(self):
         server = self.fleet()
         self.read(server, settings(self.prometheus.url))
