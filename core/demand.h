@@ -23,7 +23,7 @@ using Hourly = std::array<T, kForecastHours>;
 
 // A share in a byte. Most workloads are nearly idle, so the steps are finest near 0.
 inline std::uint8_t pack_share(float share) {
-  return static_cast<std::uint8_t>((255 * std::sqrt(share > 0 ? std::min(share, 1.0F) : 0)) + 0.5F);
+  return static_cast<std::uint8_t>(std::lrint(255 * std::sqrt(share > 0 ? std::min(share, 1.0F) : 0)));
 }
 inline float unpack_share(std::uint8_t packed) {
   return static_cast<float>(packed) * static_cast<float>(packed) * (1.0F / (255 * 255));

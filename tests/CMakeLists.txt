@@ -53,6 +53,8 @@ endfunction()
 
 berth_outside_tests(e2e)
 berth_outside_tests(kit)
+# It is by far the longest, so the others run beside it.
+set_tests_properties(kit.quality PROPERTIES COST 1000)
 
 # scripts/fuzz builds these. They are named here so that scripts/lint finds them.
 file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)

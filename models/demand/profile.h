@@ -52,7 +52,8 @@ struct Hour {
   [[nodiscard]] float waiting() const {
     const int timed = std::popcount(seen[kWaiting]);
     const int all = std::popcount(seen[kRunning]);
-    return timed > 0 && timed < all ? means[kWaiting] * static_cast<float>(timed) / static_cast<float>(all) : means[kWaiting];
+    return timed > 0 && timed < all ? means[kWaiting] * static_cast<float>(timed) / static_cast<float>(all)
+                                    : means[kWaiting];
   }
   [[nodiscard]] float demand() const { return means[kRunning] + waiting(); }
 };
