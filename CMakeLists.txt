@@ -94,9 +94,12 @@ function(berth_library folder)
   add_library(berth_${folder} STATIC ${sources})
   target_include_directories(berth_${folder} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(berth_${folder} PUBLIC ${ARGN})
-  # Plugins are written alone, and may reuse each other's private names.
+  # Plugins are written alone, so only a whole build joins them. Each has a kRegistration, which is renamed.
   if(NOT folder MATCHES "filters|weighers")
     berth_unity(berth_${folder})
+  elseif(BERTH_WHOLE_UNITS)
+    berth_unity(berth_${folder})
+    set_target_properties(berth_${folder} PROPERTIES UNITY_BUILD_UNIQUE_ID kRegistration)
   endif()
 endfunction()
 

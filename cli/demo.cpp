@@ -29,14 +29,14 @@ int demo(const DemoOptions& options) {
   Settings settings;
   settings.add_text(kDemoSettings, "the demo's settings");
   Config config = read_config(std::move(settings));
+  if (!options.listen.empty()) config.server.listen = parse_endpoint(options.listen);
+  if (!http::is_loopback(config.server.listen.host))
+    invalid("--listen: the demo asks for no token, so it serves loopback only; try 127.0.0.1:8778");
   print_first_day(config);
   print_example_layouts();
   if (options.no_serve) return 0;
   std::fflush(stdout);
   const Signals signals;
-  if (!options.listen.empty()) config.server.listen = parse_endpoint(options.listen);
-  if (!http::is_loopback(config.server.listen.host))
-    invalid("--listen: the demo asks for no token, so it serves loopback only; try 127.0.0.1:8778");
 
   Service service(config, open_store(":memory:"));
   Application application(service);

@@ -7,7 +7,7 @@
 namespace berth {
 namespace {
 
-constexpr float kRounding = 1e-5F;
+constexpr float kScoreRounding = 1e-5F;
 
 // The logarithm of the paper's product, or of 1 + the contention that the newcomer would suffer and inflict.
 PageFunction log_score(const Question& question, bool paper) {
@@ -35,7 +35,7 @@ class InterferenceLimit final : public Filter {
     const auto miss = [score, limit = static_cast<float>(std::log(max_score_))](const NodePage& page, const Mask& open,
                                                                                 Column<float>& out) {
       score(page, open, out);
-      for (float& value : out) value -= limit + kRounding;
+      for (float& value : out) value -= limit + kScoreRounding;
     };
     const auto reason = [this, score, &question](const Node& node) {
       const NodePage& page = question.fleet.page_of(node.id);

@@ -96,6 +96,9 @@ class Planner {
       std::shuffle(worst, others.end(), random);
       others.resize(room);
     }
+    // The time limit may end the first pass over them, which costs most where there is demand to weigh.
+    if (fleet_->typical_demand() != nullptr)
+      std::ranges::stable_sort(others, std::greater(), [](const auto& entry) { return entry.first; });
     for (const auto& [cost, consumer] : others) chosen.push_back(*consumer);
     return chosen;
   }

@@ -1,6 +1,7 @@
 """POST /v1/workloads: a fleet's running workloads from one body."""
 import unittest
 
+from capped import optimised_only
 from server import ServerTest, node, workload
 
 UUID = "6f1c2a3b-1111-4222-8333-444455556666"
@@ -71,6 +72,7 @@ class Upload(ServerTest):
                 self.assertRegex(self.upload(body).expect(status).error["detail"], words)
                 self.assertEqual(self.server.state(), before)
 
+    @optimised_only
     def test_many_and_too_many(self):
         self.server.add_nodes(*(node(f"n{at}", 40) for at in range(500)))
         rows = "".join(f"vm{at},n{at % 500},1,all,soft-affinity\n" for at in range(20_000))
