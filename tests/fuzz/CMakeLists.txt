@@ -29,7 +29,8 @@ fuzz_unit(core core/csv.cpp core/csv_numbers.cpp core/encoding.cpp core/json.cpp
           agent/host/host_probe.cpp agent/host/kernel_file.cpp agent/host/node_exporter.cpp)
 fuzz_unit(service api/call.cpp api/kubernetes/quantity.cpp api/placement/filters.cpp api/placement/schema.cpp
           api/route.cpp api/url.cpp service/config/ini.cpp service/config/networks.cpp service/config/policy_rule.cpp
-          service/fleet_csv.cpp service/matrices.cpp service/names.cpp service/telemetry/wire.cpp)
+          service/fleet_csv.cpp service/matrices.cpp service/names.cpp service/resource_table.cpp
+          service/telemetry/wire.cpp)
 fuzz_unit(models models/boosting/trees.cpp models/iada/classifier.cpp models/iada/kmeans.cpp models/iada/svm.cpp
           models/iada/thresholds.cpp models/iada/trace_csv.cpp models/iada/training.cpp models/model_file.cpp
           models/qoe/kind.cpp
