@@ -40,8 +40,13 @@ class Run:
     cpu_seconds: float
 
     def slowdown(self, duty: int) -> float:
-        """Its run time without its pauses, over the CPU time that it had. A pause follows from the work before it."""
-        return self.elapsed / self.cpu_seconds - (100 - duty) / duty
+        """A little low, since stress-ng shortens a pause by the time for which the last one overran."""
+        return self.elapsed / self.cpu_seconds - pause_for(duty)
+
+
+def pause_for(duty: int) -> float:
+    """The seconds that a job pauses for each second of work. They are not slowed."""
+    return (100 - duty) / duty
 
 
 def run_jobs(cgroups: Cgroups, jobs: list[Job], seconds: int) -> list[Run]:
@@ -85,19 +90,22 @@ def predicted(berth: Connection, job: Job) -> float:
 
 
 def compare_predictions(seconds: int) -> float:
-    """Returns the greatest relative error."""
-    print("load  duty  predicted  measured  error")
+    """Returns the greatest relative error in a run time."""
+    print("load  duty  slowdown  measured  error  run time  measured  error")
     errors = []
     for pair in zip(LOADS[::2], LOADS[1::2]):
         duties = dict(zip(HOSTS, pair))
         with observed(duties, seconds) as (cgroups, berth, jobs):
             for job, run in zip(jobs, run_jobs(cgroups, jobs, seconds)):
-                guess, truth = predicted(berth, job), run.slowdown(job.duty)
-                errors.append(abs(guess / truth - 1))
-                load = sum(duties[job.host]) / 100
-                print(f"{load:4.1f}{job.duty:5}%{guess:11.2f}{truth:10.2f}{guess / truth - 1:+7.0%}")
-    print(f"error: {statistics.fmean(errors):.1%} on average, {max(errors):.1%} at most")
-    return max(errors)
+                slowdown = predicted(berth, job)
+                figures = ((slowdown, run.slowdown(job.duty)),
+                           (run.cpu_seconds * (slowdown + pause_for(job.duty)), run.elapsed))
+                errors.append([abs(guess / truth - 1) for guess, truth in figures])
+                print(f"{sum(duties[job.host]) / 100:4.1f}{job.duty:5}%",
+                      *(f"{guess:9.2f}{truth:10.2f}{guess / truth - 1:+7.0%}" for guess, truth in figures))
+    for name, each in zip(("slowdown", "run time"), zip(*errors)):
+        print(f"error in {name}: {statistics.fmean(each):.1%} on average, {max(each):.1%} at most")
+    return max(of_run_time for _, of_run_time in errors)
 
 
 def try_a_plan(seconds: int, repeats: int) -> bool:

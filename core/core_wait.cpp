@@ -57,13 +57,17 @@ BERTH_VECTORISED float weighted_sum(const Hourly<float>& values, const Hourly<fl
 BERTH_VECTORISED float expected_wait(const Runnable& runnable, const Runnable& joining, const Hourly<float>& weights,
                                      float cores) {
   const float most = greatest_waiting_share(runnable.threads + joining.threads, cores);
-  if (most == 0) return 0;
+  if (most == 0 || cores <= 0) return 0;
+  const float per_core = 1 / cores;
   Hourly<float> waits;
   for (std::size_t hour = 0; hour < kForecastHours; ++hour) {
-    waits[hour] =
+    const float wait =
         wait_in_hour(runnable.mean[hour] + joining.mean[hour], runnable.variance[hour] + joining.variance[hour], cores);
+    // Each core that is wanted counts its excess, which in a full hour is wait / cores. The plain wait would be the
+    // same however the work is shared out between overloaded nodes.
+    waits[hour] = wait * (1 + (wait * per_core));
   }
-  return std::min(sum_of_products(waits, weights), most * (runnable.average + joining.average));
+  return std::min(sum_of_products(waits, weights), most / (1 - most) * (runnable.average + joining.average));
 }
 
 BERTH_VECTORISED Hourly<float> waiting_shares(const Runnable& runnable, const Runnable& joining, float cores) {

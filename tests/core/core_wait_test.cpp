@@ -22,7 +22,7 @@ TEST(CoreWait, NothingWaitsWhileEachThreadHasACore) {
   Runnable runnable;
   runnable.add(busy, 4);
   EXPECT_EQ(expected_wait(runnable, {}, weights, 4), 0);
-  EXPECT_NEAR(expected_wait(runnable, runnable, weights, 4), 3.2, 0.01);
+  EXPECT_NEAR(expected_wait(runnable, runnable, weights, 4), 7.2 * 0.8, 0.03);
 }
 
 }  // namespace

@@ -241,6 +241,12 @@ class Decisions(DemandTest):
         self.assertEqual(plans[0]["cause"], "overload of 'a'")
         self.assertLess(plans[0]["after"], plans[0]["before"])
 
+    def test_overload_is_evened_out_where_every_node_is_full(self):
+        for name, count in ("a", 6), ("b", 2):
+            add_host(self.server, name, 4)
+            add_vms(self.server, name, count, 4, {"cpu": 100 / count, "cpu_wait": 100 - 100 / count - 0.01})
+        self.assertEqual([move["to"] for move in self.plan()["moves"]], ["b", "b"])
+
     def test_peaks_that_fall_together_are_parted_for_good(self):
         for name, first in ("a", 2), ("b", 14):
             add_host(self.server, name, 8)

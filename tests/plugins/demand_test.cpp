@@ -24,9 +24,9 @@ Fleet full_and_calm() {
 }
 
 TEST(Demand, ChargesTheWaitThatANewcomerAdds) {
-  // Two busy cores more: all of it waits on the full node, and half on the silent one, whose claim counts.
+  // Cores wanted times their excess: from 8 × 1 to 10 × 1.5 on the full node, and to 5 × 0.25 on the silent one.
   // Evenness adds 0.02 × (after² − before²) / cores.
-  expect_costs("demand", full_and_calm(), {{"typical", {{.vcpus = 2}}, {2 + 0.18F, 0.02F, 1 + 0.08F}}});
+  expect_costs("demand", full_and_calm(), {{"typical", {{.vcpus = 2}}, {7 + 0.18F, 0.02F, 1.25F + 0.08F}}});
   Fleet unmeasured;
   add_node(unmeasured, dense_node("n", 4));
   expect_costs("demand", unmeasured, {{"no samples", {{.vcpus = 8}}, {0}}});
