@@ -10,7 +10,8 @@ namespace berth {
 // E[(N - cores)+], for one hour.
 float expected_wait(float mean, float variance, float cores);
 
-// The same over all hours, with the threads of `joining` too.
+// Over all hours, with the threads of `joining` too: the cores wanted, times their excess slowdown. That is the wait
+// itself where little waits, and more on a full node.
 float expected_wait(const Runnable& runnable, const Runnable& joining, const Hourly<float>& weights, float cores);
 
 // The share of wanted CPU time that is spent waiting, in each hour.

@@ -22,7 +22,7 @@ class WaitTerm {
   // The part of one resident's excess that is another's doing.
   float excess_due_to(const NodeDemand& node, const Tenant& sufferer, const Tenant& neighbour);
 
-  // The newcomer's cost is the cores' worth of waiting that it adds to a node, for itself and for the others. It comes
+  // The newcomer's cost is what it adds to a node's `expected_wait`, for itself and for the others. It comes
   // in two parts, as in Weighing: a tangent and the rest for a workload that moves, and all and nothing for a new one.
   void add_bound(const NodePage& page, const Mask& open, Column<float>& out);
   [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row) const;
