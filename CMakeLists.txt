@@ -62,7 +62,12 @@ find_library(XGBOOST xgboost REQUIRED)
 find_library(ZSTD zstd REQUIRED)
 
 # A plugin from a shared object must have been compiled against these very headers.
-file(GLOB plugin_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.h)
+file(GLOB core_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.h)
+# Of base/, plugins get these alone. Each can also be included from core/, as released plugins do.
+set(base_names cow csv csv_cell encoding error json json_writer memo options persistent_map setting symbol text
+               timestamp uuid)
+list(TRANSFORM base_names REPLACE .+ ${PROJECT_SOURCE_DIR}/base/\\0.h OUTPUT_VARIABLE base_headers)
+set(plugin_headers ${base_headers} ${core_headers})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${plugin_headers})
 set(digests "${BERTH_SANITIZE}")
 foreach(header ${plugin_headers})
@@ -79,8 +84,7 @@ function(berth_unity target)
   foreach(source ${sources})
     get_filename_component(folder ${source} DIRECTORY)
     get_filename_component(folder ${folder} NAME)
-    # Boost's networking headers would slow every file after them.
-    if(BERTH_WHOLE_UNITS AND NOT folder STREQUAL http)
+    if(BERTH_WHOLE_UNITS)
       set(folder whole)
     endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
@@ -103,14 +107,17 @@ function(berth_library folder)
   endif()
 endfunction()
 
-berth_library(core fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+berth_library(base fmt::fmt Threads::Threads OpenSSL::Crypto spdlog::spdlog prometheus-cpp::core)
+berth_library(core berth_base ${CMAKE_DL_LIBS})
 berth_library(models berth_core Boost::headers Eigen3::Eigen ${LIBSVM} ${XGBOOST} ${ZSTD})
 berth_library(filters berth_models)
 berth_library(weighers berth_models)
-berth_library(service berth_models spdlog::spdlog prometheus-cpp::core yaml-cpp)
+berth_library(service berth_models yaml-cpp)
 berth_library(sim berth_service)
 berth_library(agent berth_models)
-berth_library(api berth_service OpenSSL::SSL Boost::headers)
+berth_library(http berth_base OpenSSL::SSL Boost::headers)
+berth_library(api berth_service berth_http)
+berth_library(connectors berth_service berth_http)
 
 file(GLOB embedded RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS api/openapi/*.json api/dashboard/files/*
      etc/example/*.csv)
@@ -121,22 +128,22 @@ add_custom_command(OUTPUT generated/embedded.cpp DEPENDS ${embedded} cmake/embed
 target_sources(berth_api PRIVATE ${PROJECT_BINARY_DIR}/generated/embedded.cpp)
 berth_library(db berth_core SQLite::SQLite3 PostgreSQL::PostgreSQL)
 
-# Nothing refers to a plugin, and a shared object may refer to anything in core and models, so all of them are kept.
+# Nothing refers to a plugin, and a shared object may refer to anything in base, core and models, so all of them are kept.
 function(berth_link_plugins target)
   target_link_libraries(${target} PRIVATE berth_filters berth_weighers)
   # As objects rather than whole archives: CMake may name an archive twice, which would define every symbol twice.
-  foreach(folder core models filters weighers)
+  foreach(folder base core models filters weighers)
     target_link_libraries(${target} PRIVATE $<TARGET_OBJECTS:berth_${folder}>)
   endforeach()
   set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
 
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(berth ${cli_sources})
 berth_unity(berth)
 # CLI11 is slow to compile, so it is kept apart from the files that change.
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(berth PRIVATE berth_agent berth_api berth_db berth_sim CLI11::CLI11)
+target_link_libraries(berth PRIVATE berth_agent berth_api berth_connectors berth_db berth_sim CLI11::CLI11)
 berth_link_plugins(berth)
 # Most of a request's memory is freed by another thread than took it, at which glibc is slow. Sanitizers bring their own.
 if(NOT BERTH_SANITIZE)

@@ -2,14 +2,15 @@
 
 #include <future>
 
-#include "api/auth/policy.h"
+#include "api/access.h"
 #include "api/cors.h"
 #include "api/external/admission.h"
-#include "api/http/allowance.h"
 #include "api/placement/dispatch.h"
 #include "api/request_meters.h"
-#include "core/text.h"
-#include "service/clock.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "http/allowance.h"
 
 namespace berth {
 namespace {
@@ -130,6 +131,14 @@ struct Application::Exchange {
   bool rehearsal = false;
   std::unique_ptr<http::Allowance::Share> parsed_body;  // While it waits for the writer.
 
+  // Throws Error if too many parsed bodies wait for the writer already.
+  void reserve_body() {
+    const std::size_t size = call.request.body.size();
+    if (size <= kNegligibleBody || size > kLargeBody) return;
+    parsed_body = std::make_unique<http::Allowance::Share>(parsed_bodies());
+    if (!parsed_body->grow_to(size * kParsedBytesPerByte, true)) std::rethrow_exception(too_many_waiting());
+  }
+
   void finish(const std::exception_ptr& error) {
     const std::string request_id = call.request_id();
     if (error) {
@@ -154,13 +163,13 @@ struct Application::Exchange {
   }
 };
 
-Application::Application(Service& service)
+Application::Application(Service& service, KeystoneConnector keystone)
     : service_(&service),
       meters_(std::make_shared<RequestMeters>(service.metrics())),
-      workers_(std::max(service.config()->server.threads, 4U), kMaxWaitingWork),
-      large_body_worker_(1, kMaxWaitingWork),
-      keystone_workers_(kKeystoneThreads, kMaxWaitingForKeystone),
-      shadow_(service.metrics(), std::bind_front(&Application::serve, this)) {}
+      authenticator_(std::move(keystone)),
+      workers_("worker", std::max(service.config()->server.threads, 4U), kMaxWaitingWork),
+      large_body_worker_("large bodies", 1, kMaxWaitingWork),
+      keystone_workers_("Keystone", kKeystoneThreads, kMaxWaitingForKeystone) {}
 
 // The writer may hold requests that it is yet to hand back.
 Application::~Application() {
@@ -184,14 +193,15 @@ Response Application::refuse(int status, const std::string& detail) {
 }
 
 void Application::handle(http::Request request, http::Reply reply) {
-  const auto config = service_->config();
-  if (config->shadow.url.empty() || is_own_path(path_of(request, *config))) {
-    serve(std::move(request), std::move(reply), false);
-    return;
-  }
-  const std::string& prefix = config->placement.url_prefix;
-  const std::size_t skipped = request.target.starts_with(prefix) ? prefix.size() : 0;
-  shadow_.handle(config->shadow, std::move(request), skipped, reply);
+  serve(std::move(request), std::move(reply), false);
+}
+
+bool Application::is_placements(const http::Request& request) const {
+  return !is_own_path(path_of(request, *service_->config()));
+}
+
+void Application::rehearse(http::Request request, http::Reply reply) {
+  serve(std::move(request), std::move(reply), true);
 }
 
 void Application::serve(http::Request request, http::Reply reply, bool rehearsal) {
@@ -199,7 +209,6 @@ void Application::serve(http::Request request, http::Reply reply, bool rehearsal
       Exchange{Call{*service_, service_->config(), std::move(request), Uuid::random()}, std::move(reply), meters_});
   exchange->rehearsal = rehearsal;
   Call& call = exchange->call;
-  call.shadow = &shadow_;
   call.path = path_of(call.request, *call.config);
   call.prefix = prefix_of(call);
   if (const auto mark = call.request.target.find('?'); mark != std::string::npos)
@@ -268,36 +277,30 @@ void Application::run_to_end(const std::shared_ptr<Exchange>& exchange) {
 }
 
 void Application::run(const std::shared_ptr<Exchange>& exchange) {
-  Outcome outcome;
   try {
-    outcome = dispatch(exchange->call, exchange->route);
-    if (const auto* job = std::get_if<WriteJob>(&outcome); job != nullptr && exchange->rehearsal) {
-      outcome = exchange->call.rehearse(*job);
+    Outcome outcome = dispatch(exchange->call, exchange->route);
+    if (auto* deferred = std::get_if<Deferred>(&outcome)) {
+      if (deferred->queues_body) exchange->reserve_body();
+      deferred->start([exchange](const std::exception_ptr& error, Response response) {
+        exchange->response = std::move(response);
+        exchange->finish(error);
+      });
+      return;
     }
+    auto* job = std::get_if<WriteJob>(&outcome);
+    if (job != nullptr && !exchange->rehearsal) {
+      exchange->reserve_body();
+      service_->writer().submit([&response = exchange->response,
+                                 write = std::move(*job)](Transaction& transaction) { response = write(transaction); },
+                                [exchange](const std::exception_ptr& error) { exchange->finish(error); });
+      return;
+    }
+    exchange->response = job != nullptr ? exchange->call.rehearse(*job) : std::get<Response>(std::move(outcome));
   } catch (...) {
     exchange->finish(std::current_exception());
     return;
   }
-  if (auto* response = std::get_if<Response>(&outcome)) {
-    exchange->response = std::move(*response);
-    exchange->finish(nullptr);
-    return;
-  }
-  if (auto* deferred = std::get_if<Deferred>(&outcome)) {
-    exchange->response = std::move(deferred->response);
-    deferred->wait([exchange](const std::exception_ptr& error) { exchange->finish(error); });
-    return;
-  }
-  if (const std::size_t size = exchange->call.request.body.size(); size > kNegligibleBody && size <= kLargeBody) {
-    exchange->parsed_body = std::make_unique<http::Allowance::Share>(parsed_bodies());
-    if (!exchange->parsed_body->grow_to(size * kParsedBytesPerByte, true)) {
-      exchange->finish(too_many_waiting());
-      return;
-    }
-  }
-  service_->writer().submit([&response = exchange->response, job = std::get<WriteJob>(std::move(outcome))](
-                                Transaction& transaction) { response = job(transaction); },
-                            [exchange](const std::exception_ptr& error) { exchange->finish(error); });
+  exchange->finish(nullptr);
 }
 
 }  // namespace berth

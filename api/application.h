@@ -4,11 +4,10 @@
 #include <deque>
 #include <mutex>
 
-#include "api/auth/authenticator.h"
-#include "api/http/server.h"
+#include "api/authenticator.h"
 #include "api/route.h"
-#include "api/transfer/shadow.h"
-#include "service/worker_pool.h"
+#include "base/worker_pool.h"
+#include "http/server.h"
 
 namespace berth {
 
@@ -17,17 +16,21 @@ class RequestMeters;
 // The service must outlive it.
 class Application final : public http::Application {
  public:
-  explicit Application(Service& service);
+  // `keystone` is needed only under that strategy.
+  explicit Application(Service& service, KeystoneConnector keystone = {});
   ~Application() override;
 
   [[nodiscard]] std::size_t body_limit(const http::Request& head) const override;
   void handle(http::Request request, http::Reply reply) override;
   Response refuse(int status, const std::string& detail) override;
 
+  [[nodiscard]] bool is_placements(const http::Request& request) const;
+  // As `handle`, but what a request of Placement's writes is thrown away.
+  void rehearse(http::Request request, http::Reply reply);
+
  private:
   struct Exchange;
 
-  // Answers from berth's own ledger. A rehearsal's writes are thrown away.
   void serve(http::Request request, http::Reply reply, bool rehearsal);
   // Identifies the caller, then runs the exchange on a thread that suits it.
   void admit(const std::shared_ptr<Exchange>& exchange, Waiting waiting);
@@ -43,7 +46,6 @@ class Application final : public http::Application {
   WorkerPool large_body_worker_;
   // Apart, so that a silent Keystone holds up no cached caller. After the pools to which it posts.
   WorkerPool keystone_workers_;
-  transfer::Shadow shadow_;  // Last, since its threads use the rest until they end.
 };
 
 }  // namespace berth

@@ -3,9 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "core/encoding.h"
-#include "core/text.h"
-#include "service/clock.h"
+#include "base/clock.h"
+#include "base/encoding.h"
+#include "base/text.h"
 
 namespace berth {
 namespace {
@@ -127,6 +127,12 @@ Response problem_response(const Problem& problem, std::string_view request_id) {
   });
   if (problem.status == 503) response.headers.emplace_back("retry-after", "1");
   return response;
+}
+
+Deferred respond_after(std::function<void(Writer::Done)> wait, Response response) {
+  return {[wait = std::move(wait), response = std::move(response)](Respond respond) {
+    wait([response, respond = std::move(respond)](const std::exception_ptr& error) { respond(error, response); });
+  }};
 }
 
 }  // namespace berth

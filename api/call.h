@@ -5,26 +5,24 @@
 #include <optional>
 #include <variant>
 
-#include "api/auth/identity.h"
-#include "api/http/message.h"
-#include "api/url.h"
-#include "core/json_writer.h"
+#include "base/json_writer.h"
+#include "http/message.h"
+#include "http/url.h"
+#include "service/auth/identity.h"
 #include "service/service.h"
 
 namespace berth {
-
-namespace transfer {
-class Shadow;
-}
 
 using http::Response;
 
 // It runs on the writer, and its response is sent once all that it saw and did is durable.
 using WriteJob = std::function<Response(Transaction&)>;
-// A response that is held back, on no thread, until the callback given to `wait` is called.
+// Sends the response, or else the error as one.
+using Respond = std::function<void(const std::exception_ptr& error, Response response)>;
+// A call of the service that answers later. No thread waits for it.
 struct Deferred {
-  Response response;
-  std::function<void(Writer::Done)> wait;
+  std::function<void(Respond)> start;  // It either throws, or sees that `Respond` is called once.
+  bool queues_body = false;  // The parsed body waits for the writer, and so counts against the memory for such.
 };
 using Outcome = std::variant<Response, WriteJob, Deferred>;
 
@@ -62,7 +60,6 @@ struct Call {
   [[nodiscard]] Json json() const;
 
   Snapshot snapshot;
-  const transfer::Shadow* shadow = nullptr;
 };
 
 Response json_response(int status, std::string body);
@@ -70,6 +67,9 @@ Response json_response(int status, const std::invocable<JsonWriter&> auto& fill)
   return json_response(status, json_object(fill));
 }
 inline Response no_content() { return {.status = 204}; }
+
+// Holds a response back until `wait` reports.
+Deferred respond_after(std::function<void(Writer::Done)> wait, Response response);
 
 struct Problem {
   int status = 500;

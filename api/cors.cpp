@@ -1,6 +1,6 @@
 #include "api/cors.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth {
 namespace {

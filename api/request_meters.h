@@ -5,7 +5,7 @@
 #include <mutex>
 #include <tuple>
 
-#include "service/metrics.h"
+#include "base/metrics.h"
 
 namespace berth {
 

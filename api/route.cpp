@@ -15,9 +15,4 @@ bool match_path(std::string_view pattern, std::string_view path, std::vector<std
   }
 }
 
-std::string_view loggable_path(std::string_view target) {
-  constexpr std::size_t kLongestLogged = 400;
-  return target.starts_with('/') ? target.substr(0, std::min(target.find_first_of("?#"), kLongestLogged)) : "-";
-}
-
 }  // namespace berth

@@ -9,6 +9,9 @@
 
 namespace berth {
 
+// What a route asks of its caller.
+enum class Access : std::uint8_t { kPublic, kRead, kSchedule, kTelemetry, kObserve, kAdmin, kExternal };
+
 // How much a request may ask of the server. Anything but kQuick runs away from the I/O threads.
 enum class Load : std::uint8_t { kQuick, kSlow, kBulk };
 
@@ -33,8 +36,5 @@ std::span<const Route> own_routes();
 
 // Whether a path fits a pattern. If it does and `arguments` is given, that receives the placeholders' decoded values.
 bool match_path(std::string_view pattern, std::string_view path, std::vector<std::string>* arguments = nullptr);
-
-// A request's path, cut short. Its query is left out, as is a target that is a whole URL: either may hold a secret.
-std::string_view loggable_path(std::string_view target);
 
 }  // namespace berth

@@ -1,8 +1,8 @@
 // Commands that look after the configuration and the database.
-#include "api/auth/secrets.h"
+#include "base/digest.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "core/registry.h"
-#include "core/text.h"
 
 namespace berth::cli {
 

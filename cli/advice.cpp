@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::cli {
 namespace {

@@ -9,15 +9,15 @@
 
 #include "agent/reporting/messages.h"
 #include "agent/reporting/reporter.h"
-#include "api/http/client.h"
-#include "api/url.h"
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "cli/advice.h"
 #include "cli/signals.h"
-#include "core/error.h"
-#include "core/text.h"
-#include "service/clock.h"
-#include "service/log.h"
-#include "service/names.h"
+#include "http/client.h"
+#include "http/url.h"
+#include "service/input/names.h"
 
 namespace berth::cli {
 namespace {

@@ -4,11 +4,11 @@
 #include <cstdio>
 
 #include "agent/calibration/report.h"
-#include "core/error.h"
-#include "core/text.h"
-#include "service/config/ini.h"
-#include "service/matrices.h"
-#include "service/names.h"
+#include "base/error.h"
+#include "base/ini.h"
+#include "base/text.h"
+#include "service/input/names.h"
+#include "service/matrix/matrices.h"
 
 namespace berth::cli {
 namespace {

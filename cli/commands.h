@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "api/http/server.h"
 #include "db/database.h"
+#include "http/server.h"
 #include "service/config/config.h"
 
 namespace berth::cli {

@@ -4,16 +4,16 @@
 #include <sstream>
 
 #include "agent/calibration/spec.h"
+#include "base/secrecy.h"
+#include "base/text.h"
 #include "cli/advice.h"
 #include "cli/agent.h"
 #include "cli/calibrate.h"
 #include "cli/commands.h"
-#include "cli/demo.h"
+#include "cli/demo/demo.h"
 #include "cli/models.h"
 #include "cli/transfer.h"
 #include "cli/usage.h"
-#include "core/text.h"
-#include "service/secrecy.h"
 
 namespace berth::cli {
 namespace {

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/error.h"
-#include "core/text.h"
-#include "models/model_file.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "models/ml/model_file.h"
 
 namespace berth::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include "models/iada/profile.h"
 
+#include "base/error.h"
+#include "base/text.h"
 #include "cli/models.h"
-#include "core/error.h"
-#include "core/text.h"
 #include "models/iada/trace_csv.h"
 
 namespace berth::cli {

@@ -1,11 +1,13 @@
 #include "api/application.h"
-#include "api/kubernetes/cluster_sync.h"
-#include "api/prometheus/connector.h"
-#include "api/webhook.h"
+#include "base/secrecy.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/signals.h"
-#include "core/text.h"
-#include "service/secrecy.h"
+#include "connectors/keystone/client.h"
+#include "connectors/kubernetes/cluster_sync.h"
+#include "connectors/placement/shadow.h"
+#include "connectors/prometheus/connector.h"
+#include "connectors/webhook.h"
 
 namespace berth::cli {
 namespace {
@@ -40,6 +42,15 @@ void reload(Service& service, const Sources& sources) {
     log(LogLevel::kError, "the configuration in force stays: {}",
         hide_configured_secrets(error.what(), sources.config_files));
   }
+}
+
+transfer::Shadow::Routes shadowed_routes(Application& application) {
+  return {.application = &application,
+          .is_placements = std::bind_front(&Application::is_placements, &application),
+          .rehearse = std::bind_front(&Application::rehearse, &application),
+          .unavailable = [](const std::string& detail) {
+            return problem_response({503, detail}, "req-" + Uuid::random().text());
+          }};
 }
 
 }  // namespace
@@ -82,13 +93,15 @@ int serve(const Sources& sources) {
     log(LogLevel::kWarning, "auth_strategy = noauth2 lets whoever can connect be an administrator");
   }
   Service service(config, open_store(config.database), post_to_webhook);
-  const kubernetes::ClusterSync cluster(service, [&service] { return service.replicas().is_leader(); });
+  kubernetes::ClusterSync cluster(service, [&service] { return service.replicas().is_leader(); });
   prom::Connector prometheus(service);
-  Application application(service);
-  http::Server server(server_options(config.server), application);
+  Application application(service, connect_to_keystone);
+  transfer::Shadow shadow(service, shadowed_routes(application));
+  http::Server server(server_options(config.server), shadow);
   log(LogLevel::kInfo, "berth {} is listening on {}", kVersion, server_url(config.server, server.port()));
   while (signals.wait() == SIGHUP) {
     reload(service, sources);
+    cluster.reconfigure();
     prometheus.reconfigure();
   }
   log(LogLevel::kInfo, "stopping");

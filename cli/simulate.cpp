@@ -2,9 +2,9 @@
 
 #include <cstdio>
 
+#include "base/text.h"
 #include "cli/commands.h"
-#include "core/text.h"
-#include "service/learning/course.h"
+#include "service/matrix/matrix_learner.h"
 
 namespace berth::cli {
 

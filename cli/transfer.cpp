@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "api/transfer/audit.h"
-#include "api/transfer/comparison.h"
-#include "api/transfer/download.h"
-#include "api/transfer/upload.h"
-#include "core/text.h"
-#include "service/clock.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "cli/uuid_list.h"
+#include "connectors/placement/comparison.h"
+#include "connectors/placement/download.h"
+#include "connectors/placement/upload.h"
 
 namespace berth::cli {
 namespace {
@@ -121,7 +121,7 @@ int audit_ledger(const transfer::RemoteOptions& server, const AuditOptions& opti
   for (const auto& file : options.files) {
     std::string text = read_file(file == "-" ? "/dev/stdin" : file);
     try {
-      std::ranges::copy(transfer::uuids_in_list(std::move(text)), std::back_inserter(live));
+      std::ranges::copy(uuids_in_list(std::move(text)), std::back_inserter(live));
     } catch (const Error& error) {
       invalid("{}: {}", file, error.what());
     }

@@ -1,8 +1,8 @@
 // The subcommands that talk to a Placement or to a running berth.
 #pragma once
 
-#include "api/transfer/remote.h"
 #include "cli/commands.h"
+#include "connectors/placement/remote.h"
 
 namespace berth::cli {
 

@@ -5,8 +5,8 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/text.h"
 #include "cli/advice.h"
-#include "core/text.h"
 
 namespace berth::cli {
 

@@ -7,8 +7,8 @@
 #include <map>
 #include <tuple>
 
-#include "core/cow.h"
-#include "core/symbol.h"
+#include "base/cow.h"
+#include "base/symbol.h"
 
 namespace berth {
 

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/symbol.h"
+#include "base/symbol.h"
 
 namespace berth {
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/memo.h"
+#include "base/memo.h"
+#include "base/persistent_map.h"
 #include "core/node_demand.h"
-#include "core/persistent_map.h"
 
 namespace berth {
 

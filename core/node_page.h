@@ -36,8 +36,8 @@ class NodePage {
  public:
   // Null for a row that holds no node.
   [[nodiscard]] const Node* node(std::size_t row) const {
-    const auto& shelf = shelves_[row / kShelfRows];
-    return shelf ? (*shelf)[row % kShelfRows].get() : nullptr;
+    const auto& block = blocks_[row / kBlockRows];
+    return block ? (*block)[row % kBlockRows].get() : nullptr;
   }
   // A row's node has the id `first_id() + row`.
   [[nodiscard]] NodeId first_id() const { return first_id_; }
@@ -67,9 +67,9 @@ class NodePage {
  private:
   friend class Fleet;
 
-  // Copying a page shares 16 shelves rather than 256 nodes.
-  static constexpr std::size_t kShelfRows = 16;
-  using Shelf = std::array<Cow<Node>, kShelfRows>;
+  // Copying a page shares 16 blocks rather than 256 nodes.
+  static constexpr std::size_t kBlockRows = 16;
+  using Block = std::array<Cow<Node>, kBlockRows>;
 
   // What a claim never changes.
   struct Facts {
@@ -83,12 +83,12 @@ class NodePage {
     std::vector<std::pair<Symbol, Column<std::uint32_t>>> labels;
   };
 
-  Cow<Node>& slot(std::size_t row) { return shelves_[row / kShelfRows].edit()[row % kShelfRows]; }
+  Cow<Node>& slot(std::size_t row) { return blocks_[row / kBlockRows].edit()[row % kBlockRows]; }
   void refresh_facts(std::size_t row);
   void refresh_use(std::size_t row);
 
   NodeId first_id_ = 0;
-  std::array<Cow<Shelf>, kPageRows / kShelfRows> shelves_;
+  std::array<Cow<Block>, kPageRows / kBlockRows> blocks_;
   Cow<Facts> facts_{Facts{}};
   std::vector<ResourceColumns> resources_;
   ClassMix residents_;

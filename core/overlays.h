@@ -5,7 +5,7 @@
 #include <typeindex>
 #include <vector>
 
-#include "core/cow.h"
+#include "base/cow.h"
 
 namespace berth {
 

@@ -12,10 +12,10 @@
 #include <string>
 #include <type_traits>
 
+#include "base/error.h"
+#include "base/options.h"
 #include "core/build_id.h"
-#include "core/error.h"
 #include "core/fleet.h"
-#include "core/options.h"
 #include "core/slowdown_source.h"
 
 namespace berth {

@@ -8,16 +8,14 @@
 #include <string>
 #include <vector>
 
-#include "core/symbol.h"
-#include "core/uuid.h"
+#include "base/symbol.h"
+#include "base/timestamp.h"
+#include "base/uuid.h"
 
 namespace berth {
 
 // Placement's bound on any amount.
 inline constexpr std::int64_t kMaxAmount = std::numeric_limits<std::int32_t>::max();
-
-// Seconds since 1970.
-using Timestamp = std::int64_t;
 
 struct Inventory {
   Symbol resource;

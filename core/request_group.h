@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/symbol.h"
-#include "core/uuid.h"
+#include "base/symbol.h"
+#include "base/uuid.h"
 
 namespace berth {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/cow.h"
+#include "base/cow.h"
 #include "core/demand.h"
 #include "core/provider.h"
 #include "core/request_group.h"
@@ -67,6 +67,8 @@ struct Workload {
   // Its size as a neighbour: its CPUs of any kind, and at least 1.
   [[nodiscard]] std::int64_t vcpus() const;
   [[nodiscard]] float shared_cpus() const;
+  // What its samples of `cpu` are a share of: the shared CPUs, or else the dedicated ones.
+  [[nodiscard]] float sampled_cpus() const { return shared_cpus() > 0 ? shared_cpus() : static_cast<float>(vcpus()); }
   [[nodiscard]] Likeness likeness() const;
 
   bool operator==(const Workload&) const = default;

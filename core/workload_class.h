@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/symbol.h"
+#include "base/symbol.h"
 
 namespace berth {
 

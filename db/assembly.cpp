@@ -1,6 +1,6 @@
 #include "db/assembly.h"
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace berth::db {
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "db/change_fields.h"
 
 namespace berth {

@@ -1,7 +1,7 @@
 // How every store words a ledger that it cannot trust.
 #pragma once
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace berth::db {
 

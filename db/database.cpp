@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "db/assembly.h"
 #include "db/postgres/store.h"
-#include "db/sqlite_store.h"
+#include "db/sqlite/store.h"
 
 namespace berth {
 

@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "core/group_layout.h"
 #include "core/plugin.h"
-#include "core/text.h"
 
 namespace berth {
 namespace {

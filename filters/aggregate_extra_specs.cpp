@@ -1,7 +1,7 @@
+#include "base/text.h"
 #include "core/plugin.h"
-#include "core/text.h"
-#include "models/aggregate_metadata.h"
-#include "models/spec_match.h"
+#include "models/nova/aggregate_metadata.h"
+#include "models/nova/spec_match.h"
 
 namespace berth {
 namespace {

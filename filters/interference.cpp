@@ -15,7 +15,7 @@ PageFunction log_score(const Question& question, bool paper) {
     return [score = PaperScore(question.fleet, question.workload, question.indexes)](
                const NodePage& page, const Mask& /*open*/, Column<float>& out) { score.add_logarithm(page, out); };
   }
-  const Judges by_levels{{SlowdownSource::kLevels}, {SlowdownSource::kLevels}};
+  const PairSources by_levels{{SlowdownSource::kLevels}, {SlowdownSource::kLevels}};
   return [model = std::make_shared<SlowdownModel>(question, by_levels)](const NodePage& page, const Mask& open,
                                                                         Column<float>& out) {
     model->find_pair_harm(page, open, out);

@@ -1,5 +1,5 @@
 #include "core/plugin.h"
-#include "models/load_picture.h"
+#include "models/demand/measured_load.h"
 
 namespace berth {
 namespace {
@@ -13,17 +13,17 @@ class LoadLimit final : public Filter {
 
   [[nodiscard]] Filtering prepare(const Question& question) const override {
     const Fleet& fleet = question.fleet;
-    const LoadPicture& picture = load_picture(fleet);
-    if (picture.is_empty()) return {.note = [](const Node& /*node*/) { return std::string(kAllUnknown); }};
-    const auto miss = [this, &fleet, &picture](const NodePage& page, const Mask& open, Column<float>& out) {
+    const MeasuredLoad& measured = measured_load(fleet);
+    if (measured.is_empty()) return {.note = [](const Node& /*node*/) { return std::string(kAllUnknown); }};
+    const auto miss = [this, &fleet, &measured](const NodePage& page, const Mask& open, Column<float>& out) {
       for (std::size_t row = 0; row < kPageRows; ++row) {
         if (open[row] == 0) continue;
-        const auto load = picture.estimate(fleet, page, row);
+        const auto load = measured.estimate(fleet, page, row);
         out[row] = std::max(load.cpu - (max_cpu_ / 100), load.pressure - (max_pressure_ / 100)) - kRounding;
       }
     };
-    const auto reason = [this, &fleet, &picture](const Node& node) {
-      const auto load = picture.estimate(fleet, fleet.page_of(node.id), node.id % kPageRows);
+    const auto reason = [this, &fleet, &measured](const Node& node) {
+      const auto load = measured.estimate(fleet, fleet.page_of(node.id), node.id % kPageRows);
       if (load.cpu * 100 > max_cpu_) {
         return fmt::format("is at {:.0f}% CPU with its latest claims, above the maximum of {}%", load.cpu * 100,
                            max_cpu_);

@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "core/plugin.h"
-#include "core/text.h"
-#include "models/qoe_forecast.h"
+#include "models/qoe/forecast.h"
 
 namespace berth {
 namespace {

@@ -1,6 +1,6 @@
+#include "base/text.h"
 #include "core/plugin.h"
-#include "core/text.h"
-#include "models/aggregate_metadata.h"
+#include "models/nova/aggregate_metadata.h"
 
 namespace berth {
 namespace {

@@ -1,5 +1,5 @@
+#include "base/text.h"
 #include "core/plugin.h"
-#include "core/text.h"
 
 namespace berth {
 namespace {

@@ -2,51 +2,52 @@
 
 #include <future>
 
-#include "core/text.h"
-#include "service/clock.h"
-#include "service/concurrency/arbiter.h"
-#include "service/history/historian.h"
-#include "service/learning/feedback.h"
-#include "service/moves.h"
-#include "service/profiling/profiler.h"
-#include "service/qoe/watch.h"
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "core/build_id.h"
+#include "service/iada/profiler.h"
+#include "service/qoe/job.h"
+#include "service/scheduler/moves.h"
+#include "service/scheduler/placer.h"
+#include "service/slowdown/feedback.h"
 #include "service/telemetry/intake.h"
+#include "service/ts_dtw/job.h"
 
 namespace berth {
 
 // Telemetry, and the jobs that read it.
-struct Service::Analysts {
-  explicit Analysts(Service& service)
-      : workshop{&service.writer_,
-                 &service.metrics_,
-                 &telemetry,
-                 &service.rebalancer_,
-                 [&service] { return service.config(); },
-                 &service.replicas_},
-        feedback(workshop, service.learning_, demand) {}
+struct Service::TelemetryJobs {
+  explicit TelemetryJobs(Service& service)
+      : context{&service.writer_,
+                &service.metrics_,
+                &telemetry,
+                &service.rebalancer_,
+                [&service] { return service.config(); },
+                &service.replicas_},
+        feedback(context, service.learning_, demand) {}
 
   TelemetryStore telemetry;
-  Workshop workshop;
-  DemandTracker demand{workshop};
+  JobContext context;
+  DemandTracker demand{context};
   Feedback feedback;
-  TelemetryIntake intake{workshop, demand};
-  Profiler profiler{workshop};
-  Historian historian{workshop};
-  QoeWatch qoe{workshop};
+  TelemetryIntake intake{context, demand};
+  IadaProfiler profiler{context};
+  TsDtwJob ts_dtw{context};
+  QoeJob qoe{context};
 };
 
-Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
+Service::Service(Config config, std::unique_ptr<Store> store, PlanSender send_plan)
     : config_(std::make_shared<const Config>(std::move(config))),
-      placements_(metrics_.counter("placements_total", "Workloads placed.")),
-      refusals_(metrics_.counter("refusals_total", "Requests for which no node was found.")),
-      arbiter_(std::make_unique<Arbiter>(metrics_, config_->scheduler.concurrency)),
+      placer_(std::make_unique<Placer>(writer_, metrics_, config_->scheduler.concurrency)),
       writer_(std::move(store), config_->write_queue_limit, metrics_),
       replicas_(writer_),
       rebalancer_(
-          writer_, replicas_, metrics_, [this] { return this->config(); }, std::move(courier)),
+          writer_, replicas_, metrics_, [this] { return this->config(); }, std::move(send_plan)),
       learning_(writer_, metrics_),
-      analysts_(std::make_unique<Analysts>(*this)),
-      move_expiry_("undoing expired moves", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {
+      telemetry_jobs_(std::make_unique<TelemetryJobs>(*this)),
+      move_expiry_("move expiry", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {
+  metrics_.gauge("build_info", "1, labelled with what runs.", {{"version", kVersion}, {"build", kBuildId}}).set(1);
   replicas_.set_receiver([this](std::string_view topic, std::string_view body) {
     if (topic == kSamplesTopic) intake().take_from_replica(body);
     if (topic == kTriggerTopic && replicas_.is_leader()) rebalancer_.trigger(std::string(body));
@@ -60,12 +61,12 @@ Service::Service(Config config, std::unique_ptr<Store> store, Courier courier)
 
 Service::~Service() { replicas_.set_receiver({}); }
 
-const TelemetryStore& Service::telemetry() { return analysts_->telemetry; }
-TelemetryIntake& Service::intake() { return analysts_->intake; }
-DemandTracker& Service::demand() { return analysts_->demand; }
-Feedback& Service::feedback() { return analysts_->feedback; }
-Profiler& Service::profiler() { return analysts_->profiler; }
-Historian& Service::historian() { return analysts_->historian; }
+const TelemetryStore& Service::telemetry() { return telemetry_jobs_->telemetry; }
+TelemetryIntake& Service::intake() { return telemetry_jobs_->intake; }
+DemandTracker& Service::demand() { return telemetry_jobs_->demand; }
+Feedback& Service::feedback() { return telemetry_jobs_->feedback; }
+IadaProfiler& Service::profiler() { return telemetry_jobs_->profiler; }
+TsDtwJob& Service::ts_dtw() { return telemetry_jobs_->ts_dtw; }
 
 void Service::expire_due_moves() {
   if (!writer_.is_healthy() || !replicas_.is_leader() || !has_moves_due(*writer_.snapshot(), unix_time())) return;
@@ -84,14 +85,7 @@ void Service::reconfigure(Config config) {
   auto next = std::make_shared<const Config>(std::move(config));
   const std::scoped_lock lock(config_mutex_);
   config_.swap(next);
-  arbiter_->reconfigure(config_->scheduler.concurrency);
-}
-
-void Service::record(DecisionLog::Entry entry) {
-  for (const auto& decision : entry.decisions) {
-    if (!entry.dry_run && !decision.repeated) (decision.is_refusal() ? refusals_ : placements_).add();
-  }
-  decisions_.add(std::move(entry));
+  placer_->way_chooser().reconfigure(config_->scheduler.concurrency);
 }
 
 std::string Service::render_metrics() {
@@ -104,7 +98,7 @@ std::string Service::render_metrics() {
     metrics_.gauge("fill_ratio", "Share of the fleet's capacity in use.", {{"resource", std::string(resource.text())}})
         .set(fleet->fill(resource));
   }
-  arbiter_->update_gauges();
+  placer_->way_chooser().update_gauges();
   return metrics_.render();
 }
 

@@ -4,28 +4,28 @@
 #include <memory>
 #include <mutex>
 
+#include "base/metrics.h"
+#include "base/ticker.h"
 #include "service/config/config.h"
-#include "service/learning/learning.h"
-#include "service/metrics.h"
+#include "service/ledger/writer.h"
+#include "service/matrix/learning.h"
 #include "service/planner/rebalancer.h"
-#include "service/scheduler/decision_log.h"
-#include "service/ticker.h"
-#include "service/writer.h"
+#include "service/shadow_log.h"
 
 namespace berth {
 
-class Arbiter;
 class DemandTracker;
 class Feedback;
-class Historian;
-class Profiler;
+class TsDtwJob;
+class IadaProfiler;
+class Placer;
 class TelemetryIntake;
 class TelemetryStore;
 
 class Service {
  public:
   // Loads the ledger, or throws Error.
-  Service(Config config, std::unique_ptr<Store> store, Courier courier = {});
+  Service(Config config, std::unique_ptr<Store> store, PlanSender send_plan = {});
   ~Service();
 
   [[nodiscard]] std::shared_ptr<const Config> config() const;
@@ -33,40 +33,36 @@ class Service {
   void reconfigure(Config config);
 
   Writer& writer() { return writer_; }
-  Arbiter& arbiter() { return *arbiter_; }
+  Placer& placer() { return *placer_; }
   Replicas& replicas() { return replicas_; }
   Rebalancer& rebalancer() { return rebalancer_; }
-  Learning& learning() { return learning_; }
+  MatrixLearning& learning() { return learning_; }
   const TelemetryStore& telemetry();
   TelemetryIntake& intake();
   DemandTracker& demand();
   Feedback& feedback();
-  Profiler& profiler();
-  Historian& historian();
+  IadaProfiler& profiler();
+  TsDtwJob& ts_dtw();
+  ShadowLog& shadow_log() { return shadow_log_; }
   Metrics& metrics() { return metrics_; }
   // With the fleet's gauges brought up to date.
   std::string render_metrics();
 
-  void record(DecisionLog::Entry entry);
-  [[nodiscard]] const DecisionLog& decisions() const { return decisions_; }
-
  private:
-  struct Analysts;
+  struct TelemetryJobs;
 
   void expire_due_moves();
 
   mutable std::mutex config_mutex_;
   std::shared_ptr<const Config> config_;
   Metrics metrics_;
-  Metrics::Counter placements_;
-  Metrics::Counter refusals_;
-  DecisionLog decisions_;
-  std::unique_ptr<Arbiter> arbiter_;  // It outlasts the writer, whose jobs report to it.
+  ShadowLog shadow_log_{metrics_};
+  std::unique_ptr<Placer> placer_;  // It outlasts the writer, whose jobs report to it.
   Writer writer_;
   Replicas replicas_;
   Rebalancer rebalancer_;
-  Learning learning_;
-  std::unique_ptr<Analysts> analysts_;
+  MatrixLearning learning_;
+  std::unique_ptr<TelemetryJobs> telemetry_jobs_;
   Ticker move_expiry_;
 };
 

@@ -1,6 +1,6 @@
 #include "sim/comparison.h"
 
-#include "service/clock.h"
+#include "base/clock.h"
 #include "service/config/chains.h"
 #include "sim/markup.h"
 #include "sim/replay.h"

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::sim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "models/qoe_forecast.h"
+#include "models/qoe/forecast.h"
 
 namespace berth::sim {
 namespace {

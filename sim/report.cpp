@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/csv_cell.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "base/csv_cell.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "sim/markup.h"
 
 namespace berth::sim {

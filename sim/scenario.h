@@ -3,8 +3,8 @@
 
 #include <random>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "service/config/settings.h"
 #include "sim/simulate.h"
 

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <map>
 
-#include "core/csv.h"
-#include "core/error.h"
+#include "base/csv.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "core/provider.h"
-#include "core/text.h"
 
 namespace berth::sim {
 namespace {

@@ -1,10 +1,10 @@
 #include "sim/truth.h"
 
-#include "core/csv.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "base/csv.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "models/slowdown/model.h"
-#include "service/matrices.h"
+#include "service/matrix/matrices.h"
 
 namespace berth::sim {
 namespace {

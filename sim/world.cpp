@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "service/fleet_csv.h"
-#include "service/matrices.h"
-#include "service/registration.h"
+#include "service/input/node_csv.h"
+#include "service/ledger/registration.h"
+#include "service/matrix/matrices.h"
 
 namespace berth::sim {
 namespace {

@@ -8,7 +8,7 @@ namespace {
 // Orzechowski (2017), Figure 4: the sum of the newcomer's slowdowns beside each resident, so an empty node wins.
 // A move is judged by the paper's measure of a whole layout, the sum of every λ, which counts each pair both ways.
 Weighing paper_rule(const Question& question) {
-  const Judges by_matrix{{SlowdownSource::kMatrix}, {SlowdownSource::kMatrix}};
+  const PairSources by_matrix{{SlowdownSource::kMatrix}, {SlowdownSource::kMatrix}};
   return {[model = std::make_shared<SlowdownModel>(question, by_matrix), arriving = question.arriving](
               const NodePage& page, const Mask& /*open*/, Column<float>& out) {
     model->for_each_table(page, out, [&](const PairTable& table, auto& excess) {

@@ -1,5 +1,5 @@
 #include "core/plugin.h"
-#include "models/free_amount.h"
+#include "models/nova/free_amount.h"
 
 namespace berth {
 namespace {

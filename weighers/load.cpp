@@ -1,5 +1,5 @@
 #include "core/plugin.h"
-#include "models/load_picture.h"
+#include "models/demand/measured_load.h"
 
 namespace berth {
 namespace {
@@ -13,20 +13,20 @@ class Load final : public Weigher {
 
   [[nodiscard]] Weighing prepare(const Question& question) const override {
     const Fleet& fleet = question.fleet;
-    const LoadPicture& picture = load_picture(fleet);
+    const MeasuredLoad& measured = measured_load(fleet);
     // A guess about a silent node is no reason to move anything off it.
-    if (question.home && picture.reading(fleet, *question.home) == nullptr) return {};
-    const auto cost = [this, &fleet, &picture, cpus = cpus_asked(question.workload)](
+    if (question.home && measured.reading(fleet, *question.home) == nullptr) return {};
+    const auto cost = [this, &fleet, &measured, cpus = cpus_asked(question.workload)](
                           const NodePage& page, const Mask& open, Column<float>& out) {
       for (std::size_t row = 0; row < kPageRows; ++row) {
         if (open[row] == 0) continue;
-        const auto load = picture.estimate(fleet, page, row);
+        const auto load = measured.estimate(fleet, page, row);
         out[row] = load.cpu + (cpus / load.cores) + (pressure_weight_ * load.pressure);
       }
     };
-    const auto note = [&fleet, &picture](const Node& node) -> std::string {
-      if (picture.is_empty()) return "every node's load is unknown, for lack of fresh telemetry; claims alone count";
-      if (picture.reading(fleet, node.id) != nullptr) return "";
+    const auto note = [&fleet, &measured](const Node& node) -> std::string {
+      if (measured.is_empty()) return "every node's load is unknown, for lack of fresh telemetry; claims alone count";
+      if (measured.reading(fleet, node.id) != nullptr) return "";
       return "the node's load is unknown, and counts as the fleet's average";
     };
     return {.cost = cost, .note = note};

@@ -1,5 +1,5 @@
 #include "core/plugin.h"
-#include "models/qoe_forecast.h"
+#include "models/qoe/forecast.h"
 
 namespace berth {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "agent/calibration/pair_choice.h"
 #include "agent/calibration/trial.h"
-#include "core/error.h"
+#include "base/error.h"
 
 namespace berth::calibration {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "models/completion.h"
+#include "models/matrix/completion.h"
 
 namespace berth::calibration {
 

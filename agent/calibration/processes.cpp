@@ -15,8 +15,8 @@
 #include <system_error>
 #include <thread>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace berth::calibration {
 namespace {

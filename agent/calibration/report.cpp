@@ -11,9 +11,9 @@
 #include <fstream>
 #include <numeric>
 
-#include "core/csv_cell.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "base/csv_cell.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace berth::calibration {
 namespace {

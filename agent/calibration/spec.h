@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/options.h"
+#include "base/options.h"
 
 namespace berth::calibration {
 

@@ -1,7 +1,7 @@
 #include "agent/calibration/trial.h"
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace berth::calibration {
 namespace {

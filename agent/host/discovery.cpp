@@ -6,9 +6,9 @@
 #include <array>
 #include <optional>
 
-#include "core/error.h"
-#include "core/text.h"
-#include "core/uuid.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "base/uuid.h"
 
 namespace berth::agent {
 namespace {

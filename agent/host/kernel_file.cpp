@@ -13,7 +13,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::agent {
 namespace {

@@ -1,5 +1,5 @@
 #include "agent/host/host_probe.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::agent {
 namespace {

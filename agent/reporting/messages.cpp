@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "core/json_writer.h"
+#include "base/json_writer.h"
 
 namespace berth::agent {
 namespace {

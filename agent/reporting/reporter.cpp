@@ -4,8 +4,8 @@
 #include <random>
 
 #include "agent/reporting/messages.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace berth::agent {
 namespace {

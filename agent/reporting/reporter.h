@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "agent/host/sampler.h"
-#include "core/json.h"
+#include "base/json.h"
 
 namespace berth::agent {
 

@@ -1,7 +1,7 @@
 // Serves the files in api/dashboard/files, which hold no data and so need no token.
 #include "api/dashboard/routes.h"
 #include "api/embedded.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::dashboard {
 namespace {

@@ -4,10 +4,10 @@
 #include "api/dashboard/routes.h"
 #include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
-#include "service/clock.h"
+#include "base/clock.h"
+#include "service/ledger/registration.h"
 #include "service/planner/plan_store.h"
-#include "service/registration.h"
-#include "service/survey.h"
+#include "service/slowdown/survey.h"
 
 namespace berth::dashboard {
 namespace {

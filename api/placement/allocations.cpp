@@ -3,7 +3,7 @@
 #include <set>
 
 #include "api/placement/handlers.h"
-#include "service/expectations.h"
+#include "service/ledger/expectations.h"
 
 namespace berth::placement {
 namespace {

@@ -2,9 +2,9 @@
 #include <set>
 #include <unordered_set>
 
-#include "api/http/allowance.h"
 #include "api/placement/filters.h"
 #include "api/placement/handlers.h"
+#include "http/allowance.h"
 
 namespace berth::placement {
 namespace {

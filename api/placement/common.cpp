@@ -3,8 +3,8 @@
 #include <array>
 #include <ctime>
 
-#include "core/text.h"
-#include "service/clock.h"
+#include "base/clock.h"
+#include "base/text.h"
 
 namespace berth::placement {
 namespace {

@@ -1,8 +1,8 @@
 #include "api/placement/dispatch.h"
 
-#include "api/auth/policy.h"
+#include "api/access.h"
 #include "api/placement/handlers.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::placement {
 namespace {

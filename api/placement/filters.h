@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/placement/common.h"
-#include "service/candidates.h"
+#include "service/scheduler/candidates.h"
 
 namespace berth::placement {
 

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <set>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace berth::placement {
 namespace {

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/json.h"
-#include "core/uuid.h"
+#include "base/json.h"
+#include "base/uuid.h"
 
 namespace berth::placement {
 

@@ -1,7 +1,7 @@
 #include <set>
 
 #include "api/placement/handlers.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::placement {
 namespace {

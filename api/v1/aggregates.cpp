@@ -1,7 +1,7 @@
 // Aggregates' metadata. Their members are set on the providers.
-#include "api/v1/field.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
+#include "service/input/field.h"
 
 namespace berth::v1 {
 namespace {

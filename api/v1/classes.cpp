@@ -1,9 +1,9 @@
-#include "api/v1/field.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
-#include "service/matrices.h"
-#include "service/names.h"
+#include "service/input/field.h"
+#include "service/input/names.h"
+#include "service/matrix/matrices.h"
 
 namespace berth::v1 {
 namespace {

@@ -1,7 +1,7 @@
 #include "api/v1/decision_json.h"
 
 #include "api/v1/workload_json.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::v1 {
 namespace {
@@ -61,15 +61,15 @@ void write_explanation(JsonWriter& out, const Decision& decision) {
   });
 }
 
-void write_decision(JsonWriter& out, const Decision& decision, bool explain, const Fleet* fleet) {
+void write_decision(JsonWriter& out, const Decision& decision, Detail detail) {
   write_placement(out, decision);
-  if (fleet != nullptr) write_allocations(out, *fleet, fleet->consumer(decision.uuid)->allocations);
-  if (explain) write_explanation(out, decision);
+  if (detail.providers) write_allocations(out, decision.providers);
+  if (detail.explanation) write_explanation(out, decision);
 }
 
-void write_batch(JsonWriter& out, const std::vector<Decision>& decisions, bool explain, const Fleet* fleet) {
+void write_batch(JsonWriter& out, std::span<const Decision> decisions, Detail detail) {
   out.array("placements", [&] {
-    for (const auto& decision : decisions) out.object([&] { write_decision(out, decision, explain, fleet); });
+    for (const auto& decision : decisions) out.object([&] { write_decision(out, decision, detail); });
   });
 }
 

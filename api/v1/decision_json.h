@@ -14,8 +14,11 @@ void write_refusal(JsonWriter& out, const Decision& decision);
 std::string refusal_in_words(const Decision& decision);
 Response refusal_response(const Decision& decision, std::string_view request_id);
 
-// With the allocations, if `fleet` is given and they lie on child providers.
-void write_decision(JsonWriter& out, const Decision& decision, bool explain, const Fleet* fleet = nullptr);
-void write_batch(JsonWriter& out, const std::vector<Decision>& decisions, bool explain, const Fleet* fleet = nullptr);
+struct Detail {
+  bool explanation = false;
+  bool providers = false;
+};
+void write_decision(JsonWriter& out, const Decision& decision, Detail detail);
+void write_batch(JsonWriter& out, std::span<const Decision> decisions, Detail detail);
 
 }  // namespace berth::v1

@@ -2,19 +2,20 @@
 #include "api/v1/decision_json.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
+#include "service/scheduler/placer.h"
 
 namespace berth::v1 {
 namespace {
 
 void write_entry_head(JsonWriter& out, const DecisionLog::Entry& entry) {
   out.field("request_id", "req-" + entry.request.text()).field("time", entry.time).field("dry_run", entry.dry_run);
-  out.field("outcome", entry.decisions.front().is_refusal() ? "refused" : "placed");
+  out.field("outcome", entry.decisions->front().is_refusal() ? "refused" : "placed");
 }
 
 void write_entry_summary(JsonWriter& out, const DecisionLog::Entry& entry) {
-  const Decision& first = entry.decisions.front();
+  const Decision& first = entry.decisions->front();
   write_entry_head(out, entry);
-  out.field("workloads", entry.decisions.size()).field("name", first.name).field("class", first.workload_class);
+  out.field("workloads", entry.decisions->size()).field("name", first.name).field("class", first.workload_class);
   first.is_refusal() ? out.key("node").null() : out.field("node", first.options.front().node);
 }
 
@@ -41,7 +42,7 @@ Outcome list_decisions(Call& call) {
     std::int64_t last = 0;
     bool has_more = false;
     out.array("decisions", [&] {
-      call.service.decisions().scan_back(*before, outcomes, [&](const DecisionLog::Entry& entry) {
+      call.service.placer().decisions().scan_back(*before, outcomes, [&](const DecisionLog::Entry& entry) {
         has_more = room-- == 0;
         if (has_more) return false;
         out.object([&] { write_entry_summary(out, entry); });
@@ -56,18 +57,18 @@ Outcome list_decisions(Call& call) {
 Outcome get_decision(Call& call) {
   const std::string_view text = call.arguments[0];
   const auto id = Uuid::parse(text.substr(text.starts_with("req-") ? 4 : 0));
-  const auto entry = id ? call.service.decisions().find(*id) : std::nullopt;
+  const auto entry = id ? call.service.placer().decisions().find(*id) : std::nullopt;
   if (!entry) fail(Fault::kNotFound, "No recent decision has the request id {}.", quote(text));
-  const Decision& first = entry->decisions.front();
+  const Decision& first = entry->decisions->front();
   return json_response(200, [&](JsonWriter& out) {
     write_entry_head(out, *entry);
     if (first.is_refusal()) {
       write_refusal(out.field("detail", refusal_in_words(first)), first);
       write_explanation(out, first);
-    } else if (entry->decisions.size() == 1) {
-      write_decision(out, first, true);
+    } else if (entry->decisions->size() == 1) {
+      write_decision(out, first, {.explanation = true});
     } else {
-      write_batch(out, entry->decisions, true);
+      write_batch(out, *entry->decisions, {.explanation = true});
     }
   });
 }

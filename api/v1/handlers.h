@@ -1,14 +1,26 @@
-// The handlers of berth's own routes: each parses, calls the service, and renders. routes.cpp has the table.
+// The handlers of berth's own routes: each parses, calls the service, and renders.
 #pragma once
 
-#include "api/call.h"
+#include "api/route.h"
 
 namespace berth::v1 {
+
+// Parts of the table of routes. routes.cpp has the first; each other stands in the file of its name, with its handlers.
+std::vector<Route> ledger_routes();
+std::vector<Route> telemetry_routes();
+std::vector<Route> demand_routes();
+std::vector<Route> model_routes();
+std::vector<Route> agent_routes();
+std::vector<Route> iada_routes();
+std::vector<Route> ts_dtw_routes();
+std::vector<Route> qoe_routes();
 
 Outcome health(Call& call);
 Outcome metrics(Call& call);
 Outcome openapi(Call& call);
 Outcome list_chains(Call& call);
+Outcome get_shadow(Call& call);
+Outcome post_audit(Call& call);
 
 Outcome list_nodes(Call& call);
 Outcome post_nodes(Call& call);

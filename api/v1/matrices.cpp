@@ -1,14 +1,14 @@
-#include "service/matrices.h"
+#include "service/matrix/matrices.h"
 
 #include <cmath>
 #include <set>
 
-#include "api/measure/estimates.h"
-#include "api/v1/field.h"
+#include "api/v1/estimates.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
-#include "service/learning/records.h"
-#include "service/names.h"
+#include "service/input/field.h"
+#include "service/input/names.h"
+#include "service/matrix/records.h"
 
 namespace berth::v1 {
 namespace {
@@ -125,7 +125,7 @@ Outcome put_matrix(Call& call) {
     reset_learning(transaction, matrix->node_type());
     return json_response(existed ? 200 : 201, [&](JsonWriter& out) { write_matrix_summary(out, *matrix); });
   });
-  return profile_estimates(call.fleet()) ? measure::with_estimates_in_force(call, job) : job;
+  return profile_estimates(call.fleet()) ? v1::with_estimates_in_force(call, job) : job;
 }
 
 Outcome delete_matrix(Call& call) {

@@ -1,15 +1,16 @@
 // Moves, and plans of them.
-#include "service/moves.h"
+#include "service/scheduler/moves.h"
 
 #include "api/v1/decision_json.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
-#include "service/clock.h"
-#include "service/fleet_csv.h"
-#include "service/names.h"
+#include "base/clock.h"
+#include "service/input/names.h"
+#include "service/input/node_csv.h"
+#include "service/ledger/registration.h"
 #include "service/planner/plan_store.h"
-#include "service/registration.h"
+#include "service/scheduler/placer.h"
 
 namespace berth::v1 {
 namespace {
@@ -67,7 +68,7 @@ Outcome post_move(Call& call) {
       request.resources = resized(consumer.workload().resources, *resources);
     Decision decision = begin_move(transaction, *chain, call.arguments[0], request);
     call.on_success = [&call, decision] {
-      call.service.record({call.id, unix_time(), call.flag("dry_run"), {decision}});
+      call.service.placer().record({call.id, unix_time(), call.flag("dry_run"), Cow(std::vector{decision})});
     };
     return move_response(call, transaction.fleet(), decision);
   };

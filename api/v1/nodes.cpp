@@ -1,11 +1,11 @@
 #include <unordered_set>
 
-#include "api/v1/field.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
-#include "service/fleet_csv.h"
-#include "service/names.h"
-#include "service/registration.h"
+#include "service/input/field.h"
+#include "service/input/names.h"
+#include "service/input/node_csv.h"
+#include "service/ledger/registration.h"
 
 namespace berth::v1 {
 namespace {

@@ -1,11 +1,11 @@
-#include "api/v1/field.h"
 #include "api/v1/handlers.h"
-#include "core/text.h"
-#include "models/metric_names.h"
-#include "models/qoe_label.h"
-#include "service/clock.h"
-#include "service/learning/feedback.h"
-#include "service/matrices.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "core/metric_names.h"
+#include "models/qoe/label.h"
+#include "service/input/field.h"
+#include "service/matrix/matrices.h"
+#include "service/slowdown/feedback.h"
 #include "service/telemetry/intake.h"
 
 namespace berth::v1 {
@@ -90,7 +90,7 @@ Outcome post_observations(Call& call) {
     out.field("accepted", entries.size()).field("unused", entries.size() - useful);
   });
   if (!waits) return response;
-  return Deferred{std::move(response), [&feedback](Writer::Done done) { feedback.when_settled(std::move(done)); }};
+  return respond_after([&feedback](Writer::Done done) { feedback.when_settled(std::move(done)); }, std::move(response));
 }
 
 }  // namespace berth::v1

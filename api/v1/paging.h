@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.h"
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth {
 

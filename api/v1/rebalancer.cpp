@@ -1,5 +1,5 @@
-#include "api/v1/field.h"
 #include "api/v1/handlers.h"
+#include "service/input/field.h"
 
 namespace berth::v1 {
 namespace {

@@ -1,18 +1,9 @@
-#include "api/measure/routes.h"
-#include "api/dashboard/routes.h"
 #include "api/external/handlers.h"
-#include "api/kubernetes/extender.h"
-#include "api/route.h"
-#include "api/transfer/audit.h"
-#include "api/transfer/shadow.h"
 #include "api/v1/handlers.h"
 
-namespace berth {
-
-namespace {
+namespace berth::v1 {
 
 std::vector<Route> ledger_routes() {
-  using namespace v1;
   using enum Access;
   using enum Load;
   constexpr std::string_view kDeciding = "chain,dry_run,explain";
@@ -78,9 +69,9 @@ std::vector<Route> ledger_routes() {
     {"PUT", "/v1/classes/{name}", put_class, kAdmin, kQuick, "Declare a class's levels and QoE", "", "Class", "Class", 201},
     {"DELETE", "/v1/classes/{name}", delete_class, kAdmin, kQuick, "Remove a class's entry", "", "", "", 204},
 
-    {"POST", "/v1/audit", transfer::post_audit, kAdmin, kBulk,
+    {"POST", "/v1/audit", post_audit, kAdmin, kBulk,
      "List allocations whose consumers are gone", "", "AuditRequest", "Audit"},
-    {"GET", "/v1/shadow", transfer::get_shadow, kAdmin, kQuick,
+    {"GET", "/v1/shadow", get_shadow, kAdmin, kQuick,
      "Show where berth differs from the old Placement", "", "", "Shadow"},
     {"GET", "/v1/aggregates", list_aggregates, kRead, kSlow, "List aggregates", kPaging, "", "AggregateList"},
     {"GET", "/v1/aggregates/{uuid}", get_aggregate, kRead, kQuick, "Show an aggregate's metadata", "", "", "Aggregate"},
@@ -100,19 +91,4 @@ std::vector<Route> ledger_routes() {
   // clang-format on
 }
 
-}  // namespace
-
-std::span<const Route> own_routes() {
-  using namespace measure;
-  static const std::vector<Route> routes = [] {
-    std::vector<Route> all;
-    for (const auto part :
-         {ledger_routes, telemetry_routes, demand_routes, model_routes, agent_routes, profile_routes, history_routes,
-          qoe_routes, kubernetes::extender_routes, dashboard::summary_routes, dashboard::file_routes})
-      std::ranges::copy(part(), std::back_inserter(all));
-    return all;
-  }();
-  return routes;
-}
-
-}  // namespace berth
+}  // namespace berth::v1

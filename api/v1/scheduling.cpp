@@ -1,12 +1,11 @@
 #include "api/v1/decision_json.h"
 #include "api/v1/handlers.h"
 #include "api/v1/workload_json.h"
-#include "core/text.h"
-#include "service/clock.h"
-#include "service/concurrency/arbiter.h"
-#include "service/expectations.h"
-#include "service/fleet_csv.h"
+#include "base/text.h"
+#include "service/input/node_csv.h"
+#include "service/ledger/expectations.h"
 #include "service/scheduler/batch.h"
+#include "service/scheduler/placer.h"
 #include "service/scheduler/ranking.h"
 
 namespace berth::v1 {
@@ -14,98 +13,57 @@ namespace {
 
 constexpr std::size_t kExplainedNodes = 100;
 
-struct Mode {
-  const Chain* chain;
-  bool dry_run;
-  bool explain;
+PlacementRequest read_options(const Call& call) {
+  return {.id = call.id,
+          .config = call.config,
+          .chain = &call.config->chain(call.parameter("chain").value_or("")),
+          .dry_run = call.flag("dry_run"),
+          .explained = call.flag("explain") ? kExplainedNodes : 0};
+}
 
-  explicit Mode(const Call& call)
-      : chain(&call.config->chain(call.parameter("chain").value_or(""))),
-        dry_run(call.flag("dry_run")),
-        explain(call.flag("explain")) {}
-
-  [[nodiscard]] std::size_t explained() const { return explain ? kExplainedNodes : 0; }
-};
-
-Response answer(Call& call, const Mode& mode, const Fleet& fleet, std::vector<Decision> decisions, bool is_batch) {
+Response render(const Call& call, std::span<const Decision> decisions, bool is_batch) {
   const Decision& first = decisions.front();
-  const bool claimed = !mode.dry_run && !std::ranges::all_of(decisions, &Decision::repeated);
-  Response response;
-  if (first.is_refusal()) {
-    response = refusal_response(first, call.request_id());
-  } else {
-    response = json_response(claimed ? 201 : 200, [&](JsonWriter& out) {
-      is_batch ? write_batch(out, decisions, mode.explain, &fleet) : write_decision(out, first, mode.explain, &fleet);
-    });
-  }
-  call.on_success = [&call,
-                     entry = DecisionLog::Entry{call.id, unix_time(), mode.dry_run, std::move(decisions)}]() mutable {
-    call.service.record(std::move(entry));
+  if (first.is_refusal()) return refusal_response(first, call.request_id());
+  const bool claimed = !call.flag("dry_run") && !std::ranges::all_of(decisions, &Decision::repeated);
+  const Detail detail{.explanation = call.flag("explain"), .providers = true};
+  return json_response(claimed ? 201 : 200, [&](JsonWriter& out) {
+    is_batch ? write_batch(out, decisions, detail) : write_decision(out, first, detail);
+  });
+}
+
+Deferred place_and_render(Call& call, PlacementRequest request) {
+  const bool queues = !request.dry_run;
+  auto start = [&call, request = std::move(request)](Respond respond) mutable {
+    auto answer = [&call, is_batch = request.is_batch, respond = std::move(respond)](
+                      const std::exception_ptr& error, std::span<const Decision> decisions) {
+      respond(error, error ? Response() : render(call, decisions, is_batch));
+    };
+    call.service.placer().place(std::move(request), std::move(answer));
   };
-  return response;
-}
-
-Outcome claim_or_rehearse(Call& call, const Mode& mode, WriteJob job) {
-  return mode.dry_run ? Outcome(call.rehearse(job)) : Outcome(std::move(job));
-}
-
-Response answer_one(Call& call, const Mode& mode, const Fleet& fleet, Decision decision) {
-  std::vector<Decision> decisions;
-  decisions.push_back(std::move(decision));
-  return answer(call, mode, fleet, std::move(decisions), false);
-}
-
-WriteJob attempt_placement(Call& call, const Mode& mode, Workload workload) {
-  // Not the call's own snapshot, which would keep old pages alive until the reply.
-  const Snapshot snapshot = call.service.writer().snapshot();
-  return
-      [&call, mode,
-       attempt = std::make_shared<Arbiter::Attempt>(call.service.arbiter(), *call.config, *snapshot, *mode.chain,
-                                                    std::move(workload), mode.explained())](Transaction& transaction) {
-        Response response = answer_one(call, mode, transaction.fleet(), attempt->decide(transaction));
-        call.on_success = [attempt, record = std::move(call.on_success)] {
-          attempt->finish();
-          record();
-        };
-        return response;
-      };
+  return {.start = std::move(start), .queues_body = queues};
 }
 
 }  // namespace
 
 Outcome post_schedule(Call& call) {
-  const Mode mode(call);
-  Workload workload = read_workload(Field(call.json()));
-  if (mode.dry_run) {
-    return call.rehearse([&](Transaction& transaction) {
-      return answer_one(call, mode, transaction.fleet(),
-                        schedule(transaction, *mode.chain, workload, mode.explained()));
-    });
-  }
-  if (call.config->scheduler.concurrency != Concurrency::kPessimistic)
-    return attempt_placement(call, mode, std::move(workload));
-  return WriteJob([&call, mode, workload = std::move(workload), queued = Stopwatch()](Transaction& transaction) {
-    return answer_one(
-        call, mode, transaction.fleet(),
-        call.service.arbiter().scan(transaction, *mode.chain, workload, mode.explained(), queued.seconds()));
-  });
+  PlacementRequest request = read_options(call);
+  request.workloads.push_back(read_workload(Field(call.json())));
+  return place_and_render(call, std::move(request));
 }
 
 Outcome post_batch(Call& call) {
-  const Mode mode(call);
+  PlacementRequest request = read_options(call);
+  request.is_batch = true;
   const Json json = call.json();
   const Field body(json);
   body.allow({"workloads"});
-  std::vector<Workload> workloads;
-  for (const auto& item : body.at("workloads").items(kMaxBatch)) workloads.push_back(read_workload(item));
-  if (workloads.empty()) body.at("workloads").reject("needs at least one workload.");
-  return claim_or_rehearse(call, mode, [&call, mode, workloads = std::move(workloads)](Transaction& transaction) {
-    return answer(call, mode, transaction.fleet(), schedule_batch(transaction, *mode.chain, workloads), true);
-  });
+  for (const auto& item : body.at("workloads").items(kMaxBatch)) request.workloads.push_back(read_workload(item));
+  if (request.workloads.empty()) body.at("workloads").reject("needs at least one workload.");
+  return place_and_render(call, std::move(request));
 }
 
 Outcome post_rank(Call& call) {
-  const Mode mode(call);
+  const PlacementRequest options = read_options(call);
   const Json json = call.json();
   const Field body(json);
   body.allow({"workload", "nodes", "remember"});
@@ -116,7 +74,7 @@ Outcome post_rank(Call& call) {
   } else {
     call.fleet().for_each_node([&](const Node& node) { offered.push_back(node.root().name); });
   }
-  const OfferRanking ranking = rank_offer(call.fleet(), *mode.chain, workload, offered);
+  const OfferRanking ranking = rank_offer(call.fleet(), *options.chain, workload, offered);
   Response response = json_response(200, [&](JsonWriter& out) {
     out.array("nodes", [&] {
       for (const auto& option : ranking.decision.options) {
@@ -127,9 +85,9 @@ Outcome post_rank(Call& call) {
       for (const auto& [node, reason] : ranking.rejected) out.field(node, reason);
       for (const auto& node : ranking.unknown) out.field(node, "unknown: berth has no such node");
     });
-    if (mode.explain) write_explanation(out, ranking.decision);
+    if (options.explained > 0) write_explanation(out, ranking.decision);
   });
-  if (const auto remember = body.find("remember"); !remember || !remember->flag() || mode.dry_run) return response;
+  if (const auto remember = body.find("remember"); !remember || !remember->flag() || options.dry_run) return response;
   return WriteJob([workload, response = std::move(response)](Transaction& transaction) mutable {
     expect_workload(transaction, workload);
     return std::move(response);

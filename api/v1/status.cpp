@@ -29,4 +29,11 @@ Outcome list_chains(Call& call) {
   });
 }
 
+Outcome get_shadow(Call& call) {
+  return json_response(200, [&](JsonWriter& out) {
+    out.field("enabled", !call.config->shadow.url.empty());
+    call.service.shadow_log().write_report(out);
+  });
+}
+
 }  // namespace berth::v1

@@ -1,7 +1,7 @@
 #include "api/v1/tree_json.h"
 
 #include "api/v1/workload_json.h"
-#include "service/names.h"
+#include "service/input/names.h"
 #include "service/scheduler/fit.h"
 
 namespace berth::v1 {

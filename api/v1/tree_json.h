@@ -1,9 +1,9 @@
 // The fields of a workload that say which providers of a tree may serve it.
 #pragma once
 
-#include "api/v1/field.h"
-#include "core/json_writer.h"
+#include "base/json_writer.h"
 #include "core/workload.h"
+#include "service/input/field.h"
 
 namespace berth::v1 {
 

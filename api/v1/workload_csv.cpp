@@ -2,9 +2,9 @@
 #include "api/v1/workload_csv.h"
 
 #include "api/v1/workload_json.h"
-#include "core/error.h"
-#include "core/text.h"
-#include "service/resource_table.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "service/input/resource_table.h"
 
 namespace berth::v1 {
 namespace {

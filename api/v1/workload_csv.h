@@ -1,8 +1,8 @@
 // Running workloads as a table: a row for each.
 #pragma once
 
-#include "api/v1/field.h"
-#include "service/registration.h"
+#include "service/input/field.h"
+#include "service/ledger/registration.h"
 
 namespace berth::v1 {
 

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "api/v1/tree_json.h"
-#include "service/matrices.h"
-#include "service/moves.h"
-#include "service/names.h"
+#include "service/input/names.h"
+#include "service/matrix/matrices.h"
+#include "service/scheduler/moves.h"
 
 namespace berth::v1 {
 namespace {
@@ -118,14 +118,10 @@ void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts) {
   });
 }
 
-void write_allocations(JsonWriter& out, const Fleet& fleet, std::span<const Allocation> allocations) {
-  const auto is_elsewhere = [&](const Allocation& each) { return each.provider != allocations.front().provider; };
-  if (std::ranges::none_of(allocations, is_elsewhere) && !fleet.provider(allocations.front().provider)->parent) return;
-  std::map<std::string_view, std::vector<Amount>> by_provider;
-  for (const auto& [provider, resource, amount] : allocations)
-    by_provider[fleet.provider(provider)->name].push_back({resource, amount});
+void write_allocations(JsonWriter& out, const AmountsByProvider& providers) {
+  if (providers.empty()) return;
   out.object("allocations", [&] {
-    for (const auto& [name, amounts] : by_provider) write_amounts(out.key(name), amounts);
+    for (const auto& [name, amounts] : providers) write_amounts(out.key(name), amounts);
   });
 }
 
@@ -150,7 +146,7 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   if (!consumer.project.empty()) out.field("project", consumer.project);
   write_constraints(out, consumer.constraints());
   if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());
-  write_allocations(out, fleet, consumer.move ? consumer.move->source : consumer.allocations);
+  write_allocations(out, by_provider(fleet, consumer.move ? consumer.move->source : consumer.allocations));
   if (consumer.measured_levels) write_levels(out.key("levels"), *consumer.measured_levels);
   if (!consumer.move) return;
   out.object("move", [&] {

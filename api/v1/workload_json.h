@@ -1,14 +1,12 @@
 // Workloads to and from JSON.
 #pragma once
 
-#include "api/v1/field.h"
+#include "base/json_writer.h"
 #include "core/fleet.h"
-#include "core/json_writer.h"
-#include "models/slowdown/model.h"
+#include "service/input/field.h"
+#include "service/scheduler/decision.h"
 
 namespace berth::v1 {
-
-inline constexpr double kMaxQoe = 1e9;
 
 std::vector<Amount> read_amounts(const Field& resources);
 
@@ -18,8 +16,8 @@ Workload read_workload(const Field& body);
 void merge_running_workload(const Field& body, Workload& workload);
 
 void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts);
-// The field "allocations", by provider; nothing if one root holds them all.
-void write_allocations(JsonWriter& out, const Fleet& fleet, std::span<const Allocation> allocations);
+// The field "allocations", unless there are none.
+void write_allocations(JsonWriter& out, const AmountsByProvider& providers);
 void write_slowdown(JsonWriter& out, const Slowdown& slowdown);
 void write_levels(JsonWriter& out, const Levels& levels);
 // The members of a running workload's object.

@@ -1,8 +1,8 @@
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
-#include "service/names.h"
-#include "service/registration.h"
+#include "service/input/names.h"
+#include "service/ledger/registration.h"
 
 namespace berth::v1 {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "db/postgres/store.h"
 
 namespace berth {

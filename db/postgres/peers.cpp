@@ -4,7 +4,7 @@
 #include <mutex>
 #include <thread>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "db/postgres/tables.h"
 
 namespace berth::pg {

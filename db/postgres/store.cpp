@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "db/change_codec.h"
 #include "db/postgres/peers.h"
 #include "db/postgres/tables.h"

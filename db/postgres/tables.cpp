@@ -1,6 +1,6 @@
 #include "db/postgres/tables.h"
 
-#include "core/error.h"
+#include "base/error.h"
 #include "db/assembly.h"
 #include "db/change_codec.h"
 #include "db/damage.h"

@@ -6,8 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "base/error.h"
 #include "core/demand.h"
-#include "core/error.h"
 
 namespace berth::demand {
 namespace {

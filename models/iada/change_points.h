@@ -1,7 +1,7 @@
 // Where a series changes its behaviour: scaling, PCA, run lengths, and a test of whether a change matters.
 #pragma once
 
-#include "models/series.h"
+#include "models/ml/series.h"
 
 namespace berth::iada {
 

@@ -1,8 +1,8 @@
 #include "models/iada/classifier.h"
 
-#include "core/csv_cell.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "base/csv_cell.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "models/iada/kmeans.h"
 #include "models/iada/trace_csv.h"
 

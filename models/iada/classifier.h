@@ -7,7 +7,7 @@
 
 #include "models/iada/svm.h"
 #include "models/iada/thresholds.h"
-#include "models/model_file.h"
+#include "models/ml/model_file.h"
 
 namespace berth::iada {
 

@@ -2,9 +2,9 @@
 // and a null classifier means thresholds.
 #pragma once
 
-#include "core/json_writer.h"
+#include "base/json_writer.h"
 #include "models/iada/classifier.h"
-#include "models/series.h"
+#include "models/ml/series.h"
 
 namespace berth::iada {
 

@@ -3,8 +3,8 @@
 
 #include <span>
 
+#include "core/metric_names.h"
 #include "core/workload_class.h"
-#include "models/metric_names.h"
 
 namespace berth::iada {
 

@@ -1,11 +1,11 @@
 #include "models/iada/trace_csv.h"
 
-#include "core/csv.h"
-#include "core/error.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "base/csv.h"
+#include "base/error.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "core/metric_names.h"
 #include "models/iada/run_lengths.h"
-#include "models/metric_names.h"
 
 namespace berth::iada {
 namespace {

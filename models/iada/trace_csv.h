@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
-#include "models/model_file.h"
-#include "models/series.h"
+#include "models/ml/model_file.h"
+#include "models/ml/series.h"
 
 namespace berth::iada {
 

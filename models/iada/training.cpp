@@ -3,9 +3,9 @@
 #include <random>
 #include <set>
 
-#include "core/error.h"
-#include "core/json_writer.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/json_writer.h"
+#include "base/text.h"
 #include "models/iada/classifier.h"
 #include "models/iada/kmeans.h"
 #include "models/iada/trace_csv.h"

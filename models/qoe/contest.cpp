@@ -1,7 +1,7 @@
 #include "models/qoe/contest.h"
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace berth::qoe {
 namespace {

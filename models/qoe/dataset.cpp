@@ -2,8 +2,8 @@
 
 #include <cfloat>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "models/qoe/table.h"
 #include "models/qoe/timeline.h"
 

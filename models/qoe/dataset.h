@@ -1,7 +1,7 @@
 // What a QoE model learns from: every run's rows in order, and the labelled ones among them.
 #pragma once
 
-#include "models/model_file.h"
+#include "models/ml/model_file.h"
 #include "models/qoe/window.h"
 
 namespace berth::qoe {

@@ -1,7 +1,7 @@
 // `berth train qoe` and `berth predict`.
 #include <set>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "models/qoe/contest.h"
 #include "models/qoe/model.h"
 #include "models/qoe/table.h"

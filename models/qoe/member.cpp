@@ -1,8 +1,8 @@
 #include "models/qoe/member.h"
 
-#include "core/error.h"
-#include "core/text.h"
-#include "models/model_file.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "models/ml/model_file.h"
 
 namespace berth::qoe {
 namespace {

@@ -3,11 +3,11 @@
 
 #include <array>
 
-#include "models/boosting/trees.h"
+#include "models/ml/boosted_trees.h"
+#include "models/ml/ridge.h"
 #include "models/qoe/lstm.h"
 #include "models/qoe/scaling.h"
 #include "models/qoe/window.h"
-#include "models/ridge.h"
 
 namespace berth::qoe {
 

@@ -1,7 +1,7 @@
 #include "models/qoe/model.h"
 
-#include "core/error.h"
-#include "models/model_file.h"
+#include "base/error.h"
+#include "models/ml/model_file.h"
 #include "models/qoe/member.h"
 
 namespace berth {

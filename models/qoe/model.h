@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "core/json.h"
-#include "models/series.h"
+#include "base/json.h"
+#include "models/ml/series.h"
 
 namespace berth {
 

@@ -1,6 +1,6 @@
 #include "models/qoe/scaling.h"
 
-#include "core/error.h"
+#include "base/error.h"
 #include "models/qoe/dataset.h"
 
 namespace berth::qoe {

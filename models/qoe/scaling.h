@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/json_writer.h"
+#include "base/json_writer.h"
 
 namespace berth::qoe {
 

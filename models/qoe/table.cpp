@@ -1,12 +1,12 @@
 #include "models/qoe/table.h"
 
-#include "core/csv.h"
-#include "core/csv_cell.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "base/csv.h"
+#include "base/csv_cell.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "models/qoe/label.h"
 #include "models/qoe/timeline.h"
 #include "models/qoe/window.h"
-#include "models/qoe_label.h"
 
 namespace berth::qoe {
 namespace {

@@ -1,8 +1,8 @@
 // Reads the CSV files that QoE models learn from and predict for.
 #pragma once
 
-#include "models/model_file.h"
-#include "models/series.h"
+#include "models/ml/model_file.h"
+#include "models/ml/series.h"
 
 namespace berth::qoe {
 

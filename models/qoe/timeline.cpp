@@ -4,7 +4,7 @@
 #include <ctime>
 #include <numeric>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth::qoe {
 namespace {

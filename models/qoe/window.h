@@ -1,7 +1,7 @@
 // The latest rows, as every QoE model sees them in training and in use.
 #pragma once
 
-#include "models/series.h"
+#include "models/ml/series.h"
 
 namespace berth::qoe {
 

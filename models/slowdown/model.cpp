@@ -74,35 +74,35 @@ Occupant occupant_of(const Fleet& fleet, const Consumer& consumer, const Residen
 }
 
 SlowdownModel::SlowdownModel(const Fleet& fleet, const Workload& newcomer, const DegradationIndexes& indexes,
-                             Judges judges)
+                             PairSources sources)
     : fleet_(&fleet),
       newcomer_(&newcomer),
       indexes_(&indexes),
-      judges_(judges),
-      history_(fleet.overlays().find<HistoryPicture>()),
+      sources_(sources),
+      history_(fleet.overlays().find<HistoryMatches>()),
       waiting_(fleet, newcomer),
       has_pairs_(knows_of_pairs(fleet) || newcomer.measured_levels || history_ != nullptr) {}
 
-SlowdownModel::SlowdownModel(const Question& question, Judges judges)
-    : SlowdownModel(question.fleet, question.workload, question.indexes, judges) {}
+SlowdownModel::SlowdownModel(const Question& question, PairSources sources)
+    : SlowdownModel(question.fleet, question.workload, question.indexes, sources) {}
 
 SlowdownModel::SlowdownModel(const Fleet& fleet, const DegradationIndexes& indexes)
     : SlowdownModel(fleet, kNoNewcomer, indexes, {}) {}
 
 std::shared_ptr<SlowdownModel> SlowdownModel::charging(SlowdownSource source, const Question& question) {
-  Judges judges{question.charged, {source}};
-  judges.consulted.add(source);
-  return std::make_shared<SlowdownModel>(question, judges);
+  PairSources sources{question.charged, {source}};
+  sources.consulted.add(source);
+  return std::make_shared<SlowdownModel>(question, sources);
 }
 
 PairTable& SlowdownModel::pairs_on(const Symbol& node_type) {
   if (last_table_ != nullptr && node_type.id() == last_type_) return *last_table_;
   const SlowdownMatrix* matrix =
-      judges_.consulted.has(SlowdownSource::kMatrix) ? fleet_->matrix_for(node_type) : nullptr;
+      sources_.consulted.has(SlowdownSource::kMatrix) ? fleet_->matrix_for(node_type) : nullptr;
   const auto found = std::ranges::find(tables_, matrix, &PairTable::matrix);
   last_type_ = node_type.id();
   last_table_ =
-      found != tables_.end() ? &*found : &tables_.emplace_back(*fleet_, *newcomer_, matrix, *indexes_, judges_);
+      found != tables_.end() ? &*found : &tables_.emplace_back(*fleet_, *newcomer_, matrix, *indexes_, sources_);
   return *last_table_;
 }
 
@@ -276,8 +276,8 @@ void SlowdownModel::find_modelled_harm(const NodePage& page, const Mask& open, C
   const std::size_t index = history_->history().index_of(newcomer_->workload_class);
   for_each_table(page, out, [&](const PairTable& table, Column<float>& harm) {
     // A class with no record counts as the average one, unless a matrix or its levels know better.
-    const bool has_pairs = table.matrix() != nullptr ||
-                           (judges_.consulted.has(SlowdownSource::kLevels) && fleet_->levels_of(*newcomer_) != nullptr);
+    const bool has_pairs = table.matrix() != nullptr || (sources_.consulted.has(SlowdownSource::kLevels) &&
+                                                         fleet_->levels_of(*newcomer_) != nullptr);
     if (!table.is_modelled(table.newcomer()) && has_pairs) return;
     for (NodeId row = 0; row < kPageRows; ++row) {
       const auto residents = static_cast<std::int64_t>(page.resident_counts()[row]);
@@ -292,7 +292,7 @@ bool knows_of_pairs(const Fleet& fleet) {
 }
 
 bool knows_of_slowdown(const Fleet& fleet) {
-  return fleet.typical_demand() != nullptr || fleet.overlays().find<HistoryPicture>() != nullptr ||
+  return fleet.typical_demand() != nullptr || fleet.overlays().find<HistoryMatches>() != nullptr ||
          knows_of_pairs(fleet);
 }
 

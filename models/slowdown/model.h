@@ -46,7 +46,7 @@ class SlowdownModel {
     Slowdown after;
   };
 
-  explicit SlowdownModel(const Question& question, Judges judges = {});
+  explicit SlowdownModel(const Question& question, PairSources sources = {});
   // With no newcomer.
   SlowdownModel(const Fleet& fleet, const DegradationIndexes& indexes);
   SlowdownModel(const SlowdownModel&) = delete;
@@ -97,7 +97,7 @@ class SlowdownModel {
     float rebate = 0;
   };
 
-  SlowdownModel(const Fleet& fleet, const Workload& newcomer, const DegradationIndexes& indexes, Judges judges);
+  SlowdownModel(const Fleet& fleet, const Workload& newcomer, const DegradationIndexes& indexes, PairSources sources);
 
   // Whether the node's use is known once the newcomer is on it.
   [[nodiscard]] bool is_measured_with_newcomer(const Node& node) const;
@@ -112,8 +112,8 @@ class SlowdownModel {
   const Fleet* fleet_;
   const Workload* newcomer_;
   const DegradationIndexes* indexes_;
-  Judges judges_;
-  const HistoryPicture* history_;
+  PairSources sources_;
+  const HistoryMatches* history_;
   WaitTerm waiting_;
   std::list<PairTable> tables_;  // Made as they are first needed.
   std::uint32_t last_type_ = 0;

@@ -13,14 +13,14 @@ float neighbour_share(float busy_cores, float device_share, const NodeDemand& no
 }  // namespace
 
 PairTable::PairTable(const Fleet& fleet, const Workload& newcomer, const SlowdownMatrix* matrix,
-                     const DegradationIndexes& indexes, Judges judges)
+                     const DegradationIndexes& indexes, PairSources sources)
     : fleet_(&fleet),
-      matrix_(judges.consulted.has(SlowdownSource::kMatrix) ? matrix : nullptr),
-      history_(judges.consulted.has(SlowdownSource::kModel) ? fleet.overlays().find<HistoryPicture>() : nullptr),
+      matrix_(sources.consulted.has(SlowdownSource::kMatrix) ? matrix : nullptr),
+      history_(sources.consulted.has(SlowdownSource::kModel) ? fleet.overlays().find<HistoryMatches>() : nullptr),
       contention_(indexes),
-      judges_(judges),
+      sources_(sources),
       newcomer_weight_(weight(newcomer.vcpus())),
-      newcomer_cpus_(newcomer.shared_cpus() > 0 ? newcomer.shared_cpus() : static_cast<float>(newcomer.vcpus())) {
+      newcomer_cpus_(newcomer.sampled_cpus()) {
   const std::size_t slots = fleet.census().size();
   parties_.reserve(slots + 1);
   for (const auto& entry : fleet.census()) add_party(entry.name, entry.levels());
@@ -47,7 +47,7 @@ void PairTable::add_party(const Symbol& workload_class, const Levels* levels) {
   const std::size_t index = matrix_ != nullptr ? matrix_->index_of(workload_class) : 0;
   const bool has_records =
       history_ != nullptr && history_->history().index_of(workload_class) < history_->history().class_count();
-  parties_.push_back({index, judges_.consulted.has(SlowdownSource::kLevels) ? levels : nullptr,
+  parties_.push_back({index, sources_.consulted.has(SlowdownSource::kLevels) ? levels : nullptr,
                       has_records && !has_measured_row(index)});
 }
 
@@ -67,7 +67,8 @@ PairTable::Member PairTable::member(const Cohort& cohort) const {
 
 PairTable::Member PairTable::member(const Tenant& tenant, const NodeDemand& node) const {
   Member sized = member(tenant.cohort);
-  if (tenant.measured_levels && judges_.consulted.has(SlowdownSource::kLevels)) sized.levels = &*tenant.measured_levels;
+  if (tenant.measured_levels && sources_.consulted.has(SlowdownSource::kLevels))
+    sized.levels = &*tenant.measured_levels;
   sized.share = neighbour_share(tenant.busy_cores, tenant.device_share, node);
   return sized;
 }
@@ -81,7 +82,7 @@ PairTable::Member PairTable::newcomer_on(const Node& node, const DemandForecast*
 
 PairTable::Harm PairTable::harm(const Member& sufferer, const Member& neighbour) const {
   const auto charged = [&](SlowdownSource source, float excess, bool by_share) {
-    return Harm{judges_.charged.has(source) ? excess * (by_share ? neighbour.share : neighbour.weight) : 0, source,
+    return Harm{sources_.charged.has(source) ? excess * (by_share ? neighbour.share : neighbour.weight) : 0, source,
                 by_share};
   };
   const bool has_share = neighbour.share >= 0;
@@ -90,7 +91,7 @@ PairTable::Harm PairTable::harm(const Member& sufferer, const Member& neighbour)
   if (sufferer.levels != nullptr && neighbour.levels != nullptr &&
       (cell == nullptr || cell->source == CellSource::kEstimated)) {
     // Where the wait for a core is worked out from demand, the CPU's level would charge for it again.
-    const bool with_cpu = !has_share || !judges_.consulted.has(SlowdownSource::kDemand);
+    const bool with_cpu = !has_share || !sources_.consulted.has(SlowdownSource::kDemand);
     return charged(SlowdownSource::kLevels, contention_.between(*sufferer.levels, *neighbour.levels, with_cpu),
                    has_share);
   }

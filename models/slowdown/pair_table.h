@@ -9,12 +9,12 @@
 
 namespace berth {
 
-class HistoryPicture;
+class HistoryMatches;
 
 // A pair is judged once, by the best source that is `consulted`: a measured or learned cell, then the history records
 // of the class that suffers, then the two workloads' levels, then the matrix's estimate. It counts only if that source
 // is also `charged`, which lets several weighers share the pairs.
-struct Judges {
+struct PairSources {
   SlowdownSources consulted = SlowdownSources::all();
   SlowdownSources charged = SlowdownSources::all();
 };
@@ -37,7 +37,7 @@ class PairTable {
 
   // `matrix` may be null. The arguments must outlive the table.
   PairTable(const Fleet& fleet, const Workload& newcomer, const SlowdownMatrix* matrix,
-            const DegradationIndexes& indexes, Judges judges);
+            const DegradationIndexes& indexes, PairSources sources);
 
   [[nodiscard]] const SlowdownMatrix* matrix() const { return matrix_; }
   [[nodiscard]] std::size_t newcomer() const { return fleet_->census().size(); }
@@ -86,9 +86,9 @@ class PairTable {
 
   const Fleet* fleet_;
   const SlowdownMatrix* matrix_;
-  const HistoryPicture* history_;
+  const HistoryMatches* history_;
   Contention contention_;
-  Judges judges_;
+  PairSources sources_;
   float newcomer_weight_;
   float newcomer_cpus_;
   bool has_pairs_by_share_ = false;

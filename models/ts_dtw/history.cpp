@@ -83,7 +83,7 @@ std::vector<float> History::adopt(const History& other, std::span<const float> e
   return adopted;
 }
 
-HistoryPicture::HistoryPicture(std::shared_ptr<const History> history, const Fleet& fleet,
+HistoryMatches::HistoryMatches(std::shared_ptr<const History> history, const Fleet& fleet,
                                std::span<const Match> matches)
     : history_(std::move(history)), mean_excess_(history_->class_count() + 1) {
   std::vector<float> known(mean_excess_.size());
@@ -99,7 +99,7 @@ HistoryPicture::HistoryPicture(std::shared_ptr<const History> history, const Fle
   by_node_.sweep(fleet, [](const auto& /*excess*/) { return false; });
 }
 
-float HistoryPicture::excess(const Fleet& fleet, NodeId node, std::size_t class_index) const {
+float HistoryMatches::excess(const Fleet& fleet, NodeId node, std::size_t class_index) const {
   const auto* excess = by_node_.find(fleet, node);
   return excess == nullptr || class_index == history_->class_count() ? NAN : (**excess)[class_index];
 }

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "models/node_table.h"
+#include "core/node_table.h"
 #include "models/ts_dtw/record.h"
 
 namespace berth {
@@ -49,7 +49,7 @@ class History {
 };
 
 // The overlay that the ts_dtw weigher reads: what each node's recent series matched.
-class HistoryPicture {
+class HistoryMatches {
  public:
   struct Match {
     Uuid node;
@@ -57,7 +57,7 @@ class HistoryPicture {
   };
 
   // Matches of nodes that are not in the fleet are left out.
-  HistoryPicture(std::shared_ptr<const History> history, const Fleet& fleet, std::span<const Match> matches);
+  HistoryMatches(std::shared_ptr<const History> history, const Fleet& fleet, std::span<const Match> matches);
 
   [[nodiscard]] const History& history() const { return *history_; }
   // NaN if the node has no match for the class.

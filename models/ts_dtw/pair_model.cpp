@@ -1,7 +1,7 @@
 #include "models/ts_dtw/pair_model.h"
 
-#include "core/error.h"
-#include "models/model_file.h"
+#include "base/error.h"
+#include "models/ml/model_file.h"
 #include "models/ts_dtw/dtw.h"
 
 namespace berth {

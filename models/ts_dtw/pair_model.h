@@ -4,7 +4,7 @@
 // reads the sufferer's means, and their products with the neighbour's. It predicts the slowdown's logarithm.
 #pragma once
 
-#include "models/ridge.h"
+#include "models/ml/ridge.h"
 #include "models/ts_dtw/sketch.h"
 
 namespace berth {

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace berth {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/error.h"
-#include "models/model_file.h"
+#include "base/error.h"
+#include "models/ml/model_file.h"
 
 namespace berth {
 

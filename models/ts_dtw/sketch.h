@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
-#include "core/json_writer.h"
-#include "models/series.h"
+#include "base/json_writer.h"
+#include "models/ml/series.h"
 
 namespace berth {
 

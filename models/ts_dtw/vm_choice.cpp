@@ -6,8 +6,8 @@ namespace berth {
 namespace {
 
 float pair_gain(const Fleet& fleet, const Node& node, const Symbol& newcomer, const Symbol& resident) {
-  if (const auto* picture = fleet.overlays().find<HistoryPicture>()) {
-    const Gains& gains = picture->history().gains();
+  if (const auto* matched = fleet.overlays().find<HistoryMatches>()) {
+    const Gains& gains = matched->history().gains();
     if (const auto found = gains.find({newcomer, resident}); found != gains.end()) return found->second;
   }
   const SlowdownMatrix* matrix = fleet.matrix_for(node.root().type);

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "service/auth/policy.h"
 #include "service/config/keystone.h"
-#include "service/config/policy.h"
 
 namespace berth {
 

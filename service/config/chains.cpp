@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "base/text.h"
 #include "core/registry.h"
-#include "core/text.h"
 
 namespace berth {
 namespace {

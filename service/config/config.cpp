@@ -2,8 +2,8 @@
 
 #include <thread>
 
+#include "base/text.h"
 #include "core/registry.h"
-#include "core/text.h"
 #include "service/config/chains.h"
 
 namespace berth {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/log.h"
 #include "service/config/auth.h"
 #include "service/config/kubernetes.h"
 #include "service/config/moves.h"
@@ -18,7 +19,6 @@
 #include "service/config/settings.h"
 #include "service/config/shadow.h"
 #include "service/config/telemetry.h"
-#include "service/log.h"
 #include "service/scheduler/chain.h"
 
 namespace berth {

@@ -1,8 +1,8 @@
 #include "service/config/keystone.h"
 
-#include "core/error.h"
-#include "core/json_writer.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/json_writer.h"
+#include "base/text.h"
 
 namespace berth {
 namespace {

@@ -1,7 +1,7 @@
 #include "service/config/placement.h"
 
-#include "core/text.h"
-#include "core/uuid.h"
+#include "base/text.h"
+#include "base/uuid.h"
 
 namespace berth {
 

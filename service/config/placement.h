@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/symbol.h"
+#include "base/symbol.h"
 #include "service/config/settings.h"
 
 namespace berth {

@@ -1,6 +1,6 @@
 #include "service/config/rebalancer.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "service/planner/plan.h"
 
 namespace berth {

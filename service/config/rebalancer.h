@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/options.h"
+#include "base/options.h"
 
 namespace berth {
 

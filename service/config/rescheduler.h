@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/options.h"
+#include "base/options.h"
 
 namespace berth {
 

@@ -1,7 +1,7 @@
 // The [scheduler] section: how placements that arrive together share the fleet.
 #pragma once
 
-#include "core/options.h"
+#include "base/options.h"
 
 namespace berth {
 

@@ -1,8 +1,8 @@
 #include "service/config/settings.h"
 
-#include "core/error.h"
-#include "core/text.h"
-#include "service/config/ini.h"
+#include "base/error.h"
+#include "base/ini.h"
+#include "base/text.h"
 
 namespace berth {
 

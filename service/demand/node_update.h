@@ -3,8 +3,8 @@
 
 #include "models/demand/node_history.h"
 #include "service/demand/profiles.h"
+#include "service/ledger/transaction.h"
 #include "service/telemetry/store.h"
-#include "service/transaction.h"
 
 namespace berth::demand {
 

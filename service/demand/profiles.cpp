@@ -1,9 +1,9 @@
 #include "service/demand/profiles.h"
 
-#include "core/error.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "core/metric_names.h"
 #include "models/demand/profile_codec.h"
-#include "models/metric_names.h"
-#include "service/log.h"
 
 namespace berth::demand {
 namespace {

@@ -73,10 +73,6 @@ double days_in(const Profile& profile) {
   return static_cast<double>(profile.span_in_slots()) / (kSlotsInHour * kHoursInDay);
 }
 
-float cpus_of(const Workload& workload) {
-  return workload.shared_cpus() > 0 ? workload.shared_cpus() : static_cast<float>(workload.vcpus());
-}
-
 }  // namespace
 
 Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload) {
@@ -84,12 +80,13 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consum
   const Workload size = workload.workload();
   const auto megabytes = static_cast<float>(size.amount(kMemoryMb));
   const DayPeaks peaks = peaks_in(profile);
-  Summary summary{summary_over(cores_in(use_in(profile), cpus_of(size)), std::min(peaks.demand, 1.0F) * cpus_of(size)),
-                  summary_over(memory_in(profile, megabytes), peaks.memory * megabytes), days_in(profile)};
+  Summary summary{
+      summary_over(cores_in(use_in(profile), size.sampled_cpus()), std::min(peaks.demand, 1.0F) * size.sampled_cpus()),
+      summary_over(memory_in(profile, megabytes), peaks.memory * megabytes), days_in(profile)};
   if (summary.days > 0) {
     summary.source = "samples";
   } else if (const auto forecast = fleet.forecast_of(size)) {
-    summary.cores = summary_over(cores_in(*forecast, cpus_of(size)), 0);
+    summary.cores = summary_over(cores_in(*forecast, size.sampled_cpus()), 0);
     summary.source = fleet.forecasts().find(workload.uuid) != nullptr ? "node" : "typical";
   }
   return summary;

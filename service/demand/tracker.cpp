@@ -1,8 +1,8 @@
 #include "service/demand/tracker.h"
 
-#include "core/text.h"
+#include "base/clock.h"
+#include "base/text.h"
 #include "models/demand/typical.h"
-#include "service/clock.h"
 #include "service/planner/rebalancer.h"
 
 namespace berth {
@@ -42,13 +42,13 @@ Metrics::Gauge slowdown_error_gauge(Metrics& metrics, const std::string& against
   return gauge;
 }
 
-DemandTracker::DemandTracker(const Workshop& workshop)
-    : workshop_(workshop),
-      profiles_(workshop.metrics->gauge("demand_profiles", "Workloads that have a profile of their demand.")),
-      wait_error_(slowdown_error_gauge(*workshop.metrics, "cpu_wait")),
+DemandTracker::DemandTracker(const JobContext& context)
+    : context_(context),
+      profiles_(context.metrics->gauge("demand_profiles", "Workloads that have a profile of their demand.")),
+      wait_error_(slowdown_error_gauge(*context.metrics, "cpu_wait")),
       swept_at_(precise_unix_time()) {
   run_round(true);
-  ticker_.emplace("tracking demand", std::chrono::milliseconds(200), [this] { tick(); });
+  ticker_.emplace("demand", std::chrono::milliseconds(200), [this] { tick(); });
 }
 
 DemandTracker::~DemandTracker() {
@@ -85,7 +85,7 @@ void DemandTracker::tick() {
   }
   const bool rests = precise_unix_time() < rests_until_ && unsaved_.arrived_slots() < kSlotsThatCutRestShort;
   // Trying while the store is down would only fill the log.
-  if (waiters.empty() && (rests || !workshop_.writer->is_healthy())) return;
+  if (waiters.empty() && (rests || !context_.writer->is_healthy())) return;
   std::exception_ptr failure;
   try {
     const Stopwatch watch;
@@ -102,7 +102,7 @@ void DemandTracker::run_round(bool settles) {
   const std::vector<Subject> arrived = unsaved_.admit();
   // Both are taken after the samples, so that they know every subject and slot.
   const double now = precise_unix_time();
-  Snapshot fleet = workshop_.writer->snapshot();
+  Snapshot fleet = context_.writer->snapshot();
   mark_due(*fleet, arrived, false);
   mark_due(*fleet, unsaved_.subjects_before(settles ? INT64_MAX : demand::slot_at(now) - kSlotsUnsaved), true);
   mark_changed_elsewhere(*fleet);
@@ -114,7 +114,7 @@ void DemandTracker::run_round(bool settles) {
   if (settles && !due_.empty()) fail(Fault::kUnavailable, "Other replicas keep writing the same profiles; try again.");
   renew_typical(now, settles);
   report_overload(updated, now, settles);
-  if (now >= swept_at_ + workshop_.config()->telemetry.expiry_seconds) sweep(now);
+  if (now >= swept_at_ + context_.config()->telemetry.expiry_seconds) sweep(now);
   if (!updated.empty() || swept_at_ == now) publish_metrics();
 }
 
@@ -151,12 +151,12 @@ void DemandTracker::mark_changed_elsewhere(const Fleet& fleet) {
 std::vector<Uuid> DemandTracker::update_due_nodes(double now) {
   std::vector<Uuid> updated;
   const Hourly<float> weights = demand::weights_at(hour_at(now));
-  const double fresh_since = now - workshop_.config()->telemetry.expiry_seconds;
+  const double fresh_since = now - context_.config()->telemetry.expiry_seconds;
   for (int attempt = 0; attempt < kMostAttempts && !due_.empty(); ++attempt) {
     const std::vector<std::pair<Uuid, bool>> due(due_.begin(), due_.end());
     for (auto next = due.begin(); next != due.end();) {
-      const Snapshot fleet = workshop_.writer->snapshot();
-      const demand::RoundInputs round{*fleet,      unsaved_, *workshop_.telemetry,          now,
+      const Snapshot fleet = context_.writer->snapshot();
+      const demand::RoundInputs round{*fleet,      unsaved_, *context_.telemetry,           now,
                                       fresh_since, weights,  typical_is_of_grown_workloads_};
       std::vector<NodeUpdate> updates;
       for (std::size_t workloads = 0; next != due.end() && workloads < kWorkloadsPerJob; ++next) {
@@ -183,7 +183,7 @@ void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
     }
   };
   const bool writes = std::ranges::any_of(updates, [](const NodeUpdate& update) { return !update.writes.empty(); });
-  writes ? workshop_.writer->run(job) : workshop_.writer->run_derivation(job);
+  writes ? context_.writer->run(job) : context_.writer->run_derivation(job);
   for (const NodeUpdate* update : applied) {
     due_.erase(update->node);
     TrackedNode& tracked = nodes_[update->node];
@@ -199,7 +199,7 @@ void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
 }
 
 void DemandTracker::renew_typical(double now, bool settles) {
-  Snapshot fleet = workshop_.writer->snapshot();
+  Snapshot fleet = context_.writer->snapshot();
   const Hourly<float> weights = demand::weights_at(hour_at(now));
   const TypicalDemand* old = fleet->typical_demand();
   const auto has_samples = [](const auto& entry) { return entry.second.evidence.has_samples; };
@@ -210,9 +210,9 @@ void DemandTracker::renew_typical(double now, bool settles) {
 
   const Stopwatch watch;
   demand::Typical typical = demand::typical_demand(*fleet, young_, weights);
-  workshop_.writer->run_derivation(
+  context_.writer->run_derivation(
       [&](Transaction& transaction) { transaction.fleet_to_derive().set_typical_demand(Cow(typical.demand)); });
-  fleet = workshop_.writer->snapshot();
+  fleet = context_.writer->snapshot();
   std::vector<Uuid> stale;
   std::size_t workloads = 0;
   const auto renew_stale = [&](Transaction& transaction) {
@@ -229,11 +229,11 @@ void DemandTracker::renew_typical(double now, bool settles) {
     stale.push_back(node.root().uuid);
     workloads += node.consumers.size() + 1;
     if (workloads < 4 * kWorkloadsPerJob) return;
-    workshop_.writer->run_derivation(renew_stale);
+    context_.writer->run_derivation(renew_stale);
     stale.clear();
     workloads = 0;
   });
-  if (!stale.empty()) workshop_.writer->run_derivation(renew_stale);
+  if (!stale.empty()) context_.writer->run_derivation(renew_stale);
   typical_is_of_grown_workloads_ = typical.is_of_grown_workloads;
   forecasts_since_typical_ = 0;
   typical_rests_until_ = precise_unix_time() + (kRestPerTypical * watch.seconds());
@@ -241,7 +241,7 @@ void DemandTracker::renew_typical(double now, bool settles) {
 
 // The present hour of a forecast is the middle of the last three, so one spike does not show in it.
 void DemandTracker::report_overload(std::span<const Uuid> nodes, double now, bool settles) {
-  const Snapshot fleet = workshop_.writer->snapshot();
+  const Snapshot fleet = context_.writer->snapshot();
   for (const Uuid& uuid : nodes) {
     const Node* node = fleet->tree_of(uuid);
     const auto tracked = nodes_.find(uuid);
@@ -250,7 +250,7 @@ void DemandTracker::report_overload(std::span<const Uuid> nodes, double now, boo
     if (!settles && now < tracked->second.overload_reported_at + kOverloadRepeatSeconds) continue;
     if (waiting_shares(node->demand->runnable, {}, node->demand->cores)[kPresentHour] < kOverloadShare) continue;
     tracked->second.overload_reported_at = now;
-    workshop_.rebalancer->trigger("overload of " + quote(node->root().name));
+    context_.rebalancer->trigger("overload of " + quote(node->root().name));
   }
 }
 
@@ -262,13 +262,13 @@ void DemandTracker::publish_metrics() {
     wanted += tracked.calibration.wanted;
   }
   wait_error_.set(wanted > 0 ? error / wanted : NAN);
-  profiles_.set(static_cast<double>(workshop_.writer->snapshot()->documents(demand::kWorkloadProfiles).size()));
+  profiles_.set(static_cast<double>(context_.writer->snapshot()->documents(demand::kWorkloadProfiles).size()));
 }
 
 // What is absent at two sweeps in a row is gone. One would not do: Nova drops a claim for a moment when it migrates.
 void DemandTracker::sweep(double now) {
   swept_at_ = now;
-  const Snapshot fleet = workshop_.writer->snapshot();
+  const Snapshot fleet = context_.writer->snapshot();
   std::set<Subject> absent;
   const auto look_for = [&](const Subject& subject) {
     const bool is_node = subject.kind == SubjectKind::kNode;
@@ -288,7 +288,7 @@ void DemandTracker::sweep(double now) {
   absent_ = std::move(absent);
   if (gone.empty()) return;
 
-  const bool leads = workshop_.replicas->is_leader();
+  const bool leads = context_.replicas->is_leader();
   const auto job = [&](Transaction& transaction) {
     for (const Subject& subject : gone) {
       if (node_of(transaction.fleet(), subject) != nullptr) continue;
@@ -297,7 +297,7 @@ void DemandTracker::sweep(double now) {
         transaction.record(DropDocument{std::string(demand::document_kind(subject)), subject.uuid.text()});
     }
   };
-  leads ? workshop_.writer->run(job) : workshop_.writer->run_derivation(job);
+  leads ? context_.writer->run(job) : context_.writer->run_derivation(job);
   for (const Subject& subject : gone)
     subject.kind == SubjectKind::kNode ? nodes_.erase(subject.uuid) : young_.erase(subject.uuid);
 }

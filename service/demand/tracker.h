@@ -3,9 +3,9 @@
 
 #include <set>
 
+#include "base/ticker.h"
 #include "service/demand/node_update.h"
-#include "service/ticker.h"
-#include "service/workshop.h"
+#include "service/job_context.h"
 
 namespace berth {
 
@@ -16,7 +16,7 @@ Metrics::Gauge slowdown_error_gauge(Metrics& metrics, const std::string& against
 class DemandTracker {
  public:
   // Returns with the stored profiles in force.
-  explicit DemandTracker(const Workshop& workshop);
+  explicit DemandTracker(const JobContext& context);
   // Stores the samples that still wait.
   ~DemandTracker();
 
@@ -48,7 +48,7 @@ class DemandTracker {
   void publish_metrics();
   void sweep(double now);
 
-  Workshop workshop_;
+  JobContext context_;
   Metrics::Gauge profiles_;
   Metrics::Gauge wait_error_;
   demand::UnsavedSamples unsaved_;

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <random>
 
+#include "base/clock.h"
 #include "models/slowdown/model.h"
-#include "service/clock.h"
 
 namespace berth {
 namespace {

@@ -4,9 +4,9 @@
 #include <random>
 #include <set>
 
-#include "core/text.h"
+#include "base/clock.h"
+#include "base/text.h"
 #include "models/slowdown/model.h"
-#include "service/clock.h"
 #include "service/planner/annealing.h"
 #include "service/planner/sequence.h"
 #include "service/scheduler/scheduler.h"

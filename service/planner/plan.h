@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "service/ledger/transaction.h"
 #include "service/scheduler/chain.h"
-#include "service/transaction.h"
 
 namespace berth {
 

@@ -1,6 +1,6 @@
 #include "service/planner/plan_store.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth {
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "core/json_writer.h"
+#include "base/json_writer.h"
 #include "service/planner/plan.h"
 
 namespace berth {

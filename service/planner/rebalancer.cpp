@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "service/clock.h"
+#include "base/clock.h"
 
 namespace berth {
 namespace {
@@ -20,14 +20,14 @@ void set_rebalancer_stopped(Transaction& transaction, bool stopped) {
 }
 
 Rebalancer::Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
-                       std::function<std::shared_ptr<const Config>()> config, Courier courier)
+                       std::function<std::shared_ptr<const Config>()> config, PlanSender send_plan)
     : writer_(&writer),
       replicas_(&replicas),
       metrics_(&metrics),
       config_(std::move(config)),
-      courier_(std::move(courier)),
+      send_plan_(std::move(send_plan)),
       started_at_(precise_unix_time()),
-      ticker_("the rebalancer", std::chrono::milliseconds(100), [this] { tick(); }) {}
+      ticker_("rebalancer", std::chrono::milliseconds(100), [this] { tick(); }) {}
 
 void Rebalancer::trigger(std::string cause) {
   const std::scoped_lock lock(mutex_);
@@ -99,7 +99,7 @@ void Rebalancer::rescue(const Config& config) {
 void Rebalancer::propose(const Config& config, const StoredPlan& stored) {
   std::vector<std::pair<Uuid, std::string>> advice;
   for (const auto& move : stored.plan.moves) advice.emplace_back(move.workload, move.to);
-  const bool hands_over = !config.rebalancer.webhook.url.empty() && courier_;
+  const bool hands_over = !config.rebalancer.webhook.url.empty() && send_plan_;
   // Advice that nobody took is not repeated: it would push every other plan out of the store.
   const bool is_repeated = std::exchange(last_advice_[stored.plan.rescues ? 1 : 0], advice) == advice && !hands_over;
   if (advice.empty() || is_repeated) return;
@@ -121,7 +121,7 @@ void Rebalancer::deliver(const Config& config) {
     return;
   }
   try {
-    courier_(webhook, delivery_->plan);
+    send_plan_(webhook, delivery_->plan);
     for (const auto& move : delivery_->plan.plan.moves) handed_over_[move.workload] = unix_time();
     count("ok");
     delivery_.reset();

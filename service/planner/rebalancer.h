@@ -4,17 +4,17 @@
 #include <map>
 #include <optional>
 
+#include "base/ticker.h"
 #include "service/config/config.h"
+#include "service/ledger/replicas.h"
+#include "service/ledger/writer.h"
 #include "service/planner/plan_store.h"
 #include "service/planner/rescue.h"
-#include "service/replicas.h"
-#include "service/ticker.h"
-#include "service/writer.h"
 
 namespace berth {
 
 // Delivers a plan once, or throws.
-using Courier = std::function<void(const WebhookConfig& webhook, const StoredPlan& plan)>;
+using PlanSender = std::function<void(const WebhookConfig& webhook, const StoredPlan& plan)>;
 
 // The stop switch is in the ledger, so that it holds through a restart.
 bool is_rebalancer_stopped(const Fleet& fleet);
@@ -24,7 +24,7 @@ void set_rebalancer_stopped(Transaction& transaction, bool stopped);
 class Rebalancer {
  public:
   Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
-             std::function<std::shared_ptr<const Config>()> config, Courier courier);
+             std::function<std::shared_ptr<const Config>()> config, PlanSender send_plan);
 
   // Asks for a plan soon. Triggers that come close together share one.
   void trigger(std::string cause);
@@ -49,7 +49,7 @@ class Rebalancer {
   Replicas* replicas_;
   Metrics* metrics_;
   std::function<std::shared_ptr<const Config>()> config_;
-  Courier courier_;
+  PlanSender send_plan_;
 
   std::mutex mutex_;
   std::optional<std::string> cause_;

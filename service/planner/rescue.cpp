@@ -1,7 +1,7 @@
 #include "service/planner/rescue.h"
 
-#include "models/qoe_forecast.h"
-#include "service/clock.h"
+#include "base/clock.h"
+#include "models/qoe/forecast.h"
 #include "service/scheduler/evaluation.h"
 
 namespace berth {

@@ -1,7 +1,7 @@
 // Finds the workloads that have missed their QoE objective for too long.
 #pragma once
 
-#include "models/qoe_forecast.h"
+#include "models/qoe/forecast.h"
 #include "service/planner/rescue.h"
 #include "service/telemetry/store.h"
 

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <set>
 
-#include "core/csv_cell.h"
-#include "core/error.h"
-#include "models/metric_names.h"
+#include "base/csv_cell.h"
+#include "base/error.h"
+#include "core/metric_names.h"
 
 namespace berth {
 namespace {

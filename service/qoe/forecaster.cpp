@@ -1,8 +1,8 @@
 #include "service/qoe/forecaster.h"
 
-#include "models/load_picture.h"
-#include "service/clock.h"
-#include "service/history/documents.h"
+#include "base/clock.h"
+#include "models/demand/measured_load.h"
+#include "service/ts_dtw/documents.h"
 
 namespace berth {
 namespace {
@@ -34,13 +34,13 @@ bool is_input(const QoeModel& model, const std::string& metric) {
 bool QoeForecaster::adopt_models(const Fleet& fleet) {
   const std::string prefix = qoe_model_key("");
   bool changed = std::erase_if(classes_, [&](const auto& entry) {
-                   return shelf_.get(fleet, qoe_model_key(entry.first.text())) != entry.second.model;
+                   return models_.get(fleet, qoe_model_key(entry.first.text())) != entry.second.model;
                  }) > 0;
   fleet.documents(kModelDocuments).scan_from(prefix, [&](const std::string& key, const auto& /*text*/) {
     if (!key.starts_with(prefix)) return false;
     const Symbol name(key.substr(prefix.size()));
     if (classes_.contains(name)) return true;
-    const auto model = shelf_.get(fleet, key);
+    const auto model = models_.get(fleet, key);
     const auto [low, high] = model->range();
     classes_.emplace(name, Modelled{model,
                                     DriftWatch(model->validation_error(), high - low),
@@ -101,20 +101,20 @@ bool QoeForecaster::predict_nodes(const Fleet& fleet, const TelemetryStore& tele
     queued_.erase(queue_.front());
     const Node* node = fleet.tree_of(queue_.front());
     if (node == nullptr) continue;
-    const auto* load = load_picture(fleet).reading(fleet, node->id);
+    const auto* load = measured_load(fleet).reading(fleet, node->id);
     for (auto& [name, modelled] : classes_) {
       const QoeModel& model = *modelled.model;
       const Series recent =
           telemetry.series({SubjectKind::kNode, queue_.front()}, round.now - round.expiry_seconds, model.window());
       const Series input = model_input(recent, modelled.profile, model.features());
-      std::optional<ClassOutlook::Prediction> prediction;
+      std::optional<ClassPredictions::Prediction> prediction;
       if (input.rows() > 0) {
         const bool is_same_sample = load != nullptr && load->time == input.times.back();
         const float covered =
             is_same_sample ? load->covered : claimed_cpus(fleet.page_of(node->id), node->id % kPageRows);
         prediction = {input.times.back(), model.predict(input), covered, physical_cores(*node)};
       }
-      modelled.outlook.nodes.set(*node, prediction);
+      modelled.predictions.nodes.set(*node, prediction);
     }
   }
   return has_work;
@@ -147,17 +147,17 @@ bool QoeForecaster::check_reports(const Fleet& fleet, const TelemetryStore& tele
   return !checks.empty();
 }
 
-std::optional<QoeOutlook> QoeForecaster::refresh(const Fleet& fleet, const TelemetryStore& telemetry,
-                                                 const Round& round) {
+std::optional<QoePredictions> QoeForecaster::refresh(const Fleet& fleet, const TelemetryStore& telemetry,
+                                                     const Round& round) {
   bool changed = adopt_models(fleet);
   if (classes_.empty()) {
     queue_.clear();
     queued_.clear();
-    return changed ? std::optional(QoeOutlook()) : std::nullopt;
+    return changed ? std::optional(QoePredictions()) : std::nullopt;
   }
   // The ledger was read back: the overlay is gone, and nodes may have other ids.
-  if (fleet.overlays().find<QoeOutlook>() == nullptr) {
-    for (auto& [name, modelled] : classes_) modelled.outlook.nodes = {};
+  if (fleet.overlays().find<QoePredictions>() == nullptr) {
+    for (auto& [name, modelled] : classes_) modelled.predictions.nodes = {};
     node_revision_ = 0;
     changed = true;
   }
@@ -165,26 +165,28 @@ std::optional<QoeOutlook> QoeForecaster::refresh(const Fleet& fleet, const Telem
   changed |= predict_nodes(fleet, telemetry, round);
   changed |= check_reports(fleet, telemetry, round);
   const double cutoff = round.now - round.expiry_seconds;
-  if (!changed && oldest_ >= cutoff && !classes_.begin()->second.outlook.nodes.is_behind(fleet)) return std::nullopt;
+  if (!changed && oldest_ >= cutoff && !classes_.begin()->second.predictions.nodes.is_behind(fleet))
+    return std::nullopt;
 
-  QoeOutlook all;
+  QoePredictions all;
   oldest_ = INFINITY;
   for (auto& [name, modelled] : classes_) {
-    ClassOutlook& outlook = modelled.outlook;
-    outlook.nodes.sweep(fleet, [&](const auto& prediction) { return prediction.time < cutoff; });
+    ClassPredictions& predictions = modelled.predictions;
+    predictions.nodes.sweep(fleet, [&](const auto& prediction) { return prediction.time < cutoff; });
     double sum = 0;
-    outlook.predicted_nodes = 0;
-    outlook.nodes.for_each([&](const auto& prediction) {
+    predictions.predicted_nodes = 0;
+    predictions.nodes.for_each([&](const auto& prediction) {
       sum += prediction.qoe;
-      ++outlook.predicted_nodes;
+      ++predictions.predicted_nodes;
       oldest_ = std::min(oldest_, prediction.time);
     });
-    outlook.mean =
-        outlook.predicted_nodes > 0 ? static_cast<float>(sum / static_cast<double>(outlook.predicted_nodes)) : NAN;
-    outlook.observed_error = modelled.drift.error();
-    outlook.observations = modelled.drift.count();
-    outlook.drifted = modelled.drift.has_drifted();
-    all.classes.emplace(name, outlook);
+    predictions.mean = predictions.predicted_nodes > 0
+                           ? static_cast<float>(sum / static_cast<double>(predictions.predicted_nodes))
+                           : NAN;
+    predictions.observed_error = modelled.drift.error();
+    predictions.observations = modelled.drift.count();
+    predictions.drifted = modelled.drift.has_drifted();
+    all.classes.emplace(name, predictions);
   }
   return all;
 }

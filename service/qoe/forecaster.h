@@ -5,8 +5,8 @@
 #include <set>
 
 #include "models/qoe/model.h"
-#include "models/qoe_outlook.h"
-#include "service/model_shelf.h"
+#include "models/qoe/predictions.h"
+#include "service/ledger/stored_models.h"
 #include "service/qoe/drift.h"
 #include "service/qoe/features.h"
 
@@ -24,14 +24,14 @@ class QoeForecaster {
     double work_seconds = INFINITY;  // Nodes that do not get their turn come first in the next round.
   };
 
-  // Returns the new outlook, unless nothing has changed.
-  std::optional<QoeOutlook> refresh(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round);
+  // Returns the new predictions, unless nothing has changed.
+  std::optional<QoePredictions> refresh(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round);
 
  private:
   struct Modelled {
     std::shared_ptr<const QoeModel> model;
     DriftWatch drift;
-    ClassOutlook outlook;
+    ClassPredictions predictions;
     ClassProfile profile;
   };
 
@@ -40,7 +40,7 @@ class QoeForecaster {
   bool predict_nodes(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round);
   bool check_reports(const Fleet& fleet, const TelemetryStore& telemetry, const Round& round);
 
-  ModelShelf<QoeModel> shelf_;
+  StoredModels<QoeModel> models_;
   std::map<Symbol, Modelled> classes_;
   std::deque<Uuid> queue_;
   std::set<Uuid> queued_;

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "models/slowdown/model.h"
 #include "service/scheduler/draft.h"
 #include "service/scheduler/packing.h"

@@ -1,6 +1,7 @@
 // What the scheduler chose, and why. It refers to no fleet, so it can be kept.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,6 +10,11 @@
 #include "service/scheduler/evaluation.h"
 
 namespace berth {
+
+using AmountsByProvider = std::map<std::string, std::vector<Amount>>;
+
+// Keyed by the providers' names. Empty if one root holds them all, as the node's name then says it.
+AmountsByProvider by_provider(const Fleet& fleet, std::span<const Allocation> allocations);
 
 struct Decision {
   struct Option {
@@ -28,6 +34,7 @@ struct Decision {
   Symbol workload_class;
   std::vector<Option> options;  // The chosen node first; none if the workload was refused.
   Slowdown slowdown;
+  AmountsByProvider providers;
   int considered = 0;
   std::vector<int> removed;  // As in Ranking.
   std::vector<std::string> notes;

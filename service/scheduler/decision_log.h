@@ -19,8 +19,8 @@ class DecisionLog {
     Uuid request;
     Timestamp time = 0;
     bool dry_run = false;
-    std::vector<Decision> decisions;  // Never empty.
-    std::int64_t serial = 0;          // The log numbers its entries from 1.
+    Cow<std::vector<Decision>> decisions;  // Never empty.
+    std::int64_t serial = 0;               // The log numbers its entries from 1.
   };
   enum class Outcomes : std::uint8_t { kPlaced, kRefused, kBoth };
 
@@ -30,13 +30,13 @@ class DecisionLog {
   [[nodiscard]] std::optional<Entry> find(const Uuid& request) const;
 
  private:
-  struct Shelf {
+  struct Queue {
     std::deque<Entry> entries;
     std::size_t decisions = 0;
   };
 
   mutable std::mutex mutex_;
-  std::array<Shelf, 2> shelves_;  // Placements, then refusals.
+  std::array<Queue, 2> queues_;  // Placements, then refusals.
   std::int64_t added_ = 0;
 };
 

@@ -1,10 +1,20 @@
 #include "service/scheduler/scheduler.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "models/slowdown/model.h"
 #include "service/scheduler/fit.h"
 
 namespace berth {
+
+AmountsByProvider by_provider(const Fleet& fleet, std::span<const Allocation> allocations) {
+  const auto is_elsewhere = [&](const Allocation& each) { return each.provider != allocations.front().provider; };
+  if (std::ranges::none_of(allocations, is_elsewhere) && !fleet.provider(allocations.front().provider)->parent)
+    return {};
+  AmountsByProvider providers;
+  for (const auto& [provider, resource, amount] : allocations)
+    providers[fleet.provider(provider)->name].push_back({resource, amount});
+  return providers;
+}
 
 Consumer new_consumer(const Workload& workload) {
   const auto given = Uuid::parse(workload.name);

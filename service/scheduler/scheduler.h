@@ -1,8 +1,8 @@
 // Chooses a node for a workload and claims it. The service and the simulator both decide through this.
 #pragma once
 
+#include "service/ledger/transaction.h"
 #include "service/scheduler/decision.h"
-#include "service/transaction.h"
 
 namespace berth {
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "models/ts_dtw/record.h"
 
 namespace berth {

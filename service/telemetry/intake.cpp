@@ -2,8 +2,8 @@
 
 #include <future>
 
-#include "models/metric_names.h"
-#include "service/clock.h"
+#include "base/clock.h"
+#include "core/metric_names.h"
 #include "service/telemetry/wire.h"
 
 namespace berth {
@@ -22,8 +22,8 @@ float cpus_held_on(const Node& node, const Consumer& consumer) {
 }
 
 // One dated in the future counts as now, or it would outrank every true one until its time came.
-LoadPicture::Reading reading_of(const Sample& sample, double now) {
-  LoadPicture::Reading reading{sample.subject.uuid, std::min(sample.time, now)};
+MeasuredLoad::Reading reading_of(const Sample& sample, double now) {
+  MeasuredLoad::Reading reading{sample.subject.uuid, std::min(sample.time, now)};
   reading.is_misdated = sample.time > now + kClockSlackSeconds;
   for (const auto& [name, value] : sample.metrics) {
     if (name.text() == kCpuMetric) reading.cpu = value / 100;
@@ -35,14 +35,14 @@ LoadPicture::Reading reading_of(const Sample& sample, double now) {
 
 }  // namespace
 
-TelemetryIntake::TelemetryIntake(const Workshop& workshop, DemandTracker& demand)
-    : workshop_(workshop),
+TelemetryIntake::TelemetryIntake(const JobContext& context, DemandTracker& demand)
+    : context_(context),
       demand_(&demand),
-      taken_(workshop.metrics->counter("telemetry_samples_total", "Samples taken in.")),
-      dropped_(workshop.metrics->counter("telemetry_dropped_total", "Samples for which there was no memory.")),
-      series_(workshop.metrics->gauge("telemetry_series", "Nodes and workloads that have samples.")),
-      bytes_(workshop.metrics->gauge("telemetry_bytes", "Memory that samples take.")),
-      ticker_("expiring telemetry", std::chrono::milliseconds(250), [this] { expire(); }) {}
+      taken_(context.metrics->counter("telemetry_samples_total", "Samples taken in.")),
+      dropped_(context.metrics->counter("telemetry_dropped_total", "Samples for which there was no memory.")),
+      series_(context.metrics->gauge("telemetry_series", "Nodes and workloads that have samples.")),
+      bytes_(context.metrics->gauge("telemetry_bytes", "Memory that samples take.")),
+      ticker_("telemetry", std::chrono::milliseconds(250), [this] { expire(); }) {}
 
 // The writer may still hold jobs that refer to this.
 TelemetryIntake::~TelemetryIntake() {
@@ -57,7 +57,7 @@ float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double
   bool reports_workloads = false;
   node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
     const auto claimed_at = static_cast<double>(consumer->updated_at);
-    if (workshop_.telemetry->has({SubjectKind::kWorkload, uuid}) && !consumer->move) {
+    if (context_.telemetry->has({SubjectKind::kWorkload, uuid}) && !consumer->move) {
       reports_workloads = true;
       if (static_cast<double>(consumer->moved_at) <= time) return;
     }
@@ -68,24 +68,24 @@ float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double
 
 std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
   demand_->take(samples);
-  if (workshop_.replicas->are_possible()) workshop_.replicas->send(kSamplesTopic, encode_samples(samples));
+  if (context_.replicas->are_possible()) context_.replicas->send(kSamplesTopic, encode_samples(samples));
   return keep(fleet, samples);
 }
 
 void TelemetryIntake::take_from_replica(std::string_view encoded) {
-  keep(*workshop_.writer->snapshot(), decode_samples(encoded));
+  keep(*context_.writer->snapshot(), decode_samples(encoded));
   when_in_force([](const std::exception_ptr& /*error*/) {});
 }
 
 std::size_t TelemetryIntake::keep(const Fleet& fleet, std::span<const Sample> samples) {
-  const auto config = workshop_.config();
+  const auto config = context_.config();
   const double now = precise_unix_time();
-  const std::size_t dropped = workshop_.telemetry->add(samples, config->telemetry, now);
+  const std::size_t dropped = context_.telemetry->add(samples, config->telemetry, now);
   taken_.add(static_cast<double>(samples.size() - dropped));
   dropped_.add(static_cast<double>(dropped));
 
-  std::map<Uuid, LoadPicture::Reading> newest;
-  const auto keep_newer = [](auto& readings, const LoadPicture::Reading& reading) {
+  std::map<Uuid, MeasuredLoad::Reading> newest;
+  const auto keep_newer = [](auto& readings, const MeasuredLoad::Reading& reading) {
     auto& kept = readings[reading.node];
     if (reading.replaces(kept)) kept = reading;
   };
@@ -104,36 +104,36 @@ std::size_t TelemetryIntake::keep(const Fleet& fleet, std::span<const Sample> sa
   return dropped;
 }
 
-// Requests that arrive together share one new picture: the first job takes the readings of all.
+// Requests that arrive together share one new overlay: the first job takes the readings of all.
 void TelemetryIntake::publish(Transaction& transaction) {
-  std::vector<LoadPicture::Reading> readings;
+  std::vector<MeasuredLoad::Reading> readings;
   {
     const std::scoped_lock lock(mutex_);
     for (const auto& [uuid, reading] : unpublished_) readings.push_back(reading);
     unpublished_.clear();
   }
   if (readings.empty()) return;
-  LoadPicture picture = load_picture(transaction.fleet());
-  picture.record(transaction.fleet(), readings);
-  transaction.overlay(std::move(picture));
+  MeasuredLoad measured = measured_load(transaction.fleet());
+  measured.record(transaction.fleet(), readings);
+  transaction.overlay(std::move(measured));
 }
 
 void TelemetryIntake::when_in_force(Writer::Done done) {
-  workshop_.writer->submit_derivation([this](Transaction& transaction) { publish(transaction); }, std::move(done));
+  context_.writer->submit_derivation([this](Transaction& transaction) { publish(transaction); }, std::move(done));
 }
 
 void TelemetryIntake::expire() {
-  const double cutoff = precise_unix_time() - workshop_.config()->telemetry.expiry_seconds;
-  workshop_.telemetry->expire(cutoff);
-  const auto usage = workshop_.telemetry->usage();
+  const double cutoff = precise_unix_time() - context_.config()->telemetry.expiry_seconds;
+  context_.telemetry->expire(cutoff);
+  const auto usage = context_.telemetry->usage();
   series_.set(static_cast<double>(usage.series));
   bytes_.set(static_cast<double>(usage.bytes));
-  const Snapshot fleet = workshop_.writer->snapshot();
-  if (!workshop_.writer->is_healthy() || !load_picture(*fleet).needs_sweep(*fleet, cutoff)) return;
-  workshop_.writer->run_derivation([cutoff](Transaction& transaction) {
-    LoadPicture picture = load_picture(transaction.fleet());
-    picture.sweep(transaction.fleet(), cutoff);
-    transaction.overlay(std::move(picture));
+  const Snapshot fleet = context_.writer->snapshot();
+  if (!context_.writer->is_healthy() || !measured_load(*fleet).needs_sweep(*fleet, cutoff)) return;
+  context_.writer->run_derivation([cutoff](Transaction& transaction) {
+    MeasuredLoad measured = measured_load(transaction.fleet());
+    measured.sweep(transaction.fleet(), cutoff);
+    transaction.overlay(std::move(measured));
   });
 }
 

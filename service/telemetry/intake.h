@@ -1,18 +1,18 @@
-// Takes samples in, keeps the picture of the fleet's load current, and lets both expire.
+// Takes samples in, keeps the fleet's measured load current, and lets both expire.
 #pragma once
 
-#include "models/load_picture.h"
+#include "base/ticker.h"
+#include "models/demand/measured_load.h"
 #include "service/demand/tracker.h"
+#include "service/job_context.h"
 #include "service/telemetry/store.h"
-#include "service/ticker.h"
-#include "service/workshop.h"
 
 namespace berth {
 
 // Safe on any thread.
 class TelemetryIntake {
  public:
-  TelemetryIntake(const Workshop& workshop, DemandTracker& demand);
+  TelemetryIntake(const JobContext& context, DemandTracker& demand);
   ~TelemetryIntake();
 
   // Passes them on to the profiles and the other replicas too. Returns how many found no room. Throws Error.
@@ -27,14 +27,14 @@ class TelemetryIntake {
   void publish(Transaction& transaction);
   void expire();
 
-  Workshop workshop_;
+  JobContext context_;
   DemandTracker* demand_;
   Metrics::Counter taken_;
   Metrics::Counter dropped_;
   Metrics::Gauge series_;
   Metrics::Gauge bytes_;
   std::mutex mutex_;
-  std::map<Uuid, LoadPicture::Reading> unpublished_;
+  std::map<Uuid, MeasuredLoad::Reading> unpublished_;
   Ticker ticker_;
 };
 

@@ -1,7 +1,7 @@
 // One node's or workload's latest samples, in order of time.
 #pragma once
 
-#include "models/series.h"
+#include "models/ml/series.h"
 #include "service/telemetry/sample.h"
 
 namespace berth {

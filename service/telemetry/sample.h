@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/symbol.h"
-#include "core/uuid.h"
+#include "base/symbol.h"
+#include "base/uuid.h"
 
 namespace berth {
 

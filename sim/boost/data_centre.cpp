@@ -46,7 +46,7 @@ class Operator {
   struct Job {
     JobArrival arrival;
     Selector::Ticket ticket;
-    Selector::Course course;
+    Selector::Timing timing;
     int tasks_left = 0;
     int actions = 0;
     double deciding_s = 0;
@@ -101,7 +101,7 @@ class Operator {
         ask_for_lock(job);
       } else {
         const double seconds = decide(*job);
-        job->course.blocking_seconds += seconds / centre_->batch_schedulers;
+        job->timing.blocking_seconds += seconds / centre_->batch_schedulers;
         after(seconds, [this, job] { ask_for_lock(job); });
       }
     }
@@ -115,7 +115,7 @@ class Operator {
   void take_lock() {
     Job& job = *lock_queue_.front();
     const double seconds = job.ticket.way == Way::kPessimistic ? decide(job) : 0;
-    job.course.blocking_seconds += seconds;
+    job.timing.blocking_seconds += seconds;
     result_.locked_share += counted(seconds) / centre_->duration_s;
     after(seconds, [this, &job] {
       lock_queue_.pop_front();
@@ -156,7 +156,7 @@ class Operator {
       started += tasks;
     }
     job.tasks_left -= started;
-    job.course.conflicts += has_conflict ? 1 : 0;
+    job.timing.conflicts += has_conflict ? 1 : 0;
     // Equation 5: power rises in line with use.
     result_.energy_mwh += (centre_->peak_watts - centre_->idle_watts) * started * size / centre_->machine_millicores *
                           counted(job.arrival.duration_s) / kJoulesPerMwh;
@@ -171,14 +171,14 @@ class Operator {
 
   void finish(Job& job) {
     const double seconds = now_ - job.arrival.time;
-    job.course.queue_seconds = std::max(seconds - job.deciding_s, 0.0);
-    if (!manager_->fixed) selector_.finish(job.ticket, now_, job.course);
-    result_.conflicts += job.course.conflicts;
+    job.timing.queue_seconds = std::max(seconds - job.deciding_s, 0.0);
+    if (!manager_->fixed) selector_.finish(job.ticket, now_, job.timing);
+    result_.conflicts += job.timing.conflicts;
     if (job.tasks_left > 0) {
       ++result_.timed_out_share;
     } else if (job.arrival.is_batch) {
       result_.first_queue_s.push_back(job.first_queue_s);
-      result_.whole_queue_s.push_back(job.course.queue_seconds);
+      result_.whole_queue_s.push_back(job.timing.queue_seconds);
       result_.scheduling_s.push_back(seconds);
       result_.makespan_s.push_back(seconds + job.arrival.duration_s);
     }

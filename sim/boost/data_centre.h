@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "models/selector/selector.h"
+#include "models/boost/selector.h"
 
 namespace berth::sim {
 

@@ -1,8 +1,8 @@
 // IADA's simulated experiment (Meyer et al., 2022, section 4.3).
 #include <filesystem>
 
+#include "base/clock.h"
 #include "models/iada/trace_csv.h"
-#include "service/clock.h"
 #include "service/config/chains.h"
 #include "sim/experiments.h"
 #include "sim/iada/trial.h"

@@ -4,7 +4,7 @@
 
 #include "core/standard_names.h"
 #include "models/slowdown/contention.h"
-#include "service/registration.h"
+#include "service/ledger/registration.h"
 
 namespace berth::sim {
 namespace {

@@ -1,7 +1,7 @@
 // The QoE paper's experiment (Carvalho and Macedo, section VIII), in simulated time.
 #include <cmath>
 
-#include "models/model_file.h"
+#include "models/ml/model_file.h"
 #include "service/config/chains.h"
 #include "sim/experiments.h"
 #include "sim/qoe/viewing.h"

@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include "service/moves.h"
+#include "service/ledger/registration.h"
 #include "service/qoe/breaches.h"
 #include "service/qoe/forecaster.h"
-#include "service/registration.h"
+#include "service/scheduler/moves.h"
 #include "service/scheduler/scheduler.h"
 #include "sim/qoe/topsis.h"
 #include "sim/qoe/video_node.h"
@@ -71,8 +71,9 @@ class ViewingRun {
     if (!predicts()) return;
     telemetry_.add(samples, config_, static_cast<double>(now()));
     if (second_ < 0) return;
-    if (auto outlook = forecaster_.refresh(fleet_, telemetry_, {static_cast<double>(now()), config_.expiry_seconds}))
-      Transaction(fleet_, changes_, now()).overlay(std::move(*outlook));
+    if (auto predictions =
+            forecaster_.refresh(fleet_, telemetry_, {static_cast<double>(now()), config_.expiry_seconds}))
+      Transaction(fleet_, changes_, now()).overlay(std::move(*predictions));
   }
 
   [[nodiscard]] std::optional<NodeId> kcss_choice() const {

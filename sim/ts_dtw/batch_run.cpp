@@ -117,12 +117,12 @@ class BatchRun {
 
   // What the service's matcher does in the background.
   void publish_matches() {
-    std::vector<HistoryPicture::Match> matches;
+    std::vector<HistoryMatches::Match> matches;
     for (std::size_t at = 0; at < servers_.size(); ++at) {
       auto excess = priors_->history()->match(sketch_of(servers_[at].counters), servers_[at].jobs.size(), {});
       matches.push_back({{kServerUuids, at}, std::make_shared<const std::vector<float>>(std::move(excess))});
     }
-    fleet_.overlays().set(std::make_shared<const HistoryPicture>(priors_->history(), fleet_, matches));
+    fleet_.overlays().set(std::make_shared<const HistoryMatches>(priors_->history(), fleet_, matches));
   }
 
   void place_at(std::size_t program, std::size_t server, std::size_t vm) {

@@ -1,7 +1,7 @@
 // What TS-DTW and MFF know before a run: both learn from the same history records.
 #pragma once
 
-#include "models/ridge.h"
+#include "models/ml/ridge.h"
 #include "models/ts_dtw/history.h"
 #include "sim/ts_dtw/server_model.h"
 

@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "models/metric_names.h"
+#include "core/metric_names.h"
 
 namespace berth::sim::ts_dtw {
 namespace {

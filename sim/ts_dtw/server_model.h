@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "models/series.h"
+#include "models/ml/series.h"
 
 namespace berth::sim::ts_dtw {
 

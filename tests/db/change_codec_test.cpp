@@ -5,7 +5,7 @@
 #include <cstring>
 #include <set>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "tests/db/sample_changes.h"
 
 namespace berth {

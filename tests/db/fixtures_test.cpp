@@ -1,8 +1,8 @@
 // Ledgers that an earlier berth wrote: see tests/fixtures/README.md.
-#include "core/text.h"
+#include "base/text.h"
 #include "db/database.h"
 #include "db/postgres/connection.h"
-#include "db/sqlite_schema.h"
+#include "db/sqlite/schema.h"
 #include "tests/db/ledger_fixture.h"
 
 namespace berth {

@@ -8,8 +8,8 @@
 #include <fstream>
 
 #include "db/postgres/connection.h"
-#include "db/sqlite_connection.h"
-#include "db/sqlite_store.h"
+#include "db/sqlite/connection.h"
+#include "db/sqlite/store.h"
 #include "tests/db/sample_changes.h"
 #include "tests/support/fleet_dump.h"
 

@@ -6,17 +6,30 @@ from server import ROOT
 
 # Beside its own headers.
 MAY_INCLUDE = {
-    "core": set(),
+    "base": set(),
+    "core": {"base"},
     "models": {"core"},
-    "filters": {"core", "models"},
-    "weighers": {"core", "models"},
+    "filters": {"models"},
+    "weighers": {"models"},
     "db": {"core"},
-    "service": {"core", "models"},
-    "api": {"core", "models", "service"},
-    "sim": {"core", "models", "service"},
-    "agent": {"core", "models"},
+    "service": {"models"},
+    "http": {"base"},
+    "api": {"service", "http"},
+    "connectors": {"service", "http"},
+    "sim": {"service"},
+    "agent": {"models"},
 }
 MAY_INCLUDE["cli"] = set(MAY_INCLUDE)
+for allowed in MAY_INCLUDE.values():  # Each stands after those that it includes.
+    allowed.update(*[MAY_INCLUDE[below] for below in allowed])
+
+METHODS = {"boost", "demand", "iada", "matrix", "qoe", "slowdown", "ts_dtw"}
+SUBFOLDERS = {
+    "models": METHODS | {"ml", "nova"},
+    "db": {"postgres", "sqlite"},
+    "service": METHODS | {"auth", "config", "input", "kubernetes", "ledger", "planner", "scheduler", "telemetry"},
+    "api": {"dashboard", "external", "openapi", "placement", "v1"},
+}
 
 
 def included_folders(path):
@@ -34,6 +47,15 @@ class Layers(unittest.TestCase):
         self.assertTrue(sources)
         self.assertEqual([f"{path.relative_to(ROOT)} includes {other}/" for folder, path in sources
                           for other in included_folders(path) if other not in MAY_INCLUDE[folder] | {folder}], [])
+
+    def test_a_method_has_one_name_in_models_and_in_the_service(self):
+        for folder, expected in SUBFOLDERS.items():
+            self.assertEqual({path.name for path in (ROOT / folder).iterdir() if path.is_dir()}, expected, folder)
+        self.assertEqual([path.name for path in (ROOT / "models").iterdir() if path.is_file()], [])
+
+    def test_only_connectors_and_commands_call_other_systems(self):
+        self.assertEqual([str(path.relative_to(ROOT)) for path in (ROOT / "api").rglob("*")
+                          if path.suffix in (".h", ".cpp") and '"http/client' in path.read_text()], [])
 
 
 if __name__ == "__main__":

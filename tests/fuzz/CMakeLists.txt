@@ -24,20 +24,20 @@ function(fuzz_unit name)
 endfunction()
 
 fuzz_unit(targets ${targets})
-fuzz_unit(core core/csv.cpp core/csv_numbers.cpp core/encoding.cpp core/json.cpp core/json_writer.cpp core/matrix.cpp
-          core/options.cpp core/standard_names.cpp core/symbol.cpp core/text.cpp core/uuid.cpp db/change_codec.cpp
+fuzz_unit(core base/csv.cpp base/csv_numbers.cpp base/encoding.cpp base/json.cpp base/json_writer.cpp core/matrix.cpp
+          base/options.cpp core/standard_names.cpp base/symbol.cpp base/text.cpp base/uuid.cpp db/change_codec.cpp
           agent/host/host_probe.cpp agent/host/kernel_file.cpp agent/host/node_exporter.cpp)
-fuzz_unit(service api/call.cpp api/kubernetes/quantity.cpp api/placement/filters.cpp api/placement/schema.cpp
-          api/route.cpp api/url.cpp service/config/ini.cpp service/config/networks.cpp service/config/policy_rule.cpp
-          service/fleet_csv.cpp service/matrices.cpp service/names.cpp service/resource_table.cpp
+fuzz_unit(service api/call.cpp service/kubernetes/quantity.cpp api/placement/filters.cpp api/placement/schema.cpp
+          api/route.cpp http/url.cpp base/ini.cpp service/config/networks.cpp service/auth/policy_rule.cpp
+          service/input/node_csv.cpp service/matrix/matrices.cpp service/input/names.cpp service/input/resource_table.cpp
           service/telemetry/wire.cpp)
-fuzz_unit(models models/boosting/trees.cpp models/iada/classifier.cpp models/iada/kmeans.cpp models/iada/svm.cpp
-          models/iada/thresholds.cpp models/iada/trace_csv.cpp models/iada/training.cpp models/model_file.cpp
+fuzz_unit(models models/ml/boosted_trees.cpp models/iada/classifier.cpp models/iada/kmeans.cpp models/iada/svm.cpp
+          models/iada/thresholds.cpp models/iada/trace_csv.cpp models/iada/training.cpp models/ml/model_file.cpp
           models/qoe/kind.cpp
           models/qoe/lstm.cpp models/qoe/member.cpp models/qoe/model.cpp models/qoe/scaling.cpp models/qoe/table.cpp
-          models/qoe/timeline.cpp models/qoe/window.cpp models/spec_match.cpp models/ts_dtw/dtw.cpp
-          models/ts_dtw/pair_model.cpp models/ts_dtw/sketch.cpp service/history/counter_table.cpp
-          service/history/slowdown_kind.cpp)
+          models/qoe/timeline.cpp models/qoe/window.cpp models/nova/spec_match.cpp models/ts_dtw/dtw.cpp
+          models/ts_dtw/pair_model.cpp models/ts_dtw/sketch.cpp service/ts_dtw/counter_table.cpp
+          service/ts_dtw/slowdown_kind.cpp)
 
 set(BERTH_BUILD_ID fuzz)
 configure_file(${root}/core/build_id.h.in generated/core/build_id.h)

@@ -1,4 +1,4 @@
-#include "api/http/client.h"
+#include "http/client.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,4 +1,4 @@
-#include "api/http/server.h"
+#include "http/server.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -9,8 +9,8 @@
 #include <mutex>
 #include <thread>
 
-#include "api/http/client.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "http/client.h"
 #include "tests/http/loopback.h"
 #include "tests/support/certificates.h"
 

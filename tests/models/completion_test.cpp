@@ -1,4 +1,4 @@
-#include "models/completion.h"
+#include "models/matrix/completion.h"
 
 #include <gtest/gtest.h>
 
@@ -7,7 +7,7 @@
 #include <limits>
 #include <random>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace berth {
 namespace {

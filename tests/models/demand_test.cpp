@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "models/demand/node_history.h"
 #include "models/demand/profile_codec.h"
 #include "tests/support/demand.h"

@@ -1,4 +1,4 @@
-#include "models/learner.h"
+#include "models/matrix/learner.h"
 
 #include <gtest/gtest.h>
 

@@ -1,8 +1,8 @@
-#include "models/model_file.h"
+#include "models/ml/model_file.h"
 
 #include <gtest/gtest.h>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace berth {
 namespace {

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <random>
 
-#include "core/csv.h"
-#include "core/text.h"
+#include "base/csv.h"
+#include "base/text.h"
 #include "models/ts_dtw/history.h"
 #include "models/ts_dtw/nearest.h"
 

@@ -87,7 +87,7 @@ TEST(SlowdownModel, HistoryRecordsAndTheMatrixNeverChargeForTheSameHarm) {
   const std::array records{&record};
   const auto history = std::make_shared<const History>(records);
   fleet.overlays().set(
-      std::make_shared<const HistoryPicture>(history, fleet, std::span<const HistoryPicture::Match>()));
+      std::make_shared<const HistoryMatches>(history, fleet, std::span<const HistoryMatches::Match>()));
   const Trial both{.workload = of_class("a"), .charged = {SlowdownSource::kMatrix, SlowdownSource::kModel}};
   const auto slowdown_beside_b = [&] {
     const Workload newcomer = test_workload(of_class("a"));

@@ -1,4 +1,4 @@
-#include "models/qoe_forecast.h"
+#include "models/qoe/forecast.h"
 #include "tests/plugins/trial.h"
 
 namespace berth {

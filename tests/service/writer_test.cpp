@@ -1,4 +1,4 @@
-#include "service/writer.h"
+#include "service/ledger/writer.h"
 
 #include <gtest/gtest.h>
 
@@ -7,8 +7,8 @@
 #include <future>
 #include <random>
 
-#include "db/sqlite_store.h"
-#include "service/registration.h"
+#include "db/sqlite/store.h"
+#include "service/ledger/registration.h"
 #include "service/scheduler/scheduler.h"
 #include "tests/support/faulty_vfs.h"
 #include "tests/support/ledger.h"

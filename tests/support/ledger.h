@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/config/config.h"
-#include "service/transaction.h"
+#include "service/ledger/transaction.h"
 #include "tests/support/fleets.h"
 
 namespace berth {

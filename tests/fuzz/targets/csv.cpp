@@ -1,14 +1,14 @@
 // Encodings, the CSV reader, numbers, and the tables that are built on them.
-#include "core/csv.h"
+#include "base/csv.h"
 
-#include "core/csv_cell.h"
-#include "core/encoding.h"
-#include "core/text.h"
+#include "base/csv_cell.h"
+#include "base/encoding.h"
+#include "base/text.h"
 #include "models/iada/trace_csv.h"
 #include "models/qoe/table.h"
-#include "service/fleet_csv.h"
-#include "service/history/counter_table.h"
-#include "service/matrices.h"
+#include "service/input/node_csv.h"
+#include "service/matrix/matrices.h"
+#include "service/ts_dtw/counter_table.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace berth::fuzz {

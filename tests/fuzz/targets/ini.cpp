@@ -1,9 +1,9 @@
 // INI files, and the typed values in them.
-#include "service/config/ini.h"
+#include "base/ini.h"
 
-#include "core/encoding.h"
-#include "core/options.h"
-#include "core/text.h"
+#include "base/encoding.h"
+#include "base/options.h"
+#include "base/text.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace berth::fuzz {

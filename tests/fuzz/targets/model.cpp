@@ -1,8 +1,8 @@
 // Model files of every kind. The input is a file, a form feed, and a table to predict from.
 #include <cmath>
 
-#include "core/text.h"
-#include "models/model_file.h"
+#include "base/text.h"
+#include "models/ml/model_file.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace berth::fuzz {

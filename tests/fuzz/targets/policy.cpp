@@ -1,6 +1,6 @@
 // Policy rules, as text and in the older form of lists.
-#include "core/text.h"
-#include "service/config/policy_rule.h"
+#include "base/text.h"
+#include "service/auth/policy_rule.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace berth::fuzz {

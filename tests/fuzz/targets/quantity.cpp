@@ -1,5 +1,5 @@
 // Kubernetes's quantities, against a second reading in floating point.
-#include "api/kubernetes/quantity.h"
+#include "service/kubernetes/quantity.h"
 
 #include <cmath>
 #include <map>

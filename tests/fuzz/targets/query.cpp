@@ -1,7 +1,7 @@
 // A request's target: escapes, path, query string, and Placement's grammar in it. The first byte is the microversion.
 #include "api/placement/filters.h"
 #include "api/route.h"
-#include "api/url.h"
+#include "http/url.h"
 #include "tests/fuzz/targets/target.h"
 
 namespace berth::fuzz {

@@ -1,0 +1,47 @@
+// What workloads and nodes have wanted over the last weeks.
+#include "api/v1/handlers.h"
+#include "service/demand/summary.h"
+#include "service/ledger/registration.h"
+
+namespace berth::v1 {
+namespace {
+
+Response demand_response(const demand::Summary& summary) {
+  return json_response(200, [&](JsonWriter& out) {
+    const auto write_shape = [&](const demand::UseSummary& use) {
+      out.field("by_hour", use.by_hour).field("by_weekday", use.by_weekday);
+    };
+    out.object("cores", [&] { out.field("mean", summary.cores.mean).field("peak", summary.cores.peak); });
+    out.field("days", static_cast<float>(summary.days)).field("source", summary.source);
+    write_shape(summary.cores);
+    out.object("memory_mb", [&] {
+      out.field("mean", summary.memory_mb.mean).field("peak", summary.memory_mb.peak);
+      write_shape(summary.memory_mb);
+    });
+  });
+}
+
+Outcome get_node_demand(Call& call) {
+  const Node& node = require_node(call.fleet(), call.arguments[0]);
+  return demand_response(demand::summarise(call.service.demand(), call.fleet(), node));
+}
+
+Outcome get_workload_demand(Call& call) {
+  const Consumer& workload = require_workload(call.fleet(), call.arguments[0]);
+  return demand_response(demand::summarise(call.service.demand(), call.fleet(), workload));
+}
+
+}  // namespace
+
+std::vector<Route> demand_routes() {
+  using enum Access;
+  using enum Load;
+  return {
+      {"GET", "/v1/nodes/{name}/demand", get_node_demand, kRead, kSlow, "Show a node's demand over the last weeks", "",
+       "", "Demand"},
+      {"GET", "/v1/workloads/{name}/demand", get_workload_demand, kRead, kSlow,
+       "Show a workload's demand over the last weeks", "", "", "Demand"},
+  };
+}
+
+}  // namespace berth::v1

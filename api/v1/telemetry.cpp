@@ -1,0 +1,69 @@
+// Samples in, and series out.
+#include "api/v1/handlers.h"
+#include "api/v1/sample_reader.h"
+#include "service/ledger/registration.h"
+#include "service/slowdown/feedback.h"
+#include "service/telemetry/intake.h"
+
+namespace berth::v1 {
+namespace {
+
+Outcome post_telemetry(Call& call) {
+  const bool waits = call.flag("wait");
+  const SampleBatch batch = read_samples(call, waits);
+  TelemetryIntake& intake = call.service.intake();
+  Feedback& feedback = call.service.feedback();
+  const auto reports = feedback.reports_in(call.fleet(), batch.samples);
+  const std::size_t dropped = std::min(intake.take(call.fleet(), batch.samples), batch.accepted);
+  if (!reports.empty()) feedback.take(call.fleet(), reports);
+  Response response = json_response(waits ? 200 : 202, [&](JsonWriter& out) {
+    out.field("accepted", batch.accepted - dropped).field("skipped", batch.skipped + dropped);
+    out.field("unknown", batch.unknown);
+    if (!batch.warning.empty()) out.field("warning", batch.warning);
+  });
+  const bool settles = waits || call.service.demand().is_behind();
+  return respond_after(
+      [&intake, &feedback, settles](const Writer::Done& done) {
+        intake.when_in_force([&feedback, settles, done](const std::exception_ptr& error) {
+          error || !settles ? done(error) : feedback.when_settled(done);
+        });
+      },
+      std::move(response));
+}
+
+Response series_response(Call& call, const Subject& subject) {
+  const Series series = call.service.telemetry().series(subject);
+  return json_response(200, [&](JsonWriter& out) {
+    out.field("times", series.times).object("metrics", [&] {
+      for (std::size_t column = 0; column < series.metrics.size(); ++column) {
+        out.array(series.metrics[column], [&] {
+          for (std::size_t row = 0; row < series.rows(); ++row) out.value(series.at(row, column));
+        });
+      }
+    });
+  });
+}
+
+Outcome get_node_series(Call& call) {
+  return series_response(call, {SubjectKind::kNode, require_node(call.fleet(), call.arguments[0]).root().uuid});
+}
+
+Outcome get_workload_series(Call& call) {
+  return series_response(call, {SubjectKind::kWorkload, require_workload(call.fleet(), call.arguments[0]).uuid});
+}
+
+}  // namespace
+
+std::vector<Route> telemetry_routes() {
+  using enum Access;
+  using enum Load;
+  return {
+      {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads", "wait",
+       "Samples or CSV", "SampleCounts", 202},
+      {"GET", "/v1/nodes/{name}/telemetry", get_node_series, kRead, kSlow, "Show a node's samples", "", "", "Series"},
+      {"GET", "/v1/workloads/{name}/telemetry", get_workload_series, kRead, kSlow, "Show a workload's samples", "", "",
+       "Series"},
+  };
+}
+
+}  // namespace berth::v1

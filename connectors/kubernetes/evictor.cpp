@@ -1,0 +1,135 @@
+#include "connectors/kubernetes/evictor.h"
+
+#include "base/text.h"
+#include "connectors/kubernetes/records.h"
+#include "http/url.h"
+#include "service/qoe/breaches.h"
+
+namespace berth::kubernetes {
+namespace {
+
+// The precondition spares a later pod of the same name.
+http::Request eviction_request(const Pod& pod) {
+  return {.method = "POST",
+          .target = fmt::format("/api/v1/namespaces/{}/pods/{}/eviction", percent_encode(pod.name_space),
+                                percent_encode(pod.name)),
+          .body = json_object([&](JsonWriter& out) {
+            out.field("apiVersion", "policy/v1").field("kind", "Eviction");
+            out.object("metadata", [&] { out.field("name", pod.name).field("namespace", pod.name_space); });
+            out.object("deleteOptions", [&] { out.object("preconditions", [&] { out.field("uid", pod.uid); }); });
+          })};
+}
+
+// The fleet as far as the pod's node selector lets it go.
+Fleet within_reach(const Fleet& fleet, const Pod& pod) {
+  Fleet reach = fleet;
+  if (pod.node_selector.empty()) return reach;
+  fleet.for_each_node([&](const Node& node) {
+    const auto matches = [&](const Label& wanted) { return node.root().label(wanted.key) == wanted.value; };
+    if (std::ranges::all_of(pod.node_selector, matches) || node.root().has_trait(kDisabledTrait)) return;
+    Provider closed = node.root();
+    closed.traits.push_back(kDisabledTrait);
+    reach.apply(PutProvider{Cow(std::move(closed))});
+  });
+  return reach;
+}
+
+}  // namespace
+
+Evictor::Evictor(Service& service, const Mirror& mirror, ApiServer server, std::function<bool()> may_evict)
+    : service_(&service),
+      mirror_(&mirror),
+      server_(std::move(server)),
+      may_evict_(std::move(may_evict)),
+      ticker_("evictor", std::chrono::milliseconds(250), [this] { tick(); }) {}
+
+void Evictor::count(const char* result) {
+  service_->metrics().counter("kubernetes_evictions_total", "Attempts to evict a pod.", {{"result", result}}).add();
+}
+
+void Evictor::take_up_plans(const Fleet& fleet, const KubernetesConfig& config) {
+  std::set<std::string> ids;
+  fleet.documents(kPlanDocuments).for_each([&](const std::string& id, const auto& /*text*/) {
+    ids.insert(id);
+    if (read_plans_.contains(id)) return;
+    const StoredPlan stored = require_plan(fleet, id);
+    const auto age = static_cast<double>(unix_time() - stored.time);
+    if (!stored.plan.rescues || stored.applied || age > config.plan_lifetime_seconds) return;
+    for (const auto& move : stored.plan.moves) attempts_.try_emplace(move.workload);
+  });
+  read_plans_ = std::move(ids);
+}
+
+void Evictor::tick() {
+  const auto config = service_->config();
+  if (!config->kubernetes.evict || !config->rescheduler.enabled || !mirror_->is_complete()) return;
+  const Snapshot fleet = service_->writer().snapshot();
+  take_up_plans(*fleet, config->kubernetes);
+  const double now = precise_unix_time();
+  std::erase_if(departures_, [&](const auto& entry) {
+    return fleet->consumer(entry.second.pod) == nullptr || entry.second.until < unix_time();
+  });
+  if (is_rebalancer_stopped(*fleet)) return;
+  if (std::ranges::none_of(attempts_, [&](const auto& entry) { return entry.second.due <= now; })) return;
+
+  // A budget may hold a move up for long, so each attempt asks again whether the pod still suffers.
+  const auto sufferers = BreachTracker().update(*fleet, service_->telemetry(), config->chain().indexes,
+                                                {.now = now, .expiry_seconds = config->telemetry.expiry_seconds});
+  for (auto entry = attempts_.begin(); entry != attempts_.end();) {
+    auto& [uid, attempt] = *entry;
+    const auto sufferer = std::ranges::find(sufferers, uid, &Sufferer::workload);
+    const bool is_over = attempt.due <= now && (sufferer == sufferers.end() || try_move(*config, *sufferer, attempt));
+    entry = is_over ? attempts_.erase(entry) : std::next(entry);
+  }
+}
+
+// One pod at a time leaves a node, since that may be enough for the rest; and one of a controller's, so that its
+// replacement can be told from the others'.
+bool Evictor::must_wait(const Fleet& fleet, const Pod& pod) const {
+  const auto replacement = expected_replacement(fleet, pod.controller, unix_time());
+  return departures_.contains(pod.node) || (replacement && replacement->evicted != pod.uid) ||
+         is_rebalancer_stopped(fleet) || !may_evict_();
+}
+
+bool Evictor::try_move(const Config& config, const Sufferer& sufferer, Attempt& attempt) {
+  const auto pod = mirror_->pod(sufferer.workload);
+  if (!pod || !pod->can_be_replaced()) return true;
+  attempt.due = precise_unix_time() + std::max(attempt.pause_seconds, 1.0);
+  const Snapshot fleet = service_->writer().snapshot();
+  if (must_wait(*fleet, *pod)) return false;
+  // This also holds it to the cool-down, and finds another target if the plan's has filled up.
+  const Plan plan = plan_rescues(within_reach(*fleet, *pod), config.chain(config.rebalancer.chain), {&sufferer, 1},
+                                 config.moves.plan_request(unix_time()));
+  return !plan.moves.empty() && evict(config, *pod, plan.moves.front().to, attempt);
+}
+
+bool Evictor::evict(const Config& config, const Pod& pod, const std::string& target, Attempt& attempt) {
+  constexpr double kLongestPauseSeconds = 10;
+  const Timestamp until = unix_time() + static_cast<Timestamp>(config.kubernetes.plan_lifetime_seconds);
+  const bool is_first = attempt.pause_seconds == 0;
+  attempt.pause_seconds = std::clamp(2 * attempt.pause_seconds, 1.0, kLongestPauseSeconds);
+  // Beforehand, since the replacement may reach the extender before the answer gets here. If no answer comes, it stays.
+  service_->writer().run([&](Transaction& transaction) {
+    expect_replacement(transaction, pod.controller, {pod.uid, pod.node, target, until});
+  });
+  const auto response = server_.send(eviction_request(pod));
+  const std::string name = quote(pod.ledger_name());
+  if (response.status / 100 == 2) {
+    departures_[pod.node] = {pod.uid, until};
+    count("evicted");
+    log(LogLevel::kInfo, "evicted the pod {} from {}; its replacement is meant for {}", name, quote(pod.node),
+        quote(target));
+    return true;
+  }
+  service_->writer().run([&](Transaction& transaction) { forget_replacement(transaction, pod.controller); });
+  if (response.status == 429) {
+    count("blocked");
+    if (is_first) log(LogLevel::kInfo, "the eviction of the pod {} waits: {}", name, describe_failure(response));
+    return false;
+  }
+  count("failed");
+  log(LogLevel::kWarning, "cannot evict the pod {}: {}", name, describe_failure(response));
+  return response.status == 404;
+}
+
+}  // namespace berth::kubernetes

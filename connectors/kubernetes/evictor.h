@@ -1,0 +1,44 @@
+// Carries out the rescheduler's moves of pods. A pod cannot move: it is evicted, and its replacement is steered.
+#pragma once
+
+#include "connectors/kubernetes/mirror.h"
+#include "service/service.h"
+
+namespace berth::kubernetes {
+
+// It works on a thread of its own. The service and the mirror must outlive it.
+class Evictor {
+ public:
+  Evictor(Service& service, const Mirror& mirror, ApiServer server, std::function<bool()> may_evict);
+
+ private:
+  struct Attempt {
+    double due = 0;
+    double pause_seconds = 0;  // After the last refusal.
+  };
+  struct Departure {
+    Uuid pod;
+    Timestamp until = 0;
+  };
+
+  void tick();
+  void take_up_plans(const Fleet& fleet, const KubernetesConfig& config);
+  // Each returns whether the move is over, one way or another.
+  bool try_move(const Config& config, const Sufferer& sufferer, Attempt& attempt);
+  bool evict(const Config& config, const Pod& pod, const std::string& target, Attempt& attempt);
+  [[nodiscard]] bool must_wait(const Fleet& fleet, const Pod& pod) const;
+  void count(const char* result);
+
+  Service* service_;
+  const Mirror* mirror_;
+  ApiServer server_;
+  std::function<bool()> may_evict_;
+
+  // The ticker's own.
+  std::set<std::string> read_plans_;
+  std::map<Uuid, Attempt> attempts_;
+  std::map<std::string, Departure> departures_;  // The latest from each node.
+  Ticker ticker_;
+};
+
+}  // namespace berth::kubernetes

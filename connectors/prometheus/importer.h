@@ -1,0 +1,39 @@
+// Decides which window to read next, and hands its samples to the service.
+#pragma once
+
+#include "base/clock.h"
+#include "connectors/prometheus/progress.h"
+#include "connectors/prometheus/window_reader.h"
+#include "service/service.h"
+
+namespace berth::prom {
+
+// For one thread, on the leader. The service and the configuration must outlive it.
+class Importer {
+ public:
+  Importer(Service& service, const PrometheusConfig& config, std::stop_token stop);
+
+  // Each reads a window if one is due, and returns whether it did. After an exception, the same window is due again.
+  bool read_new();
+  bool read_history();
+
+ private:
+  void take_on_newcomers(const Fleet& fleet);
+  Timestamp start_of_history(const Fleet& fleet, const SubjectIds& subjects, Timestamp from);
+  void hand_over(const Fleet& fleet, std::span<const Sample> samples, const Progress& reached);
+  void show_progress() const;
+
+  Service* service_;
+  const PrometheusConfig* config_;
+  WindowReader reader_;
+  Metrics::Counter samples_;
+  Metrics::Gauge newest_;
+  Metrics::Gauge history_left_;
+  Progress progress_;
+  SubjectIds members_;  // Of the pass under way.
+  bool has_read_new_ = false;
+  std::size_t largest_ledger_ = 0;  // In nodes and workloads, at any look for newcomers.
+  Stopwatch since_look_;
+};
+
+}  // namespace berth::prom

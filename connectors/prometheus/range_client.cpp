@@ -1,0 +1,155 @@
+#include "connectors/prometheus/range_client.h"
+
+#include <openssl/evp.h>
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "base/log.h"
+#include "base/secrecy.h"
+#include "base/text.h"
+#include "http/url.h"
+
+namespace berth::prom {
+namespace {
+
+constexpr std::size_t kMaxRangeReplyBytes = std::size_t{32} << 20;
+// After so many good replies, a query that had to be split tries twice the range again.
+constexpr int kRepliesBeforeGrowth = 16;
+
+std::string basic_credential(const PrometheusConfig& config) {
+  const std::string plain = config.username + ':' + config.password;
+  std::string encoded((plain.size() / 3 * 4) + 5, '\0');
+  encoded.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(encoded.data()),
+                                 reinterpret_cast<const unsigned char*>(plain.data()), static_cast<int>(plain.size())));
+  return encoded;
+}
+
+// The file is read for each request, so that a token can be replaced under a running server.
+std::string current_credential(const PrometheusConfig& config) {
+  if (!config.username.empty()) return basic_credential(config);
+  return config.token_file.empty() ? config.token : std::string(trim(read_file(config.token_file)));
+}
+
+bool is_non_finite_text(std::string_view text) { return text == "NaN" || text == "+Inf" || text == "-Inf"; }
+
+RangeSeries read_range_series(const Json& entry, std::size_t index, const TimeRange& range) {
+  if (entry["metric"].as<Json::Object>() == nullptr || entry["values"].as<Json::Array>() == nullptr) {
+    invalid("result[{}] lacks its metric or its values", index);
+  }
+  RangeSeries series;
+  for (const auto& [label, value] : entry["metric"].members()) series.labels[label] = value.text();
+  for (const Json& point : entry["values"].items()) {
+    const auto& pair = point.items();
+    if (pair.size() != 2 || !pair[0].is_number()) invalid("result[{}] has a value that is not [time, text]", index);
+    const auto value = parse_number(pair[1].text());
+    if (!value && !is_non_finite_text(pair[1].text())) invalid("result[{}] has a value that is no number", index);
+    // A caching proxy may widen the range to its own steps.
+    const double time = pair[0].number();
+    if (!value || time < static_cast<double>(range.first) || time > static_cast<double>(range.last)) continue;
+    series.points.emplace_back(std::llround(time), *value);
+  }
+  return series;
+}
+
+std::vector<RangeSeries> read_range_matrix(const Json& data, const TimeRange& range) {
+  if (data["resultType"].text() != "matrix" || data["result"].as<Json::Array>() == nullptr)
+    invalid("it holds no matrix");
+  std::vector<RangeSeries> matrix;
+  for (const Json& entry : data["result"].items()) matrix.push_back(read_range_series(entry, matrix.size(), range));
+  return matrix;
+}
+
+bool asks_too_much(const Json& reply) {
+  const std::string& error = reply["error"].text();
+  return reply["errorType"].text() == "timeout" || error.find("too many samples") != std::string::npos ||
+         error.find("maximum resolution") != std::string::npos;
+}
+
+}  // namespace
+
+RangeClient::RangeClient(const PrometheusConfig& config, Metrics& metrics, std::stop_token stop)
+    : config_(&config),
+      stop_(std::move(stop)),
+      queries_(metrics.counter("prometheus_queries_total", "Queries sent to Prometheus.")) {}
+
+// The server's own words, fit for the log.
+std::string RangeClient::shown(std::string_view words) const {
+  constexpr std::size_t kLongest = 300;
+  const std::string text = hide_secret(hide_secret(std::string(words), credential_), config_->password);
+  return is_utf8(text) && text.size() <= kLongest ? text : quote(text);
+}
+
+// On a connection of its own: a POST is not sent again if a kept one turns out to be closed.
+http::Response RangeClient::send(const std::string& text, const TimeRange& range) {
+  // Prometheus gives up first, and so tells a query that is too slow from a server that hangs.
+  const double patience = 0.9 * config_->timeout_seconds;
+  http::Request request{"POST",
+                        "/api/v1/query_range",
+                        {{"content-type", "application/x-www-form-urlencoded"}, {"user-agent", "berth"}},
+                        fmt::format("query={}&start={}&end={}&step={}&timeout={:.3f}", percent_encode(text),
+                                    range.first, range.last, range.step, patience)};
+  credential_ = current_credential(*config_);
+  if (!credential_.empty()) {
+    request.headers.emplace_back("authorization", (config_->username.empty() ? "Bearer " : "Basic ") + credential_);
+  }
+  http::Client client(config_->url,
+                      {.timeout = std::chrono::milliseconds(std::llround(config_->timeout_seconds * 1000)),
+                       .ca_file = config_->ca_file,
+                       .stop = stop_});
+  queries_.add();
+  std::string body;
+  http::Response response = client.stream(request, [&](std::string_view piece) {
+    body += piece;
+    if (body.size() > kMaxRangeReplyBytes)
+      fail(Fault::kTooLarge, "the reply exceeds {} MiB", kMaxRangeReplyBytes >> 20);
+  });
+  if (response.status == 200) response.body = std::move(body);
+  return response;
+}
+
+RangeClient::Reply RangeClient::ask(const std::string& name, const std::string& text, const TimeRange& range) {
+  http::Response response{.status = 0};
+  try {
+    response = send(text, range);
+    const Json reply = Json::parse(response.body);
+    if (asks_too_much(reply)) return {.excess = shown(reply["error"].text())};
+    if (response.status != 200 || reply["status"].text() != "success") {
+      const std::string& error = reply["error"].text();
+      throw ReadFailure(
+          fmt::format("{} got status {}: {}", name, response.status, shown(error.empty() ? response.body : error)));
+    }
+    if (const auto& warnings = reply["warnings"].items(); !warnings.empty() && !std::exchange(has_warned_, true)) {
+      log(LogLevel::kWarning, "Prometheus warns of {}: {}", name, shown(warnings.front().text()));
+    }
+    return {.series = read_range_matrix(reply["data"], range)};
+  } catch (const Error& error) {
+    if (error.fault() == Fault::kTooLarge) return {.excess = error.what()};
+    if (response.status == 0) throw ReadFailure(error.what());
+    if (response.status == 200) throw ReadFailure(fmt::format("{} got a bad reply: {}", name, shown(error.what())));
+    throw ReadFailure(fmt::format("{} got status {}: {}", name, response.status, shown(trim(response.body))));
+  }
+}
+
+std::vector<RangeSeries> RangeClient::query(const std::string& name, const std::string& text, const TimeRange& range) {
+  Appetite& appetite = appetites_[name];
+  std::vector<RangeSeries> all;
+  for (Timestamp first = range.first; first <= range.last;) {
+    const TimeRange piece{first, std::min(range.last, first + ((appetite.points - 1) * range.step)), range.step};
+    Reply reply = ask(name, text, piece);
+    if (!reply.excess.empty()) {
+      if (piece.points() == 1)
+        throw ReadFailure(fmt::format("{} is too much even for one point: {}", name, reply.excess));
+      appetite = {.points = piece.points() / 2};
+      continue;
+    }
+    if (++appetite.replies == kRepliesBeforeGrowth)
+      appetite = {.points = std::min(2 * appetite.points, Appetite().points)};
+    std::ranges::move(reply.series, std::back_inserter(all));
+    first = piece.last + range.step;
+  }
+  return all;
+}
+
+}  // namespace berth::prom

@@ -1,0 +1,185 @@
+#include "connectors/prometheus/window_reader.h"
+
+#include <cmath>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "connectors/prometheus/subject_finder.h"
+#include "core/metric_names.h"
+
+namespace berth::prom {
+namespace {
+
+// A point is three JSON values, so one reply stays well below the parser's limit.
+constexpr std::size_t kPointsInWindow = 300'000;
+constexpr std::size_t kLongestWindowHours = 24;
+constexpr std::size_t kUnmatchedNamed = 3;
+
+using LentLabels = std::map<std::pair<std::string, std::string>, SeriesLabels>;
+
+std::string label_value(const SeriesLabels& labels, std::string_view label) {
+  const auto found = labels.find(label);
+  return found == labels.end() ? "" : found->second;
+}
+
+LentLabels::key_type lending_key(const SeriesLabels& labels) {
+  return {label_value(labels, "instance"), label_value(labels, "domain")};
+}
+
+void borrow_labels(SeriesLabels& labels, const LentLabels& lent) {
+  if (const auto found = lent.find(lending_key(labels)); found != lent.end()) {
+    labels.insert(found->second.begin(), found->second.end());
+  }
+}
+
+// What the series may be called in the ledger, best first.
+std::vector<std::string> candidate_names(const PrometheusExporter& exporter, const SeriesLabels& labels) {
+  std::vector<std::string> names;
+  for (const std::string& naming : exporter.labels) {
+    std::vector<std::string> parts;
+    for (const std::string_view label : split(naming, '/')) parts.push_back(label_value(labels, label));
+    if (std::ranges::count(parts, "") == 0) names.push_back(join(parts, "/"));
+  }
+  return names;
+}
+
+}  // namespace
+
+class WindowReader::Table {
+ public:
+  Table(const Fleet& fleet, const TimeRange& range) : fleet_(&fleet), range_(range), finder_(fleet) {}
+
+  [[nodiscard]] const Fleet& fleet() const { return *fleet_; }
+  [[nodiscard]] const TimeRange& range() const { return range_; }
+  [[nodiscard]] std::size_t subjects() const { return rows_.size(); }
+
+  // Returns whether the ledger has one of the names.
+  bool add(SubjectKind kind, std::span<const std::string> names, const PrometheusQuery& query,
+           const RangeSeries& series) {
+    for (const std::string& name : names) {
+      const auto subject = kind == SubjectKind::kNode ? finder_.node(name) : finder_.workload(name);
+      if (!subject) continue;
+      const double whole = query.metric == PrometheusQuery::Metric::kMemory ? subject->memory_bytes : subject->cpus;
+      if (query.is_per_cent || whole > 0)
+        fill({kind, subject->uuid}, query, series, query.is_per_cent ? 1 : 100 / whole);
+      return true;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::vector<Uuid> drop_ambiguous_nodes() {
+    std::vector<Uuid> dropped;
+    std::erase_if(rows_, [&](const auto& entry) {
+      const bool drops = entry.first.kind == SubjectKind::kNode && finder_.is_ambiguous(entry.first.uuid);
+      if (drops) dropped.push_back(entry.first.uuid);
+      return drops;
+    });
+    return dropped;
+  }
+
+  [[nodiscard]] std::vector<Sample> samples() const {
+    const std::array<Symbol, 3> names{Symbol(kCpuMetric), Symbol(kCpuWaitMetric), Symbol(kMemoryMetric)};
+    std::vector<Sample> samples;
+    for (const auto& [subject, rows] : rows_) {
+      for (std::int64_t at = 0; at < std::ssize(rows); ++at) {
+        Sample sample{subject, static_cast<double>(range_.first + (at * range_.step))};
+        const Row row = clamped(subject.kind, rows[at]);
+        for (std::size_t metric = 0; metric < row.size(); ++metric) {
+          if (!std::isnan(row[metric])) sample.metrics.emplace_back(names[metric], row[metric]);
+        }
+        if (!sample.metrics.empty()) samples.push_back(std::move(sample));
+      }
+    }
+    return samples;
+  }
+
+ private:
+  using Row = std::array<float, 3>;  // By PrometheusQuery::Metric, in per cent.
+
+  static Row clamped(SubjectKind kind, const Row& row) {
+    const auto& [cpu, wait, memory] = row;
+    // Any number of threads may wait on a node.
+    const float most_wait = kind == SubjectKind::kNode ? wait : 100 - std::fmin(std::fmax(cpu, 0.0F), 100.0F);
+    return {std::min(cpu, 100.0F), std::min(wait, most_wait), std::min(memory, 100.0F)};
+  }
+
+  // A VM that migrates is on two hosts for a while, and idle on one. So of two series, the greater counts.
+  void fill(const Subject& subject, const PrometheusQuery& query, const RangeSeries& series, double scale) {
+    constexpr double kMostPerCent = 1e6;
+    auto& rows = rows_.try_emplace(subject, range_.points(), Row{NAN, NAN, NAN}).first->second;
+    for (const auto& [time, value] : series.points) {
+      float& cell = rows[(time - range_.first) / range_.step][static_cast<std::size_t>(query.metric)];
+      cell = std::fmax(cell, static_cast<float>(std::clamp(value * scale, 0.0, kMostPerCent)));
+    }
+  }
+
+  const Fleet* fleet_;
+  TimeRange range_;
+  SubjectFinder finder_;
+  std::map<Subject, std::vector<Row>> rows_;
+};
+
+WindowReader::WindowReader(const PrometheusConfig& config, Metrics& metrics, std::stop_token stop)
+    : config_(&config),
+      client_(config, metrics, std::move(stop)),
+      unmatched_(metrics.counter("prometheus_unmatched_total",
+                                 "Names of series that the ledger lacks, once for each window read.")) {}
+
+Timestamp WindowReader::window_seconds(const Fleet& fleet) const {
+  const std::size_t subjects =
+      std::max({subjects_seen_, fleet.node_count() + fleet.consumers().size(), std::size_t{1}});
+  const std::size_t hours = kPointsInWindow / (subjects * (kHourSeconds / kStepSeconds));
+  return static_cast<Timestamp>(std::clamp<std::size_t>(hours, 1, kLongestWindowHours)) * kHourSeconds;
+}
+
+void WindowReader::report_unmatched(const PrometheusExporter& exporter, const Fleet& fleet,
+                                    const std::set<std::string>& names) {
+  unmatched_.add(static_cast<double>(names.size()));
+  // Before the fleet is uploaded, nothing could match.
+  const bool is_empty = exporter.describes_nodes ? fleet.node_count() == 0 : fleet.consumers().empty();
+  if (names.empty() || is_empty || !complained_of_.insert(exporter.name).second) return;
+  std::vector<std::string> some;
+  for (auto name = names.begin(); name != names.end() && some.size() < kUnmatchedNamed; ++name)
+    some.push_back(quote(*name));
+  log(LogLevel::kInfo,
+      "the ledger lacks {} of the names in Prometheus's {} series, such as {}; they are looked for in {}", names.size(),
+      exporter.name, join(some), join(exporter.labels));
+}
+
+void WindowReader::read_exporter(const PrometheusExporter& exporter, Table& table) {
+  const SubjectKind kind = exporter.describes_nodes ? SubjectKind::kNode : SubjectKind::kWorkload;
+  std::optional<LentLabels> lent;
+  std::set<std::string> unmatched;
+  for (const PrometheusQuery& query : exporter.queries) {
+    std::vector<RangeSeries> matrix = client_.query(query.name, query.text, table.range());
+    if (!matrix.empty() && !lent && !exporter.names_query.empty()) {
+      lent.emplace();
+      for (RangeSeries& info : client_.query(exporter.name + "_names", exporter.names_query, table.range())) {
+        (*lent)[lending_key(info.labels)].merge(info.labels);
+      }
+    }
+    for (RangeSeries& series : matrix) {
+      if (lent) borrow_labels(series.labels, *lent);
+      const auto names = candidate_names(exporter, series.labels);
+      if (!table.add(kind, names, query, series)) unmatched.insert(names.empty() ? "" : names.front());
+    }
+  }
+  subjects_seen_ += unmatched.size();
+  report_unmatched(exporter, table.fleet(), unmatched);
+}
+
+std::vector<Sample> WindowReader::read(const Fleet& fleet, const TimeRange& range) {
+  Table table(fleet, range);
+  subjects_seen_ = 0;
+  for (const PrometheusExporter& exporter : config_->exporters) read_exporter(exporter, table);
+  subjects_seen_ += table.subjects();
+  const std::vector<Uuid> ambiguous = table.drop_ambiguous_nodes();
+  unmatched_.add(static_cast<double>(ambiguous.size()));
+  if (!ambiguous.empty() && complained_of_.insert("domains").second) {
+    log(LogLevel::kWarning, "Prometheus has hosts named {} in several domains, so none of them counts as that node",
+        quote(fleet.provider(ambiguous.front())->name));
+  }
+  return table.samples();
+}
+
+}  // namespace berth::prom

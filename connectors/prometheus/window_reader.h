@@ -1,0 +1,35 @@
+// Turns the exporters' series in a window of time into samples of the ledger's nodes and workloads.
+#pragma once
+
+#include <set>
+
+#include "connectors/prometheus/range_client.h"
+#include "core/fleet.h"
+#include "service/telemetry/sample.h"
+
+namespace berth::prom {
+
+// For one thread. The configuration must outlive it.
+class WindowReader {
+ public:
+  WindowReader(const PrometheusConfig& config, Metrics& metrics, std::stop_token stop);
+
+  // One sample for each subject and time, by subject and then by time. Throws ReadFailure.
+  std::vector<Sample> read(const Fleet& fleet, const TimeRange& range);
+  // The longest window, in whole hours, whose samples take a bounded amount of memory.
+  [[nodiscard]] Timestamp window_seconds(const Fleet& fleet) const;
+
+ private:
+  class Table;
+
+  void read_exporter(const PrometheusExporter& exporter, Table& table);
+  void report_unmatched(const PrometheusExporter& exporter, const Fleet& fleet, const std::set<std::string>& names);
+
+  const PrometheusConfig* config_;
+  RangeClient client_;
+  Metrics::Counter unmatched_;
+  std::size_t subjects_seen_ = 0;  // In the latest window, whether the ledger has them or not.
+  std::set<std::string> complained_of_;
+};
+
+}  // namespace berth::prom

@@ -1,0 +1,81 @@
+#include "models/boost/selector.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace berth {
+namespace {
+
+constexpr std::size_t kBucketRecords = 400;
+constexpr std::size_t kUnfinishedColumn = 0;
+// In the logarithm, so about 3%. A smaller gain is within the models' noise.
+constexpr float kLeastGain = 0.03F;
+constexpr double kShortestSeconds = 1e-9;
+
+// For 0, 1 to 3, 4 to 15, and more jobs ahead.
+std::size_t bucket_of(const JobFeatures& features) {
+  const auto ahead = static_cast<std::size_t>(features[kUnfinishedColumn]);
+  return std::min<std::size_t>((std::bit_width(ahead) + 1) / 2, std::tuple_size_v<WayHistory> - 1);
+}
+
+}  // namespace
+
+// Only what is known by now: a job that has not finished counts up to the present (section 4.1).
+JobFeatures Selector::features(double now, const Earlier& job) const {
+  JobFeatures row;
+  row.fill(NAN);
+  std::size_t column = kUnfinishedColumn;
+  const auto put = [&](auto... values) { ((row.at(column++) = static_cast<float>(values)), ...); };
+  put(unfinished_, job.gap, job.size);
+  for (std::size_t back = 1; back <= std::min<std::uint64_t>(kEarlierJobs, arrivals_); ++back) {
+    const Earlier& past = earlier_[(arrivals_ - back) % kEarlierJobs];
+    const double seconds = past.finished.value_or(now) - past.arrived;
+    put(past.gap, past.size, past.finished.has_value(), seconds, past.finished ? past.timing.queue_seconds : seconds,
+        past.timing.conflicts);
+  }
+  return row;
+}
+
+void Selector::choose(const JobFeatures& features) {
+  const auto is_fit = [](const WayModel& model) { return model.r_squared >= kLeastFit; };
+  if (!models_ || !std::ranges::all_of(models_->values, is_fit)) return;
+  const auto predict = [&](Way way) { return (*models_)[way].trees.predict(features); };
+  if (predict(other_way(in_force_)) < predict(in_force_) - kLeastGain) in_force_ = other_way(in_force_);
+}
+
+Selector::Ticket Selector::arrive(double now, double size, const Pace& pace) {
+  const Earlier job{now, arrivals_ == 0 ? NAN : now - earlier_[(arrivals_ - 1) % kEarlierJobs].arrived, size};
+  Ticket ticket{.number = arrivals_, .arrived = now, .features = features(now, job)};
+  if (now >= next_choice_ || pace.period_seconds != period_seconds_) {
+    choose(ticket.features);
+    period_seconds_ = pace.period_seconds;
+    next_choice_ = now + period_seconds_;
+  }
+  const bool explores = happens(pace.exploration);
+  ticket.way = explores ? other_way(in_force_) : in_force_;
+  // A full bucket takes the chosen way as seldom as the explored one, so that both models learn from the same hours.
+  ticket.is_sampled =
+      explores || history_[ticket.way][bucket_of(ticket.features)].size() < kBucketRecords || happens(pace.exploration);
+  earlier_[arrivals_++ % kEarlierJobs] = job;
+  ++unfinished_;
+  return ticket;
+}
+
+void Selector::finish(const Ticket& ticket, double now, const Timing& timing) {
+  --unfinished_;
+  if (arrivals_ - ticket.number <= kEarlierJobs) {
+    Earlier& job = earlier_[ticket.number % kEarlierJobs];
+    job.finished = now;
+    job.timing = timing;
+  }
+  if (!ticket.is_sampled) return;
+  // By its own time alone, each job would take the lock, whatever that costs the queue behind it.
+  const double seconds = now - ticket.arrived + (timing.blocking_seconds * static_cast<double>(unfinished_));
+  auto& bucket = history_[ticket.way][bucket_of(ticket.features)];
+  if (bucket.size() == kBucketRecords) bucket.pop_front();
+  bucket.push_back({ticket.features, static_cast<float>(std::log(std::max(seconds, kShortestSeconds)))});
+  ++recorded_;
+}
+
+}  // namespace berth

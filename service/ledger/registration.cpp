@@ -1,0 +1,151 @@
+#include "service/ledger/registration.h"
+
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "service/scheduler/fit.h"
+#include "service/scheduler/scheduler.h"
+
+namespace berth {
+
+const Node& require_node(const Fleet& fleet, std::string_view name) {
+  const Node* node = fleet.find_node(name);
+  if (node == nullptr) fail(Fault::kNotFound, "There is no node {}.", quote(name));
+  return *node;
+}
+
+const Consumer& require_workload(const Fleet& fleet, std::string_view name) {
+  const Consumer* consumer = fleet.find_consumer(name);
+  if (consumer == nullptr) fail(Fault::kNotFound, "There is no workload {}.", quote(name));
+  return *consumer;
+}
+
+bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates) {
+  const Fleet& fleet = transaction.fleet();
+  const Node* existing = fleet.find_node(node.name);
+  if (aggregates) node.aggregates = *aggregates;
+  std::ranges::sort(node.inventories, std::less<>(), &Inventory::resource);
+  std::ranges::sort(node.labels, std::less<>(), &Label::key);
+  std::ranges::sort(node.traits, std::less<>());
+  node.traits.erase(std::unique(node.traits.begin(), node.traits.end()), node.traits.end());
+  if (existing == nullptr) {
+    if (node.uuid == Uuid()) node.uuid = Uuid::parse(node.name).value_or(Uuid::ordered());
+    if (fleet.provider(node.uuid) != nullptr) fail(Fault::kConflict, "uuid: {} is taken.", node.uuid.text());
+    transaction.put_provider(std::move(node));
+    return true;
+  }
+  const Provider& old = existing->root();
+  if (node.uuid != Uuid() && node.uuid != old.uuid) {
+    fail(Fault::kConflict, "uuid: the node {} has the UUID {}.", quote(old.name), old.uuid.text());
+  }
+  node.uuid = old.uuid;
+  node.name = old.name;
+  node.generation = old.generation;
+  node.updated_at = old.updated_at;
+  if (!aggregates) node.aggregates = old.aggregates;
+  for (auto& inventory : node.inventories) {
+    const Inventory* before = old.inventory(inventory.resource);
+    inventory.used = before != nullptr ? before->used : 0;
+  }
+  if (node == old) return false;
+  ++node.generation;
+  transaction.put_provider(std::move(node));
+  return false;
+}
+
+void remove_node(Transaction& transaction, std::string_view name) {
+  const Node node = require_node(transaction.fleet(), name);
+  if (!node.consumers.empty()) {
+    throw Error(Fault::kConflict,
+                fmt::format("The node {} still holds {} workloads.", quote(name), node.consumers.size()),
+                "placement.resource_provider.inuse");
+  }
+  for (auto at = node.providers.size(); at-- > 0;) transaction.drop_provider(node.providers[at]->uuid);
+}
+
+namespace {
+
+// Its group must have been checked. `uuid` is for a new one.
+Uuid record_running(Transaction& transaction, const Workload& workload, std::string_view node,
+                    const std::optional<Uuid>& uuid = {}) {
+  const Fleet& fleet = transaction.fleet();
+  const Node* target = fleet.find_node(node);
+  if (target == nullptr) invalid("node: there is no node {}.", quote(node));
+  Consumer consumer = new_consumer(workload);
+  if (uuid) consumer.uuid = *uuid;
+  if (const Consumer* old = fleet.find_consumer(workload.name)) {
+    const bool stays = fleet.residences(*old).front().node == target->id;
+    const Workload before = old->workload();
+    consumer = *old;
+    consumer.workload_class = workload.workload_class;
+    consumer.set_constraints(workload.constraints);
+    if (!workload.project.empty()) consumer.project = workload.project;
+    if (stays && before.resources == workload.resources && before.constraints.tree == workload.constraints.tree) {
+      if (consumer.workload() != before) transaction.amend_consumer(consumer);
+      return consumer.uuid;
+    }
+    if (old->move) fail(Fault::kConflict, "{} is on the move; confirm or undo that first.", quote(workload.name));
+    if (!stays) consumer.moved_at = transaction.now();
+    Fleet without = fleet;
+    without.apply(DropConsumer{old->uuid});
+    consumer.allocations = fit(without, without.node(target->id), workload);
+  } else {
+    consumer.allocations = fit(fleet, *target, workload);
+  }
+  // Left to the ledger, which names what is short, and lets a workload shrink on an overfull node.
+  if (consumer.allocations.empty() && target->providers.size() == 1 && workload.constraints.tree.groups.empty()) {
+    for (const auto& [resource, amount] : workload.resources) {
+      consumer.allocations.push_back({target->root().uuid, resource, amount});
+    }
+  }
+  if (consumer.allocations.empty()) fail(Fault::kConflict, "The node {} has no room for the workload.", quote(node));
+  const Uuid recorded = consumer.uuid;
+  transaction.write_consumer(std::move(consumer));
+  return recorded;
+}
+
+void check_given_uuid(const Fleet& fleet, const std::string& name, const Uuid& uuid) {
+  const Consumer* namesake = fleet.find_consumer(name);
+  const Uuid own = namesake != nullptr ? namesake->uuid : Uuid::parse(name).value_or(uuid);
+  if (own != uuid) fail(Fault::kConflict, "uuid: the workload has the UUID {}.", own.text());
+  if (const Consumer* holder = fleet.consumer(uuid); holder != namesake) {
+    fail(Fault::kConflict, "uuid: {} belongs to the workload {}.", uuid.text(), quote(holder->display_name()));
+  }
+}
+
+}  // namespace
+
+Uuid register_workload(Transaction& transaction, const Workload& workload, std::string_view node) {
+  check_group(transaction.fleet(), workload);
+  return record_running(transaction, workload, node);
+}
+
+std::size_t register_workloads(Transaction& transaction, std::vector<RunningWorkload> uploads) {
+  const Fleet& fleet = transaction.fleet();
+  const std::size_t before = fleet.consumers().size();
+  std::map<Uuid, std::string_view> places;
+  // A check lists the group's members, so one for each member would take quadratic time.
+  std::map<std::string, Group> checked;
+  for (auto& [workload, node, uuid, place] : uploads) {
+    try {
+      if (const Consumer* old = fleet.find_consumer(workload.name)) {
+        if (places.contains(old->uuid)) invalid("it is there twice, first at {}.", places[old->uuid]);
+        workload.name = old->display_name();
+      }
+      if (uuid) check_given_uuid(fleet, workload.name, *uuid);
+      if (const auto& group = workload.constraints.group;
+          group && std::exchange(checked[group->name], *group) != *group) {
+        check_group(fleet, workload);
+      }
+      places.emplace(record_running(transaction, workload, node, uuid), place);
+    } catch (const Error& error) {
+      throw Error(error.fault(),
+                  fmt::format("{}, {} on {}: {}", place, quote(workload.name), quote(node), error.what()),
+                  error.code());
+    }
+  }
+  return fleet.consumers().size() - before;
+}
+
+}  // namespace berth

@@ -1,0 +1,32 @@
+// Recording nodes, and workloads that already run.
+#pragma once
+
+#include "service/ledger/transaction.h"
+
+namespace berth {
+
+// Throw Error if there is none of that name or UUID.
+const Node& require_node(const Fleet& fleet, std::string_view name);
+const Consumer& require_workload(const Fleet& fleet, std::string_view name);
+
+// Creates or replaces the node of that name, and returns whether it is new. A nil UUID means any. A node keeps its
+// UUID and its children, and its aggregates unless `aggregates` is given.
+bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates = {});
+
+// With its child providers.
+void remove_node(Transaction& transaction, std::string_view name);
+
+// Records that the workload runs on the node, and returns its UUID. No filter is asked, but the claim must fit.
+Uuid register_workload(Transaction& transaction, const Workload& workload, std::string_view node);
+
+struct RunningWorkload {
+  Workload workload;
+  std::string node;
+  std::optional<Uuid> uuid;  // Without it, a new workload gets one of its own.
+  std::string place;         // Where the upload has it, such as "line 3".
+};
+
+// Records each in turn, and returns how many are new. An Error starts with the place of the one at fault.
+std::size_t register_workloads(Transaction& transaction, std::vector<RunningWorkload> uploads);
+
+}  // namespace berth

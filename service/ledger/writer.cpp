@@ -1,0 +1,251 @@
+#include "service/ledger/writer.h"
+
+#include <chrono>
+#include <future>
+
+#include "base/clock.h"
+#include "base/error.h"
+#include "base/log.h"
+
+namespace berth {
+namespace {
+
+constexpr std::chrono::milliseconds kIdleBeforeTidying{50};
+constexpr std::chrono::milliseconds kPauseBetweenReloads{200};
+// Fewer tasks than this wait for the commit under way, which they could not join, and are then decided together.
+constexpr std::size_t kWorthWaking = 16;
+// A sync costs several requests' worth of CPU. So while writers overlap, a small group waits this long for company.
+constexpr std::chrono::microseconds kWaitForCompany{200};
+
+std::exception_ptr unavailable(const std::string& detail) {
+  return std::make_exception_ptr(Error(Fault::kUnavailable, detail));
+}
+
+template <typename Item>
+void move_to_end(std::vector<Item>& from, std::vector<Item>& to) {
+  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+  from.clear();
+}
+
+}  // namespace
+
+std::exception_ptr Writer::storage_failure() {
+  return unavailable("The database failed, so this request was not acknowledged. Send it again.");
+}
+
+Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics)
+    : store_(std::move(store)),
+      sharing_(store_->sharing()),
+      queue_limit_(queue_limit),
+      failures_(metrics.counter("storage_failures_total", "Failed writes to the database.")),
+      commit_time_(metrics.timer("commit_duration_seconds", "Time to make a group of writes durable.")),
+      queue_depth_(metrics.gauge("write_queue_depth", "Writes accepted and not yet answered.")),
+      tip_(std::make_shared<const Fleet>(store_->load())),
+      published_(tip_),
+      decider_([this] { sharing_ != nullptr ? share_forever() : decide_forever(); }),
+      committer_([this] {
+        if (sharing_ == nullptr) commit_forever();
+      }) {}
+
+Writer::~Writer() {
+  const auto signal = [this](bool& flag, bool value, std::condition_variable& waiter) {
+    const std::scoped_lock lock(mutex_);
+    flag = value;
+    waiter.notify_one();
+  };
+  signal(stopping_, true, has_tasks_);
+  decider_.join();
+  signal(deciding_, false, has_group_);
+  committer_.join();
+}
+
+Snapshot Writer::snapshot() const {
+  const std::scoped_lock lock(mutex_);
+  return published_;
+}
+
+bool Writer::is_healthy() const {
+  const std::scoped_lock lock(mutex_);
+  return tip_ != nullptr;
+}
+
+void Writer::enqueue(Task task) {
+  std::unique_lock lock(mutex_);
+  if (unreported_ >= queue_limit_ || stopping_) {
+    lock.unlock();
+    task.done(unavailable("Too many writes are waiting. Nothing was changed; try again shortly."));
+    return;
+  }
+  ++unreported_;
+  queue_.push_back(std::move(task));
+  const bool wakes = unreported_ == 1 || queue_.size() >= kWorthWaking;
+  lock.unlock();
+  if (wakes) has_tasks_.notify_one();
+}
+
+void Writer::await(Job job, bool is_durable) {
+  const auto outcome = std::make_shared<std::promise<void>>();
+  auto future = outcome->get_future();
+  enqueue({std::move(job),
+           [outcome](const auto& error) { error ? outcome->set_exception(error) : outcome->set_value(); }, is_durable});
+  future.get();
+}
+
+void Writer::submit(Job job, Done done) { enqueue({std::move(job), std::move(done), true}); }
+void Writer::run(Job job) { await(std::move(job), true); }
+void Writer::submit_derivation(Job job, Done done) { enqueue({std::move(job), std::move(done), false}); }
+void Writer::run_derivation(Job job) { await(std::move(job), false); }
+
+void Writer::when_current(Done done) {
+  sharing_ != nullptr ? submit_derivation([](Transaction& /*transaction*/) {}, std::move(done)) : done(nullptr);
+}
+
+Snapshot Writer::reload() {
+  Fleet fleet = store_->load();
+  fleet.succeed(*snapshot());
+  return std::make_shared<const Fleet>(std::move(fleet));
+}
+
+Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
+  Group group{std::move(tasks)};
+  Fleet fleet = *base;
+  // Derived changes are not in the list, so going back starts from after the last of them.
+  std::optional<Fleet> checkpoint;
+  std::size_t checkpoint_mark = 0;
+  for (auto& task : group.tasks) {
+    const std::size_t mark = group.changes.size();
+    Transaction transaction(fleet, group.changes, unix_time());
+    try {
+      task.job(transaction);
+      if (!task.is_durable && group.changes.size() > mark) throw std::logic_error("a derivation recorded a change");
+      if (transaction.has_derived()) {
+        checkpoint = fleet;
+        checkpoint_mark = group.changes.size();
+      }
+    } catch (...) {
+      task.error = std::current_exception();
+      // Few jobs fail half way, so going back is paid for here rather than by a copy before each job.
+      if (group.changes.size() == mark && !transaction.has_derived()) continue;
+      group.changes.resize(mark);
+      fleet = checkpoint ? *checkpoint : *base;
+      for (const auto& change : std::span(group.changes).subspan(checkpoint_mark)) fleet.apply(change);
+    }
+  }
+  group.result = std::make_shared<const Fleet>(std::move(fleet));
+  return group;
+}
+
+void Writer::decide_forever() {
+  std::unique_lock lock(mutex_);
+  bool had_company = false;
+  while (true) {
+    has_tasks_.wait(lock, [this] { return !queue_.empty() || stopping_; });
+    if (queue_.empty()) return;
+    if (had_company || queue_.size() > 1) {
+      has_tasks_.wait_for(lock, kWaitForCompany, [this] { return queue_.size() >= kWorthWaking || stopping_; });
+    }
+    had_company = queue_.size() > 1;
+    Group group{std::exchange(queue_, {})};
+    Snapshot base = tip_;
+    lock.unlock();
+    if (base) group = decide(std::move(group.tasks), base);
+    lock.lock();
+    if (base && base == tip_) {
+      move_to_end(group.tasks, decided_.tasks);
+      move_to_end(group.changes, decided_.changes);
+      tip_ = group.result;
+      std::swap(decided_.result, group.result);
+    }
+    lock.unlock();
+    has_group_.notify_one();
+    // Whatever is left was decided on changes that the store has since failed to keep.
+    if (!group.tasks.empty()) report(group.tasks, storage_failure());
+    group = {};
+    base = {};
+    lock.lock();
+  }
+}
+
+void Writer::report(std::vector<Task>& tasks, const std::exception_ptr& failure) {
+  std::unique_lock lock(mutex_);
+  unreported_ -= tasks.size();
+  queue_depth_.set(static_cast<double>(unreported_));
+  const bool wakes = !queue_.empty();
+  lock.unlock();
+  if (wakes) has_tasks_.notify_one();
+  const LogBatch batch;
+  for (auto& task : tasks) task.done(failure ? failure : task.error);
+}
+
+void Writer::commit(Group group) {
+  try {
+    const Stopwatch watch;
+    if (!group.changes.empty()) {
+      store_->commit(group.changes);
+      commit_time_.observe(watch.seconds());
+    }
+  } catch (const std::exception& error) {
+    recover(error.what(), std::move(group.tasks));
+    return;
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    std::swap(published_, group.result);
+  }
+  report(group.tasks, nullptr);
+}
+
+// After an I/O error only the store knows what it kept, so nothing more is decided until it has been read back.
+void Writer::recover(std::string_view cause, std::vector<Task> lost) {
+  failures_.add();
+  log(LogLevel::kError, "the database failed: {}", cause);
+  std::unique_lock lock(mutex_);
+  tip_ = nullptr;
+  move_to_end(decided_.tasks, lost);
+  decided_ = {};
+  while (!tip_ && (deciding_ || !lost.empty())) {
+    lock.unlock();
+    Snapshot reloaded;
+    try {
+      reloaded = reload();
+    } catch (const std::exception& error) {
+      if (!lost.empty()) log(LogLevel::kError, "cannot read the database back yet: {}", error.what());
+    }
+    lock.lock();
+    if (reloaded) published_ = tip_ = reloaded;
+    lock.unlock();
+    report(lost, storage_failure());
+    lost.clear();
+    lock.lock();
+    has_group_.wait_for(lock, kPauseBetweenReloads, [this] { return tip_ || !deciding_; });
+  }
+}
+
+void Writer::commit_forever() {
+  bool untidy = true;
+  auto patience = kIdleBeforeTidying;
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const auto has_work = [this] { return !decided_.tasks.empty() || !deciding_; };
+    if (!untidy) has_group_.wait(lock, has_work);
+    if (has_group_.wait_for(lock, patience, has_work)) {
+      Group group = std::exchange(decided_, {});
+      lock.unlock();
+      if (group.tasks.empty()) return;
+      commit(std::move(group));
+      untidy = true;
+      patience = kIdleBeforeTidying;
+      continue;
+    }
+    lock.unlock();
+    try {
+      untidy = store_->tidy();
+      patience = {};
+    } catch (const std::exception& error) {
+      untidy = false;
+      recover(error.what(), {});
+    }
+  }
+}
+
+}  // namespace berth

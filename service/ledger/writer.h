@@ -1,0 +1,105 @@
+// The one path by which the ledger changes.
+//
+// One thread runs jobs on a private tip. A second commits their changes in groups, publishes the snapshot, and only
+// then reports. A refusal waits too, since it may rest on changes that are not yet durable.
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <thread>
+
+#include "base/metrics.h"
+#include "core/store.h"
+#include "service/ledger/transaction.h"
+
+namespace berth {
+
+using Snapshot = std::shared_ptr<const Fleet>;
+
+// Safe on any thread.
+class Writer {
+ public:
+  using Job = std::function<void(Transaction&)>;
+  // Receives null once the job is durable, or else why it is not. It must be quick and must not throw.
+  using Done = std::function<void(const std::exception_ptr&)>;
+
+  // Loads the ledger, or throws Error.
+  Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics);
+  // Finishes the jobs that were submitted.
+  ~Writer();
+
+  // Holds every write that has been reported done, and nothing that is not durable.
+  [[nodiscard]] Snapshot snapshot() const;
+  // False from a failure of the store until the ledger has been read back.
+  [[nodiscard]] bool is_healthy() const;
+
+  void submit(Job job, Done done);
+  // Waits, and throws what went wrong.
+  void run(Job job);
+  // The same two for a job that only derives, which need not lock a shared ledger.
+  void submit_derivation(Job job, Done done);
+  void run_derivation(Job job);
+  // Calls `done` once the snapshot holds every write that any replica has acknowledged so far.
+  void when_current(Done done);
+
+  // Null unless other replicas may write too.
+  [[nodiscard]] Sharing* sharing() const { return sharing_; }
+
+ private:
+  struct Task {
+    Job job;
+    Done done;
+    bool is_durable = true;
+    std::exception_ptr error;
+  };
+  struct Group {
+    std::vector<Task> tasks;
+    std::vector<Change> changes;
+    Snapshot result;
+  };
+
+  static std::exception_ptr storage_failure();
+  void enqueue(Task task);
+  void await(Job job, bool is_durable);
+  [[nodiscard]] Snapshot reload();
+  void decide_forever();
+  Group decide(std::vector<Task> tasks, const Snapshot& base);
+  void commit_forever();
+  void commit(Group group);
+  void recover(std::string_view cause, std::vector<Task> lost);
+  void report(std::vector<Task>& tasks, const std::exception_ptr& failure);
+
+  // In writer_shared.cpp.
+  void share_forever();
+  void share(std::vector<Task> tasks);
+  Snapshot catch_up(bool to_write);
+  void publish(Snapshot fleet);
+
+  std::unique_ptr<Store> store_;
+  Sharing* sharing_;
+  bool is_behind_ = false;  // The snapshot lacks changes that the shared store has handed out.
+  std::size_t queue_limit_;
+  Metrics::Counter failures_;
+  Metrics::Timer commit_time_;
+  Metrics::Gauge queue_depth_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable has_tasks_;
+  std::condition_variable has_group_;
+  std::vector<Task> queue_;
+  std::size_t unreported_ = 0;
+  Group decided_;
+  Snapshot tip_;  // Null while the store is failing.
+  Snapshot published_;
+  bool stopping_ = false;
+  bool deciding_ = true;
+
+  std::thread decider_;
+  std::thread committer_;
+};
+
+}  // namespace berth

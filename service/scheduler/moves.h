@@ -1,0 +1,31 @@
+// A move holds both of its ends from its start until it is confirmed, undone or expires.
+#pragma once
+
+#include "service/ledger/transaction.h"
+#include "service/scheduler/decision.h"
+
+namespace berth {
+
+struct MoveRequest {
+  std::string node;               // Empty: the chain chooses. A resize stays where it is if it can.
+  std::vector<Amount> resources;  // All that it will hold; empty for no change.
+  Timestamp expires_at = 0;
+};
+
+// The chain's filters apply to any target but the workload's own node. Without a target, the decision is a refusal.
+// Asking again for the move that is under way changes nothing.
+Decision begin_move(Transaction& transaction, const Chain& chain, std::string_view workload,
+                    const MoveRequest& request);
+
+// These throw Error (not found) if the workload is not on the move.
+void confirm_move(Transaction& transaction, std::string_view workload);
+void undo_move(Transaction& transaction, std::string_view workload);
+
+[[nodiscard]] bool has_moves_due(const Fleet& fleet, Timestamp now);
+// Undoes the moves whose time is up, and returns their workloads' names.
+std::vector<std::string> expire_moves(Transaction& transaction);
+
+// The node on which a consumer with these allocations runs.
+const Node& node_holding(const Fleet& fleet, const std::vector<Allocation>& allocations);
+
+}  // namespace berth

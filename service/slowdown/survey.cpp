@@ -1,0 +1,67 @@
+#include "service/slowdown/survey.h"
+
+#include <map>
+
+namespace berth {
+
+Survey::Survey(const Fleet& fleet, const DegradationIndexes& indexes, const TelemetryStore& telemetry,
+               double fresh_since)
+    : question_{fleet, nobody_, indexes},
+      telemetry_(&telemetry),
+      fresh_since_(fresh_since),
+      model_(fleet, indexes),
+      qoe_(question_) {}
+
+Resident Survey::assess(const Node& node, const Consumer& workload, const Residence& home) {
+  const Fleet& fleet = question_.fleet;
+  Resident resident{&workload, occupant_of(fleet, workload, home)};
+  resident.slowdown = model_.of_resident(node, resident.occupant);
+  resident.objective = {fleet.declared_class(workload.workload_class), workload.constraints().limits};
+  // A report from before a move, or from its very second, speaks of another node.
+  const double since = std::max(fresh_since_, static_cast<double>(workload.moved_at) + 1);
+  if (const Series reports = telemetry_->series({SubjectKind::kQoe, workload.uuid}, since, 1); reports.rows() > 0) {
+    resident.qoe = reports.values.back();
+    resident.qoe_source = "report";
+  } else if (const auto effect = qoe_.on_resident(node, resident.occupant)) {
+    resident.qoe = effect->before;
+    resident.qoe_source = describe(effect->source);
+  } else {
+    return resident;
+  }
+  resident.points_lost = qoe_.points_below_best(resident.occupant.cohort.slot, resident.qoe);
+  return resident;
+}
+
+std::vector<Resident> Survey::residents(const Node& node) {
+  std::vector<Resident> found;
+  node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& workload) {
+    for (const Residence& home : question_.fleet.residences(*workload)) {
+      if (home.node == node.id) found.push_back(assess(node, *workload, home));
+    }
+  });
+  return found;
+}
+
+float Survey::inflicted(const Node& node, const Occupant& neighbour) {
+  float sum = 0;
+  for_each_occupant(node, [&](const Occupant& each) {
+    sum += model_.harm(node, each, neighbour) * static_cast<float>(each.cohort.count);
+  });
+  return sum - model_.harm(node, neighbour, neighbour);
+}
+
+double fullest_share(const Node& node) {
+  std::map<std::uint32_t, std::pair<double, double>> sums;
+  for (const auto& provider : node.providers) {
+    for (const Inventory& inventory : provider->inventories) {
+      auto& [used, capacity] = sums[inventory.resource.id()];
+      used += static_cast<double>(inventory.used);
+      capacity += static_cast<double>(inventory.capacity());
+    }
+  }
+  double fullest = 0;
+  for (const auto& [resource, sum] : sums) fullest = std::max(fullest, sum.first / std::max(sum.second, 1.0));
+  return fullest;
+}
+
+}  // namespace berth

@@ -1,0 +1,48 @@
+// How the workloads of a snapshot fare where they run, for people to look at.
+#pragma once
+
+#include "models/qoe/forecast.h"
+#include "service/telemetry/store.h"
+
+namespace berth {
+
+struct Resident {
+  const Consumer* workload = nullptr;
+  Occupant occupant;
+  Slowdown slowdown;
+  float qoe = NAN;  // Its last report, or else the prediction.
+  std::string_view qoe_source;
+  float points_lost = 0;  // Against its QoE alone, as on a five-point scale.
+  QoeObjective objective;
+
+  [[nodiscard]] bool misses_objective() const { return !std::isnan(qoe) && objective.shortfall(qoe) > 0; }
+};
+
+// For one thread. The arguments must outlive it.
+class Survey {
+ public:
+  // Reports of QoE count from the time `fresh_since` on.
+  Survey(const Fleet& fleet, const DegradationIndexes& indexes, const TelemetryStore& telemetry, double fresh_since);
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+
+  std::vector<Resident> residents(const Node& node);
+  SlowdownModel& model() { return model_; }
+  // What one workload adds to the slowdowns of all its neighbours together.
+  float inflicted(const Node& node, const Occupant& neighbour);
+
+ private:
+  Resident assess(const Node& node, const Consumer& workload, const Residence& home);
+
+  Workload nobody_;
+  Question question_;
+  const TelemetryStore* telemetry_;
+  double fresh_since_;
+  SlowdownModel model_;
+  QoeForecast qoe_;
+};
+
+// The share in use of the node's fullest resource, over its whole tree.
+double fullest_share(const Node& node);
+
+}  // namespace berth
