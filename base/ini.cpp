@@ -12,8 +12,6 @@
 namespace berth {
 namespace {
 
-constexpr auto kNowhere = std::string_view::npos;
-
 bool starts_comment(std::string_view text) { return text.starts_with('#') || text.starts_with(';'); }
 
 bool is_name_character(char c) {
@@ -25,7 +23,7 @@ bool is_name(std::string_view text) { return !text.empty() && std::ranges::all_o
 // The name in "[name]", which a comment may follow.
 std::optional<std::string_view> section_name(std::string_view line) {
   const auto close = line.find(']');
-  if (!line.starts_with('[') || close == kNowhere) return std::nullopt;
+  if (!line.starts_with('[') || close == std::string_view::npos) return std::nullopt;
   const auto rest = trim(line.substr(close + 1));
   if (!rest.empty() && !starts_comment(rest)) return std::nullopt;
   return trim(line.substr(1, close - 1));
@@ -34,7 +32,7 @@ std::optional<std::string_view> section_name(std::string_view line) {
 std::string_view unquote(std::string_view value) {
   if (value.size() < 2 || (value[0] != '"' && value[0] != '\'')) return value;
   // The quotes say where the value ends, so a comment after them cannot be part of a password.
-  if (const auto close = value.find(value[0], 1); close != kNowhere) {
+  if (const auto close = value.find(value[0], 1); close != std::string_view::npos) {
     const auto rest = value.substr(close + 1);
     if ((rest.starts_with(' ') || rest.starts_with('\t')) && starts_comment(trim(rest))) {
       return value.substr(1, close - 1);
@@ -50,20 +48,20 @@ class IniParser {
 
   void read_line(std::string_view written) {
     ++line_number_;
-    if (written.find('\0') != kNowhere) invalid("{}: this is not a text file", place());
+    if (written.find('\0') != std::string_view::npos) invalid("{}: this is not a text file", place());
     const std::string_view line = trim(written);
     const std::size_t indent = written.find_first_not_of(" \t");
     if (line.empty()) {
-      open_indent_ = kNowhere;
+      open_indent_ = std::string_view::npos;
     } else if (starts_comment(line)) {
       return;
-    } else if (open_indent_ != kNowhere && indent > open_indent_ && !stands_alone(line)) {
+    } else if (open_indent_ != std::string_view::npos && indent > open_indent_ && !stands_alone(line)) {
       std::string& value = sections_.back().settings.back().value;
       if (!value.empty()) value += '\n';
       value += line;
     } else if (line.starts_with('[')) {
       add_section(line);
-      open_indent_ = kNowhere;
+      open_indent_ = std::string_view::npos;
     } else {
       add_setting(line);
       open_indent_ = indent;
@@ -79,14 +77,14 @@ class IniParser {
   [[nodiscard]] bool stands_alone(std::string_view line) const {
     if (const auto name = section_name(line)) return is_name(name->substr(0, name->find(':')));
     const auto mark = line.find_first_of("=:");
-    if (mark == kNowhere || !is_name(trim(line.substr(0, mark)))) return false;
+    if (mark == std::string_view::npos || !is_name(trim(line.substr(0, mark)))) return false;
     const std::string& value = sections_.back().settings.back().value;
     const bool awaits_items = value.empty() || value.ends_with(',');
     const std::string_view rest = line.substr(mark + 1);
     // "resource_fit:0.01" is a list's item, and so is "ram=1.0" after a comma. "QUJD==" is base64.
     if (line[mark] == ':') return open_mark_ == ':' && !awaits_items && (rest.empty() || rest.starts_with(' '));
     if (!is_name_character(line[mark - 1])) return true;
-    return !awaits_items && rest.find_first_not_of('=') != kNowhere;
+    return !awaits_items && rest.find_first_not_of('=') != std::string_view::npos;
   }
 
   void add_section(std::string_view line) {
@@ -97,7 +95,7 @@ class IniParser {
 
   void add_setting(std::string_view line) {
     const auto mark = line.find_first_of("=:");
-    if (mark == kNowhere) {
+    if (mark == std::string_view::npos) {
       invalid("{}: expected 'key = value'; to continue a value, indent the line right below it", place());
     }
     const std::string_view key = trim(line.substr(0, mark));
@@ -112,7 +110,7 @@ class IniParser {
   std::size_t line_number_ = 0;
   std::vector<IniSection> sections_;
   // Of the setting that the next line may continue.
-  std::size_t open_indent_ = kNowhere;
+  std::size_t open_indent_ = std::string_view::npos;
   char open_mark_ = '=';
 };
 
