@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/csv_record.h"
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -11,80 +12,16 @@
 namespace berth {
 namespace {
 
-constexpr std::size_t kMaxColumns = 4096;
 // The search for the header is bounded, since it reads each line once for each separator.
 constexpr std::size_t kMaxLinesAboveHeader = 200;
 constexpr std::size_t kMaxHeaderBytes = std::size_t{1} << 20U;
 constexpr std::string_view kSeparators = ",;\t|";
 constexpr auto kNowhere = std::string_view::npos;
 
-enum class Flaw : std::uint8_t { kNone, kUnclosedQuote, kTextAfterQuote, kTooWide };
-
-// Cuts one record off the front of a text.
-class RecordScanner {
- public:
-  RecordScanner(std::string_view text, char separator) : text_(text), separator_(separator) {}
-
-  Flaw scan(std::vector<std::string>& cells) {
-    cells.clear();
-    std::string cell;
-    while (true) {
-      if (const Flaw flaw = scan_cell(cell); flaw != Flaw::kNone) return flaw;
-      // A spreadsheet may pad a row with empty cells far beyond the limit.
-      if (cells.size() < kMaxColumns) {
-        cells.emplace_back(trim(cell));
-      } else if (!cell.empty() && !trim(cell).empty()) {
-        return Flaw::kTooWide;
-      }
-      if (at_ == text_.size()) return Flaw::kNone;
-      if (text_[at_++] == '\n') return Flaw::kNone;
-    }
-  }
-
-  [[nodiscard]] std::size_t bytes() const { return at_; }
-  [[nodiscard]] std::size_t lines() const { return std::ranges::count(text_.substr(0, at_), '\n'); }
-
- private:
-  [[nodiscard]] bool at_cell_end() const {
-    return at_ == text_.size() || text_[at_] == separator_ || text_[at_] == '\n';
-  }
-
-  void skip_padding() {
-    while (!at_cell_end() && (text_[at_] == ' ' || text_[at_] == '\t')) ++at_;
-  }
-
-  Flaw scan_cell(std::string& cell) {
-    cell.clear();
-    skip_padding();
-    if (at_cell_end()) return Flaw::kNone;
-    if (text_.substr(at_).starts_with("=\"")) ++at_;  // How exports keep Excel from reformatting a cell.
-    if (text_.substr(at_).starts_with('"')) return scan_quoted(cell);
-    const std::size_t start = at_;
-    while (!at_cell_end()) ++at_;
-    cell = text_.substr(start, at_ - start);
-    return Flaw::kNone;
-  }
-
-  Flaw scan_quoted(std::string& cell) {
-    while (true) {
-      const auto close = text_.find('"', ++at_);
-      if (close == kNowhere) return Flaw::kUnclosedQuote;
-      cell += text_.substr(at_, close - at_);
-      at_ = close + 1;
-      if (!text_.substr(at_).starts_with('"')) break;
-      cell += '"';
-    }
-    skip_padding();
-    return at_cell_end() ? Flaw::kNone : Flaw::kTextAfterQuote;
-  }
-
-  std::string_view text_;
-  char separator_;
-  std::size_t at_ = 0;
-};
+using Flaw = CsvRecord::Flaw;
 
 void refuse_flaw(Flaw flaw, std::size_t line) {
-  if (flaw == Flaw::kTooWide) invalid("line {}: more than {} columns", line, kMaxColumns);
+  if (flaw == Flaw::kTooWide) invalid("line {}: more than {} columns", line, kMaxCsvColumns);
   if (flaw == Flaw::kUnclosedQuote) invalid("line {}: a quote is never closed", line);
   if (flaw == Flaw::kTextAfterQuote) {
     invalid("line {}: a quote is not closed at the end of its cell; write a quote inside a cell as \"\"", line);
@@ -172,11 +109,10 @@ bool CsvReader::try_header(Cursor start, std::string_view separators, const Head
   const std::string_view window = std::string_view(text_).substr(start.offset, kMaxHeaderBytes);
   std::vector<std::string> cells;
   for (const char separator : separators) {
-    RecordScanner scanner(window, separator);
-    const Flaw flaw = scanner.scan(cells);
+    const auto [flaw, bytes, lines] = split_record(window, separator, cells);
     if (flaw == Flaw::kTooWide) refuse_flaw(flaw, start.line);
     if (flaw != Flaw::kNone) continue;
-    if (scanner.bytes() == kMaxHeaderBytes) invalid("line {}: too long for a header", start.line);
+    if (bytes == kMaxHeaderBytes) invalid("line {}: too long for a header", start.line);
     drop_trailing_empty_cells(cells, 0);
     if (cells.size() <= written_header_.size()) continue;
     const std::span<const std::string> all(cells);
@@ -185,7 +121,7 @@ bool CsvReader::try_header(Cursor start, std::string_view separators, const Head
     written_header_ = cells;
     separator_ = separator;
     header_.line = start.line;
-    first_row_ = {start.offset + scanner.bytes(), start.line + scanner.lines()};
+    first_row_ = {start.offset + bytes, start.line + lines};
   }
   return !written_header_.empty();
 }
@@ -225,10 +161,11 @@ bool CsvReader::next_record(Cursor& cursor, CsvRow& row) const {
       cursor = {cursor.offset + written.size() + 1, cursor.line + 1};
       continue;
     }
-    RecordScanner scanner(std::string_view(text_).substr(cursor.offset), separator_);
+    const auto [flaw, bytes, lines] =
+        split_record(std::string_view(text_).substr(cursor.offset), separator_, row.cells);
     row.line = cursor.line;
-    refuse_flaw(scanner.scan(row.cells), row.line);
-    cursor = {cursor.offset + scanner.bytes(), cursor.line + scanner.lines()};
+    refuse_flaw(flaw, row.line);
+    cursor = {cursor.offset + bytes, cursor.line + lines};
     drop_trailing_empty_cells(row.cells, width);
     // Joined files repeat their header.
     if (std::ranges::none_of(row.cells, is_filled) || (width > 1 && row.cells == written_header_)) continue;

@@ -8,6 +8,8 @@
 #include <string>
 #include <utility>
 
+#include "base/cause.h"
+
 namespace berth {
 
 enum class Fault : std::uint8_t {
@@ -25,19 +27,28 @@ class Error : public std::runtime_error {
  public:
   Error(Fault fault, const std::string& detail, std::string code = {})
       : std::runtime_error(detail), fault_(fault), code_(std::move(code)) {}
+  Error(Fault fault, Cause cause, const std::string& detail)
+      : std::runtime_error(detail), fault_(fault), cause_(cause) {}
 
   [[nodiscard]] Fault fault() const { return fault_; }
   // A name that programs can branch on, or empty for the fault's general one.
   [[nodiscard]] const std::string& code() const { return code_; }
+  [[nodiscard]] Cause cause() const { return cause_; }
 
  private:
   Fault fault_;
+  Cause cause_ = Cause::kOther;
   std::string code_;
 };
 
 template <typename... Args>
 [[noreturn]] void fail(Fault fault, fmt::format_string<Args...> detail, Args&&... args) {
   throw Error(fault, fmt::format(detail, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+[[noreturn]] void fail(Fault fault, Cause cause, fmt::format_string<Args...> detail, Args&&... args) {
+  throw Error(fault, cause, fmt::format(detail, std::forward<Args>(args)...));
 }
 
 template <typename... Args>

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/secrecy.h"
 #include "base/text.h"
 
 namespace berth {
@@ -37,6 +38,12 @@ const Setting* Options::find(std::string_view key) {
 }
 
 std::string Options::secret(std::string_view key) {
+  std::string value = verbatim(key);
+  declare_secret(value);
+  return value;
+}
+
+std::string Options::verbatim(std::string_view key) {
   const Setting* setting = find(key);
   return setting != nullptr ? setting->value : "";
 }
@@ -97,9 +104,9 @@ std::string Options::choice(std::string_view key, std::initializer_list<std::str
   reject(key, fmt::format("{} is not one of {}{}", quote(value), join(valid), suggestion(value, valid)));
 }
 
-void Options::reject(std::string_view key, std::string_view why) {
+void Options::reject(std::string_view key, std::string_view why, Cause cause) {
   const Setting* setting = find(key);
-  invalid("{}{}{}: {}", setting != nullptr ? setting->place + ": " : "", prefix_, key, why);
+  fail(Fault::kInvalid, cause, "{}{}{}: {}", setting != nullptr ? setting->place + ": " : "", prefix_, key, why);
 }
 
 void Options::reject_unknown() const {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/cause.h"
 #include "base/setting.h"
 
 namespace berth {
@@ -32,13 +33,15 @@ class Options {
   std::string choice(std::string_view key, std::initializer_list<std::string_view> choices);
   std::string text(std::string_view key, std::string_view fallback = {});
   // Like `text`, but a '#' is part of the value rather than the start of a comment.
+  std::string verbatim(std::string_view key);
+  // Like `verbatim`, and errors will show *** in its place.
   std::string secret(std::string_view key);
   // Separated by commas or lines.
   std::vector<std::string> list(std::string_view key, std::string_view fallback = {});
   std::vector<double> numbers(std::string_view key);
   bool has(std::string_view key) { return find(key) != nullptr; }
 
-  [[noreturn]] void reject(std::string_view key, std::string_view why);
+  [[noreturn]] void reject(std::string_view key, std::string_view why, Cause cause = Cause::kOther);
   // Throws if any key was never asked for, naming the nearest one that was.
   void reject_unknown() const;
 

@@ -1,7 +1,6 @@
-// Keeps secrets out of messages that repeat what somebody else wrote.
+// Keeps secrets out of messages that repeat what somebody else wrote. Safe on any thread.
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -10,11 +9,11 @@ namespace berth {
 // Replaces the secret wherever it stands as a word, in any letter case, also where `quote` has cut it short.
 std::string hide_secret(std::string message, std::string_view secret);
 
-// Hides the passwords in `text`'s URLs, and whatever follows a word like "password" in it.
-std::string hide_declared_secrets(std::string message, std::string_view text);
+// Called where an option that holds a secret is read, as `Options::secret` does. It holds for the process's life.
+void declare_secret(std::string_view secret);
+// Declares the password, if `text` is a URL with one.
+void declare_url_password(std::string_view text);
 
-// The same for configuration files. A secret may have been pasted in the wrong place there, so their words that mix
-// letters and digits as keys and tokens do are hidden too. A file that cannot be read is passed over.
-std::string hide_configured_secrets(std::string message, std::span<const std::string> files);
+std::string without_declared_secrets(std::string message);
 
 }  // namespace berth

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include <unicode/utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -114,20 +116,11 @@ std::optional<bool> parse_boolean(std::string_view text) {
 
 std::size_t utf8_length(std::string_view text) {
   if (text.empty()) return 0;
-  const auto lead = static_cast<unsigned char>(text[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const std::size_t length = 2 + (lead >= 0xE0 ? 1 : 0) + (lead >= 0xF0 ? 1 : 0);
-  if (text.size() < length) return 0;
-  std::uint32_t point = lead & (0x7FU >> length);
-  for (const char c : text.substr(1, length - 1)) {
-    const auto byte = static_cast<unsigned char>(c);
-    if ((byte & 0xC0U) != 0x80) return 0;
-    point = (point << 6U) | (byte & 0x3FU);
-  }
-  constexpr std::array<std::uint32_t, 3> kSmallest{0x80, 0x800, 0x10000};
-  const bool surrogate = point >= 0xD800 && point <= 0xDFFF;
-  return point < kSmallest.at(length - 2) || point > 0x10FFFF || surrogate ? 0 : length;
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  std::size_t length = 0;
+  UChar32 point = 0;
+  U8_NEXT(bytes, length, text.size(), point);  // NOLINT: ICU's macro.
+  return point < 0 ? 0 : length;
 }
 
 bool is_utf8(std::string_view text) {
@@ -168,7 +161,9 @@ std::string read_file(const std::string& path) {
     content.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
   }
   if (!file || std::ferror(file.get()) != 0) {
-    invalid("cannot read {}: {}", path, std::generic_category().message(errno));
+    const int error = errno;
+    fail(Fault::kInvalid, cause_of_failed_read(error), "cannot read {}: {}", path,
+         std::generic_category().message(error));
   }
   return content;
 }

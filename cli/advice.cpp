@@ -3,44 +3,41 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <vector>
 
+#include "base/error.h"
+#include "base/secrecy.h"
 #include "base/text.h"
 
 namespace berth::cli {
 namespace {
 
-// It applies to a message that has both `subject` and `cause` in it.
-struct Remedy {
-  std::string_view subject;
-  std::string_view cause;
-  std::string_view next_step;
-};
-
-// The first that applies is given. tests/e2e/test_mistakes.py provokes these, to notice a rewording.
-constexpr auto kRemedies = std::to_array<Remedy>({
-    {"database", "another berth server is using it", "stop that server first, or name another ledger with --db"},
-    {"database", "already exists", "name a new file, or move that one away"},
-    {"database", "there is no such file", "name the ledger with --db, or run this in the server's folder"},
-    {"database", "is a directory", "name a file in it with --db"},
-    {"database", "is not a database", "name a ledger or a new file with --db; if it was a ledger, restore a backup"},
-    {"database", "Connection refused", "check the URL's host and port, and that PostgreSQL runs there"},
-    {"no response from", "wrong version number", "that server does not speak TLS, so use http://"},
-    {"no response from", "certificate", "the URL's host must be on the certificate, and --cafile names its authority"},
-    {"no response from", "", "check the URL, and that the server runs there"},
-    {"berth answered 401", "", "make a token with 'berth token NAME --role telemetry', and pass it in --token-file"},
-    {"berth answered 403", "", "use a token with the telemetry role; --register-workloads needs scheduler too"},
-    {"cannot load", "No such file", "give the library's absolute path"},
-    {"cannot read", "No such file", "check the path, which starts at the working directory if it is relative"},
-    {"cannot read", "Is a directory", "name a file in it"},
-    {"cannot read", "Permission denied", "let this user read it, or run as one who may"},
-    {"cannot listen", "", ""},  // It has its own advice, and is not about a file.
-    {"cannot", "No such file", "make its folder first"},
-    {"cannot", "Permission denied", "choose a place that this user may write to, or run as its owner"},
-    {"cannot", "Read-only file system", "choose a place that can be written; under systemd, that is /var/lib/berth"},
-    {"", "no model file", "'berth train' makes one"},
-});
+std::string_view next_step(Cause cause) {
+  // clang-format off
+  switch (cause) {
+    case Cause::kNoFile: return "check the path, which starts at the working directory if it is relative";
+    case Cause::kFolderForFile: return "name a file in it";
+    case Cause::kUnreadable: return "let this user read it, or run as one who may";
+    case Cause::kNoFolder: return "make its folder first";
+    case Cause::kUnwritable: return "choose a place that this user may write to, or run as its owner";
+    case Cause::kReadOnlyDisk: return "choose a place that can be written; under systemd, that is /var/lib/berth";
+    case Cause::kFileExists: return "name a new file, or move that one away";
+    case Cause::kNoLibrary: return "give the library's absolute path";
+    case Cause::kNoModel: return "'berth train' makes one";
+    case Cause::kNoLedger: return "name the ledger with --db, or run this in the server's folder";
+    case Cause::kFolderForLedger: return "name a file in it with --db";
+    case Cause::kLedgerInUse: return "stop that server first, or name another ledger with --db";
+    case Cause::kNoDatabaseServer: return "check the URL's host, port and user, and that PostgreSQL runs there";
+    case Cause::kNoResponse: return "check the URL, and that the server runs there";
+    case Cause::kNoTls: return "if that server does not speak TLS, use http://";
+    case Cause::kUntrustedServer: return "the URL's host must be on the certificate, and --cafile names its authority";
+    case Cause::kUnknownToken: return "make a token with 'berth token NAME --role telemetry', and pass it in --token-file";
+    case Cause::kRoleLacking: return "use a token with the telemetry role; --register-workloads needs scheduler too";
+    case Cause::kOther: break;
+  }
+  // clang-format on
+  return {};
+}
 
 // Three quarters of the longer one's letters are in both, in any order.
 bool is_alike(std::string a, std::string b) {
@@ -55,11 +52,10 @@ bool is_alike(std::string a, std::string b) {
 
 }  // namespace
 
-std::string with_advice(std::string_view message) {
-  const auto has = [&](std::string_view part) { return message.find(part) != std::string_view::npos; };
-  const auto* remedy = std::ranges::find_if(kRemedies, [&](const Remedy& r) { return has(r.subject) && has(r.cause); });
-  if (remedy == kRemedies.end() || remedy->next_step.empty()) return std::string(message);
-  return fmt::format("{}; {}", message, remedy->next_step);
+std::string with_advice(const std::exception& failure) {
+  const auto* error = dynamic_cast<const Error*>(&failure);
+  const std::string_view step = next_step(error != nullptr ? error->cause() : Cause::kOther);
+  return fmt::format("{}{}{}", without_declared_secrets(failure.what()), step.empty() ? "" : "; ", step);
 }
 
 std::string near_suggestion(std::string_view wrong, std::span<const std::string> valid) {

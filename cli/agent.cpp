@@ -117,7 +117,8 @@ agent::ReporterOptions reporter_options(const AgentOptions& options, const std::
   };
   return {.put_registration = route("PUT", "/v1/agents/" + percent_encode(node)),
           .post_telemetry = route("POST", "/v1/telemetry"),
-          .log = [](const std::string& line) { write_log(LogLevel::kInfo, with_advice(line)); },
+          .log = [](const std::string& line) { write_log(LogLevel::kInfo, line); },
+          .describe = with_advice,
           .node = node,
           .create_node = !options.keep_node_out,
           .create_workloads = options.register_workloads,

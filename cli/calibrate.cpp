@@ -16,7 +16,7 @@ namespace {
 calibration::Job read_calibration_job(const IniSection& section, std::string_view title) {
   Options options(section.settings);
   // The command is taken whole, since '#' and ';' are the shell's to read.
-  calibration::Job job{.name = options.text("name", title), .command = options.secret("command")};
+  calibration::Job job{.name = options.text("name", title), .command = options.verbatim("command")};
   options.reject_unknown();
   check_name(job.name, section.place);
   if (trim(job.command).empty()) invalid("{}: the class {} needs 'command = ...'", section.place, quote(job.name));

@@ -43,26 +43,19 @@ class CommandLine {
       arguments.pop_back();
       arguments.insert(arguments.begin(), "--" + first);
     }
+    std::ranges::for_each(arguments, declare_url_password);
     try {
       app_.parse(arguments);
     } catch (const CLI::ParseError& error) {
       std::ostringstream complaint;
       const int status = app_.exit(error, std::cout, complaint);
-      std::cerr << without_secrets(complaint.str(), {argv, argv + argc});
+      std::cerr << without_declared_secrets(complaint.str());
       return status == 0 ? 0 : 2;
     }
-    try {
-      return chosen_();
-    } catch (const std::exception& error) {
-      throw std::runtime_error(without_secrets(error.what(), {argv, argv + argc}));
-    }
+    return chosen_();
   }
 
  private:
-  [[nodiscard]] std::string without_secrets(std::string message, const std::vector<std::string>& typed) const {
-    return hide_configured_secrets(hide_declared_secrets(std::move(message), join(typed, " ")), sources_.config_files);
-  }
-
   static std::string version() { return fmt::format("berth {} (build {})", kVersion, kBuildId); }
 
   CLI::App& command(CLI::App& parent, const std::string& name, const std::string& description,
@@ -135,7 +128,8 @@ class CommandLine {
 
   CLI::App& with_remote(CLI::App& command, const std::string& flag, const std::string& description) {
     command.add_option(flag, remote_.url, description)->type_name("URL")->required();
-    command.add_option("--token", remote_.token, "Default: OS_TOKEN, a login from the OS_* variables, or admin");
+    command.add_option("--token", remote_.token, "Default: OS_TOKEN, a login from the OS_* variables, or admin")
+        ->each(declare_secret);
     command.add_option("--cafile", remote_.client.ca_file, "The authorities to trust")->type_name("FILE");
     command.add_flag("--insecure", remote_.client.insecure, "Do not check the server's certificate");
     return command;
@@ -181,7 +175,8 @@ class CommandLine {
       return added.add_option(flag, target, description)->type_name(type);
     };
     option("--url", agent_.url, "URL", "The running berth (default: http://127.0.0.1:8778)");
-    auto* token = option("--token", agent_.token, "TEXT", "One with the telemetry role (default: BERTH_TOKEN)");
+    auto* token = option("--token", agent_.token, "TEXT", "One with the telemetry role (default: BERTH_TOKEN)")
+                      ->each(declare_secret);
     option("--token-file", agent_.token_file, "FILE", "Holds the token")->excludes(token);
     option("--cafile", agent_.ca_file, "FILE", "The authorities to trust");
     option("--node", agent_.node, "NAME", "The node's name or UUID (default: the host's name)");
@@ -293,7 +288,7 @@ int main(int argc, char** argv) {
   try {
     return berth::cli::CommandLine().run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "berth: %s\n", berth::cli::with_advice(error.what()).c_str());
+    std::fprintf(stderr, "berth: %s\n", berth::cli::with_advice(error).c_str());
     return 1;
   }
 }

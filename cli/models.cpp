@@ -42,7 +42,9 @@ int train(const ModelOptions& options) {
   }
   // Found now rather than after the training.
   if (!is_written_in_place(options.model_file) && access(folder.c_str(), W_OK) != 0) {
-    invalid("--out: cannot write in {}: {}", quote(folder.string()), std::generic_category().message(errno));
+    const int error = errno;
+    fail(Fault::kInvalid, cause_of_failed_write(error), "--out: cannot write in {}: {}", quote(folder.string()),
+         std::generic_category().message(error));
   }
   Training training{.target = options.target,
                     .time = options.time,

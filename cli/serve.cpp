@@ -39,8 +39,7 @@ void reload(Service& service, const Sources& sources) {
     log(LogLevel::kInfo, "reloaded the configuration");
   } catch (const std::exception& error) {
     count("failed");
-    log(LogLevel::kError, "the configuration in force stays: {}",
-        hide_configured_secrets(error.what(), sources.config_files));
+    log(LogLevel::kError, "the configuration in force stays: {}", without_declared_secrets(error.what()));
   }
 }
 

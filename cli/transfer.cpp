@@ -123,7 +123,7 @@ int audit_ledger(const transfer::RemoteOptions& server, const AuditOptions& opti
     try {
       std::ranges::copy(uuids_in_list(std::move(text)), std::back_inserter(live));
     } catch (const Error& error) {
-      invalid("{}: {}", file, error.what());
+      fail(Fault::kInvalid, error.cause(), "{}: {}", file, error.what());
     }
   }
   if (live.empty() && !options.force) invalid("no UUID in {}; if nothing is live, add --force", join(options.files));

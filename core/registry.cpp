@@ -60,7 +60,9 @@ void load_plugin_library(const std::string& path) {
   auto before = registered_plugins();
   const auto registrations_before = all.registrations;
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) invalid("cannot load {}", dlerror());
+  if (library == nullptr) {
+    fail(Fault::kInvalid, path.starts_with('/') ? Cause::kOther : Cause::kNoLibrary, "cannot load {}", dlerror());
+  }
   if (all.registrations == registrations_before && !all.libraries.contains(library)) {
     all.problem = "it registers no plugin";
   }

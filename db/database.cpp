@@ -45,7 +45,8 @@ void back_up_ledger(const std::string& database, const std::string& to) {
     back_up_sqlite(database, to);
     return;
   }
-  if (std::error_code ignored; std::filesystem::exists(to, ignored)) fail(Fault::kConflict, "{} already exists", to);
+  if (std::error_code ignored; std::filesystem::exists(to, ignored))
+    fail(Fault::kConflict, Cause::kFileExists, "{} already exists", to);
   copy_ledger(database, to);
 }
 

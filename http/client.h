@@ -1,4 +1,4 @@
-// A blocking HTTP/1.1 client that keeps one connection alive.
+// A blocking HTTP/1.1 client, over libcurl, that keeps one connection alive.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// HTTP messages as plain values, so that only the server and the client compile Beast.
+// HTTP messages as plain values, so that only the server compiles Beast.
 #pragma once
 
 #include <functional>

@@ -1,11 +1,10 @@
-// Beast's parser, filling berth's own messages. Only the server and the client include it.
+// Beast's parser, filling berth's own Request.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <string_view>
-#include <type_traits>
 #include <utility>
 
 #include <boost/beast/http/basic_parser.hpp>
@@ -18,14 +17,13 @@ namespace berth::http {
 
 inline constexpr std::size_t kMaxHeadBytes = std::size_t{64} * 1024;
 
-// Parses one Request or Response. `put` stops after the head and after each piece of the body, so that the caller can
+// Parses one request. `put` stops after the head and after each piece of the body, so that the caller can
 // apply its own limits.
-template <typename Message>
-class Parser final : public boost::beast::http::basic_parser<std::is_same_v<Message, Request>> {
+class Parser final : public boost::beast::http::basic_parser<true> {
  public:
-  explicit Parser(Message& message) : message_(message) {
-    this->header_limit(kMaxHeadBytes);
-    this->body_limit(std::numeric_limits<std::uint64_t>::max());
+  explicit Parser(Request& message) : message_(message) {
+    header_limit(kMaxHeadBytes);
+    body_limit(std::numeric_limits<std::uint64_t>::max());
   }
 
   [[nodiscard]] bool is_http_1_0() const { return version_ == 10; }
@@ -38,16 +36,11 @@ class Parser final : public boost::beast::http::basic_parser<std::is_same_v<Mess
 
   void on_request_impl(boost::beast::http::verb, Text method, Text target, int version, Code&) override {
     version_ = version;
-    if constexpr (std::is_same_v<Message, Request>) {
-      message_.method = view(method);
-      message_.target = view(target);
-    }
+    message_.method = view(method);
+    message_.target = view(target);
   }
 
-  void on_response_impl(int status, Text, int version, Code&) override {
-    version_ = version;
-    if constexpr (std::is_same_v<Message, Response>) message_.status = status;
-  }
+  void on_response_impl(int, Text, int, Code&) override {}
 
   // Trailers are dropped: they must not pass for headers that a proxy has checked.
   void on_field_impl(boost::beast::http::field, Text name, Text value, Code&) override {
@@ -70,7 +63,7 @@ class Parser final : public boost::beast::http::basic_parser<std::is_same_v<Mess
 
   std::size_t on_chunk_body_impl(std::uint64_t, Text piece, Code& code) override { return on_body_impl(piece, code); }
 
-  Message& message_;
+  Request& message_;
   int version_ = 11;
   bool head_done_ = false;
 };

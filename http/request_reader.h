@@ -181,7 +181,7 @@ class RequestReader {
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   Request request_;
-  std::optional<Parser<Request>> parser_;
+  std::optional<Parser> parser_;
   std::size_t head_bytes_ = 0;
   std::size_t body_limit_ = 0;
   Refusal refusal_;

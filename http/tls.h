@@ -1,4 +1,4 @@
-// OpenSSL contexts for the server and the client, which alone include this.
+// The server's OpenSSL context.
 #pragma once
 
 #include <openssl/err.h>

@@ -1,34 +1,52 @@
 #include "http/url.h"
 
+#include <curl/curl.h>
+
 #include <algorithm>
-#include <cctype>
-#include <charconv>
+#include <memory>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace berth {
+namespace {
 
+using CurlText = std::unique_ptr<char, decltype(&curl_free)>;
+
+CurlText own(char* text) {
+  if (text == nullptr) throw std::bad_alloc();
+  return {text, curl_free};
+}
+
+}  // namespace
+
+HttpUrl parse_http_url(const std::string& text) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> url(curl_url(), curl_url_cleanup);
+  const auto part = [&](CURLUPart which) -> std::string {
+    char* found = nullptr;
+    return curl_url_get(url.get(), which, &found, 0) == CURLUE_OK ? own(found).get() : "";
+  };
+  const CURLUcode result = curl_url_set(url.get(), CURLUPART_URL, text.c_str(), CURLU_DISALLOW_USER | CURLU_PATH_AS_IS);
+  if (result == CURLUE_USER_NOT_ALLOWED) invalid("a URL may not hold a user name or password");
+  const std::string scheme = part(CURLUPART_SCHEME);
+  const std::string port = part(CURLUPART_PORT);
+  if (result != CURLUE_OK || (scheme != "http" && scheme != "https") || port == "0" ||
+      !part(CURLUPART_FRAGMENT).empty())
+    invalid("the URL is not like http://host:8778 or https://host/prefix");
+  return {fmt::format("{}://{}{}{}", scheme, part(CURLUPART_HOST), port.empty() ? "" : ":", port), part(CURLUPART_PATH),
+          part(CURLUPART_QUERY)};
+}
+
+// To libcurl, a length of 0 asks it to look for a NUL.
 std::string percent_decode(std::string_view text) {
-  std::string decoded;
-  decoded.reserve(text.size());
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    unsigned char byte = 0;
-    const bool escaped = text[at] == '%' && at + 2 < text.size() &&
-                         std::from_chars(&text[at + 1], &text[at + 2] + 1, byte, 16).ptr == &text[at + 2] + 1;
-    decoded += escaped ? static_cast<char>(byte) : text[at];
-    if (escaped) at += 2;
-  }
-  return decoded;
+  if (text.empty()) return {};
+  int size = 0;
+  const CurlText decoded = own(curl_easy_unescape(nullptr, text.data(), static_cast<int>(text.size()), &size));
+  return {decoded.get(), static_cast<std::size_t>(size)};
 }
 
 std::string percent_encode(std::string_view text) {
-  std::string encoded;
-  for (const unsigned char c : text) {
-    const bool plain = c < 0x80 && (std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.' || c == '~');
-    encoded += plain ? std::string(1, static_cast<char>(c)) : fmt::format("%{:02X}", c);
-  }
-  return encoded;
+  return text.empty() ? "" : own(curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size()))).get();
 }
 
 Query parse_query(std::string_view text) {

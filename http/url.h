@@ -1,4 +1,4 @@
-// The parts of a request's target.
+// URLs and their parts, through libcurl.
 #pragma once
 
 #include <string>
@@ -7,6 +7,15 @@
 #include <vector>
 
 namespace berth {
+
+struct HttpUrl {
+  std::string origin;  // scheme://host[:port]
+  std::string path;    // At least "/". It and the query are still percent-encoded.
+  std::string query;
+};
+
+// Throws Error, which never repeats the text: a malformed URL may hold a secret anywhere.
+HttpUrl parse_http_url(const std::string& text);
 
 // Decoded, in the order written; a name may repeat.
 using Query = std::vector<std::pair<std::string, std::string>>;

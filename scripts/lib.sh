@@ -48,7 +48,7 @@ install_missing() {
 install_build_packages() {
   install_missing g++ cmake ninja-build ccache lld libboost-dev libssl-dev libsqlite3-dev nlohmann-json3-dev \
     libfmt-dev libspdlog-dev prometheus-cpp-dev libcli11-dev libeigen3-dev libyaml-cpp-dev libsvm-dev libxgboost-dev \
-    libpq-dev libjemalloc-dev libzstd-dev "$@"
+    libpq-dev libjemalloc-dev libzstd-dev libicu-dev libcsv-dev libcurl4-openssl-dev libhowardhinnant-date-dev "$@"
 }
 
 install_test_packages() {

@@ -98,7 +98,9 @@ void write_report(const Report& report, const std::string& folder) {
   const std::filesystem::path path = folder;
   std::error_code error;
   std::filesystem::create_directories(path, error);
-  if (error) fail(Fault::kUnavailable, "cannot make the folder {}: {}", folder, error.message());
+  if (error)
+    fail(Fault::kUnavailable, cause_of_failed_write(error.value()), "cannot make the folder {}: {}", folder,
+         error.message());
   save(path / "report.html", as_html(report));
   for (const auto& table : report.tables) save(path / table.file, as_csv(table));
 }

@@ -39,7 +39,7 @@ class Scenario {
       place = path + ": ";
       return parse(text);
     } catch (const Error& error) {
-      options.reject(key, place + error.what());
+      options.reject(key, place + error.what(), error.cause());
     }
   }
 

@@ -46,7 +46,8 @@ class Draft {
 
  private:
   [[noreturn]] void refuse(int error) const {
-    fail(Fault::kUnavailable, "cannot write {}: {}", target_.string(), std::generic_category().message(error));
+    fail(Fault::kUnavailable, cause_of_failed_write(error), "cannot write {}: {}", target_.string(),
+         std::generic_category().message(error));
   }
 
   std::filesystem::path target_;

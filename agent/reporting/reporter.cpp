@@ -16,13 +16,15 @@ constexpr std::chrono::seconds kRegistrationLife{10};  // Claims change without 
 
 bool succeeded(const Answer& answer) { return answer.status / 100 == 2; }
 
-std::string complaint(const Answer& answer) {
+Error complaint(const Answer& answer) {
   std::string detail = answer.body;
   if (detail.starts_with(R"({"errors")")) {
     const Json json = Json::parse(answer.body);
     if (!json["errors"].items().empty()) detail = json["errors"].items()[0]["detail"].text();
   }
-  return fmt::format("berth answered {}: {}", answer.status, quote(detail));
+  Cause cause = answer.status == 401 ? Cause::kUnknownToken : Cause::kOther;
+  if (answer.status == 403) cause = Cause::kRoleLacking;
+  return {Fault::kUnavailable, cause, fmt::format("berth answered {}: {}", answer.status, quote(detail))};
 }
 
 }  // namespace
@@ -97,8 +99,8 @@ bool Reporter::attempt() {
   } catch (const std::exception& error) {
     // The server that comes back may have another ledger.
     registered_.reset();
-    if (trouble_ != error.what()) options_.log(fmt::format("cannot report, so samples are kept: {}", error.what()));
-    trouble_ = error.what();
+    const std::string trouble = options_.describe(error);
+    if (std::exchange(trouble_, trouble) != trouble) options_.log("cannot report, so samples are kept: " + trouble);
     return false;
   }
   if (!std::exchange(trouble_, {}).empty()) {
@@ -120,8 +122,8 @@ void Reporter::register_host() {
   if (!succeeded(answer)) {
     lock.lock();
     const bool will_pass = answer.status >= 500 || answer.status == 408 || answer.status == 429;
-    if (!was_ever_registered_ && !will_pass) refusal_ = complaint(answer);
-    fail(Fault::kUnavailable, "{}", complaint(answer));
+    if (!was_ever_registered_ && !will_pass) refusal_ = options_.describe(complaint(answer));
+    throw complaint(answer);
   }
   const Json reply = Json::parse(answer.body);
   if (answer.status == 201 || !was_ever_registered_) {
@@ -157,9 +159,9 @@ void Reporter::send_batch() {
     const Answer answer = options_.post_telemetry(telemetry_body(join(batch, ",")));
     if (answer.status == 400 || answer.status == 413) {
       // Sending it again would only hold up the samples behind it.
-      options_.log(fmt::format("dropped {} rounds: {}", batch.size(), complaint(answer)));
+      options_.log(fmt::format("dropped {} rounds: {}", batch.size(), complaint(answer).what()));
     } else if (!succeeded(answer)) {
-      fail(Fault::kUnavailable, "{}", complaint(answer));
+      throw complaint(answer);
     } else {
       const Json reply = Json::parse(answer.body);
       const auto is_node = [&](const Json& name) { return name.text() == options_.node; };

@@ -21,6 +21,7 @@ struct ReporterOptions {
   std::function<Answer(std::string body)> put_registration;
   std::function<Answer(std::string body)> post_telemetry;
   std::function<void(const std::string& line)> log;
+  std::function<std::string(const std::exception&)> describe;  // A failure, in words for the operator.
   std::string node;
   bool create_node = true;
   bool create_workloads = false;

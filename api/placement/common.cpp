@@ -1,9 +1,9 @@
 #include "api/placement/common.h"
 
 #include <array>
-#include <ctime>
 
 #include "base/clock.h"
+#include "base/dates.h"
 #include "base/text.h"
 
 namespace berth::placement {
@@ -77,11 +77,7 @@ void explaining(std::string_view preamble, const std::function<void()>& step) {
 
 Response fresh(const Call& call, Timestamp modified, Response response) {
   if (call.version < 15) return response;
-  const std::time_t time = modified > 0 ? modified : unix_time();
-  std::tm parts{};
-  std::array<char, 40> text{};
-  std::strftime(text.data(), text.size(), "%a, %d %b %Y %H:%M:%S GMT", gmtime_r(&time, &parts));
-  response.headers.emplace_back("last-modified", text.data());
+  response.headers.emplace_back("last-modified", http_date(modified > 0 ? modified : unix_time()));
   response.headers.emplace_back("cache-control", "no-cache");
   return response;
 }

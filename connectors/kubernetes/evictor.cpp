@@ -1,8 +1,8 @@
 #include "connectors/kubernetes/evictor.h"
 
 #include "base/text.h"
-#include "connectors/kubernetes/records.h"
 #include "http/url.h"
+#include "service/kubernetes/records.h"
 #include "service/qoe/breaches.h"
 
 namespace berth::kubernetes {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "connectors/kubernetes/records.h"
+#include "service/kubernetes/records.h"
 
 namespace berth::kubernetes {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/thread_name.h"
 #include "connectors/prometheus/importer.h"
 
 namespace berth::prom {
@@ -29,6 +30,7 @@ class Connector::Session {
   static constexpr std::chrono::milliseconds kIdlePause{250};
 
   void run(const std::stop_token& stop) {
+    name_this_thread("Prometheus");
     std::mutex mutex;
     std::condition_variable_any never;
     std::unique_lock lock(mutex);

@@ -69,7 +69,8 @@ Connection::Connection(const std::string& url) : connection_(nullptr, PQfinish) 
                                         nullptr};
   const std::array<const char*, 7> values{"berth", "5", "10000", "5", "read-write", url.c_str(), nullptr};
   connection_.reset(PQconnectdbParams(keys.data(), values.data(), 1));
-  if (PQstatus(connection_.get()) != CONNECTION_OK) fail_with(PQerrorMessage(connection_.get()));
+  if (PQstatus(connection_.get()) != CONNECTION_OK)
+    fail_with(PQerrorMessage(connection_.get()), Cause::kNoDatabaseServer);
   PQsetNoticeProcessor(connection_.get(), [](void* /*context*/, const char* /*message*/) {}, nullptr);
   // A replica that freezes while it holds the head must not stop the others for long.
   execute(
@@ -78,8 +79,8 @@ Connection::Connection(const std::string& url) : connection_(nullptr, PQfinish) 
       "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'");
 }
 
-void Connection::fail_with(std::string_view message) const {
-  fail(Fault::kUnavailable, "{}", trim(message.substr(0, message.find('\n'))));
+void Connection::fail_with(std::string_view message, Cause cause) const {
+  fail(Fault::kUnavailable, cause, "{}", trim(message.substr(0, message.find('\n'))));
 }
 
 bool Connection::receive(std::chrono::milliseconds patience) {

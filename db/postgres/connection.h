@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "base/cause.h"
+
 struct pg_conn;
 struct pg_result;
 
@@ -59,7 +61,7 @@ class Connection {
  private:
   bool receive(std::chrono::milliseconds patience);
   void finish(const Visit& visit);
-  [[noreturn]] void fail_with(std::string_view message) const;
+  [[noreturn]] void fail_with(std::string_view message, Cause cause = Cause::kOther) const;
 
   std::unique_ptr<pg_conn, void (*)(pg_conn*)> connection_;
 };

@@ -90,7 +90,7 @@ class PostgresStore final : public Store, Sharing {
     } catch (const Error& error) {
       connection_.reset();
       holds_head_ = false;
-      fail(Fault::kUnavailable, "database {}: {}", name_, error.what());
+      fail(Fault::kUnavailable, error.cause(), "database {}: {}", name_, error.what());
     }
   }
 

@@ -16,7 +16,8 @@ namespace {
 constexpr mode_t kPrivateMode = 0640;
 
 [[noreturn]] void fail_on_file(std::string_view action, const std::string& path, int error) {
-  fail(Fault::kUnavailable, "cannot {} {}: {}", action, path, std::generic_category().message(error));
+  fail(Fault::kUnavailable, cause_of_failed_write(error), "cannot {} {}: {}", action, path,
+       std::generic_category().message(error));
 }
 
 }  // namespace
@@ -30,7 +31,7 @@ std::string true_path(const std::string& path) {
     for (int links = 0; links < kMostLinks && fs::is_symlink(resolved); ++links) {
       resolved = resolved.parent_path() / fs::read_symlink(resolved);
     }
-    if (fs::is_directory(resolved)) fail(Fault::kUnavailable, "it is a directory");
+    if (fs::is_directory(resolved)) fail(Fault::kUnavailable, Cause::kFolderForLedger, "it is a directory");
     return fs::weakly_canonical(resolved);
   } catch (const fs::filesystem_error& error) {
     fail_on_file("resolve", path, error.code().value());
@@ -51,7 +52,7 @@ ServerLock::ServerLock(const std::string& path)
   if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return;
   const int error = errno;
   ::close(descriptor_);
-  if (error == EWOULDBLOCK) fail(Fault::kUnavailable, "another berth server is using it");
+  if (error == EWOULDBLOCK) fail(Fault::kUnavailable, Cause::kLedgerInUse, "another berth server is using it");
   fail_on_file("lock", path + ".lock", error);
 }
 

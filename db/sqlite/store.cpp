@@ -29,7 +29,7 @@ auto on_database(const std::string& path, Work work) {
   try {
     return work();
   } catch (const Error& error) {
-    fail(Fault::kUnavailable, "database {}: {}", path, error.what());
+    fail(Fault::kUnavailable, error.cause(), "database {}: {}", path, error.what());
   }
 }
 
@@ -180,7 +180,8 @@ class SqliteStore final : public Store {
 
 std::string existing_file(const std::string& path) {
   std::string file = true_path(path);
-  if (std::error_code error; !std::filesystem::exists(file, error)) fail(Fault::kUnavailable, "there is no such file");
+  if (std::error_code error; !std::filesystem::exists(file, error))
+    fail(Fault::kUnavailable, Cause::kNoLedger, "there is no such file");
   return file;
 }
 
@@ -224,7 +225,8 @@ void back_up_sqlite(const std::string& path, const std::string& to) {
     db::vet_file(db::existing_file(path));
     auto reader = db::open_to_read(path);
     const std::string file = db::true_path(to);
-    if (!db::create_private_file(file)) fail(Fault::kUnavailable, "cannot copy it to {}, which already exists", to);
+    if (!db::create_private_file(file))
+      fail(Fault::kUnavailable, Cause::kFileExists, "cannot copy it to {}, which already exists", to);
     try {
       db::copy_database(reader, file);
     } catch (const Error&) {
@@ -237,7 +239,7 @@ void back_up_sqlite(const std::string& path, const std::string& to) {
 
 std::vector<std::string> check_sqlite(const std::string& path) {
   if (std::error_code error; !std::filesystem::exists(path, error)) {
-    fail(Fault::kUnavailable, "database {}: there is no such file", path);
+    fail(Fault::kUnavailable, Cause::kNoLedger, "database {}: there is no such file", path);
   }
   std::vector<std::string> problems;
   try {

@@ -98,7 +98,7 @@ Trace read_trace(const DataFile& file, Columns wanted) {
   try {
     return read_table(file.text, wanted);
   } catch (const Error& error) {
-    invalid("{}: {}", file.name, error.what());
+    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
   }
 }
 

@@ -41,7 +41,7 @@ ModelFile open_envelope(std::string_view text, std::string_view kind) {
   try {
     json = parse_as_saved(text);
   } catch (const Error& error) {
-    invalid("it is corrupt, or no model file ({}); {}", error.what(), kModelRemedy);
+    fail(Fault::kInvalid, Cause::kNoModel, "it is corrupt, or no model file ({}); {}", error.what(), kModelRemedy);
   }
   if (json["format"].text() != kModelFormat) invalid("it is not a model file; make one with berth train");
   if (const auto version = json["version"].integer(); version != kModelFormatVersion) {
@@ -76,7 +76,7 @@ ModelFile read_model_file(const DataFile& file, std::string_view kind) {
   try {
     return open_envelope(file.text, kind);
   } catch (const Error& error) {
-    invalid("{}: {}", file.name, error.what());
+    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/csv.h"
 #include "base/csv_cell.h"
+#include "base/dates.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "models/qoe/label.h"
@@ -163,7 +164,7 @@ Table read_training_table(const DataFile& file, const Training& training) {
   try {
     return read_labelled(file, training);
   } catch (const Error& error) {
-    invalid("{}: {}", file.name, error.what());
+    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
   }
 }
 
@@ -182,7 +183,7 @@ Series read_features(const DataFile& file, const Names& features, const std::str
     for (CsvRow row; reader.next(row);) append_row(series, reader, row, time_column, columns);
     return series;
   } catch (const Error& error) {
-    invalid("{}: {}", file.name, error.what());
+    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
   }
 }
 

@@ -8,7 +8,8 @@ file(CREATE_LINK ../../common-licenses/Apache-2.0 "${doc}/LICENSE" SYMBOLIC)
 
 # These libraries are compiled in, so no dependency brings their notices.
 file(GLOB notices /usr/share/doc/libboost[0-9]*-dev/copyright /usr/share/doc/libcli11-dev/copyright
-     /usr/share/doc/libeigen3-dev/copyright /usr/share/doc/nlohmann-json3-dev/copyright)
+     /usr/share/doc/libeigen3-dev/copyright /usr/share/doc/libhowardhinnant-date-dev/copyright
+     /usr/share/doc/nlohmann-json3-dev/copyright)
 foreach(notice ${notices})
   string(REGEX MATCH "([^/]+)-dev/copyright$" library "${notice}")
   configure_file("${notice}" "${doc}/notices/${CMAKE_MATCH_1}" COPYONLY NO_SOURCE_PERMISSIONS)

@@ -1,22 +1,10 @@
 #include "service/auth/keystone_token.h"
 
-#include <ctime>
-
+#include "base/dates.h"
 #include "base/text.h"
 
 namespace berth {
 namespace {
-
-// Keystone writes UTC, like 2026-01-02T03:04:05.000000Z. Dropping the fraction errs on the early side.
-std::optional<double> parse_expiry(const std::string& text) {
-  std::tm parts{};
-  const char* rest = strptime(text.c_str(), "%Y-%m-%dT%H:%M:%S", &parts);
-  if (rest == nullptr) return std::nullopt;
-  std::string_view zone = rest;
-  zone.remove_prefix(std::min(zone.find_first_not_of(".0123456789"), zone.size()));
-  if (!zone.empty() && zone != "Z" && zone != "+00:00") return std::nullopt;
-  return static_cast<double>(timegm(&parts));
-}
 
 // Tracks every prefix of the path that the pattern so far can cover: users write these, and backtracking can explode.
 bool access_path_matches(std::string_view pattern, std::string_view path) {
@@ -57,7 +45,7 @@ bool KeystoneToken::permits(std::string_view service, std::string_view method, s
 }
 
 std::optional<KeystoneToken> read_keystone_token(const Json& token) {
-  const auto expires_at = parse_expiry(token["expires_at"].text());
+  const auto expires_at = parse_iso_time(token["expires_at"].text());
   if (!expires_at || token["user"]["id"].text().empty()) return std::nullopt;
   KeystoneToken result{
       .identity = {.user = token["user"]["id"].text(),

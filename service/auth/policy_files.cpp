@@ -125,7 +125,8 @@ WrittenRules read_policy_files(Settings& settings) {
   try {
     for (const auto& path : policy_paths(settings)) add_policy_file(path, rules);
   } catch (const std::filesystem::filesystem_error& error) {
-    invalid("cannot read the policy in {}: {}", quote(error.path1().string()), error.code().message());
+    fail(Fault::kInvalid, cause_of_failed_read(error.code().value()), "cannot read the policy in {}: {}",
+         quote(error.path1().string()), error.code().message());
   }
   return rules;
 }

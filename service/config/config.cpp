@@ -15,7 +15,7 @@ auto parse_option(Options& options, std::string_view key, const Parse& parse) {
   try {
     return parse();
   } catch (const Error& error) {
-    options.reject(key, error.what());
+    options.reject(key, error.what(), error.cause());
   }
 }
 

@@ -133,7 +133,7 @@ std::string read_pem_path(Options& options, std::string_view key) {
   try {
     if (!path.empty()) read_file(path);
   } catch (const Error& error) {
-    options.reject(key, error.what());
+    options.reject(key, error.what(), error.cause());
   }
   return path;
 }

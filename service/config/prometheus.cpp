@@ -39,7 +39,7 @@ std::string read_query_text(Options& options, const std::string& name, const std
   const std::string key = "prometheus_query." + name;
   if (!options.has(key)) return ready;
   if (options.text(key).empty()) options.reject(key, "it is empty; write off to switch the query off");
-  return equal_ignoring_case(options.text(key), "off") ? "" : options.secret(key);
+  return equal_ignoring_case(options.text(key), "off") ? "" : options.verbatim(key);
 }
 
 void adjust_exporter(Options& options, PrometheusExporter& exporter) {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/ini.h"
+#include "base/secrecy.h"
 #include "base/text.h"
 
 namespace berth {
@@ -14,6 +15,7 @@ void Settings::add_text(std::string_view text, const std::string& file) {
       name = fmt::format("{}:{}", trim(written.substr(0, colon)), trim(written.substr(colon + 1)));
       if (name == "chain:" || name == "token:") invalid("{}: [{}] needs a name after the colon", section.place, name);
     }
+    for (const Setting& setting : section.settings) declare_url_password(setting.value);
     auto& settings = sections_[name];
     settings.insert(settings.end(), section.settings.begin(), section.settings.end());
   }

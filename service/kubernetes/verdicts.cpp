@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "connectors/kubernetes/records.h"
+#include "service/kubernetes/records.h"
 #include "service/scheduler/ranking.h"
 
 namespace berth::kubernetes {

@@ -49,6 +49,8 @@ TEST(DecodeText, GivesPlainUtf8) {
       {"\0x\0y"sv, "xy"},
       {"caf\xE9 \x80\xA0", "caf\u00E9 \u20AC "},
       {"x\u00A0y\u200Bz", "x yz"},
+      {"\xC3\xA9 joined with \xE9\xE9", "\u00E9 joined with \u00E9\u00E9"},
+      {"the name of the host that is in the caf\xC3\xA9", "the name of the host that is in the caf\u00E9"},
       {"", ""},
   };
   for (const auto& [bytes, text] : cases) EXPECT_EQ(decode_text(bytes), text);
@@ -82,6 +84,11 @@ TEST(Csv, KeepsWhatQuotesHoldAndCountsTheirLines) {
   ASSERT_TRUE(reader.next(row));
   EXPECT_EQ(reader.place(row, 1), "line 4, column 'note'");
   EXPECT_FALSE(reader.next(row));
+}
+
+TEST(Csv, ReadsQuotesInsideUnquotedCells) {
+  EXPECT_EQ(csv_outcome("name,note\n19\" rack,=\"0012\"\n\"=\"\"x\"\"\",a \"b\" c"),
+            "name/note 19\" rack/0012 =\"x\"/a \"b\" c");
 }
 
 TEST(Csv, KeepsAMatrixsEmptyCorner) {

@@ -46,7 +46,7 @@ TEST(Text, QuotesSafelyAndSuggestsTheNearestName) {
 }
 
 TEST(Text, ReadsAFileOrNamesIt) {
-  EXPECT_THAT(read_file(BERTH_SOURCE_DIR "/core/text.h"), testing::HasSubstr("read_file"));
+  EXPECT_THAT(read_file(BERTH_SOURCE_DIR "/base/text.h"), testing::HasSubstr("read_file"));
   for (const std::string path : {BERTH_SOURCE_DIR "/core/absent", BERTH_SOURCE_DIR "/core"}) {
     EXPECT_THAT([&] { read_file(path); }, testing::ThrowsMessage<Error>(testing::HasSubstr(path)));
   }

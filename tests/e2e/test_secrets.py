@@ -134,13 +134,12 @@ class Peers(SecretsTest):
 
 
 class Configuration(SecretsTest):
-    def test_a_misplaced_secret(self):
-        cases = [f"[api]\n{SECRET}\n", f"[api]\n{SECRET}==\n", f"{SECRET}=\n", f"[api]\npassword {PLAIN_SECRET}=x\n",
-                 f"[api]\nthreads = 2\n  {SECRET}\n", f"[api]\nthreads = 2\n  password {PLAIN_SECRET}\n",
-                 f"[api]\nauth_strategy = {SECRET * 12}\n", f"[api]\nlisten = postgresql://ann:{PLAIN_SECRET}@db/x\n",
-                 f"[api]\nexternal_clients = {SECRET}\n", f"[token:ops]\nrole = {SECRET}\n",
-                 f"[token:ops]\nrole = admin\nsha256 = {SECRET}\n", f"[chain:default]\nfilters = zone,\n {SECRET}\n",
-                 f"[storage]\npasword = {PLAIN_SECRET}\n", f"[rebalancer]\nwebhook_url = ftp://ann:{SECRET}@host\n"]
+    def test_a_secret_in_a_faulty_file(self):
+        declared = f"[rebalancer]\nwebhook_secret = {PLAIN_SECRET}\n"
+        cases = [f"[api]\n{SECRET}\n", f"[api]\nlisten = postgresql://ann:{PLAIN_SECRET}@db/x\n",
+                 f"[token:ops]\nrole = admin\nsha256 = {SECRET}\n", f"[storage]\npasword = {PLAIN_SECRET}\n",
+                 f"[rebalancer]\nwebhook_url = ftp://ann:{SECRET}@host\n",
+                 f"{declared}[chain:default]\nfilters = zone,\n {PLAIN_SECRET}\n"]
         with Server("") as server:
             for text in cases:
                 with self.subTest(text=text[:60]):
@@ -150,14 +149,9 @@ class Configuration(SecretsTest):
                     self.assert_hidden(done.stdout + done.stderr)
             self.assert_hidden(server.log)
 
-    def test_a_secret_in_place_of_its_file(self):
-        path = Path(self.enterContext(tempfile.TemporaryDirectory()), "berth.conf")
-        for text in (f"[kubernetes]\nurl = http://127.0.0.1:1\ntoken_file = {SECRET}\n",
-                     f"[api]\ntls_certificate = -----BEGIN KEY-----\n  {SECRET}\ntls_key = x\n"):
-            path.write_text(text)
-            done = run("serve", "--listen", "127.0.0.1:0", "--config", path, cwd=path.parent)
-            self.assertIn("***", done.stderr)
-            self.assert_hidden(done.stderr)
+    def test_a_value_that_only_looks_like_a_secret_is_shown(self):
+        with Server("") as server:
+            self.assertIn("'zone2024x'", server.reload("[chain:default]\nfilters = zone2024x\n"))
 
 
 if __name__ == "__main__":

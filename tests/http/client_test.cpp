@@ -36,7 +36,7 @@ class HttpClient : public testing::Test {
 
 TEST_F(HttpClient, WritesThePrefixAndHeadersOnOneLineEach) {
   const std::jthread server([&] {
-    EXPECT_EQ(play({kOk}), fmt::format("GET /prefix/a?b HTTP/1.1\r\nhost: 127.0.0.1:{}\r\nx: 1  2\r\n\r\n", port_));
+    EXPECT_EQ(play({kOk}), fmt::format("GET /prefix/a?b HTTP/1.1\r\nHost: 127.0.0.1:{}\r\nx: 1  2\r\n\r\n", port_));
   });
   EXPECT_EQ(client_.send({.method = "GET", .target = "/a?b", .headers = {{"x", "1\r\n2"}}}).body, "ok");
   EXPECT_THROW(client_.send({.method = "GET", .target = "/a b"}), Error);
@@ -64,6 +64,7 @@ TEST_F(HttpClient, RepeatsOnlyIdempotentRequests) {
   const std::jthread server([&] {
     play({kOk, ""});
     play({kOk, ""});
+    EXPECT_EQ(play({""}), "");  // libcurl connects again before it is told not to send.
     EXPECT_THAT(play({kOk}), testing::StartsWith("DELETE"));
   });
   EXPECT_EQ(client_.send({.method = "GET"}).body, "ok");

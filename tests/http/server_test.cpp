@@ -310,7 +310,7 @@ TEST_F(HttpServer, CertifiesOnlyClientsThatItsAuthoritySigned) {
   EXPECT_EQ(Client(loopback_url(port, "https"), in_memory).send({.method = "GET", .target = "/peer"}).body,
             "127.0.0.1 true true");
   in_memory.key_pem = read_file(files.stranger.key);
-  EXPECT_THROW(Client(loopback_url(port, "https"), in_memory), Error);
+  EXPECT_THROW(Client(loopback_url(port, "https"), in_memory).send({.method = "GET"}), Error);
 }
 
 TEST_F(HttpServer, IsTrustedOnlyWithASignedCertificateForItsName) {
@@ -321,8 +321,8 @@ TEST_F(HttpServer, IsTrustedOnlyWithASignedCertificateForItsName) {
                   {.ca_file = files.authority.certificate, .insecure = insecure});
     return transport_error([&] { client.send({.method = "GET"}); });
   };
-  EXPECT_THAT(failure(files.client, "localhost", false), HasSubstr("hostname mismatch"));
-  EXPECT_THAT(failure(files.client, "127.0.0.1", false), HasSubstr("IP address mismatch"));
+  EXPECT_THAT(failure(files.client, "localhost", false), HasSubstr("host name 'localhost'"));
+  EXPECT_THAT(failure(files.client, "127.0.0.1", false), HasSubstr("host name '127.0.0.1'"));
   EXPECT_THAT(failure(files.stranger, "localhost", false), HasSubstr("self-signed"));
   EXPECT_EQ(failure(files.stranger, "localhost", true), "no error");
 }

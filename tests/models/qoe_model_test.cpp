@@ -88,15 +88,6 @@ TEST(QoeTimeline, TellsRunsFromRowsOutOfOrder) {
               ElementsAre(ElementsAre(0, 1, 2, 3), ElementsAre(4, 5, 6, 7)));
 }
 
-TEST(QoeTimeline, ReadsIsoDates) {
-  EXPECT_EQ(parse_iso_time("1970-01-02"), 86400);
-  EXPECT_EQ(parse_iso_time("1970-01-01 01:02"), 3720);
-  EXPECT_EQ(parse_iso_time("1970-01-01T02:00:01.5+01:30"), 1801.5);
-  EXPECT_EQ(parse_iso_time("1970-01-01T00:00:09Z"), 9);
-  for (const char* text : {"", "12.5", "1970-13-01", "1970-01-01 noon", "1970-01-01:", "1970-01-01+-100"})
-    EXPECT_EQ(parse_iso_time(text), std::nullopt);
-}
-
 TEST(Spearman, SharesRanksAmongTies) {
   using Values = std::vector<float>;
   EXPECT_DOUBLE_EQ(spearman(Values{1, 10, 1000}, Values{3, 2, 1}), -1);

@@ -29,7 +29,7 @@ void check_windows_copy(std::string_view input, const std::vector<IniSection>& s
 void check_values(const Setting& setting) {
   Options options({setting});
   const std::string& key = setting.key;
-  require(options.secret(key) == setting.value, "a secret is kept whole");
+  require(options.verbatim(key) == setting.value, "a verbatim value is kept whole");
   for (const auto& item : options.list(key)) require(!item.empty() && item == trim(item), "items are trimmed");
   const auto number = unless_refused([&] { return options.number(key, {0, -5, 1e9}); });
   require(!number || (*number >= -5 && *number <= 1e9), "a number keeps to its rule");

@@ -1,11 +1,11 @@
 // The smaller parsers.
 #include "agent/host/host_probe.h"
 #include "api/placement/schema.h"
+#include "base/dates.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "db/change_codec.h"
 #include "models/nova/spec_match.h"
-#include "models/qoe/timeline.h"
 #include "service/config/networks.h"
 #include "service/telemetry/wire.h"
 #include "tests/fuzz/targets/target.h"
@@ -53,7 +53,7 @@ void extra_spec(std::string_view input) {
 }
 
 void iso_time(std::string_view input) {
-  const auto time = qoe::parse_iso_time(std::string(input));
+  const auto time = parse_iso_time(input);
   require(!time || std::abs(*time) < 3e11, "a date is within the years 0 to 9999");
 }
 

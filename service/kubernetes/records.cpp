@@ -1,4 +1,4 @@
-#include "connectors/kubernetes/records.h"
+#include "service/kubernetes/records.h"
 
 #include "base/error.h"
 #include "base/json_writer.h"

@@ -1,0 +1,35 @@
+#include "base/dates.h"
+
+#include <gtest/gtest.h>
+
+namespace berth {
+namespace {
+
+TEST(Dates, ReadsIsoTimes) {
+  const std::pair<const char*, double> cases[] = {
+      {"1970-01-02", 86400},
+      {"1970-1-2", 86400},
+      {"1970-01-01 01:02", 3720},
+      {"1970-01-01T02:00:01.5+01:30", 1801.5},
+      {"1970-01-01T02:00:00+0130", 1800},
+      {"1970-01-01 02:00:00 +02", 0},
+      {"1970-01-01T00:00-00:30", 1800},
+      {"1970-01-01T00:00:09z", 9},
+      {"1970-01-01 00:00:09 UTC", 9},
+      {"1970-01-01T00:00:00.250000000Z", 0.25},
+      {"2999-01-01T00:00:00.000000Z", 32'472'144'000},
+  };
+  for (const auto& [text, seconds] : cases) EXPECT_EQ(parse_iso_time(text), seconds) << text;
+  for (const char* text : {"", "12.5", "1970-13-01", "1970-01-01 noon", "1970-01-01:", "1970-01-01+-100", "1970-01-01$",
+                           "1970-01-01T25:00", "1970-01-01T00:61"}) {
+    EXPECT_EQ(parse_iso_time(text), std::nullopt) << text;
+  }
+}
+
+TEST(Dates, WritesHttpDates) {
+  EXPECT_EQ(http_date(0), "Thu, 01 Jan 1970 00:00:00 GMT");
+  EXPECT_EQ(http_date(86400 + 3723), "Fri, 02 Jan 1970 01:02:03 GMT");
+}
+
+}  // namespace
+}  // namespace berth
