@@ -1,0 +1,134 @@
+#include "service/planner/plan_store.h"
+
+#include "service/ledger/writer.h"
+#include "tests/service/plans.h"
+#include "tests/support/memory_store.h"
+#include "tests/support/refusal.h"
+
+namespace berth {
+namespace {
+
+// Its first move is always good, so a refusal of the second must undo it.
+Plan plan_of_two_moves() {
+  return {.chain = "default",
+          .moves = {{test_uuid("early"), "early", "crowded", "spare", 0},
+                    {test_uuid("mover"), "mover", "crowded", "spare", 1}},
+          .gain = 1};
+}
+
+Fleet fleet_for_two_moves() {
+  Fleet fleet = fleet_with_one_good_move();
+  add_resident(fleet, "crowded", {"early", "quiet"});
+  return fleet;
+}
+
+void crowd_the_spare_node(Fleet& fleet) {
+  for (const char* name : {"x", "y"}) add_resident(fleet, "spare", {name, "noisy"});
+}
+
+TEST(StalePlan, IsRefusedAndChangesNothing) {
+  const struct {
+    void (*meanwhile)(Fleet& fleet);
+    const char* why;
+  } cases[] = {
+      {[](Fleet& fleet) { fleet.apply(DropConsumer{test_uuid("mover")}); }, "one of them is gone"},
+      {[](Fleet& fleet) { fleet.apply(DropProvider{test_uuid("spare")}); }, "one of them is gone"},
+      {[](Fleet& fleet) { put_on_node(fleet, "mover", "spare"); }, "it has left"},
+      {[](Fleet& fleet) { pin_workload(fleet, "mover"); }, "it is pinned"},
+      {[](Fleet& fleet) { begin_resize(fleet, "mover"); }, "it is on the move"},
+      {[](Fleet& fleet) { add_resident(fleet, "spare", {"rival", "quiet", 1, 1024, {.group = Group{"apart"}}}); },
+       "no longer admits it"},
+      {[](Fleet& fleet) { add_resident(fleet, "spare", {"large", "quiet", 3}); }, "no longer admits it"},
+      {crowd_the_spare_node, "would now raise the summed cost"},
+  };
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.why);
+    Fleet fleet = fleet_for_two_moves();
+    c.meanwhile(fleet);
+    MemoryDatabase database(fleet);
+    Metrics metrics;
+    Writer writer(database.open(), 10, metrics);
+    const auto error =
+        error_from([&] { writer.run([](Transaction& tx) { apply_plan(tx, chain_of_pairs(), plan_of_two_moves()); }); });
+    ASSERT_TRUE(error);
+    EXPECT_EQ(error->fault(), Fault::kConflict);
+    EXPECT_EQ(error->code(), "berth.stale_plan");
+    EXPECT_THAT(error->what(), testing::HasSubstr(c.why));
+    EXPECT_EQ(home_of(*writer.snapshot(), "early"), "crowded");
+    EXPECT_EQ(database.changes_stored(), 0U);
+  }
+}
+
+TEST(StalePlan, ADrainOrARescueStandsEvenIfItNowCostsMore) {
+  for (const auto purpose : {&Plan::drains, &Plan::rescues}) {
+    TestLedger ledger;
+    ledger.fleet = fleet_for_two_moves();
+    crowd_the_spare_node(ledger.fleet);
+    Plan plan = plan_of_two_moves();
+    plan.*purpose = true;
+    apply_plan(ledger.transaction, chain_of_pairs(), plan);
+    EXPECT_EQ(home_of(ledger.fleet, "mover"), "spare");
+  }
+}
+
+TEST(PlanStore, GivesBackEveryFieldOfAPlan) {
+  for (const bool flag : {false, true}) {
+    TestLedger ledger;
+    const Plan plan{.chain = "pack",
+                    .moves = {{Uuid{7, 8}, "a \"name\"", "from", "to", -0.25F}},
+                    .before = 1.5,
+                    .after = 1.25,
+                    .gain = 0.75,
+                    .drains = flag,
+                    .rescues = !flag,
+                    .stranded = {{"left", "it is pinned"}},
+                    .reason = "Because."};
+    const Uuid id{1, 2};
+    store_plan(ledger.transaction, {id, 123, "timer", flag, plan});
+    const StoredPlan read = require_plan(ledger.fleet, id.text());
+    EXPECT_EQ(read.id, id);
+    EXPECT_EQ(read.time, 123);
+    EXPECT_EQ(read.cause, "timer");
+    EXPECT_EQ(read.applied, flag);
+    EXPECT_EQ(read.plan.chain, "pack");
+    ASSERT_EQ(moves_in(read.plan), "a \"name\": from > to");
+    EXPECT_EQ(read.plan.moves[0].workload, plan.moves[0].workload);
+    EXPECT_EQ(read.plan.moves[0].gain, -0.25F);
+    EXPECT_EQ(read.plan.before, 1.5);
+    EXPECT_EQ(read.plan.after, 1.25);
+    EXPECT_EQ(read.plan.gain, 0.75);
+    EXPECT_EQ(read.plan.drains, flag);
+    EXPECT_EQ(read.plan.rescues, !flag);
+    EXPECT_EQ(stranded_in(read.plan), "left: it is pinned");
+    EXPECT_EQ(read.plan.reason, "Because.");
+  }
+}
+
+TEST(PlanStore, KeepsTheNewestHundred) {
+  TestLedger ledger;
+  for (std::uint64_t number = 1; number <= 102; ++number) store_plan(ledger.transaction, {.id = {0, number}});
+  EXPECT_EQ(ledger.fleet.documents(kPlanDocuments).size(), 100U);
+  EXPECT_EQ(fault_from([&] { require_plan(ledger.fleet, Uuid{0, 2}.text()); }), Fault::kNotFound);
+  EXPECT_EQ(require_plan(ledger.fleet, Uuid{0, 3}.text()).id.low, 3U);
+  EXPECT_EQ(fault_from([&] { require_plan(ledger.fleet, "no id"); }), Fault::kNotFound);
+}
+
+TEST(PlanStore, AppliesAPlanOnceAndOnlyByItsOwnChain) {
+  TestLedger ledger;
+  ledger.fleet = fleet_for_two_moves();
+  const Uuid id{0, 1};
+  store_plan(ledger.transaction, {.id = id, .plan = plan_of_two_moves()});
+  EXPECT_EQ(fault_from([&] { apply_stored_plan(ledger.transaction, {}, id.text()); }), Fault::kConflict);
+
+  EXPECT_TRUE(apply_stored_plan(ledger.transaction, ledger.config.chains, id.text()).applied);
+  EXPECT_TRUE(require_plan(ledger.fleet, id.text()).applied);
+  EXPECT_EQ(home_of(ledger.fleet, "mover"), "spare");
+
+  for (const char* name : {"early", "mover"}) put_on_node(ledger.fleet, name, "crowded");
+  EXPECT_EQ(fault_from([&] { apply_stored_plan(ledger.transaction, ledger.config.chains, id.text()); }),
+            Fault::kConflict);
+  EXPECT_EQ(home_of(ledger.fleet, "mover"), "crowded");
+}
+
+}  // namespace
+}  // namespace berth
