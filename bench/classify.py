@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import Connection, cpu_seconds, serving
-from iada_quality import DATA, train
+from harness import DATA, Connection, cpu_seconds, serving
+from iada_quality import train
 
 WORKLOADS, SECONDS, ROUNDS = 192, 600, 9
 

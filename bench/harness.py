@@ -14,21 +14,29 @@ from typing import Any, Iterator
 
 ROOT = Path(__file__).resolve().parents[1]
 BERTH = os.environ.get("BERTH", str(ROOT / "build/berth"))
+DATA = ROOT / "bench/data"  # Public data sets, which the user supplies: see docs/benchmarks.md.
 
 
 class Connection:
     """Kept alive, for one thread."""
 
-    def __init__(self, port: int) -> None:
+    def __init__(self, port: int, headers: dict[str, str] | None = None) -> None:
         self._http = http.client.HTTPConnection("127.0.0.1", port, timeout=300)
+        self._headers = headers or {}
 
-    def call(self, method: str, path: str, body: object = None) -> Any:
+    def send(self, method: str, path: str, body: object = None) -> bytes:
         """Text is sent as it is. Any status but a 2xx is an error."""
-        self._http.request(method, path, body if body is None or isinstance(body, str) else json.dumps(body))
+        content = body if body is None or isinstance(body, str) else json.dumps(body)
+        self._http.request(method, path, content, self._headers)
         reply = self._http.getresponse()
         text = reply.read()
         if reply.status >= 300:
             raise RuntimeError(f"{method} {path}: {reply.status} {text[:300]!r}")
+        return text
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        """The same, with the reply parsed."""
+        text = self.send(method, path, body)
         return json.loads(text) if text else None
 
 

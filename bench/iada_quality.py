@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Scores `berth profile` and the classifier on the public data in ../shared/data."""
+"""Scores `berth profile` and the classifier on the public data in bench/data."""
 import argparse
 import csv
 import json
@@ -10,9 +10,8 @@ from collections import Counter
 from pathlib import Path
 from statistics import mean
 
-from harness import BERTH, ROOT
+from harness import BERTH, DATA
 
-DATA = ROOT.parent / "shared/data"
 MARGIN = 5
 
 

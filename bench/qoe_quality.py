@@ -9,8 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import BERTH
-from iada_quality import DATA
+from harness import BERTH, DATA
 
 TARGETS = {"qoe-video-kth": "frames_per_s", "qoe-web-acme": "response_ms"}
 MODELS = ["mean", "ridge", "trees", "lstm", "blend", "default"]

@@ -31,6 +31,7 @@ class Docs(unittest.TestCase):
     def test_named_sources_exist(self):
         folders = "|".join(self.described_folders())
         named = {path for page in PAGES for path in re.findall(rf"`((?:{folders})/[\w./-]*)`", page.read_text())}
+        named = {path for path in named if not path.startswith("bench/data")}  # The user fills it.
         self.assertTrue(named)
         self.assertEqual(sorted(path for path in named if not (ROOT / path).exists()), [])
 

@@ -14,6 +14,8 @@ DATA = kits.require("data")
 sys.path.append(str(ROOT / "bench"))
 import iada_quality as quality  # noqa: E402
 
+quality.DATA = DATA
+
 
 class Iada(unittest.TestCase):
     def setUp(self):
@@ -39,7 +41,7 @@ class Iada(unittest.TestCase):
         self.assertEqual({interval["levels"]["disk"] for interval in profile["intervals"]}, {"absent"})
 
     def test_following_changes_beats_the_fixed_schedules(self):
-        text = (ROOT / "bench/scenarios/iada.ini").read_text().replace("../../../shared/data", str(DATA))
+        text = (ROOT / "bench/scenarios/iada.ini").read_text().replace("../data", str(DATA))
         (self.folder / "iada.ini").write_text(text + "[iada]\nhosts = 12\ntrials = 2\n")
         done = run("simulate", self.folder / "iada.ini", "--report", self.folder)
         self.assertEqual(done.returncode, 0, done.stderr)

@@ -14,7 +14,7 @@ class Azure(unittest.TestCase):
     def test_the_default_chain_beats_spreading(self):
         for name in ("azure-xeon.ini", "azure-esp.ini"):
             with self.subTest(name), tempfile.TemporaryDirectory() as folder:
-                text = (ROOT / "bench/scenarios" / name).read_text().replace("../../../shared/data", str(DATA))
+                text = (ROOT / "bench/scenarios" / name).read_text().replace("../data", str(DATA))
                 scenario = Path(folder, name)
                 scenario.write_text(text + "[simulation]\npolicies = spread, default\nduration_s = 172800\n")
                 done = run("simulate", scenario, "--report", folder)
