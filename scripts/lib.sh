@@ -57,7 +57,7 @@ install_test_packages() {
     prometheus systemd dpkg-dev file groff-base python3-oslo.config python3-keystoneauth1 "$@"
 }
 
-# The real peers and clients that the kits in ../shared drive.
+# The real peers and clients that the test kits drive.
 install_kit_packages() {
   install_missing python3-gabbi python3-placement python3-nova python3-keystone python3-osc-placement \
     python3-openstackclient python3-yaml python3-scipy
@@ -72,6 +72,10 @@ install_kubernetes() {
   echo "Installing kubernetes-server and etcd" >&2
   rm -rf "$prefix"
   micromamba create -y -q -p "$prefix" -c conda-forge kubernetes-server=1.34 etcd
+}
+
+install_clang_packages() {
+  install_build_packages clang-19 libclang-rt-19-dev llvm-19
 }
 
 install_lint_packages() {

@@ -5,11 +5,16 @@ from server import ROOT
 
 SKIPPED = 77
 
+KITS = ROOT.parent / "shared"
+
 
 def require(path):
-    """Returns ../shared/PATH, or ends the test as skipped if there is no ../shared."""
-    shared = ROOT.parent / "shared"
-    if not shared.is_dir():
-        print(f"Skipped: this test needs {path} from {shared}, which is absent.")
+    """Returns a path within the kits, or ends the test as skipped if they are absent."""
+    if not KITS.is_dir():
+        print(f"Skipped: this test needs {path} from {KITS}, which is absent.")
         sys.exit(SKIPPED)
-    return shared / path
+    return KITS / path
+
+
+if __name__ == "__main__":
+    sys.exit(not KITS.is_dir())

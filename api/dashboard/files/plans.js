@@ -85,16 +85,16 @@ export async function planView(id) {
   /** @type {(plan: Plan) => Promise<void>} */
   async function draw(plan) {
     /** @type {Preview | ApiError | null} */
-    const outlook = plan.applied || plan.moves.length === 0 ? null : await get(path`v1/plans/${id}/preview`).catch((error) => {
+    const answer = plan.applied || plan.moves.length === 0 ? null : await get(path`v1/plans/${id}/preview`).catch((error) => {
       if (error.status !== 409) throw error;
       return error;
     });
-    const preview = outlook instanceof ApiError ? null : outlook;
+    const preview = answer instanceof ApiError ? null : answer;
     const stranded = Object.entries(plan.stranded);
     fill(content,
       facts([["Made", moment(plan.time)], ["Cause", plan.cause], ["Chain", plan.chain], ["Moves", whole(plan.moves.length)]]),
       plan.applied && el("p", { class: "notice good", role: "status" }, "This plan has been applied."),
-      outlook instanceof ApiError && el("p", { class: "notice bad", role: "status" }, outlook.message, " ",
+      answer instanceof ApiError && el("p", { class: "notice bad", role: "status" }, answer.message, " ",
         el("a", { href: "#/plans" }, "Make a new plan")),
       preview && applyControl(plan, async () => draw(await post(path`v1/plans/${id}/apply`))),
       card(preview ? "The fleet now, and after the moves" : "The fleet, when the plan was made",
