@@ -87,6 +87,8 @@ Json Call::json() const {
   return is_utf16 ? Json::parse(decode_text(request.body)) : Json::parse(request.body);
 }
 
+Json Call::optional_json() const { return trim(request.body).empty() ? Json(Json::Object()) : json(); }
+
 Response json_response(int status, std::string body) {
   Response response{.status = status, .body = std::move(body)};
   response.headers.reserve(4);

@@ -58,6 +58,8 @@ struct Call {
   // `curl -d` calls everything a form, so unless the content type says CSV or JSON, the body's first character decides.
   [[nodiscard]] bool has_csv() const;
   [[nodiscard]] Json json() const;
+  // With no body, an empty object.
+  [[nodiscard]] Json optional_json() const;
 
   Snapshot snapshot;
 };

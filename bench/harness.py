@@ -41,11 +41,12 @@ class Connection:
 
 
 @contextmanager
-def serving_in(folder: str, config: str = "") -> Iterator[tuple[int, int]]:
+def serving_in(folder: str, config: str = "", environment: dict[str, str] | None = None) -> Iterator[tuple[int, int]]:
     """Yields the port and the process id of a server on the folder's ledger, and then kills it."""
     Path(folder, "berth.conf").write_text(config)
     command = [str(Path(BERTH).resolve()), "serve", "--listen", "127.0.0.1:0", "--config", "berth.conf"]
-    with open(Path(folder, "log"), "w") as log, subprocess.Popen(command, cwd=folder, stderr=log) as process:
+    with (open(Path(folder, "log"), "w") as log,
+          subprocess.Popen(command, cwd=folder, stderr=log, env=os.environ | (environment or {})) as process):
         try:
             while not (found := re.search(r"listening on \S+:(\d+)\n", Path(log.name).read_text())):
                 if process.poll() is not None:
@@ -57,9 +58,9 @@ def serving_in(folder: str, config: str = "") -> Iterator[tuple[int, int]]:
 
 
 @contextmanager
-def serving(config: str = "") -> Iterator[tuple[int, int]]:
+def serving(config: str = "", environment: dict[str, str] | None = None) -> Iterator[tuple[int, int]]:
     """The same, with an empty ledger."""
-    with tempfile.TemporaryDirectory() as folder, serving_in(folder, config) as server:
+    with tempfile.TemporaryDirectory() as folder, serving_in(folder, config, environment) as server:
         yield server
 
 

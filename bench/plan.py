@@ -1,37 +1,44 @@
 #!/usr/bin/python3
-"""Times a plan for a large, randomly mixed fleet, while another client keeps placing workloads."""
+"""Times a plan of each goal for a large, dense fleet with profiles, while another client keeps placing workloads."""
 import argparse
-import random
+import sys
 import time
 
-from harness import ROOT, Connection, percentile, placing, serving
-
-BATCH = 10_000
+from demand import VMS_PER_HOST, add_fleet, send_history
+from harness import Connection, await_idle, percentile, placing, serving
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", type=int, default=10_000)
-    parser.add_argument("--workloads", type=int, default=100_000)
+    parser.add_argument("--nodes", type=int, default=10_000, help=f"of {VMS_PER_HOST} workloads each")
     parser.add_argument("--moves", type=int, default=100)
     args = parser.parse_args()
-    rng = random.Random(1)
-    with serving() as (port, _):
+    slowest = 0.0
+    with serving() as (port, pid):
         berth = Connection(port)
-        berth.call("POST", "/v1/nodes", "name,VCPU\n" + "".join(f"n{number},32\n" for number in range(args.nodes)))
-        # With no matrix yet, these are only spread.
-        for first in range(0, args.workloads, BATCH):
-            classes = (f"w{rng.randint(1, 8)}" for _ in range(min(BATCH, args.workloads - first)))
-            batch = [{"class": name, "resources": {"VCPU": 2}} for name in classes]
-            berth.call("POST", "/v1/schedule/batch", {"workloads": batch})
-        berth.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
-        with placing(port, {"class": "w1", "resources": {"VCPU": 2}}) as latencies:
-            began = time.perf_counter()
-            plan = berth.call("POST", "/v1/plans", {"max_moves": args.moves})
-            seconds = time.perf_counter() - began
-    print(f"plan: {len(plan['moves'])} moves in {seconds:.2f} s, lowering the summed cost by {plan['gain']:.1f}")
-    print(f"meanwhile: {len(latencies)} placements, p50 {percentile(latencies, 0.5):.1f} ms, "
-          f"p99 {percentile(latencies, 0.99):.1f} ms")
+        berth.call("PUT", "/v1/rebalancer", {"enabled": False})
+        names = add_fleet(berth, args.nodes)
+        send_history(berth, names, 1, 3600)
+
+        def time_plan(label: str, path: str, **body: object) -> None:
+            nonlocal slowest
+            await_idle(pid)
+            with placing(port, {"resources": {"VCPU": 2, "MEMORY_MB": 4096}}) as latencies:
+                began = time.perf_counter()
+                plan = berth.call("POST", path, {"max_moves": args.moves, **body})
+                seconds = time.perf_counter() - began
+            slowest = max(slowest, seconds)
+            print(f"{label}: {len(plan['moves'])} moves in {seconds:.2f} s; meanwhile {len(latencies)} placements, "
+                  f"p50 {percentile(latencies, 0.5):.1f} ms, p99 {percentile(latencies, 0.99):.1f} ms", flush=True)
+
+        for goal in ("slowdown", "balance", "consolidate"):
+            time_plan(goal, "/v1/plans", goal=goal)
+        for pair in range(args.moves):
+            for name in names[pair * VMS_PER_HOST:][:2]:
+                berth.call("PATCH", "/v1/workloads/" + name, {"group": {"name": f"g{pair}", "policy": "anti-affinity"}})
+        time_plan("repair", "/v1/plans", goal="repair")
+        time_plan("drain", f"/v1/nodes/h{args.nodes - 1}/drain")
+    sys.exit(slowest >= 2)
 
 
 if __name__ == "__main__":

@@ -2,6 +2,13 @@
 
 namespace berth {
 
+Domain domain_of(const Fleet& fleet, const Group& group, NodeId node) {
+  if (group.scope.empty()) return {0, node};
+  const Provider& root = fleet.node(node).root();
+  const std::uint32_t value = (group.scope.text() == "zone" ? root.zone : root.label(group.scope)).id();
+  return {value, value != 0 ? 0 : node};
+}
+
 GroupLayout::GroupLayout(const Fleet& fleet, const Group& group) : scope_(group.scope) {
   for (const Consumer* member : fleet.group_members(group.name)) {
     for (const auto& home : fleet.residences(*member)) {
@@ -26,6 +33,12 @@ void GroupLayout::count_members(const NodePage& page, Column<float>& counts) con
   for (std::size_t row = 0; row < kPageRows; ++row) {
     if (const auto found = by_domain_.find(values[row]); found != by_domain_.end()) counts[row] = found->second;
   }
+}
+
+float GroupLayout::members_with(const Fleet& fleet, NodeId node) const {
+  Column<float> counts{};
+  count_members(fleet.page_of(node), counts);
+  return counts[node % kPageRows];
 }
 
 }  // namespace berth

@@ -7,7 +7,10 @@
 
 namespace berth {
 
-// A domain is what members share or avoid: a node, or all nodes with one value of the group's scope.
+// What members share or avoid: all nodes with one value of the group's scope, or else (with 0 for that) one node.
+using Domain = std::pair<std::uint32_t, NodeId>;
+Domain domain_of(const Fleet& fleet, const Group& group, NodeId node);
+
 class GroupLayout {
  public:
   GroupLayout(const Fleet& fleet, const Group& group);
@@ -15,6 +18,7 @@ class GroupLayout {
   [[nodiscard]] float member_count() const { return member_count_; }
   // Sets each row to the number of members in its node's domain.
   void count_members(const NodePage& page, Column<float>& counts) const;
+  [[nodiscard]] float members_with(const Fleet& fleet, NodeId node) const;
   // The scope's value for each node, 0 where it has none. Null if the scope is the node.
   [[nodiscard]] const Column<std::uint32_t>* domains(const NodePage& page) const;
 

@@ -58,6 +58,7 @@ void NodePage::refresh_facts(std::size_t row) {
   for (const auto& trait : root.traits) entry_for(facts.traits, trait).set(row);
   for (auto& [key, values] : facts.labels) values[row] = 0;
   for (const auto& [key, value] : root.labels) entry_for(facts.labels, key)[row] = value.id();
+  refresh_hardware(row);
   refresh_use(row);
   if (!was_present) return;
 
@@ -68,6 +69,23 @@ void NodePage::refresh_facts(std::size_t row) {
                 [&](const Symbol& type) { return std::ranges::find(facts.types, type.id()) == facts.types.end(); });
   std::erase_if(resources_,
                 [](const auto& columns) { return !has_value(columns.capacity) && !has_value(columns.used); });
+}
+
+void NodePage::refresh_hardware(std::size_t row) {
+  static const Node nobody;
+  const Node& current = node(row) != nullptr ? *node(row) : nobody;
+  Facts& facts = facts_.edit();
+  facts.cores[row] = shared_cores(current);
+  facts.least_cores = INFINITY;
+  for (const float cores : facts.cores)
+    facts.least_cores = cores > 0 && cores < facts.least_cores ? cores : facts.least_cores;
+  for (auto& [device, rows] : facts.devices) rows.reset(row);
+  for (const auto& provider : current.providers) {
+    for (const auto& inventory : provider->inventories) {
+      if (is_device_class(inventory.resource)) entry_for(facts.devices, inventory.resource).set(row);
+    }
+  }
+  std::erase_if(facts.devices, [](const auto& entry) { return entry.second.none(); });
 }
 
 void NodePage::refresh_use(std::size_t row) {

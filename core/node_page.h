@@ -50,6 +50,12 @@ class NodePage {
   // Nodes whose root has the trait.
   [[nodiscard]] const RowSet& with_trait(const Symbol& trait) const;
 
+  // As `shared_cores`, and the least of those that have any.
+  [[nodiscard]] const Column<float>& cores() const { return facts_->cores; }
+  [[nodiscard]] float least_cores() const { return facts_->least_cores; }
+  // Each class of device that occurs in the page, with the nodes that have it.
+  [[nodiscard]] const std::vector<std::pair<Symbol, RowSet>>& devices() const { return facts_->devices; }
+
   // These hold `Symbol::id()`, so 0 where a node has no value.
   [[nodiscard]] const Column<std::uint32_t>& zones() const { return facts_->zones; }
   [[nodiscard]] const Column<std::uint32_t>& types() const { return facts_->types; }
@@ -76,7 +82,10 @@ class NodePage {
     Mask present{};
     Column<std::uint32_t> zones{};
     Column<std::uint32_t> types{};
+    Column<float> cores{};
     int node_count = 0;
+    float least_cores = INFINITY;
+    std::vector<std::pair<Symbol, RowSet>> devices;
     RowSet irregular;
     std::vector<Symbol> distinct_types;
     std::vector<std::pair<Symbol, RowSet>> traits;
@@ -85,6 +94,7 @@ class NodePage {
 
   Cow<Node>& slot(std::size_t row) { return blocks_[row / kBlockRows].edit()[row % kBlockRows]; }
   void refresh_facts(std::size_t row);
+  void refresh_hardware(std::size_t row);
   void refresh_use(std::size_t row);
 
   NodeId first_id_ = 0;

@@ -117,4 +117,10 @@ bool is_custom_name(std::string_view name) {
          std::ranges::all_of(name, allowed);
 }
 
+bool is_device_class(const Symbol& resource) {
+  const std::string_view name = resource.text();
+  if (name.starts_with("CUSTOM_")) return resource != kMilliCpu && name != "CUSTOM_PODS";
+  return name == "PGPU" || name == "VGPU" || name == "FPGA" || name == "PCI_DEVICE";
+}
+
 }  // namespace berth

@@ -21,6 +21,9 @@ bool is_standard_name(NameKind kind, std::string_view name);
 // CUSTOM_, then capitals, digits and underscores.
 bool is_custom_name(std::string_view name);
 
+// GPUs, FPGAs and PCI devices, and any custom class but those that stand for a pod's CPU and place.
+bool is_device_class(const Symbol& resource);
+
 inline const Symbol kVcpu{"VCPU"};
 inline const Symbol kPcpu{"PCPU"};
 inline const Symbol kMilliCpu{"CUSTOM_MILLICPU"};

@@ -24,7 +24,8 @@ inline constexpr std::array<std::string_view, 4> kPolicyNames{"affinity", "anti-
 struct Group {
   std::string name;
   Policy policy = Policy::kAntiAffinity;
-  Symbol scope;  // The label whose value members share or avoid; empty for the node itself.
+  Symbol scope;                     // The label whose value members share or avoid; empty for the node itself.
+  std::int64_t max_per_domain = 1;  // Under anti-affinity, how many members may share one.
 
   [[nodiscard]] bool is_soft() const { return policy == Policy::kSoftAffinity || policy == Policy::kSoftAntiAffinity; }
   [[nodiscard]] bool attracts() const { return policy == Policy::kAffinity || policy == Policy::kSoftAffinity; }

@@ -10,7 +10,8 @@ namespace berth {
 namespace db {
 namespace {
 
-constexpr char kCodecVersion = 1;
+// Version 2 added a group's max_per_domain.
+constexpr char kCodecVersion = 2;
 // A change is tagged with its index in the variant, so new kinds go at the end.
 static_assert(std::variant_size_v<Change> == 14);
 static_assert(std::endian::native == std::endian::little, "fixed-width values are copied as they lie in memory");
@@ -119,7 +120,8 @@ class Decoder {
     std::uint64_t sum = 0;
     std::memcpy(&sum, bytes.data() + rest_.size(), sizeof sum);
     expect(sum == checksum_of(rest_), "its checksum is wrong");
-    expect(take(1)[0] == kCodecVersion, "its encoding is of another version");
+    version_ = take(1)[0];
+    expect(version_ >= 1 && version_ <= kCodecVersion, "its encoding is of another version");
   }
 
   template <typename Value>
@@ -187,6 +189,12 @@ class Decoder {
     std::apply([&](auto&... field) { (get(field), ...); }, fields_of(value));
     expect(has_subject(value), "a change is empty");
   }
+  void get(Group& group) {
+    get(group.name);
+    get(group.policy);
+    get(group.scope);
+    if (version_ >= 2) get(group.max_per_domain);
+  }
   void get(Cow<SlowdownMatrix>& matrix) {
     expect(flag(), "a matrix is missing");
     Symbol node_type;
@@ -213,6 +221,7 @@ class Decoder {
   }
 
   std::string_view rest_;
+  char version_ = 0;
 };
 
 }  // namespace

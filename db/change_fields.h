@@ -39,7 +39,7 @@ auto fields_of(MaybeConst<RequestGroup> auto& v) {
   return every_field(v, v.suffix, v.resources, v.traits, v.aggregates, v.in_tree);
 }
 auto fields_of(MaybeConst<TreeRequest> auto& v) { return every_field(v, v.groups, v.isolate, v.same_subtree); }
-auto fields_of(MaybeConst<Group> auto& v) { return every_field(v, v.name, v.policy, v.scope); }
+auto fields_of(MaybeConst<Group> auto& v) { return every_field(v, v.name, v.policy, v.scope, v.max_per_domain); }
 auto fields_of(MaybeConst<Limits> auto& v) { return every_field(v, v.max_slowdown, v.min_qoe); }
 auto fields_of(MaybeConst<Constraints> auto& v) {
   return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree);

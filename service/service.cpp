@@ -46,7 +46,7 @@ Service::Service(Config config, std::unique_ptr<Store> store, PlanSender send_pl
           writer_, replicas_, metrics_, [this] { return this->config(); }, std::move(send_plan)),
       learning_(writer_, metrics_),
       telemetry_jobs_(std::make_unique<TelemetryJobs>(*this)),
-      move_expiry_("move expiry", std::chrono::milliseconds(250), [this] { expire_due_moves(); }) {
+      moves_("moves", std::chrono::milliseconds(250), [this] { follow_moves(); }) {
   metrics_.gauge("build_info", "1, labelled with what runs.", {{"version", kVersion}, {"build", kBuildId}}).set(1);
   replicas_.set_receiver([this](std::string_view topic, std::string_view body) {
     if (topic == kSamplesTopic) intake().take_from_replica(body);
@@ -68,8 +68,10 @@ Feedback& Service::feedback() { return telemetry_jobs_->feedback; }
 IadaProfiler& Service::profiler() { return telemetry_jobs_->profiler; }
 TsDtwJob& Service::ts_dtw() { return telemetry_jobs_->ts_dtw; }
 
-void Service::expire_due_moves() {
-  if (!writer_.is_healthy() || !replicas_.is_leader() || !has_moves_due(*writer_.snapshot(), unix_time())) return;
+void Service::follow_moves() {
+  if (!writer_.is_healthy() || !replicas_.is_leader()) return;
+  plan_progress_.look(writer_);
+  if (!has_moves_due(*writer_.snapshot(), unix_time())) return;
   std::vector<std::string> expired;
   writer_.run([&](Transaction& transaction) { expired = expire_moves(transaction); });
   for (const auto& name : expired)

@@ -9,6 +9,7 @@
 #include "service/config/config.h"
 #include "service/ledger/writer.h"
 #include "service/matrix/learning.h"
+#include "service/planner/progress.h"
 #include "service/planner/rebalancer.h"
 #include "service/shadow_log.h"
 
@@ -51,7 +52,7 @@ class Service {
  private:
   struct TelemetryJobs;
 
-  void expire_due_moves();
+  void follow_moves();
 
   mutable std::mutex config_mutex_;
   std::shared_ptr<const Config> config_;
@@ -63,7 +64,8 @@ class Service {
   Rebalancer rebalancer_;
   MatrixLearning learning_;
   std::unique_ptr<TelemetryJobs> telemetry_jobs_;
-  Ticker move_expiry_;
+  ProgressWatch plan_progress_;  // The ticker's own.
+  Ticker moves_;
 };
 
 }  // namespace berth

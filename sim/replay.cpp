@@ -2,6 +2,7 @@
 
 #include <queue>
 
+#include "service/planner/review.h"
 #include "service/scheduler/scheduler.h"
 
 namespace berth::sim {

@@ -1,21 +1,18 @@
-// Moves, and plans of them.
+// Moves and resizes of one workload.
 #include "service/scheduler/moves.h"
 
 #include "api/v1/decision_json.h"
 #include "api/v1/handlers.h"
-#include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
 #include "service/input/names.h"
 #include "service/input/node_csv.h"
 #include "service/ledger/registration.h"
-#include "service/planner/plan_store.h"
+#include "service/planner/progress.h"
 #include "service/scheduler/placer.h"
 
 namespace berth::v1 {
 namespace {
-
-Json optional_body(const Call& call) { return trim(call.request.body).empty() ? Json(Json::Object()) : call.json(); }
 
 // Classes that are not mentioned keep their amounts; null gives one up.
 std::vector<Amount> resized(std::vector<Amount> amounts, const Field& changes) {
@@ -40,25 +37,11 @@ Response move_response(Call& call, const Fleet& fleet, const Decision& decision)
   });
 }
 
-PlanRequest read_plan_request(const Call& call, const Field& body) {
-  body.allow({"max_moves", "min_gain", "drain", "chain", "time_limit", "seed"});
-  PlanRequest request = call.config->moves.plan_request(unix_time());
-  if (const auto field = body.find("max_moves"))
-    request.max_moves = std::min<std::size_t>(field->integer(0), kMaxPlanMoves);
-  if (const auto field = body.find("min_gain")) request.min_gain = field->number(0, 1e9);
-  if (const auto field = body.find("time_limit")) request.time_limit_seconds = field->number(0.01, 60);
-  if (const auto field = body.find("seed")) request.seed = field->integer(0);
-  if (const auto nodes = body.find("drain")) {
-    for (const auto& node : nodes->items(kMaxNodesAtOnce)) request.drain.push_back(node.name());
-  }
-  return request;
-}
-
 }  // namespace
 
 Outcome post_move(Call& call) {
   const Chain* chain = &call.config->chain(call.parameter("chain").value_or(""));
-  const WriteJob job = [&call, chain, json = optional_body(call)](Transaction& transaction) {
+  const WriteJob job = [&call, chain, json = call.optional_json()](Transaction& transaction) {
     const Field body(json);
     body.allow({"node", "resources"});
     const Consumer& consumer = require_workload(transaction.fleet(), call.arguments[0]);
@@ -66,7 +49,9 @@ Outcome post_move(Call& call) {
     if (const auto node = body.find("node")) request.node = node->name();
     if (const auto resources = body.find("resources"))
       request.resources = resized(consumer.workload().resources, *resources);
+    request.companions = planned_companions(transaction.fleet(), consumer, request.node);
     Decision decision = begin_move(transaction, *chain, call.arguments[0], request);
+    if (!decision.is_refusal()) note_progress(transaction, decision.uuid);
     call.on_success = [&call, decision] {
       call.service.placer().record({call.id, unix_time(), call.flag("dry_run"), Cow(std::vector{decision})});
     };
@@ -78,6 +63,7 @@ Outcome post_move(Call& call) {
 Outcome post_move_confirmation(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
     confirm_move(transaction, call.arguments[0]);
+    note_progress(transaction, Uuid(require_workload(transaction.fleet(), call.arguments[0]).uuid));
     const Fleet& fleet = transaction.fleet();
     return json_response(200, [&](JsonWriter& out) {
       write_workload(out, fleet, require_workload(fleet, call.arguments[0]), call.config->chain().indexes);
@@ -88,37 +74,8 @@ Outcome post_move_confirmation(Call& call) {
 Outcome delete_move(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
     undo_move(transaction, call.arguments[0]);
+    note_progress(transaction, Uuid(require_workload(transaction.fleet(), call.arguments[0]).uuid));
     return no_content();
-  });
-}
-
-Outcome post_plan(Call& call) {
-  const Json json = optional_body(call);
-  const Field body(json);
-  const PlanRequest request = read_plan_request(call, body);
-  const auto chain = body.find("chain");
-  Plan plan = make_plan(call.fleet(), call.config->chain(chain ? chain->name() : call.parameter("chain").value_or("")),
-                        request);
-  return WriteJob(
-      [stored = StoredPlan{Uuid::ordered(), request.now, "request", false, std::move(plan)}](Transaction& transaction) {
-        store_plan(transaction, stored);
-        return json_response(201, plan_json(stored));
-      });
-}
-
-Outcome list_plans(Call& call) {
-  return paged(call, "plans", call.fleet().documents(kPlanDocuments), text_marker<std::string>(call), kKeepAll,
-               [](JsonWriter& out, const Cow<std::string>& text) {
-                 out.raw(std::string_view(*text).substr(1, text->size() - 2));
-               });
-}
-
-Outcome get_plan(Call& call) { return json_response(200, plan_json(require_plan(call.fleet(), call.arguments[0]))); }
-
-Outcome post_plan_application(Call& call) {
-  return WriteJob([&call](Transaction& transaction) {
-    const StoredPlan stored = apply_stored_plan(transaction, call.config->chains, call.arguments[0]);
-    return json_response(200, plan_json(stored));
   });
 }
 

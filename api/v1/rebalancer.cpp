@@ -1,4 +1,5 @@
 #include "api/v1/handlers.h"
+#include "base/clock.h"
 #include "service/input/field.h"
 
 namespace berth::v1 {
@@ -9,7 +10,15 @@ Response rebalancer_response(const Call& call, const Fleet& fleet) {
   return json_response(200, [&](JsonWriter& out) {
     out.field("enabled", !is_rebalancer_stopped(fleet))
         .field("mode", config.webhook.url.empty() ? "advise" : "webhook");
-    out.field("interval", config.interval_seconds).field("chain", config.chain);
+    out.field("interval", config.interval_seconds).field("chain", config.chain).field("goal", config.goal);
+    out.field("max_moves_per_hour", config.max_moves_per_hour).field("quiet", config.is_quiet(unix_time()));
+    const Rebalancer::Run last = call.service.rebalancer().last_run();
+    out.field("runs", last.number);
+    if (last.number == 0) return;
+    out.object("last_run", [&] {
+      out.field("time", last.time).field("reason", last.reason);
+      if (last.plan) out.field("plan", *last.plan);
+    });
   });
 }
 

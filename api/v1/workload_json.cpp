@@ -25,10 +25,15 @@ void read_required(const Field& required, Constraints& constraints) {
 }
 
 Group read_group(const Field& field) {
-  field.allow({"name", "policy", "scope"});
+  field.allow({"name", "policy", "scope", "max_per_domain"});
   Group group{field.at("name").name(), static_cast<Policy>(field.at("policy").choice(kPolicyNames))};
   read_symbol(field, "scope", group.scope);
   if (group.scope.text() == "node") group.scope = {};
+  if (const auto most = field.find("max_per_domain")) {
+    group.max_per_domain = most->integer(1, 1'000'000);
+    if (group.max_per_domain > 1 && group.policy != Policy::kAntiAffinity)
+      most->reject("needs the policy anti-affinity.");
+  }
   return group;
 }
 
@@ -75,6 +80,7 @@ void write_constraints(JsonWriter& out, const Constraints& constraints) {
     out.object("group", [&] {
       out.field("name", group->name).field("policy", kPolicyNames[static_cast<std::size_t>(group->policy)]);
       if (!group->scope.empty()) out.field("scope", group->scope);
+      if (group->max_per_domain > 1) out.field("max_per_domain", group->max_per_domain);
     });
   }
   if (constraints.limits.max_slowdown > 0) out.field("max_slowdown", constraints.limits.max_slowdown);

@@ -8,7 +8,8 @@
 namespace berth::pg {
 namespace {
 
-constexpr std::int64_t kFormat = 1;
+// In format 2, encoded values may be of version 2, which an older berth would take for damage.
+constexpr std::int64_t kFormat = 2;
 constexpr std::int64_t kCreationLock = 0x6265727468;  // "berth"
 constexpr std::int64_t kCommitsASlice = 256;
 constexpr std::size_t kHexAStatement = std::size_t{8} << 20;
@@ -103,7 +104,8 @@ void prepare_tables(Connection& connection, bool may_create) {
   }
   const auto format = connection.integer("SELECT coalesce(max(format), 0) FROM berth_head");
   if (format > kFormat) db::fail_newer(format, kFormat);
-  if (format != kFormat) db::fail_corrupt("its head is missing", db::kRestorePostgres);
+  if (format < 1) db::fail_corrupt("its head is missing", db::kRestorePostgres);
+  if (format < kFormat && may_create) connection.execute(fmt::format("UPDATE berth_head SET format = {}", kFormat));
   connection.execute("COMMIT");
 }
 
@@ -116,7 +118,7 @@ Position read_head(Connection& connection, bool lock) {
   connection.query(
       lock ? "SELECT format, serial, id FROM berth_head FOR UPDATE" : "SELECT format, serial, id FROM berth_head", {},
       [&](const Row& row) {
-        if (row.integer(0) == kFormat) head = {row.integer(1), std::string(row.bytes(2))};
+        if (row.integer(0) <= kFormat) head = {row.integer(1), std::string(row.bytes(2))};
       });
   if (!head) fail(Fault::kUnavailable, "its head is missing, or of a newer format");
   return *head;

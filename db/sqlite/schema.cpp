@@ -71,7 +71,9 @@ SELECT CASE name WHEN '' THEN uuid ELSE name END AS name, uuid, class, project,
 FROM consumers c;
 )sql",
                                  // Documents from format 1 have none until they are written again.
-                                 "ALTER TABLE documents ADD COLUMN checksum INTEGER"};
+                                 "ALTER TABLE documents ADD COLUMN checksum INTEGER",
+                                 // Encoded values may be of version 2, which an older berth would take for damage.
+                                 "SELECT 1"};
 
 }  // namespace
 

@@ -170,6 +170,17 @@ Slowdown SlowdownModel::of_resident(const Node& node, const Occupant& occupant) 
   return sum.total();
 }
 
+SlowdownTotal SlowdownModel::total_on(const Node& node) {
+  SlowdownTotal total;
+  for_each_occupant(node, [&](const Occupant& occupant) {
+    const double excess = of_resident(node, occupant).value - 1.0;
+    const auto count = static_cast<double>(occupant.cohort.count);
+    const double busy = occupant.tenant != nullptr ? occupant.tenant->busy_cores : 0;
+    total += {excess * count, count, excess * busy, busy};
+  });
+  return total;
+}
+
 SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& occupant) {
   const Tenant* tenant = occupant.tenant;
   const bool by_share = is_measured_with_newcomer(node);
@@ -309,15 +320,9 @@ Slowdown predicted_slowdown(const Fleet& fleet, const Consumer& consumer, const 
 
 double mean_slowdown(const Fleet& fleet, const DegradationIndexes& indexes) {
   SlowdownModel model(fleet, indexes);
-  double sum = 0;
-  double count = 0;
-  fleet.for_each_node([&](const Node& node) {
-    for_each_occupant(node, [&](const Occupant& occupant) {
-      sum += static_cast<double>(occupant.cohort.count) * model.of_resident(node, occupant).value;
-      count += static_cast<double>(occupant.cohort.count);
-    });
-  });
-  return count > 0 ? sum / count : 1;
+  SlowdownTotal total;
+  fleet.for_each_node([&](const Node& node) { total += model.total_on(node); });
+  return total.mean();
 }
 
 }  // namespace berth

@@ -24,6 +24,21 @@ struct Occupant {
   const Tenant* tenant = nullptr;
 };
 
+// Slowdowns added up over workloads.
+struct SlowdownTotal {
+  double excess = 0;
+  double workloads = 0;
+  double busy_excess = 0;  // These two weigh each by the cores that it keeps busy.
+  double busy_cores = 0;
+
+  [[nodiscard]] double mean() const { return workloads > 0 ? 1 + (excess / workloads) : 1; }
+  [[nodiscard]] double mean_by_use() const { return busy_cores > 0 ? 1 + (busy_excess / busy_cores) : 1; }
+  void operator+=(const SlowdownTotal& other) {
+    *this = {excess + other.excess, workloads + other.workloads, busy_excess + other.busy_excess,
+             busy_cores + other.busy_cores};
+  }
+};
+
 inline bool is_measured(const Node& node) { return node.demand && node.demand->is_measured(); }
 
 template <typename Visit>
@@ -56,6 +71,7 @@ class SlowdownModel {
 
   Slowdown of_newcomer(const Node& node);
   Slowdown of_resident(const Node& node, const Occupant& occupant);
+  SlowdownTotal total_on(const Node& node);
   Shift shift_of(const Node& node, const Occupant& occupant);
   // What one workload of `neighbour` adds to the slowdown of another, of `sufferer`.
   float harm(const Node& node, const Occupant& sufferer, const Occupant& neighbour);

@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view kBuiltInChains = R"(
 [chain:default]
 filters = resource_fit, traits, zone, affinity, complementarity, interference, qoe_threshold
-weighers = demand:2, complementarity, interference, qoe_threshold, resource_fit:0.01
+weighers = demand:2, complementarity, interference, qoe_threshold, cores, devices, resource_fit:0.01
 
 [chain:paper]
 filters = resource_fit

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/options.h"
+#include "base/timestamp.h"
 
 namespace berth {
 
@@ -21,6 +22,13 @@ struct RebalancerConfig {
   std::size_t max_moves = 0;
   double min_gain = 0;
   WebhookConfig webhook;
+  std::string goal;
+  double max_slowdown = 0;
+  std::size_t max_moves_per_hour = 0;  // 0 means no limit.
+  // Seconds of the day in UTC, from and until. One that ends before it starts runs past midnight.
+  std::vector<std::pair<Timestamp, Timestamp>> quiet_hours;
+
+  [[nodiscard]] bool is_quiet(Timestamp time) const;
 };
 
 RebalancerConfig read_rebalancer(Options& options);

@@ -13,6 +13,7 @@ using Item = Layout::Item;
 using Step = Layout::Step;
 
 constexpr double kRoundsPerItem = 100;
+constexpr double kItemsPerMove = 8;  // A small budget needs no longer search than so many items would.
 constexpr double kLeastRounds = 1500;
 // An estimate of an exchange takes a hundredth of the time of a relocation, which the chain itself must judge.
 constexpr int kExchangesPerRound = 100;
@@ -22,9 +23,10 @@ constexpr double kLastTemperature = 0.006;
 
 class Annealer {
  public:
-  Annealer(Layout& layout, const PlanRequest& request)
+  Annealer(Layout& layout, const PlanRequest& request, std::size_t budget)
       : layout_(&layout),
         request_(&request),
+        budget_(budget),
         model_(layout.start(), layout.chain().indexes),
         random_(request.seed),
         sites_(layout.start().pages().size() * kPageRows) {
@@ -37,15 +39,16 @@ class Annealer {
 
   std::vector<Step> run(double seconds) {
     const Stopwatch watch;
-    const double rounds = request_->effort * std::max(kLeastRounds, kRoundsPerItem * layout_->size());
+    const double rounds =
+        request_->effort *
+        std::max(kLeastRounds, kRoundsPerItem * std::min<double>(layout_->size(), kItemsPerMove * budget_));
     const double scale = typical_change();
     keep_if_best();
     double progress = 0;
     for (std::int64_t round = 0; progress < 1; ++round) {
       temperature_ = scale * kFirstTemperature * std::pow(kLastTemperature / kFirstTemperature, progress);
       // While the budget is spent, moves cost more, so that idle ones go home and leave room for better ones.
-      surcharge_ =
-          layout_->displaced() + 1 >= request_->max_moves ? surcharge_ + (0.02 * temperature_) : surcharge_ * 0.99;
+      surcharge_ = layout_->displaced() + 1 >= budget_ ? surcharge_ + (0.02 * temperature_) : surcharge_ * 0.99;
       relocate();
       for (int count = 0; exchanges_ && count < kExchangesPerRound; ++count) exchange();
       // A schedule that would overrun cools faster instead of stopping hot.
@@ -63,10 +66,10 @@ class Annealer {
 
   Item any_item() { return static_cast<Item>(random_() % layout_->size()); }
   double chance() { return (static_cast<double>(random_() >> 11) + 0.5) * 0x1p-53; }
-  [[nodiscard]] double price() const { return request_->min_gain + kNoticeableGain + surcharge_; }
-  [[nodiscard]] bool within_budget(int added) const {
-    return added <= 0 || layout_->displaced() + added <= request_->max_moves;
+  [[nodiscard]] double price(std::span<const Step> steps) const {
+    return layout_->added_price(steps) + (surcharge_ * layout_->added_moves(steps));
   }
+  [[nodiscard]] bool within_budget(int added) const { return added <= 0 || layout_->displaced() + added <= budget_; }
 
   const Site& site(NodeId id) {
     Site& known = sites_[id];
@@ -117,8 +120,7 @@ class Annealer {
   }
 
   void keep_if_best() {
-    const double energy =
-        layout_->cost_change() + ((request_->min_gain + kNoticeableGain) * static_cast<double>(layout_->displaced()));
+    const double energy = layout_->cost_change() + layout_->price_paid();
     if (energy >= best_energy_) return;
     best_energy_ = energy;
     best_ = layout_->displacements();
@@ -136,7 +138,7 @@ class Annealer {
     std::optional<Step> chosen;
     for (const auto& offer : offers_) {
       const Step step{item, offer.node};
-      const double gain = offer.gain - (price() * layout_->added_moves({&step, 1}));
+      const double gain = offer.gain - price({&step, 1});
       if (gain + (12 * temperature_) < best) continue;
       if (const double drawn = gain + noise(); drawn > best) {
         best = drawn;
@@ -153,7 +155,7 @@ class Annealer {
     if (steps[0].to == steps[1].to || (*layout_)[a].kind == (*layout_)[b].kind) return;
     const int added = layout_->added_moves(steps);
     if (!within_budget(added)) return;
-    const double bound = (-temperature_ * std::log(chance())) - (price() * added);
+    const double bound = (-temperature_ * std::log(chance())) - price(steps);
     if (replacing(a, b) + replacing(b, a) < bound && can_take_turns(steps) && layout_->try_steps(steps, bound))
       keep_if_best();
   }
@@ -168,6 +170,7 @@ class Annealer {
 
   Layout* layout_;
   const PlanRequest* request_;
+  std::size_t budget_;
   SlowdownModel model_;
   std::mt19937_64 random_;
   std::vector<Site> sites_;
@@ -181,8 +184,8 @@ class Annealer {
 
 }  // namespace
 
-std::vector<Step> anneal(Layout& layout, const PlanRequest& request, double seconds) {
-  return Annealer(layout, request).run(seconds);
+std::vector<Step> anneal(Layout& layout, const PlanRequest& request, std::size_t budget, double seconds) {
+  return Annealer(layout, request, budget).run(seconds);
 }
 
 }  // namespace berth

@@ -7,6 +7,6 @@
 namespace berth {
 
 // Returns the best displacements that it saw, and leaves the layout wherever it ended.
-std::vector<Layout::Step> anneal(Layout& layout, const PlanRequest& request, double seconds);
+std::vector<Layout::Step> anneal(Layout& layout, const PlanRequest& request, std::size_t budget, double seconds);
 
 }  // namespace berth

@@ -6,14 +6,14 @@
 
 namespace berth {
 
-Layout::Layout(const Fleet& start, const Chain& chain, const std::vector<Cow<Consumer>>& movable,
-               const std::vector<NodeId>& closed)
-    : start_(&start), chain_(&chain), closed_(start.pages().size() * kPageRows), closed_count_(closed.size()) {
-  for (const NodeId node : closed) closed_[node] = true;
+Layout::Layout(const Fleet& start, const Chain& chain, const PlanRequest& request,
+               const std::vector<Cow<Consumer>>& movable, const NodeSet& open)
+    : start_(&start), chain_(&chain), open_(&open) {
   std::map<std::pair<ClassSlot, std::int64_t>, std::vector<Item>> examples;
   for (const auto& consumer : movable) {
     const Residence home = start.residences(*consumer).front();
-    Movable item{consumer, consumer->workload(), home.node, size(), {start.slot_of(*consumer), home.vcpus}};
+    Movable item{consumer, consumer->workload(),        home.node,
+                 size(),   request.price_of(*consumer), {start.slot_of(*consumer), home.vcpus}};
     auto& similar = examples[{item.cohort.slot, item.workload.amount(kMemoryMb)}];
     const auto twin =
         std::ranges::find_if(similar, [&](Item other) { return are_alike(items_[other].workload, item.workload); });
@@ -27,13 +27,14 @@ void Layout::reset() {
   fleet_ = *start_;
   nodes_.clear();
   placed_.clear();
-  by_node_.assign(closed_.size(), {});
+  by_node_.assign(start_->pages().size() * kPageRows, {});
   for (Item item = 0; item < size(); ++item) {
     nodes_.push_back(items_[item].origin);
     placed_.push_back(items_[item].original);
     by_node_[items_[item].origin].push_back(item);
   }
   cost_change_ = 0;
+  price_paid_ = 0;
   displaced_ = 0;
 }
 
@@ -52,7 +53,14 @@ int Layout::added_moves(std::span<const Step> steps) const {
   return added;
 }
 
+double Layout::added_price(std::span<const Step> steps) const {
+  double added = 0;
+  for (const Step& step : steps) added += items_[step.item].price * added_moves({&step, 1});
+  return added;
+}
+
 void Layout::note(const Step& step) {
+  price_paid_ += added_price({&step, 1});
   displaced_ += added_moves({&step, 1});
   std::erase(by_node_[nodes_[step.item]], step.item);
   by_node_[nodes_[step.item] = step.to].push_back(step.item);
@@ -65,7 +73,7 @@ bool Layout::has_newcomers(NodeId node, std::span<const Step> steps) const {
 }
 
 bool Layout::try_steps(std::span<const Step> steps, double bound) {
-  if (std::ranges::any_of(steps, [this](const Step& step) { return closed_[step.to]; })) return false;
+  if (std::ranges::any_of(steps, [this](const Step& step) { return !may_take(step); })) return false;
   double change = 0;
   for (const auto& [item, to] : steps) {
     fleet_.apply(DropConsumer{placed_[item]->uuid});
@@ -96,17 +104,12 @@ bool Layout::try_steps(std::span<const Step> steps, double bound) {
   return taken;
 }
 
-std::optional<Layout::Offer> Layout::best_offer(Item item) {
-  std::optional<Offer> best;
-  fleet_.apply(DropConsumer{placed_[item]->uuid});
-  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false, items_[item].origin);
-  const Ranking ranking = evaluation.rank({.top = closed_count_ + 2, .turn = item});
-  for (const auto& node : ranking.best) {
-    if (best || ranking.best_effort || node.id == nodes_[item] || closed_[node.id]) continue;
-    best = {node.id, evaluation.cost(nodes_[item]) - node.cost};
-  }
-  fleet_.apply(PutConsumer{placed_[item]});
-  return best;
+float Layout::gain_of(const Step& step) {
+  fleet_.apply(DropConsumer{placed_[step.item]->uuid});
+  Evaluation evaluation(fleet_, *chain_, items_[step.item].workload, false, items_[step.item].origin);
+  const float gain = evaluation.cost(nodes_[step.item]) - evaluation.cost(step.to);
+  fleet_.apply(PutConsumer{placed_[step.item]});
+  return gain;
 }
 
 void Layout::list_offers(Item item, std::size_t page, std::vector<Offer>& offers) {
@@ -119,7 +122,8 @@ void Layout::list_offers(Item item, std::size_t page, std::vector<Offer>& offers
     const Column<float>& costs = evaluation.weigh(nodes, open);
     for (NodeId row = 0; row < kPageRows; ++row) {
       const NodeId node = nodes.first_id() + row;
-      if (open[row] != 0 && node != nodes_[item] && !closed_[node]) offers.push_back({node, staying - costs[row]});
+      if (open[row] != 0 && node != nodes_[item] && may_take({item, node}))
+        offers.push_back({node, staying - costs[row]});
     }
   }
   fleet_.apply(PutConsumer{placed_[item]});

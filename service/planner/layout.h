@@ -1,18 +1,16 @@
-// The planner's working copy of a fleet: the workloads that it may move, where they are, and what that has changed.
+// Annealing's working copy of a fleet: the workloads that it may move, where they are, and what that has changed.
 #pragma once
 
 #include <limits>
 #include <optional>
 #include <span>
 
+#include "service/planner/plan.h"
 #include "service/scheduler/evaluation.h"
 
 namespace berth {
 
-// Costs are in units of slowdown, and floats lose about this much over a long search.
-inline constexpr double kNoticeableGain = 1e-4;
-
-// For one thread. `start` and the chain must outlive it.
+// For one thread. `start`, the chain and `open` must outlive it.
 class Layout {
  public:
   using Item = std::uint32_t;
@@ -25,12 +23,13 @@ class Layout {
     Workload workload;
     NodeId origin = 0;
     std::uint32_t kind = 0;  // Equal for workloads that differ in name alone.
-    Cohort cohort;           // Its slot is in the census of `start`.
+    double price = 0;
+    Cohort cohort;  // Its slot is in the census of `start`.
   };
 
-  // `closed` lists the nodes that nothing may move to.
-  Layout(const Fleet& start, const Chain& chain, const std::vector<Cow<Consumer>>& movable,
-         const std::vector<NodeId>& closed);
+  // Nothing moves to a node that is not `open`.
+  Layout(const Fleet& start, const Chain& chain, const PlanRequest& request, const std::vector<Cow<Consumer>>& movable,
+         const NodeSet& open);
 
   [[nodiscard]] const Fleet& start() const { return *start_; }
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
@@ -41,12 +40,14 @@ class Layout {
   [[nodiscard]] const std::vector<Item>& items_on(NodeId node) const { return by_node_[node]; }
   [[nodiscard]] bool is_displaced(Item item) const { return nodes_[item] != items_[item].origin; }
 
-  // Both against the start.
+  // These three are against the start.
+  [[nodiscard]] double price_paid() const { return price_paid_; }
   [[nodiscard]] double cost_change() const { return cost_change_; }
   [[nodiscard]] std::size_t displaced() const { return displaced_; }
   [[nodiscard]] std::vector<Step> displacements() const;
   // How many more items would be displaced after these steps.
   [[nodiscard]] int added_moves(std::span<const Step> steps) const;
+  [[nodiscard]] double added_price(std::span<const Step> steps) const;
 
   // Takes the steps together if the chain admits each and the cost changes by less than `bound`.
   // A workload may go back to an open node that has no newcomers even if the chain would not put it there.
@@ -56,14 +57,17 @@ class Layout {
     NodeId node = 0;
     float gain = 0;
   };
-  // The cheapest other node that admits the item.
-  std::optional<Offer> best_offer(Item item);
+  // What the step would gain as things are, if it could be taken.
+  float gain_of(const Step& step);
   // Every other node of a page that the filters pass.
   void list_offers(Item item, std::size_t page, std::vector<Offer>& offers);
 
   void reset();
 
  private:
+  [[nodiscard]] bool may_take(const Step& step) const {
+    return open_->contains(step.to) || step.to == items_[step.item].origin;
+  }
   // Once the steps are taken.
   [[nodiscard]] bool has_newcomers(NodeId node, std::span<const Step> steps) const;
   void note(const Step& step);
@@ -75,8 +79,8 @@ class Layout {
   std::vector<NodeId> nodes_;
   std::vector<Cow<Consumer>> placed_;
   std::vector<std::vector<Item>> by_node_;
-  std::vector<bool> closed_;
-  std::size_t closed_count_;
+  const NodeSet* open_;
+  double price_paid_ = 0;
   double cost_change_ = 0;
   std::size_t displaced_ = 0;
 };

@@ -1,6 +1,7 @@
-// A plan: moves that would lower the fleet's summed cost. Making one changes nothing.
+// A plan: moves towards a goal, after those that a drain or a broken rule demands. Making one changes nothing.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -11,15 +12,22 @@
 namespace berth {
 
 inline constexpr std::size_t kMaxPlanMoves = 100'000;
+// Costs are in units of slowdown, and floats lose about this much over a long search.
+inline constexpr double kNoticeableGain = 1e-4;
 
 struct PlanRequest {
+  std::string goal = "slowdown";  // Empty for a drain alone, which mends no rule either.
   std::size_t max_moves = 20;
-  double min_gain = 0.02;          // Charged for each move.
-  std::vector<std::string> drain;  // Nodes to empty, whatever that costs.
-  std::vector<Uuid> only;          // If any are listed, no other workload moves.
-  std::set<Uuid> spared;           // These count as cooling down.
+  double min_gain = 0.02;                        // What a move must earn, before its memory counts.
+  double max_slowdown = 0;                       // For a node that takes workloads in. 0 leaves it to the goal.
+  std::vector<std::string> drain;                // Nodes to empty, whatever that costs.
+  std::vector<Uuid> only;                        // If any are listed, no other workload moves.
+  std::set<Uuid> spared;                         // These count as cooling down.
+  std::multimap<Uuid, std::string> left_lately;  // A goal does not send a workload back to such a node.
+  std::size_t max_per_source = 2;                // Moves of one wave.
+  std::size_t max_per_target = 2;
   Timestamp now = 0;
-  Timestamp cool_down = 600;  // How long a workload stays put after a move, unless its node is drained.
+  Timestamp cool_down = 600;  // How long a workload stays put after a move, unless a drain or a rule needs it.
   double time_limit_seconds = 1.5;
   double effort = 1;  // Scales the number of annealing steps.
   std::uint64_t seed = 0;
@@ -27,6 +35,8 @@ struct PlanRequest {
   [[nodiscard]] bool is_cooling_down(const Consumer& consumer) const {
     return spared.contains(consumer.uuid) || (consumer.moved_at > 0 && now < consumer.moved_at + cool_down);
   }
+  // What moving it must earn: twice as much if it copies 64 GiB.
+  [[nodiscard]] double price_of(const Consumer& consumer) const;
 };
 
 struct PlannedMove {
@@ -35,27 +45,50 @@ struct PlannedMove {
   std::string from;
   std::string to;
   float gain = 0;  // In the plan's order. A move that only makes room for later ones may have none.
+  std::int64_t wave = 1;
+  std::string why;  // "drain", "rule", "room" or the goal.
+};
+
+// A node's cores over a day, both in per cent.
+struct CoreUse {
+  float load = NAN;  // CPU time wanted, of what its cores can give.
+  float wait = NAN;  // CPU time waited for, of that wanted.
+  float wanted_cores = 0;
+};
+
+struct NodeChange {
+  std::string node;
+  CoreUse before;
+  CoreUse after;
 };
 
 struct Plan {
   std::string chain;
-  std::vector<PlannedMove> moves;  // In this order, each fits while both of its ends are held.
-  double before = 1;               // Mean slowdown.
+  std::string goal;
+  // By wave. Those of one wave fit while all of their ends are held, once the waves before are done.
+  std::vector<PlannedMove> moves;
+  double before = 1;  // Mean slowdown.
   double after = 1;
-  double gain = 0;  // By how much the summed cost falls.
+  double gain = 0;            // By how much the summed cost falls.
+  double score_before = NAN;  // By the goal's own measure, if it has one.
+  double score_after = NAN;
   bool drains = false;
   bool rescues = false;  // Its moves are for QoE objectives, and stand even if they raise the summed cost.
-  std::vector<std::pair<std::string, std::string>> stranded;  // Workloads left on a drained node, and why.
+  std::vector<std::pair<std::string, std::string>> stranded;  // Workloads that should have moved, and why they stay.
+  std::vector<std::string> switch_off;                        // Nodes that a consolidation leaves empty.
+  std::vector<NodeChange> predicted;                          // For the nodes that it touches, if they have samples.
   std::string reason;                                         // Why it has these moves, or none.
 };
 
 // Given the same arguments it gives the same plan, unless the time limit cuts it short. Throws Error.
 Plan make_plan(const Fleet& fleet, const Chain& chain, const PlanRequest& request);
 
-// Records the moves as done, after checking each again. Throws Error (conflict) if the plan no longer holds.
-void apply_plan(Transaction& transaction, const Chain& chain, const Plan& plan);
+// Throws Error for a chain whose costs cannot be summed.
+void check_chain_for_plans(const Chain& chain);
 
 // Empty if it may move.
 std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer);
+
+std::int64_t memory_mb_of(const Consumer& consumer);
 
 }  // namespace berth

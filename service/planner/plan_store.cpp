@@ -1,30 +1,84 @@
 #include "service/planner/plan_store.h"
 
 #include "base/text.h"
+#include "service/planner/goal.h"
 
 namespace berth {
+namespace {
+
+void drop_plan(Transaction& transaction, const std::string& id) {
+  transaction.record(DropDocument{kPlanDocuments, id});
+  const Fleet::Documents progress = transaction.fleet().documents(kProgressDocuments);
+  progress.scan_from(id, [&](const std::string& key, const auto& /*text*/) {
+    if (key.starts_with(id)) transaction.record(DropDocument{kProgressDocuments, key});
+    return key.starts_with(id);
+  });
+}
+
+CoreUse read_core_use(const Json& json) {
+  return {static_cast<float>(json["load"].number(NAN)), static_cast<float>(json["wait"].number(NAN)),
+          static_cast<float>(json["cores"].number())};
+}
+
+// A plan from before there were goals has none of their fields, and its moves run one by one.
+void read_moves_and_goal(const Json& json, Plan& plan) {
+  plan.goal = json["goal"].text();
+  if (plan.goal.empty()) plan.goal = plan.rescues ? "qoe" : plan.drains ? "drain" : "slowdown";
+  for (const auto& move : json["moves"].items()) {
+    plan.moves.push_back({Uuid::parse(move["uuid"].text()).value_or(Uuid()), move["workload"].text(),
+                          move["from"].text(), move["to"].text(), static_cast<float>(move["gain"].number()),
+                          move["wave"].integer(std::ssize(plan.moves) + 1),
+                          move["why"].is_null() ? plan.goal : move["why"].text()});
+  }
+}
+
+}  // namespace
+
+void write_node_changes(JsonWriter& out, std::string_view key, std::span<const NodeChange> nodes) {
+  const auto write = [&](std::string_view side, const CoreUse& use) {
+    out.object(side, [&] { out.field("load", use.load).field("wait", use.wait).field("cores", use.wanted_cores); });
+  };
+  out.array(key, [&] {
+    for (const NodeChange& change : nodes) {
+      out.object([&] {
+        out.field("node", change.node);
+        write("before", change.before);
+        write("after", change.after);
+      });
+    }
+  });
+}
+
+void write_plan(JsonWriter& out, const StoredPlan& stored, const std::function<void(std::size_t)>& add_to_move) {
+  const Plan& plan = stored.plan;
+  out.field("id", stored.id).field("time", stored.time).field("cause", stored.cause).field("applied", stored.applied);
+  out.field("chain", plan.chain).field("goal", plan.goal);
+  out.field("before", plan.before).field("after", plan.after).field("gain", plan.gain);
+  if (const Goal* goal = find_goal(plan.goal); goal != nullptr && goal->score != nullptr) {
+    out.object("score", [&] {
+      out.field("name", goal->score_name).field("before", plan.score_before).field("after", plan.score_after);
+    });
+  }
+  out.field("reason", plan.reason).field("drains", plan.drains).field("rescues", plan.rescues);
+  out.array("moves", [&] {
+    for (std::size_t at = 0; at < plan.moves.size(); ++at) {
+      const PlannedMove& move = plan.moves[at];
+      out.object([&] {
+        out.field("workload", move.name).field("uuid", move.workload).field("from", move.from).field("to", move.to);
+        out.field("gain", move.gain).field("wave", move.wave).field("why", move.why);
+        if (add_to_move) add_to_move(at);
+      });
+    }
+  });
+  out.object("stranded", [&] {
+    for (const auto& [name, why] : plan.stranded) out.field(name, why);
+  });
+  if (plan.goal == "consolidate") out.field("switch_off", plan.switch_off);
+  write_node_changes(out, "predicted", plan.predicted);
+}
 
 std::string plan_json(const StoredPlan& stored) {
-  const Plan& plan = stored.plan;
-  return json_object([&](JsonWriter& out) {
-    out.field("id", stored.id).field("time", stored.time).field("cause", stored.cause).field("applied", stored.applied);
-    out.field("chain", plan.chain).field("before", plan.before).field("after", plan.after).field("gain", plan.gain);
-    out.field("reason", plan.reason).field("drains", plan.drains).field("rescues", plan.rescues);
-    out.array("moves", [&] {
-      for (const auto& move : plan.moves) {
-        out.object([&] {
-          out.field("workload", move.name)
-              .field("uuid", move.workload)
-              .field("from", move.from)
-              .field("to", move.to)
-              .field("gain", move.gain);
-        });
-      }
-    });
-    out.object("stranded", [&] {
-      for (const auto& [name, why] : plan.stranded) out.field(name, why);
-    });
-  });
+  return json_object([&](JsonWriter& out) { write_plan(out, stored); });
 }
 
 void store_plan(Transaction& transaction, const StoredPlan& stored) {
@@ -33,41 +87,36 @@ void store_plan(Transaction& transaction, const StoredPlan& stored) {
   // Ids rise with time, so the first are the oldest.
   plans.scan_from(std::string(), [&](const std::string& id, const auto& /*text*/) {
     if (transaction.fleet().documents(kPlanDocuments).size() <= kKeptPlans) return false;
-    transaction.record(DropDocument{kPlanDocuments, id});
+    drop_plan(transaction, id);
     return true;
   });
+}
+
+StoredPlan parse_plan(std::string_view text) {
+  const Json json = Json::parse(text);
+  Plan plan{.chain = json["chain"].text(),
+            .before = json["before"].number(),
+            .after = json["after"].number(),
+            .gain = json["gain"].number(),
+            .score_before = json["score"]["before"].number(NAN),
+            .score_after = json["score"]["after"].number(NAN),
+            .drains = json["drains"].is_true(),
+            .rescues = json["rescues"].is_true(),
+            .reason = json["reason"].text()};
+  read_moves_and_goal(json, plan);
+  for (const auto& [name, why] : json["stranded"].members()) plan.stranded.emplace_back(name, why.text());
+  for (const auto& node : json["switch_off"].items()) plan.switch_off.push_back(node.text());
+  for (const auto& each : json["predicted"].items())
+    plan.predicted.push_back({each["node"].text(), read_core_use(each["before"]), read_core_use(each["after"])});
+  return {Uuid::parse(json["id"].text()).value_or(Uuid()), json["time"].integer(), json["cause"].text(),
+          json["applied"].is_true(), std::move(plan)};
 }
 
 StoredPlan require_plan(const Fleet& fleet, std::string_view id) {
   const auto uuid = Uuid::parse(id);
   const std::string* text = uuid ? fleet.document(kPlanDocuments, uuid->text()) : nullptr;
   if (text == nullptr) fail(Fault::kNotFound, "There is no recent plan {}.", quote(id));
-  const Json json = Json::parse(*text);
-  Plan plan{.chain = json["chain"].text(),
-            .before = json["before"].number(),
-            .after = json["after"].number(),
-            .gain = json["gain"].number(),
-            .drains = json["drains"].is_true(),
-            .rescues = json["rescues"].is_true(),
-            .reason = json["reason"].text()};
-  for (const auto& move : json["moves"].items()) {
-    plan.moves.push_back({Uuid::parse(move["uuid"].text()).value_or(Uuid()), move["workload"].text(),
-                          move["from"].text(), move["to"].text(), static_cast<float>(move["gain"].number())});
-  }
-  for (const auto& [name, why] : json["stranded"].members()) plan.stranded.emplace_back(name, why.text());
-  return {*uuid, json["time"].integer(), json["cause"].text(), json["applied"].is_true(), std::move(plan)};
-}
-
-StoredPlan apply_stored_plan(Transaction& transaction,
-                             const std::map<std::string, std::shared_ptr<const Chain>>& chains, std::string_view id) {
-  StoredPlan stored = require_plan(transaction.fleet(), id);
-  if (std::exchange(stored.applied, true))
-    throw Error(Fault::kConflict, "The plan has been applied already.", "berth.stale_plan");
-  const auto chain = chains.find(stored.plan.chain);
-  if (chain == chains.end()) fail(Fault::kConflict, "The plan's chain, {}, is gone.", quote(stored.plan.chain));
-  apply_plan(transaction, *chain->second, stored.plan);
-  store_plan(transaction, stored);
-  return stored;
+  return parse_plan(*text);
 }
 
 }  // namespace berth

@@ -1,7 +1,7 @@
 // Recent plans, kept in the ledger so that they outlive a restart.
 #pragma once
 
-#include <map>
+#include <functional>
 
 #include "base/json_writer.h"
 #include "service/planner/plan.h"
@@ -10,6 +10,9 @@ namespace berth {
 
 inline constexpr std::size_t kKeptPlans = 100;
 inline const std::string kPlanDocuments = "plan";
+// One for each move that no longer waits, so that a change of state rewrites no plan. Keys start with the plan's id.
+inline const std::string kProgressDocuments = "plan_move";
+inline constexpr std::string_view kRequestCause = "request";
 
 struct StoredPlan {
   Uuid id;
@@ -17,17 +20,19 @@ struct StoredPlan {
   std::string cause;  // Who or what asked for it.
   bool applied = false;
   Plan plan;
+
+  [[nodiscard]] bool was_asked_for() const { return cause == kRequestCause; }
 };
 
-// Its stored form is also its form in the API.
+// Its members, as stored and as the API shows them. `add_to_move` gets each move's place, within its object.
+void write_plan(JsonWriter& out, const StoredPlan& stored, const std::function<void(std::size_t)>& add_to_move = {});
+void write_node_changes(JsonWriter& out, std::string_view key, std::span<const NodeChange> nodes);
 std::string plan_json(const StoredPlan& stored);
 
 // Creates or replaces it, and drops the oldest beyond kKeptPlans.
 void store_plan(Transaction& transaction, const StoredPlan& stored);
+StoredPlan parse_plan(std::string_view text);
 // Throws Error if there is none.
 StoredPlan require_plan(const Fleet& fleet, std::string_view id);
-// Applies it by the chain that made it, and marks it so. Throws Error (conflict) if it no longer holds.
-StoredPlan apply_stored_plan(Transaction& transaction,
-                             const std::map<std::string, std::shared_ptr<const Chain>>& chains, std::string_view id);
 
 }  // namespace berth

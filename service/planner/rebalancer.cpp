@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "service/planner/recent_moves.h"
 
 namespace berth {
 namespace {
@@ -57,23 +59,55 @@ void Rebalancer::tick() {
     delivery_.reset();
     return;
   }
-  if (!delivery_) rescue(*config);
-  if (const auto cause = delivery_ ? std::nullopt : take_cause(config->rebalancer, precise_unix_time())) {
-    planned_at_ = precise_unix_time();
-    const PlanRequest request = own_request(*config);
-    Plan plan = make_plan(*writer_->snapshot(), config->chain(config->rebalancer.chain), request);
-    planned_at_ = precise_unix_time();
-    propose(*config, {Uuid::ordered(), request.now, *cause, false, std::move(plan)});
+  // A trigger waits for the end of the quiet hours, but a plan made before them would be stale by then.
+  if (config->rebalancer.is_quiet(unix_time())) {
+    delivery_.reset();
+    return;
   }
+  if (!delivery_) rescue(*config);
+  if (const auto cause = delivery_ ? std::nullopt : take_cause(config->rebalancer, precise_unix_time()))
+    plan(*config, *cause);
   if (delivery_ && precise_unix_time() >= delivery_->due) deliver(*config);
+}
+
+void Rebalancer::plan(const Config& config, const std::string& cause) {
+  planned_at_ = precise_unix_time();
+  const PlanRequest request = own_request(config);
+  StoredPlan stored{Uuid::ordered(), request.now, cause, false, {.reason = "max_moves_per_hour is used up."}};
+  if (request.max_moves > 0 || config.rebalancer.max_moves == 0)
+    stored.plan = make_plan(*writer_->snapshot(), config.chain(config.rebalancer.chain), request);
+  planned_at_ = precise_unix_time();
+  const bool is_new = propose(config, stored);
+  const std::scoped_lock lock(mutex_);
+  last_run_ = {last_run_.number + 1, request.now, stored.plan.reason, is_new ? std::optional(stored.id) : std::nullopt};
+}
+
+Rebalancer::Run Rebalancer::last_run() const {
+  const std::scoped_lock lock(mutex_);
+  return last_run_;
 }
 
 PlanRequest Rebalancer::own_request(const Config& config) {
   PlanRequest request = config.moves.plan_request(unix_time());
+  request.goal = config.rebalancer.goal;
+  request.max_slowdown = config.rebalancer.max_slowdown;
   request.max_moves = config.rebalancer.max_moves;
   request.min_gain = config.rebalancer.min_gain;
-  std::erase_if(handed_over_, [&](const auto& entry) { return request.now >= entry.second + request.cool_down; });
-  for (const auto& [uuid, time] : handed_over_) request.spared.insert(uuid);
+  constexpr Timestamp kHour = 3600;
+  std::erase_if(handed_over_,
+                [&](const auto& entry) { return request.now >= entry.second + std::max(request.cool_down, kHour); });
+  // A move that was handed over counts before it begins. One that has begun is in the ledger, and outlasts a restart.
+  std::multiset<Uuid> this_hour;
+  for (const RecentMove& move : recent_moves(*writer_->snapshot(), request.now)) {
+    request.left_lately.emplace(move.workload, move.from);
+    if (move.by_rebalancer && request.now < move.time + kHour) this_hour.insert(move.workload);
+  }
+  for (const auto& [uuid, time] : handed_over_) {
+    if (request.now < time + request.cool_down) request.spared.insert(uuid);
+    if (request.now < time + kHour && !this_hour.contains(uuid)) this_hour.insert(uuid);
+  }
+  if (const std::size_t most = config.rebalancer.max_moves_per_hour; most > 0)
+    request.max_moves = std::min(request.max_moves, most - std::min(most, this_hour.size()));
   return request;
 }
 
@@ -96,17 +130,18 @@ void Rebalancer::rescue(const Config& config) {
   propose(config, {Uuid::ordered(), request.now, std::string(kRescueCause), false, std::move(plan)});
 }
 
-void Rebalancer::propose(const Config& config, const StoredPlan& stored) {
+bool Rebalancer::propose(const Config& config, const StoredPlan& stored) {
   std::vector<std::pair<Uuid, std::string>> advice;
   for (const auto& move : stored.plan.moves) advice.emplace_back(move.workload, move.to);
   const bool hands_over = !config.rebalancer.webhook.url.empty() && send_plan_;
   // Advice that nobody took is not repeated: it would push every other plan out of the store.
   const bool is_repeated = std::exchange(last_advice_[stored.plan.rescues ? 1 : 0], advice) == advice && !hands_over;
-  if (advice.empty() || is_repeated) return;
+  if (advice.empty() || is_repeated) return false;
   writer_->run([&](Transaction& transaction) { store_plan(transaction, stored); });
   metrics_->counter("plans_proposed_total", "Plans with moves that the rebalancer made unasked.").add();
   log(LogLevel::kInfo, "plan {} proposes {} moves; cause: {}", stored.id.text(), advice.size(), stored.cause);
   if (hands_over) delivery_ = Delivery{stored};
+  return true;
 }
 
 void Rebalancer::deliver(const Config& config) {

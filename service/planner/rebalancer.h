@@ -23,6 +23,13 @@ void set_rebalancer_stopped(Transaction& transaction, bool stopped);
 // Safe on any thread. What it refers to must outlive it. Among replicas, only the leader's plans.
 class Rebalancer {
  public:
+  struct Run {
+    std::int64_t number = 0;  // Since the start; 0 before the first.
+    Timestamp time = 0;
+    std::string reason;
+    std::optional<Uuid> plan;  // Unless it had no moves, or repeated the last advice.
+  };
+
   Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
              std::function<std::shared_ptr<const Config>()> config, PlanSender send_plan);
 
@@ -30,6 +37,7 @@ class Rebalancer {
   void trigger(std::string cause);
   // The workloads that now need a rescue. Plans for them come before any other.
   void set_sufferers(std::vector<Sufferer> sufferers);
+  [[nodiscard]] Run last_run() const;
 
  private:
   struct Delivery {
@@ -42,7 +50,8 @@ class Rebalancer {
   std::optional<std::string> take_cause(const RebalancerConfig& config, double now);
   PlanRequest own_request(const Config& config);
   void rescue(const Config& config);
-  void propose(const Config& config, const StoredPlan& stored);
+  void plan(const Config& config, const std::string& cause);
+  bool propose(const Config& config, const StoredPlan& stored);
   void deliver(const Config& config);
 
   Writer* writer_;
@@ -51,7 +60,8 @@ class Rebalancer {
   std::function<std::shared_ptr<const Config>()> config_;
   PlanSender send_plan_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
+  Run last_run_;
   std::optional<std::string> cause_;
   std::vector<Sufferer> sufferers_;
 

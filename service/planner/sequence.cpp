@@ -48,7 +48,7 @@ bool relabel_nodes(Layout& layout) {
 }
 
 // Sends home each workload whose move, alone or with that of one that took its place, does not earn its price.
-bool take_back_needless(Layout& layout, double price) {
+bool take_back_needless(Layout& layout) {
   bool changed = false;
   for (Layout::Item item = 0; item < layout.size(); ++item) {
     if (!layout.is_displaced(item)) continue;
@@ -59,31 +59,28 @@ bool take_back_needless(Layout& layout, double price) {
       ways.push_back({home, {other, layout[other].origin}});
       ways.push_back({home, {other, layout.node_of(item)}});
     }
-    const auto is_taken = [&](const Steps& way) { return layout.try_steps(way, -price * layout.added_moves(way)); };
+    const auto is_taken = [&](const Steps& way) { return layout.try_steps(way, -layout.added_price(way)); };
     changed |= std::ranges::any_of(ways, is_taken);
   }
   return changed;
 }
 
 // Makes each move at its turn, or as soon afterwards as its target is freed. Leaves in `pending` those never made.
-Sequence run_in_turn(Layout& layout, Steps& pending) {
+Steps run_in_turn(Layout& layout, Steps& pending) {
   layout.reset();
-  Sequence done;
+  Steps done;
   const auto make = [&](const Layout::Step& step) {
     if (layout.is_displaced(step.item) || !layout.try_steps({&step, 1})) return false;
-    done.steps.push_back(step);
-    done.gains.push_back(
-        static_cast<float>(std::exchange(done.cost_change, layout.cost_change()) - layout.cost_change()));
+    done.push_back(step);
     return true;
   };
   for (std::size_t before = 0; before != pending.size();) {
     before = pending.size();
     std::map<NodeId, Steps> waiting;
     for (const auto& step : pending) {
-      std::size_t followed = done.steps.size();
+      std::size_t followed = done.size();
       if (!make(step)) waiting[step.to].push_back(step);
-      for (; followed < done.steps.size(); ++followed)
-        std::erase_if(waiting[layout[done.steps[followed].item].origin], make);
+      for (; followed < done.size(); ++followed) std::erase_if(waiting[layout[done[followed].item].origin], make);
     }
     std::erase_if(pending, [&](const Layout::Step& step) { return layout.is_displaced(step.item); });
   }
@@ -91,32 +88,36 @@ Sequence run_in_turn(Layout& layout, Steps& pending) {
 }
 
 // Moves in a circle are stuck once other moves have filled every node in it, so those that stick go first next time.
-Sequence put_in_order(Layout& layout, Steps order) {
+Steps put_in_order(Layout& layout, Steps order) {
   constexpr int kAttempts = 8;
+  layout.reset();
+  std::map<Layout::Item, double> gains;
+  for (const auto& step : order) gains[step.item] = layout.gain_of(step) - layout[step.item].price;
+  std::ranges::stable_sort(order, std::greater(), [&](const auto& step) { return gains[step.item]; });
   for (int attempt = 1;; ++attempt) {
     Steps stuck = order;
-    Sequence done = run_in_turn(layout, stuck);
+    Steps done = run_in_turn(layout, stuck);
     if (stuck.empty() || attempt == kAttempts) return done;
     order = stuck;
-    order.insert(order.end(), done.steps.begin(), done.steps.end());
+    order.insert(order.end(), done.begin(), done.end());
   }
 }
 
 }  // namespace
 
-Sequence sequence(Layout& layout, Steps displacements, double min_gain) {
+Steps sequence(Layout& layout, Steps displacements) {
   constexpr int kMostPasses = 20;
   layout.reset();
   if (!layout.try_steps(displacements)) put_in_order(layout, displacements);
   const std::size_t most_moves = layout.displaced();
   for (int pass = 0; pass < kMostPasses && relabel_nodes(layout);) ++pass;
   while (true) {
-    while (take_back_needless(layout, min_gain + kNoticeableGain)) {
+    while (take_back_needless(layout)) {
     }
     if (layout.displaced() > most_moves) return put_in_order(layout, displacements);
     displacements = layout.displacements();
-    Sequence done = put_in_order(layout, displacements);
-    if (done.steps.size() == displacements.size()) return done;
+    Steps done = put_in_order(layout, displacements);
+    if (done.size() == displacements.size()) return done;
   }
 }
 

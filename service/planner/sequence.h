@@ -5,13 +5,7 @@
 
 namespace berth {
 
-struct Sequence {
-  std::vector<Layout::Step> steps;
-  std::vector<float> gains;
-  double cost_change = 0;
-};
-
-// Leaves the layout as the sequence does. Moves that no order allows are dropped.
-Sequence sequence(Layout& layout, std::vector<Layout::Step> displacements, double min_gain);
+// Those that gain most come first. Moves that no order allows are dropped.
+std::vector<Layout::Step> sequence(Layout& layout, std::vector<Layout::Step> displacements);
 
 }  // namespace berth

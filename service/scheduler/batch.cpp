@@ -29,7 +29,7 @@ void check_batch(const Fleet& fleet, std::span<const Workload> workloads) {
     const auto [known, is_new] = groups.emplace(group->name, &*group);
     if (is_new) check_group(fleet, workload);
     if (*known->second != *group)
-      invalid("workloads[{}].group: {} has another policy or scope above.", at, quote(group->name));
+      invalid("workloads[{}].group: {} has another policy, scope or max_per_domain above.", at, quote(group->name));
   }
 }
 

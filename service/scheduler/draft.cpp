@@ -16,12 +16,12 @@ bool are_alike(const Workload& a, const Workload& b) {
          a.project == b.project && a.measured_levels == b.measured_levels;
 }
 
-Draft::Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>& workloads)
-    : fleet_(std::move(fleet)), chain_(&chain), workloads_(&workloads) {}
+Draft::Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>& workloads, const NodeSet* among)
+    : fleet_(std::move(fleet)), chain_(&chain), workloads_(&workloads), among_(among) {}
 
 Ranking Draft::rank(std::size_t item, std::size_t top, bool arriving) {
-  Ranking ranking =
-      Evaluation(fleet_, *chain_, workload(item), arriving).rank({.top = top, .turn = fleet_.consumers().size()});
+  Ranking ranking = Evaluation(fleet_, *chain_, workload(item), arriving)
+                        .rank({.top = top, .among = among_, .turn = fleet_.consumers().size()});
   work_ += kWorkToPrepare + (ranking.considered / kPageRows) + (ranking.best.size() / 4);
   return ranking;
 }
@@ -39,6 +39,7 @@ std::optional<float> Draft::admitted_cost(std::size_t item, NodeId node) {
 
 void Draft::place(std::size_t item, NodeId node) {
   Consumer consumer = new_consumer(workload(item));
+  if (workload(item).uuid != Uuid()) consumer.uuid = workload(item).uuid;  // One that runs keeps its forecast.
   consumer.allocations = fit(fleet_, fleet_.node(node), workload(item), *chain_);
   placed_.set(item, {node, Cow(std::move(consumer))});
   put_back(item);

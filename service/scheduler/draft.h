@@ -14,9 +14,11 @@ bool are_alike(const Workload& a, const Workload& b);
 // A value. An item is a position in `workloads`, which must outlive the draft, as must the chain.
 class Draft {
  public:
-  Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>& workloads);
+  // With `among`, which must outlive it too, items go to those nodes alone.
+  Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>& workloads, const NodeSet* among = nullptr);
 
   [[nodiscard]] const Fleet& fleet() const { return fleet_; }
+  [[nodiscard]] bool may_use(NodeId node) const { return among_ == nullptr || among_->contains(node); }
   [[nodiscard]] std::size_t size() const { return workloads_->size(); }
   [[nodiscard]] const Workload& workload(std::size_t item) const { return *(*workloads_)[item]; }
   [[nodiscard]] NodeId node_of(std::size_t item) const { return placed_.find(item)->node; }
@@ -45,6 +47,7 @@ class Draft {
   Fleet fleet_;
   const Chain* chain_;
   const std::vector<const Workload*>* workloads_;
+  const NodeSet* among_;
   PersistentMap<std::size_t, Placed> placed_;
   std::size_t work_ = 0;
 };

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "base/text.h"
 
@@ -51,8 +52,8 @@ Column<float> compute_column(const PageFunction& function, const NodePage& page,
 void NodeSet::insert(NodeId id) {
   const std::size_t page = id / kPageRows;
   if (page >= masks_.size()) masks_.resize(page + 1);
-  if (!masks_[page]) masks_[page] = std::make_unique<Mask>();
-  (*masks_[page])[id % kPageRows] = 1;
+  if (!masks_[page]) masks_[page] = Cow(Mask{});
+  masks_[page].edit()[id % kPageRows] = 1;
 }
 
 // The best nodes so far. Only a node that would join them is checked for fit, which may take a search of its tree.
@@ -367,9 +368,28 @@ Miss Evaluation::describe_miss(NodeId id) {
   return described;
 }
 
-std::optional<Miss> Evaluation::nearest_miss(const NodeSet* among) {
-  std::optional<NodeId> nearest;
-  std::pair least(kInfinity, kInfinity);
+NodeSet Evaluation::passing(const NodeSet& among) {
+  NodeSet passed;
+  for (const auto& page : question_.fleet.pages()) {
+    const Mask* rows = rows_in_scope(*page, &among);
+    Mask open = rows != nullptr ? *rows : Mask{};
+    if (filter(*page, open) == 0) continue;
+    for (NodeId row = 0; row < kPageRows; ++row) {
+      if (open[row] != 0) passed.insert(page->first_id() + row);
+    }
+  }
+  return passed;
+}
+
+float Evaluation::distance(NodeId id) {
+  float sum = 0;
+  for (const auto& filtering : filters_)
+    sum += std::max(compute_column(filtering.miss, question_.fleet.page_of(id), only_row(id))[id % kPageRows], 0.0F);
+  return sum;
+}
+
+std::vector<NodeId> Evaluation::nearest(const NodeSet* among, std::size_t most) {
+  std::set<std::pair<std::pair<float, float>, NodeId>> best;
   for (const auto& page : question_.fleet.pages()) {
     const Mask* rows = rows_in_scope(*page, among);
     if (rows == nullptr) continue;
@@ -384,12 +404,19 @@ std::optional<Miss> Evaluation::nearest_miss(const NodeSet* among) {
       }
     }
     for (std::size_t row = 0; row < kPageRows; ++row) {
-      if ((*rows)[row] == 0 || failures_and_distance[row] >= least) continue;
-      least = failures_and_distance[row];
-      nearest = page->first_id() + static_cast<NodeId>(row);
+      if ((*rows)[row] == 0 || (best.size() == most && failures_and_distance[row] >= best.rbegin()->first)) continue;
+      best.emplace(failures_and_distance[row], page->first_id() + static_cast<NodeId>(row));
+      if (best.size() > most) best.erase(std::prev(best.end()));
     }
   }
-  return nearest ? std::optional(describe_miss(*nearest)) : std::nullopt;
+  std::vector<NodeId> nodes;
+  for (const auto& [miss, id] : best) nodes.push_back(id);
+  return nodes;
+}
+
+std::optional<Miss> Evaluation::nearest_miss(const NodeSet* among) {
+  const std::vector<NodeId> nodes = nearest(among, 1);
+  return nodes.empty() ? std::nullopt : std::optional(describe_miss(nodes.front()));
 }
 
 }  // namespace berth

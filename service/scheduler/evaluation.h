@@ -10,10 +10,19 @@
 
 namespace berth {
 
-// A set of nodes, in the form that a scan reads.
+// A set of nodes, in the form that a scan reads. Copies share their pages.
 class NodeSet {
  public:
   void insert(NodeId id);
+  void erase(NodeId id) {
+    if (contains(id)) masks_[id / kPageRows].edit()[id % kPageRows] = 0;
+  }
+  template <typename Visit>
+  void for_each(Visit visit) const {
+    for (NodeId id = 0; id < masks_.size() * kPageRows; ++id) {
+      if (contains(id)) visit(id);
+    }
+  }
   [[nodiscard]] bool contains(NodeId id) const {
     return rows(id / kPageRows) != nullptr && (*rows(id / kPageRows))[id % kPageRows] != 0;
   }
@@ -23,7 +32,7 @@ class NodeSet {
   }
 
  private:
-  std::vector<std::unique_ptr<Mask>> masks_;
+  std::vector<Cow<Mask>> masks_;
 };
 
 struct ScoredNode {
@@ -81,7 +90,13 @@ class Evaluation {
 
   // The nodes of the page that are turned down, each with the first filter that does so.
   std::vector<Miss> misses(const NodePage& page, Mask open);
-  // The node that fails the fewest filters, and by least; nothing if there are no nodes.
+  // Those that every filter passes.
+  NodeSet passing(const NodeSet& among);
+  // How far the node is from passing, summed over the filters.
+  float distance(NodeId id);
+  // The nodes that fail the fewest filters, and by least, the nearest first.
+  std::vector<NodeId> nearest(const NodeSet* among, std::size_t most);
+  // The first of those, and what it lacks; nothing if there are no nodes.
   std::optional<Miss> nearest_miss(const NodeSet* among);
 
  private:

@@ -13,18 +13,6 @@ const std::string kMoveDeadlines = "move_deadline";
 
 std::string deadline_key(Timestamp time, const Uuid& uuid) { return fmt::format("{:012} {}", time, uuid.text()); }
 
-std::vector<Allocation> larger_of_each(const Move& move) {
-  std::vector<Allocation> held = move.source;
-  for (const auto& wanted : move.target) {
-    const auto found = std::ranges::find_if(held, [&](const Allocation& each) {
-      return each.provider == wanted.provider && each.resource == wanted.resource;
-    });
-    Allocation& entry = found != held.end() ? *found : held.emplace_back(wanted);
-    entry.amount = std::max(entry.amount, wanted.amount);
-  }
-  return held;
-}
-
 const Consumer& require_move(const Fleet& fleet, std::string_view workload) {
   const Consumer& consumer = require_workload(fleet, workload);
   if (!consumer.move) fail(Fault::kNotFound, "The workload {} is not on the move.", quote(workload));
@@ -75,6 +63,18 @@ NodeSet allowed_targets(const Fleet& fleet, NodeId home, const MoveRequest& requ
 
 }  // namespace
 
+std::vector<Allocation> held_during(const Move& move) {
+  std::vector<Allocation> held = move.source;
+  for (const auto& wanted : move.target) {
+    const auto found = std::ranges::find_if(held, [&](const Allocation& each) {
+      return each.provider == wanted.provider && each.resource == wanted.resource;
+    });
+    Allocation& entry = found != held.end() ? *found : held.emplace_back(wanted);
+    entry.amount = std::max(entry.amount, wanted.amount);
+  }
+  return held;
+}
+
 const Node& node_holding(const Fleet& fleet, const std::vector<Allocation>& allocations) {
   return fleet.node(fleet.residences(Consumer{.allocations = allocations}).front().node);
 }
@@ -91,6 +91,8 @@ Decision begin_move(Transaction& transaction, const Chain& chain, std::string_vi
   // Its own claim is no obstacle: on one provider it will hold the larger amount, not the sum.
   Fleet without = fleet;
   without.apply(DropConsumer{consumer.uuid});
+
+  for (const Uuid& companion : request.companions) without.apply(DropConsumer{companion});
 
   Evaluation evaluation(without, chain, moved, false);
   Ranking ranking;
@@ -109,7 +111,7 @@ Decision begin_move(Transaction& transaction, const Chain& chain, std::string_vi
   without.apply(PutConsumer{Cow(landed)});
 
   consumer.move = Cow(Move{consumer.allocations, std::move(target), request.expires_at});
-  consumer.allocations = larger_of_each(*consumer.move);
+  consumer.allocations = held_during(*consumer.move);
   transaction.write_consumer(consumer);
   transaction.record(PutDocument{kMoveDeadlines, deadline_key(request.expires_at, consumer.uuid), Cow(std::string())});
   return decision_for(without, chain, landed, describe(without, chain, moved, std::move(ranking)));

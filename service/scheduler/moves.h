@@ -10,6 +10,7 @@ struct MoveRequest {
   std::string node;               // Empty: the chain chooses. A resize stays where it is if it can.
   std::vector<Amount> resources;  // All that it will hold; empty for no change.
   Timestamp expires_at = 0;
+  std::vector<Uuid> companions;  // Members of its affinity group that will follow, and so do not hold it back.
 };
 
 // The chain's filters apply to any target but the workload's own node. Without a target, the decision is a refusal.
@@ -24,6 +25,9 @@ void undo_move(Transaction& transaction, std::string_view workload);
 [[nodiscard]] bool has_moves_due(const Fleet& fleet, Timestamp now);
 // Undoes the moves whose time is up, and returns their workloads' names.
 std::vector<std::string> expire_moves(Transaction& transaction);
+
+// The larger of the two ends' amounts, for each provider and class.
+std::vector<Allocation> held_during(const Move& move);
 
 // The node on which a consumer with these allocations runs.
 const Node& node_holding(const Fleet& fleet, const std::vector<Allocation>& allocations);

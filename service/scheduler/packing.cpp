@@ -8,7 +8,6 @@
 namespace berth {
 namespace {
 
-constexpr std::size_t kMaxPackingWork = 600'000;
 constexpr std::size_t kRestarts = 6;
 constexpr std::size_t kMaxBranches = 4096;
 
@@ -74,7 +73,9 @@ class PackingSearch {
       for (const auto& page : draft_->fleet().pages()) {
         for (std::size_t row = 0; row < kPageRows; ++row) {
           const double free = free_in(*page, resource, row) * kSlack;
-          if (free < static_cast<double>(demand.least)) continue;
+          const bool may_use =
+              draft_->may_use(page->first_id() + static_cast<NodeId>(row)) || draft_->fleet().is_shared(resource);
+          if (free < static_cast<double>(demand.least) || !may_use) continue;
           room += free;
           slots += std::floor(free / static_cast<double>(demand.least));
         }
@@ -95,7 +96,7 @@ class PackingSearch {
     for (const auto& trait : root.traits) add(trait.id());
     for (const auto& label : root.labels) add(label.key.id(), label.value.id());
     for (const auto& aggregate : root.aggregates) add(aggregate.high, aggregate.low);
-    std::set<std::string> groups;
+    std::multiset<std::string> groups;
     node.consumers.for_each([&](const Uuid&, const Cow<Consumer>& consumer) {
       if (const auto& group = consumer->constraints().group) groups.insert(group->name);
     });
@@ -167,14 +168,14 @@ std::optional<std::vector<std::size_t>> hardest_first(Draft draft) {
 
 }  // namespace
 
-std::optional<Draft> pack(const Draft& empty) {
+std::optional<Draft> pack(const Draft& empty, std::size_t most_work) {
   auto order = hardest_first(empty);
   if (!order) return std::nullopt;
   // A search that is lost deep in one corner does better to start again with the item that stopped it.
   for (std::size_t attempt = 0; attempt < kRestarts; ++attempt) {
     Draft draft = empty;
     const std::size_t one_pass = draft.size() * (draft.fleet().pages().size() + 8);
-    PackingSearch search(draft, *order, (kMaxPackingWork >> (attempt + 1)) + (attempt == 0 ? one_pass : 0));
+    PackingSearch search(draft, *order, (most_work >> (attempt + 1)) + (attempt == 0 ? one_pass : 0));
     const auto outcome = search.run();
     if (outcome == PackingSearch::Outcome::kFound) return draft;
     if (outcome == PackingSearch::Outcome::kImpossible) break;

@@ -34,9 +34,12 @@ void check_group(const Fleet& fleet, const Workload& workload) {
     const Group& theirs = *member->constraints().group;
     if (theirs == *group) return;
     if (member->display_name() == workload.name) continue;
-    fail(Fault::kConflict, "group: the members of {} have the policy {}, by {}.", quote(group->name),
+    fail(Fault::kConflict, "group: the members of {} have the policy {}, by {}{}.", quote(group->name),
          kPolicyNames[static_cast<std::size_t>(theirs.policy)],
-         theirs.scope.empty() ? "node" : quote(theirs.scope.text()));
+         theirs.scope.empty() ? "node" : quote(theirs.scope.text()),
+         theirs.max_per_domain != group->max_per_domain
+             ? fmt::format(", with a max_per_domain of {}", theirs.max_per_domain)
+             : "");
   }
 }
 

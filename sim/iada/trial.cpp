@@ -5,6 +5,7 @@
 #include "core/standard_names.h"
 #include "models/slowdown/contention.h"
 #include "service/ledger/registration.h"
+#include "service/planner/review.h"
 
 namespace berth::sim {
 namespace {

@@ -8,7 +8,7 @@ from server import BERTH, ROOT
 
 KIT = kits.require("quality/placement-quality")
 UNLABELLED = kits.require("quality/unlabelled-fleet")
-DEMAND_CASES = kits.require("cases/demand")
+CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans")]
 
 
 class Quality(unittest.TestCase):
@@ -18,8 +18,15 @@ class Quality(unittest.TestCase):
     def require(self, measure, floor):
         self.passes(KIT, measure, "--at-least", str(floor))
 
-    def test_the_cases_of_demand_hold(self):
-        self.passes(DEMAND_CASES)
+    def test_the_cases_hold(self):
+        for cases in CASES:
+            self.passes(cases)
+
+    def test_consolidation_frees_hosts(self):
+        self.passes(UNLABELLED, "consolidate", "--at-least", "56")
+
+    def test_balance_evens_hosts_out(self):
+        self.passes(UNLABELLED, "balance", "--only", "berth", "--at-least", "69")
 
     def test_a_plan_from_history_alone_removes_the_wait(self):
         self.passes(UNLABELLED, "repair", "--only", "berth", "--at-least", "70")

@@ -36,6 +36,16 @@ TEST(Affinity, EnforcesHardPoliciesByNodeOrLabel) {
        {"the first member needs the label", {member_of("new", kAffinity, "rack")}, "++++-", "has no 'rack'"}});
 }
 
+TEST(Affinity, LetsAsManyShareADomainAsTheGroupAllows) {
+  const auto at_most = [](std::int64_t most, const char* scope) {
+    const TestWorkload member{.constraints = {.group = Group{"web", Policy::kAntiAffinity, Symbol(scope), most}}};
+    return run_filter("affinity", fleet_of_racks(), {member}).passed;
+  };
+  EXPECT_EQ(at_most(2, ""), "-++++");
+  EXPECT_EQ(at_most(3, ""), "+++++");
+  EXPECT_EQ(at_most(2, "rack"), "--++-");
+}
+
 TEST(Affinity, ChargesSoftPoliciesForEachMember) {
   using enum Policy;
   expect_costs("affinity", fleet_of_racks(),

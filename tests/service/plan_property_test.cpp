@@ -144,7 +144,7 @@ TEST(EveryPlan, LeavesPinnedAndCoolingWorkloadsWhereTheyAre) {
     for (const PlannedMove& move : plan.moves) {
       const Consumer& moved = *fleet.consumer(move.workload);
       EXPECT_FALSE(moved.constraints().pinned) << move.name;
-      const bool is_cooling = moved.moved_at > 0 || request.spared.contains(moved.uuid);
+      const bool is_cooling = (moved.moved_at > 0 && move.why != "room") || request.spared.contains(moved.uuid);
       EXPECT_TRUE(!is_cooling || is_drained(request, move.from)) << move.name;
     }
   });

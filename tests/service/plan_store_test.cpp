@@ -1,6 +1,6 @@
 #include "service/planner/plan_store.h"
 
-#include "service/ledger/writer.h"
+#include "service/planner/progress.h"
 #include "tests/service/plans.h"
 #include "tests/support/memory_store.h"
 #include "tests/support/refusal.h"
@@ -11,8 +11,9 @@ namespace {
 // Its first move is always good, so a refusal of the second must undo it.
 Plan plan_of_two_moves() {
   return {.chain = "default",
-          .moves = {{test_uuid("early"), "early", "crowded", "spare", 0},
-                    {test_uuid("mover"), "mover", "crowded", "spare", 1}},
+          .goal = "slowdown",
+          .moves = {{test_uuid("early"), "early", "crowded", "spare", 0, 1, "slowdown"},
+                    {test_uuid("mover"), "mover", "crowded", "spare", 1, 2, "slowdown"}},
           .gain = 1};
 }
 
@@ -31,15 +32,15 @@ TEST(StalePlan, IsRefusedAndChangesNothing) {
     void (*meanwhile)(Fleet& fleet);
     const char* why;
   } cases[] = {
-      {[](Fleet& fleet) { fleet.apply(DropConsumer{test_uuid("mover")}); }, "one of them is gone"},
-      {[](Fleet& fleet) { fleet.apply(DropProvider{test_uuid("spare")}); }, "one of them is gone"},
+      {[](Fleet& fleet) { fleet.apply(DropConsumer{test_uuid("mover")}); }, "it is gone"},
+      {[](Fleet& fleet) { fleet.apply(DropProvider{test_uuid("spare")}); }, "the node is gone"},
       {[](Fleet& fleet) { put_on_node(fleet, "mover", "spare"); }, "it has left"},
       {[](Fleet& fleet) { pin_workload(fleet, "mover"); }, "it is pinned"},
       {[](Fleet& fleet) { begin_resize(fleet, "mover"); }, "it is on the move"},
       {[](Fleet& fleet) { add_resident(fleet, "spare", {"rival", "quiet", 1, 1024, {.group = Group{"apart"}}}); },
        "no longer admits it"},
       {[](Fleet& fleet) { add_resident(fleet, "spare", {"large", "quiet", 3}); }, "no longer admits it"},
-      {crowd_the_spare_node, "would now raise the summed cost"},
+      {crowd_the_spare_node, "its gain has gone"},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.why);
@@ -60,12 +61,12 @@ TEST(StalePlan, IsRefusedAndChangesNothing) {
 }
 
 TEST(StalePlan, ADrainOrARescueStandsEvenIfItNowCostsMore) {
-  for (const auto purpose : {&Plan::drains, &Plan::rescues}) {
+  for (const char* purpose : {"drain", "qoe"}) {
     TestLedger ledger;
     ledger.fleet = fleet_for_two_moves();
     crowd_the_spare_node(ledger.fleet);
     Plan plan = plan_of_two_moves();
-    plan.*purpose = true;
+    plan.goal = plan.moves[0].why = plan.moves[1].why = purpose;
     apply_plan(ledger.transaction, chain_of_pairs(), plan);
     EXPECT_EQ(home_of(ledger.fleet, "mover"), "spare");
   }
@@ -75,13 +76,15 @@ TEST(PlanStore, GivesBackEveryFieldOfAPlan) {
   for (const bool flag : {false, true}) {
     TestLedger ledger;
     const Plan plan{.chain = "pack",
-                    .moves = {{Uuid{7, 8}, "a \"name\"", "from", "to", -0.25F}},
+                    .goal = "consolidate",
+                    .moves = {{Uuid{7, 8}, "a \"name\"", "from", "to", -0.25F, 3, "room"}},
                     .before = 1.5,
                     .after = 1.25,
                     .gain = 0.75,
                     .drains = flag,
                     .rescues = !flag,
                     .stranded = {{"left", "it is pinned"}},
+                    .switch_off = {"from"},
                     .reason = "Because."};
     const Uuid id{1, 2};
     store_plan(ledger.transaction, {id, 123, "timer", flag, plan});
@@ -94,6 +97,10 @@ TEST(PlanStore, GivesBackEveryFieldOfAPlan) {
     ASSERT_EQ(moves_in(read.plan), "a \"name\": from > to");
     EXPECT_EQ(read.plan.moves[0].workload, plan.moves[0].workload);
     EXPECT_EQ(read.plan.moves[0].gain, -0.25F);
+    EXPECT_EQ(read.plan.moves[0].wave, 3);
+    EXPECT_EQ(read.plan.moves[0].why, "room");
+    EXPECT_EQ(read.plan.goal, "consolidate");
+    EXPECT_EQ(read.plan.switch_off, plan.switch_off);
     EXPECT_EQ(read.plan.before, 1.5);
     EXPECT_EQ(read.plan.after, 1.25);
     EXPECT_EQ(read.plan.gain, 0.75);
@@ -120,7 +127,7 @@ TEST(PlanStore, AppliesAPlanOnceAndOnlyByItsOwnChain) {
   store_plan(ledger.transaction, {.id = id, .plan = plan_of_two_moves()});
   EXPECT_EQ(fault_from([&] { apply_stored_plan(ledger.transaction, {}, id.text()); }), Fault::kConflict);
 
-  EXPECT_TRUE(apply_stored_plan(ledger.transaction, ledger.config.chains, id.text()).applied);
+  EXPECT_TRUE(apply_stored_plan(ledger.transaction, ledger.config.chains, id.text()).stored.applied);
   EXPECT_TRUE(require_plan(ledger.fleet, id.text()).applied);
   EXPECT_EQ(home_of(ledger.fleet, "mover"), "spare");
 

@@ -43,7 +43,7 @@ TEST(Plan, MovesOnlyWhatTheRequestAllows) {
   expect_plans({
       {"no budget", [](Fleet&, PlanRequest& request) { request.max_moves = 0; }, ""},
       {"a budget of one", [](Fleet&, PlanRequest& request) { request.max_moves = 1; }, kTheGoodMove},
-      {"a price below the gain", [](Fleet&, PlanRequest& request) { request.min_gain = 0.99; }, kTheGoodMove},
+      {"a price below the gain", [](Fleet&, PlanRequest& request) { request.min_gain = 0.98; }, kTheGoodMove},
       {"a price above the gain", [](Fleet&, PlanRequest& request) { request.min_gain = 1.01; }, ""},
       {"listed", [](Fleet&, PlanRequest& request) { request.only = {test_uuid("mover")}; }, kTheGoodMove},
       {"not listed", [](Fleet&, PlanRequest& request) { request.only = {test_uuid("fixed")}; }, ""},
@@ -112,7 +112,7 @@ TEST(Plan, ADrainOverridesPriceAndCoolDownButNoPin) {
          add_resident(fleet, "spare", {"large", "quiet", 4});
          request.drain = {"spare"};
        },
-       "", "large: no other node admits it"},
+       "", "large: no other node admits it: the nearest, 'crowded', lacks 2 VCPU (4 wanted, 2 free)"},
   });
 }
 

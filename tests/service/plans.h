@@ -4,7 +4,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "service/planner/plan.h"
+#include "service/planner/review.h"
 #include "tests/support/ledger.h"
 
 namespace berth {

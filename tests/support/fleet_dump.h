@@ -76,7 +76,10 @@ class FleetDump {
   void show(const RequestGroup& v) {
     all(v.suffix, v.resources, v.traits.any_of, v.traits.none_of, v.aggregates.any_of, v.aggregates.none_of, v.in_tree);
   }
-  void show(const Group& v) { all(v.name, v.policy, v.scope); }
+  void show(const Group& v) {
+    all(v.name, v.policy, v.scope);
+    if (v.max_per_domain != 1) all(v.max_per_domain);
+  }
   void show(const Constraints& v) {
     all(v.required, v.forbidden, v.zone, v.group, v.limits.max_slowdown, v.limits.min_qoe, v.pinned, v.properties,
         v.tree.groups, v.tree.isolate, v.tree.same_subtree);

@@ -9,7 +9,8 @@ import { actionForm, bar, card, empty, entered, facts, field, hint, link, listed
 /** @typedef {import("./parts.js").View} View */
 /** @typedef {import("./fleet.js").NodeSummary} NodeSummary */
 /** @typedef {{id: string, time: number, cause: string, applied: boolean, chain: string, before: number, after: number,
- *   reason: string, moves: {workload: string, from: string, to: string, gain: number}[],
+ *   reason: string, moves: {workload: string, from: string, to: string, gain: number, wave: number, why: string,
+ *   state: string}[],
  *   stranded: Record<string, string>}} Plan */
 /** @typedef {Record<"before" | "after", {mean_slowdown: number, nodes: NodeSummary[]}>} Preview */
 
@@ -100,12 +101,12 @@ export async function planView(id) {
       card(preview ? "The fleet now, and after the moves" : "The fleet, when the plan was made",
         preview ? meanTable(preview.before.mean_slowdown, preview.after.mean_slowdown) : meanTable(plan.before, plan.after),
         hint(plan.reason)),
-      plan.moves.length > 0 && card("Moves, in order", table(["Workload", "From", "To", "Gain"],
-        plan.moves.slice(0, MOST_MOVES).map(({ workload, from, to, gain }) =>
-          [link("workloads", workload), link("nodes", from), link("nodes", to), fixed(gain, 3)])),
+      plan.moves.length > 0 && card("Moves, in order", table(["Workload", "From", "To", "Gain", "Wave", "Why", "State"],
+        plan.moves.slice(0, MOST_MOVES).map(({ workload, from, to, gain, wave, why, state }) =>
+          [link("workloads", workload), link("nodes", from), link("nodes", to), fixed(gain, 3), whole(wave), why, state])),
       plan.moves.length > MOST_MOVES && hint(`These are the first ${MOST_MOVES}.`)),
       preview && card("Nodes, before and after", nodeTable(preview)),
-      stranded.length > 0 && card("Left on a drained node", table(["Workload", "Why"],
+      stranded.length > 0 && card("Should move, but stays", table(["Workload", "Why"],
         stranded.slice(0, MOST_MOVES).map(([name, why]) => [link("workloads", name), why]))));
   }
   await draw(await get(path`v1/plans/${id}`));

@@ -1,0 +1,175 @@
+// Plans: making one, following it, and applying it. A drain is a plan too.
+#include "api/v1/handlers.h"
+#include "api/v1/paging.h"
+#include "base/clock.h"
+#include "service/input/field.h"
+#include "service/input/node_csv.h"
+#include "service/ledger/registration.h"
+#include "service/planner/goal.h"
+#include "service/planner/outcome.h"
+
+namespace berth::v1 {
+namespace {
+
+constexpr std::size_t kLongestDetail = 1000;
+
+PlanRequest read_plan_request(const Call& call, const Field& body) {
+  PlanRequest request = call.config->moves.plan_request(unix_time());
+  if (const auto field = body.find("goal")) request.goal = require_goal(lower(field->text())).name;
+  if (const auto field = body.find("max_moves"))
+    request.max_moves = std::min<std::size_t>(field->integer(0), kMaxPlanMoves);
+  if (const auto field = body.find("min_gain")) request.min_gain = field->number(0, 1e9);
+  if (const auto field = body.find("max_slowdown")) request.max_slowdown = field->number(1, 1e6);
+  if (const auto field = body.find("max_per_source")) request.max_per_source = field->integer(1);
+  if (const auto field = body.find("max_per_target")) request.max_per_target = field->integer(1);
+  if (const auto field = body.find("time_limit")) request.time_limit_seconds = field->number(0.01, 60);
+  if (const auto field = body.find("seed")) request.seed = field->integer(0);
+  if (const auto nodes = body.find("drain")) {
+    for (const auto& node : nodes->items(kMaxNodesAtOnce)) request.drain.push_back(node.name());
+  }
+  return request;
+}
+
+const Chain& chain_for_plan(const Call& call, const Field& body) {
+  const auto name = body.find("chain");
+  const Chain& chain = call.config->chain(name ? name->name() : call.parameter("chain").value_or(""));
+  check_chain_for_plans(chain);
+  return chain;
+}
+
+void write_with_progress(JsonWriter& out, const StoredPlan& stored, std::span<const MoveProgress> progress) {
+  write_plan(out, stored, [&](std::size_t at) {
+    out.field("state", kMoveStateNames[static_cast<std::size_t>(progress[at].state)]);
+    if (!progress[at].detail.empty()) out.field("detail", progress[at].detail);
+  });
+}
+
+void write_outcome(JsonWriter& out, const PlanOutcome& outcome, const Plan& plan) {
+  const auto write_overall = [&](std::string_view key, std::span<const NodeChange> nodes) {
+    if (nodes.empty()) return;
+    out.object(key, [&] {
+      for (const auto& [name, side] :
+           {std::pair("before", &NodeChange::before), std::pair("after", &NodeChange::after)}) {
+        const CoreUse use = overall_use(nodes, side);
+        out.object(name, [&] { out.field("load", use.load).field("wait", use.wait); });
+      }
+    });
+  };
+  std::vector<NodeChange> predicted = plan.predicted;
+  std::erase_if(predicted, [&](const NodeChange& each) {
+    return std::ranges::count(outcome.nodes, each.node, &NodeChange::node) == 0;
+  });
+  out.object("outcome", [&] {
+    out.field("hours", outcome.hours);
+    write_overall("measured", outcome.nodes);
+    write_overall("predicted", predicted);
+    write_node_changes(out, "nodes", outcome.nodes);
+  });
+}
+
+WriteJob store_new_plan(Plan plan, Timestamp time) {
+  return [stored = StoredPlan{Uuid::ordered(), time, std::string(kRequestCause), false, std::move(plan)}](
+             Transaction& transaction) {
+    store_plan(transaction, stored);
+    const std::vector<MoveProgress> waiting(stored.plan.moves.size());
+    return json_response(201, [&](JsonWriter& out) { write_with_progress(out, stored, waiting); });
+  };
+}
+
+void set_node_open(Transaction& transaction, std::string_view name, bool is_open) {
+  Provider node = require_node(transaction.fleet(), name).root();
+  if (node.has_trait(kDisabledTrait) != is_open) return;
+  is_open ? void(std::erase(node.traits, kDisabledTrait)) : node.traits.push_back(kDisabledTrait);
+  register_node(transaction, std::move(node));
+}
+
+}  // namespace
+
+Outcome post_plan(Call& call) {
+  const Json json = call.optional_json();
+  const Field body(json);
+  body.allow({"goal", "max_moves", "min_gain", "max_slowdown", "max_per_source", "max_per_target", "drain", "chain",
+              "time_limit", "seed"});
+  const PlanRequest request = read_plan_request(call, body);
+  return store_new_plan(make_plan(call.fleet(), chain_for_plan(call, body), request), request.now);
+}
+
+Outcome post_drain(Call& call) {
+  const Json json = call.optional_json();
+  const Field body(json);
+  body.allow({"max_moves", "max_per_source", "max_per_target", "chain", "time_limit", "seed"});
+  PlanRequest request = read_plan_request(call, body);
+  request.goal.clear();
+  request.drain = {call.arguments[0]};
+  if (!body.find("max_moves")) request.max_moves = kMaxPlanMoves;
+  const Chain& chain = chain_for_plan(call, body);
+  // First, so that nothing is placed there behind the plan's back.
+  call.service.writer().run([&](Transaction& transaction) { set_node_open(transaction, call.arguments[0], false); });
+  return store_new_plan(make_plan(*call.service.writer().snapshot(), chain, request), request.now);
+}
+
+Outcome delete_drain(Call& call) {
+  return WriteJob([&call](Transaction& transaction) {
+    set_node_open(transaction, call.arguments[0], true);
+    return no_content();
+  });
+}
+
+Outcome list_plans(Call& call) {
+  return paged(call, "plans", call.fleet().documents(kPlanDocuments), text_marker<std::string>(call), kKeepAll,
+               [&](JsonWriter& out, const Cow<std::string>& text) {
+                 const StoredPlan stored = parse_plan(*text);
+                 write_with_progress(out, stored, progress_of(call.fleet(), stored));
+               });
+}
+
+Outcome get_plan(Call& call) {
+  const Fleet& fleet = call.fleet();
+  const StoredPlan stored = require_plan(fleet, call.arguments[0]);
+  const auto progress = progress_of(fleet, stored);
+  const std::string stale = why_stale(fleet, call.config->chains, stored, progress);
+  const auto outcome =
+      measure_outcome(fleet, stored, progress, call.service.demand(), call.service.telemetry(), unix_time());
+  return json_response(200, [&](JsonWriter& out) {
+    write_with_progress(out, stored, progress);
+    out.field("stale", !stale.empty());
+    if (!stale.empty()) out.field("stale_reason", stale);
+    if (outcome) write_outcome(out, *outcome, stored.plan);
+  });
+}
+
+Outcome put_move_state(Call& call) {
+  const Json json = call.json();
+  const Field body(json);
+  body.allow({"state", "detail"});
+  const auto state = static_cast<MoveState>(body.at("state").choice(kMoveStateNames));
+  const auto detail = body.find("detail");
+  if (detail && detail->text().size() > kLongestDetail)
+    detail->reject(fmt::format("may have at most {} bytes.", kLongestDetail));
+  return WriteJob([&call, state, text = detail ? detail->text() : ""](Transaction& transaction) {
+    report_progress(transaction, require_plan(transaction.fleet(), call.arguments[0]), call.arguments[1], state, text);
+    return no_content();
+  });
+}
+
+Outcome post_plan_application(Call& call) {
+  return WriteJob([&call, skip_stale = call.flag("skip_stale")](Transaction& transaction) {
+    const AppliedPlan applied = apply_stored_plan(transaction, call.config->chains, call.arguments[0], skip_stale);
+    return json_response(200, [&](JsonWriter& out) {
+      write_with_progress(out, applied.stored, progress_of(transaction.fleet(), applied.stored));
+      out.array("skipped", [&] {
+        for (const auto& entry : applied.skipped) {
+          const PlannedMove& move = applied.stored.plan.moves[entry.first];
+          out.object([&] {
+            out.field("workload", move.name)
+                .field("from", move.from)
+                .field("to", move.to)
+                .field("reason", entry.second);
+          });
+        }
+      });
+    });
+  });
+}
+
+}  // namespace berth::v1

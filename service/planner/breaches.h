@@ -1,0 +1,44 @@
+// The rules that a layout can come to break after its workloads were placed. A chain without the filter has no such
+// rule.
+#pragma once
+
+#include "models/qoe/forecast.h"
+#include "service/planner/relocation.h"
+
+namespace berth {
+
+bool enforces(const Chain& chain, std::string_view filter);
+
+// The trait or zone that its node no longer has, in words; empty if there is none.
+std::string misplacement(const Fleet& fleet, const Chain& chain, const Consumer& consumer, const Node& node);
+
+// How much of what the node holds beyond its capacity would go with the workload: 1 for each inventory wholly mended.
+double share_of_overfill(const Node& node, const Consumer& consumer);
+bool is_overfull(const Node& node);
+
+// A hard group's members, by domain. Those on the move count where they are going.
+std::vector<std::vector<Cow<Consumer>>> members_by_domain(const Fleet& fleet, const Group& group);
+
+// Residents past their own max_slowdown or min_qoe. For one fleet, which must outlive it and not change meanwhile.
+class LimitCheck {
+ public:
+  LimitCheck(const Fleet& fleet, const Chain& chain);
+
+  // How far past; 0 if it is within.
+  float overshoot(const Node& node, const Occupant& occupant);
+  // How many are past, and how far in all.
+  std::pair<std::int64_t, float> on(const Node& node);
+  SlowdownModel& model() { return model_; }
+
+ private:
+  Workload nobody_;
+  Question question_;
+  SlowdownModel model_;
+  std::optional<QoeForecast> qoe_;
+  bool checks_slowdown_;
+};
+
+// Whether a rule is broken that moving the workload could mend.
+bool has_rule_to_mend(const Fleet& fleet, const Chain& chain, const Consumer& consumer);
+
+}  // namespace berth

@@ -1,0 +1,202 @@
+// The goal `balance`: even shares of memory, vCPUs and load, by the move that lowers their summed deviation most.
+#include "service/planner/goal.h"
+#include "service/planner/goals/shares.h"
+
+namespace berth {
+namespace {
+
+constexpr Motive kBalanceMotive{"balance"};
+// In a large fleet, a move is sought between the nodes at the two ends of each share, and of their sum.
+constexpr std::size_t kSourcesAtEachEnd = 8;
+constexpr std::size_t kTargetsAtEachEnd = 16;
+constexpr std::size_t kMostNodesSearchedWhole = 64;
+// Copying this much halves a move's worth. Large workloads are what evens memory out, so it is far above any.
+constexpr double kMemoryThatHalvesWorth = 1 << 20;
+constexpr double kLeastFall = 1e-9;
+
+std::vector<NodeId> listed(const NodeSet& nodes) {
+  std::vector<NodeId> ids;
+  nodes.for_each([&](NodeId id) { ids.push_back(id); });
+  return ids;
+}
+
+class Balancer {
+ public:
+  explicit Balancer(Proposal& proposal)
+      : proposal_(&proposal), shares_(proposal.fleet(), listed(proposal.context().open)) {}
+
+  void run() {
+    while (proposal_->moves_left() > 0 && proposal_->time_left() > 0) {
+      const std::vector<NodeId> sources = extremes(1, kSourcesAtEachEnd);
+      if (sources.empty()) return;
+      const Choice choice = best_choice(sources, extremes(-1, kTargetsAtEachEnd));
+      if (choice.mover == nullptr) {
+        spent_.insert(sources.begin(), sources.end());
+      } else if (choice.mover->unit.size() > proposal_->moves_left()) {
+        return;  // Passing over it would let a smaller budget take a path that a larger one does not.
+      } else if (!take(*choice.mover, choice.to)) {
+        rule_out(*choice.mover, choice.to);
+      }
+    }
+  }
+
+ private:
+  struct Mover {
+    MoveUnit unit;
+    NodeId home = 0;
+    Amounts3 amounts{};
+    std::optional<std::vector<NodeId>> targets;  // Once the chain has turned it down somewhere: where it may go.
+    std::size_t listed_at = 0;                   // The number of moves when they were listed.
+  };
+  struct Choice {
+    Mover* mover = nullptr;
+    NodeId to = 0;
+  };
+
+  // The fullest nodes for `sign` 1, and the emptiest for -1.
+  [[nodiscard]] std::vector<NodeId> extremes(double sign, std::size_t each) const {
+    std::vector<NodeId> nodes = shares_.nodes();
+    if (sign > 0) std::erase_if(nodes, [this](NodeId id) { return spent_.contains(id); });
+    if (nodes.size() <= kMostNodesSearchedWhole) return nodes;
+    std::set<NodeId> chosen;
+    std::vector<std::pair<double, NodeId>> ranked(nodes.size());
+    for (std::size_t key = 0; key <= kDimensions; ++key) {
+      for (std::size_t at = 0; at < nodes.size(); ++at) ranked[at] = {-sign * standing(nodes[at], key), nodes[at]};
+      std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(each));
+      for (std::size_t at = 0; at < each; ++at) chosen.insert(ranked[at].second);
+    }
+    return {chosen.begin(), chosen.end()};
+  }
+
+  // In deviations from the mean: of one share, or for kDimensions of all.
+  [[nodiscard]] double standing(NodeId node, std::size_t key) const {
+    if (key == kDimensions) return standing(node, 0) + standing(node, 1) + standing(node, 2);
+    if (shares_[node].per_capacity[key] == 0 || shares_.deviation(key) == 0) return 0;
+    return (shares_[node].share(key) - shares_.mean(key)) / shares_.deviation(key);
+  }
+
+  std::vector<Mover>& movers_on(NodeId node) {
+    const auto [known, is_new] = movers_.try_emplace(node);
+    if (!is_new) return known->second;
+    const auto may_leave = [&](const auto& member) {
+      return proposal_->why_fixed(*member, Need::kGoal).empty() && home_of(proposal_->fleet(), *member) == node;
+    };
+    for (const auto& consumer : proposal_->residents(node)) {
+      Mover mover{proposal_->unit_of(consumer), node};
+      if (mover.unit.front()->uuid != consumer->uuid || !std::ranges::all_of(mover.unit, may_leave)) continue;
+      for (const auto& member : mover.unit)
+        std::ranges::transform(mover.amounts, amounts_of(proposal_->fleet(), *member), mover.amounts.begin(),
+                               std::plus());
+      known->second.push_back(std::move(mover));
+    }
+    return known->second;
+  }
+
+  // For each move of the unit. It is 0 for one that would set a new high, or that evens out what is nearly even.
+  [[nodiscard]] double worth(const Mover& mover, NodeId to) const {
+    bool is_needed = false;
+    for (std::size_t at = 0; at < kDimensions; ++at) {
+      const ShareTable::Row& target = shares_[to];
+      if (mover.amounts[at] == 0) continue;
+      if (target.share(at) + (mover.amounts[at] * target.per_capacity[at]) > ceilings_[at]) return 0;
+      is_needed |= shares_[mover.home].share(at) - target.share(at) > proposal_->request().min_gain / 2;
+    }
+    const double fall = is_needed ? shares_.gain(mover.amounts, mover.home, to) : 0;
+    return fall < kLeastFall ? 0
+                             : fall / (static_cast<double>(mover.unit.size()) +
+                                       (mover.amounts[kMemoryShare] / kMemoryThatHalvesWorth));
+  }
+
+  // No claimed share may pass the fullest, so the fullest node never gets fuller.
+  void find_ceilings() {
+    Amounts3 highest{};
+    for (const NodeId node : shares_.nodes()) {
+      for (std::size_t at = 0; at < kDimensions; ++at) highest[at] = std::max(highest[at], shares_[node].share(at));
+    }
+    const double fullest = std::max(highest[kMemoryShare], highest[kVcpuShare]) + kLeastFall;
+    ceilings_ = {fullest, fullest, std::max(highest[kLoadShare], std::min(fullest, 1.0))};
+  }
+
+  Choice best_choice(const std::vector<NodeId>& sources, const std::vector<NodeId>& targets) {
+    find_ceilings();
+    Choice best;
+    double most = 0;
+    for (const NodeId source : sources) {
+      for (Mover& mover : movers_on(source)) {
+        // In a small fleet it costs little to ask again, and a move may have made room.
+        if (shares_.nodes().size() <= kMostNodesSearchedWhole && mover.listed_at != proposal_->size())
+          mover.targets.reset();
+        for (const NodeId target : mover.targets ? *mover.targets : targets) {
+          if (const double value = target != source ? worth(mover, target) : 0; value > most) {
+            most = value;
+            best = {&mover, target};
+          }
+        }
+      }
+    }
+    return best;
+  }
+
+  bool take(Mover& mover, NodeId to) {
+    Proposal trial = *proposal_;
+    if (harms_soft_policy(trial.fleet(), *mover.unit.front(), to) || !trial.try_move(mover.unit, to, kBalanceMotive) ||
+        !is_within_slowdown(trial, to, trial.request().max_slowdown)) {
+      return false;
+    }
+    *proposal_ = std::move(trial);
+    shares_.move(mover.amounts, mover.home, to);
+    auto& neighbours = movers_[mover.home];
+    neighbours.erase(neighbours.begin() + (&mover - neighbours.data()));
+    return true;
+  }
+
+  // The emptiest nodes may all be in another zone, so its own best targets are sought among those that the filters
+  // pass.
+  void rule_out(Mover& mover, NodeId to) {
+    if (!mover.targets) {
+      Fleet fleet = proposal_->fleet();
+      for (const auto& member : mover.unit) fleet.apply(DropConsumer{member->uuid});
+      const Workload workload = mover.unit.front()->workload();
+      Evaluation evaluation(fleet, proposal_->chain(), workload, false, mover.home);
+      std::vector<std::pair<double, NodeId>> ranked;
+      evaluation.passing(proposal_->context().open).for_each([&](NodeId node) {
+        if (const double value = node != mover.home ? worth(mover, node) : 0; value > 0)
+          ranked.emplace_back(-value, node);
+      });
+      const std::size_t kept = std::min(ranked.size(), kMostNodesSearchedWhole);
+      std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(kept));
+      mover.targets.emplace();
+      for (std::size_t at = 0; at < kept; ++at) mover.targets->push_back(ranked[at].second);
+      mover.listed_at = proposal_->size();
+    }
+    std::erase(*mover.targets, to);
+  }
+
+  Proposal* proposal_;
+  ShareTable shares_;
+  Amounts3 ceilings_{};
+  std::map<NodeId, std::vector<Mover>> movers_;
+  std::set<NodeId> spent_;  // No move from these helps.
+};
+
+}  // namespace
+
+double summed_deviation(const Fleet& fleet) {
+  std::vector<NodeId> open;
+  fleet.for_each_node([&](const Node& node) {
+    if (!node.root().has_trait(kDisabledTrait)) open.push_back(node.id);
+  });
+  return 100 * ShareTable(fleet, std::move(open)).summed_deviation();
+}
+
+std::string balance(Proposal& proposal, Plan& /*plan*/) {
+  if (proposal.moves_left() == 0) return {};
+  const std::size_t before = proposal.size();
+  Balancer(proposal).run();
+  const std::string_view load =
+      proposal.fleet().typical_demand() != nullptr ? "" : " Load is unknown: there are no samples.";
+  if (proposal.size() == before) return fmt::format("No move that is allowed makes the nodes more even.{}", load);
+  return fmt::format("Moves that even out the nodes: {}.{}", proposal.size() - before, load);
+}
+
+}  // namespace berth

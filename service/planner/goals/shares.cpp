@@ -1,0 +1,83 @@
+#include "service/planner/goals/shares.h"
+
+namespace berth {
+namespace {
+
+// A fleet from Kubernetes counts its CPUs in thousandths.
+constexpr double kCpusInAMilliCpu = 1e-3;
+
+double wanted_cores(const Runnable& runnable, const Fleet& fleet) {
+  return weighted_sum(runnable.mean, fleet.typical_demand()->weights);
+}
+
+}  // namespace
+
+Amounts3 amounts_of(const Fleet& fleet, const Consumer& consumer) {
+  const Workload workload = consumer.workload();
+  const auto amount = [&](const Symbol& resource) { return static_cast<double>(workload.amount(resource)); };
+  Amounts3 amounts{amount(kMemoryMb), amount(kVcpu) + amount(kPcpu) + (kCpusInAMilliCpu * amount(kMilliCpu)), 0};
+  if (const auto forecast = fleet.forecast_of(workload)) {
+    Runnable runnable;
+    runnable.add(*forecast, std::ceil(workload.shared_cpus()));
+    amounts[kLoadShare] = wanted_cores(runnable, fleet);
+  }
+  return amounts;
+}
+
+ShareTable::ShareTable(const Fleet& fleet, std::vector<NodeId> nodes)
+    : nodes_(std::move(nodes)), rows_(fleet.pages().size() * kPageRows) {
+  for (const NodeId id : nodes_) {
+    Row& row = rows_[id];
+    Amounts3 capacity{};
+    const auto add = [&](Dimension dimension, const Symbol& resource, double unit) {
+      const ResourceColumns& columns = fleet.page_of(id).resource(resource);
+      row.used[dimension] += unit * columns.used[id % kPageRows];
+      capacity[dimension] += unit * columns.capacity[id % kPageRows];
+    };
+    add(kMemoryShare, kMemoryMb, 1);
+    add(kVcpuShare, kVcpu, 1);
+    add(kVcpuShare, kPcpu, 1);
+    add(kVcpuShare, kMilliCpu, kCpusInAMilliCpu);
+    if (const auto& demand = fleet.node(id).demand) {
+      row.used[kLoadShare] = wanted_cores(demand->runnable, fleet);
+      capacity[kLoadShare] = fleet.page_of(id).cores()[id % kPageRows];
+    }
+    for (std::size_t at = 0; at < kDimensions; ++at) row.per_capacity[at] = capacity[at] > 0 ? 1 / capacity[at] : 0;
+    count(row, 1);
+  }
+}
+
+double ShareTable::deviation_with(std::size_t dimension, double sum, double squares) const {
+  const double nodes = std::max(counts_[dimension], 1.0);
+  return std::sqrt(std::max((squares * nodes) - (sum * sum), 0.0)) / nodes;
+}
+
+void ShareTable::count(const Row& row, double sign) {
+  for (std::size_t at = 0; at < kDimensions; ++at) {
+    counts_[at] += row.per_capacity[at] > 0 ? sign : 0;
+    sums_[at] += sign * row.share(at);
+    squares_[at] += sign * row.share(at) * row.share(at);
+    deviations_[at] = deviation_with(at, sums_[at], squares_[at]);
+  }
+}
+
+double ShareTable::gain(const Amounts3& amounts, NodeId from, NodeId to) const {
+  double fall = 0;
+  for (std::size_t at = 0; at < kDimensions; ++at) {
+    const double less = amounts[at] * rows_[from].per_capacity[at];
+    const double more = amounts[at] * rows_[to].per_capacity[at];
+    const double squares = (less * (less - (2 * rows_[from].share(at)))) + (more * (more + (2 * rows_[to].share(at))));
+    fall += deviations_[at] - deviation_with(at, sums_[at] - less + more, squares_[at] + squares);
+  }
+  return fall;
+}
+
+void ShareTable::move(const Amounts3& amounts, NodeId from, NodeId to) {
+  for (const auto& [node, sign] : {std::pair(from, -1.0), std::pair(to, 1.0)}) {
+    count(rows_[node], -1);
+    for (std::size_t at = 0; at < kDimensions; ++at) rows_[node].used[at] += sign * amounts[at];
+    count(rows_[node], 1);
+  }
+}
+
+}  // namespace berth

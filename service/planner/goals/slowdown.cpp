@@ -1,0 +1,228 @@
+// The goal `slowdown`: lower the fleet's summed cost, by moves that each earn their price.
+#include <queue>
+#include <random>
+
+#include "base/text.h"
+#include "service/planner/annealing.h"
+#include "service/planner/goal.h"
+#include "service/planner/sequence.h"
+
+namespace berth {
+namespace {
+
+constexpr Motive kSlowdownMotive{"slowdown"};
+constexpr std::size_t kLeastWorkingSet = 1500;
+constexpr std::size_t kWorkingSetPerMove = 8;
+// The working set is drawn from this many times as many workloads, those of the nodes that suffer most.
+constexpr std::size_t kSurveyedPerChosen = 12;
+// Annealing runs for 2, 8, 32... moves. The plan is the best of those, cut to the budget or filled up to it.
+constexpr std::size_t kFirstAnnealingBudget = 2;
+constexpr std::size_t kAnnealingBudgetFactor = 4;
+constexpr std::size_t kTargetsTriedForAGroup = 16;
+
+class SlowdownSearch {
+ public:
+  explicit SlowdownSearch(const Proposal& start) : start_(start) {}
+
+  Proposal run() {
+    choose_working_set();
+    std::vector<std::size_t> budgets{kFirstAnnealingBudget};
+    while (budgets.back() < std::min(start_.moves_left(), movable_))
+      budgets.push_back(budgets.back() * kAnnealingBudgetFactor);
+    rate_units();
+    Proposal greedy = start_;
+    greedy.set_budget(start_.size() + std::max(budgets.back(), start_.moves_left()));
+    descend(greedy);
+    const Route greedy_route = route_of(greedy);
+    Proposal best = follow(greedy_route);
+    for (auto budget = budgets.rbegin(); budget != budgets.rend() && start_.time_left() > 0.1; ++budget) {
+      Proposal other = follow(annealed(greedy_route, *budget));
+      if (other.net_gain() > best.net_gain()) best = std::move(other);
+    }
+    return best;
+  }
+
+  [[nodiscard]] std::string explain(const Proposal& result) const {
+    const PlanRequest& request = start_.request();
+    std::string reason;
+    if (result.size() > start_.size()) {
+      reason = fmt::format("Moves that lower the summed cost: {}.", result.size() - start_.size());
+    } else if (units_.empty()) {
+      reason = "No workload may move.";
+    } else if (best_name_.empty()) {
+      reason = "No workload has another node that admits it.";
+    } else {
+      reason = fmt::format(
+          "No move gains more than min_gain, {}, and its memory's share. The best, of {} to {}, would change the "
+          "summed cost by {:+.4g}.",
+          request.min_gain, quote(best_name_), quote(start_.fleet().node(best_offer_.node).root().name),
+          0 - best_offer_.gain);
+    }
+    if (!units_.empty() && !knows_of_slowdown(start_.fleet()))
+      reason += " Slowdown is unknown: there are no samples, matrix or levels.";
+    if (held_ > 0) reason += fmt::format(" Pinned, on the move or cooling down: {}.", held_);
+    return reason;
+  }
+
+ private:
+  using Route = std::vector<std::pair<MoveUnit, NodeId>>;
+  using Rated = std::pair<double, std::size_t>;  // A unit's net gain for each move, and its index.
+
+  // Those that do and suffer most harm, and a random sample of the rest.
+  void choose_working_set() {
+    const std::size_t room = std::max(kLeastWorkingSet, kWorkingSetPerMove * start_.request().max_moves);
+    std::mt19937_64 random(start_.request().seed);
+    auto burdened = survey(kSurveyedPerChosen * room, random);
+    const auto burden = [](const auto& entry) { return entry.first; };
+    if (burdened.size() > room) {
+      std::ranges::shuffle(burdened, random);
+      const auto worst = burdened.begin() + static_cast<std::ptrdiff_t>(room * 2 / 3);
+      std::ranges::nth_element(burdened, worst, std::greater(), burden);
+      std::shuffle(worst, burdened.end(), random);
+      burdened.resize(room);
+    }
+    // The time limit may end the first pass over them, which costs most where there is demand to weigh.
+    if (start_.fleet().typical_demand() != nullptr) std::ranges::stable_sort(burdened, std::greater(), burden);
+    std::set<Uuid> taken;
+    for (const auto& [harm, consumer] : burdened) {
+      MoveUnit unit = start_.unit_of(consumer);
+      if (!taken.insert(unit.front()->uuid).second) continue;
+      movable_ += unit.size();
+      units_.push_back(std::move(unit));
+    }
+  }
+
+  std::vector<std::pair<float, Cow<Consumer>>> survey(std::size_t enough, std::mt19937_64& random) {
+    const Fleet& fleet = start_.fleet();
+    std::vector<NodeId> nodes;
+    fleet.for_each_node([&](const Node& node) { nodes.push_back(node.id); });
+    if (fleet.consumers().size() > enough) {
+      std::ranges::shuffle(nodes, random);
+      std::ranges::stable_sort(nodes, std::greater(), [&](NodeId id) { return start_.context().slowdown[id].excess; });
+    }
+    SlowdownModel model(fleet, start_.chain().indexes);
+    std::vector<std::pair<float, Cow<Consumer>>> found;
+    for (std::size_t at = 0; at < nodes.size() && found.size() < enough; ++at) {
+      const Node& node = fleet.node(nodes[at]);
+      for (const auto& consumer : start_.residents(node.id)) {
+        if (start_.why_fixed(*consumer, Need::kGoal).empty()) {
+          found.emplace_back(model.burden(node, occupant_of(fleet, *consumer, fleet.residences(*consumer).front())),
+                             consumer);
+        } else if (!start_.has_moved(*consumer) && start_.context().only.empty()) {
+          ++held_;
+        }
+      }
+    }
+    return found;
+  }
+
+  // The unit's best node, and what each of its moves there would gain beyond its price.
+  std::optional<std::pair<double, NodeId>> best_move(Proposal& proposal, const MoveUnit& unit) {
+    if (proposal.has_moved(*unit.front())) return std::nullopt;
+    const bool is_simple = unit.size() == 1 && !proposal.request().left_lately.contains(unit[0]->uuid);
+    std::optional<std::pair<double, NodeId>> best;
+    for (const auto& offer : proposal.offers(unit, is_simple ? 1 : kTargetsTriedForAGroup)) {
+      double net = offer.gain - proposal.request().price_of(*unit.front());
+      if (!is_simple) {
+        Proposal trial = proposal;
+        if (!trial.try_move(unit, offer.node, kSlowdownMotive)) continue;
+        net = (trial.net_gain() - proposal.net_gain()) / static_cast<double>(trial.size() - proposal.size());
+      }
+      if (!best || net > best->first) best = {net, offer.node};
+    }
+    return best;
+  }
+
+  void rate_units() {
+    Proposal proposal = start_;
+    proposal.set_budget(SIZE_MAX);
+    const double until = start_.time_left() / 2;
+    for (std::size_t at = 0; at < units_.size() && start_.time_left() > until; ++at) {
+      const auto move = best_move(proposal, units_[at]);
+      if (!move) continue;
+      if (move->first > 0) ratings_.emplace(move->first, at);
+      const auto gain = static_cast<float>(move->first + start_.request().price_of(*units_[at].front()));
+      if (!best_name_.empty() && gain <= best_offer_.gain) continue;
+      best_name_ = units_[at].front()->display_name();
+      best_offer_ = {move->second, gain};
+    }
+  }
+
+  // Takes the best move again and again. A rating is checked when its turn comes, since earlier moves change it.
+  void descend(Proposal& proposal) {
+    for (auto queue = ratings_; !queue.empty() && proposal.moves_left() > 0 && proposal.time_left() > 0;) {
+      const std::size_t at = queue.top().second;
+      queue.pop();
+      const auto move = best_move(proposal, units_[at]);
+      if (!move || move->first <= 0) continue;
+      if (!queue.empty() && move->first < 0.98 * queue.top().first) {
+        queue.emplace(move->first, at);
+      } else {
+        proposal.try_move(units_[at], move->second, kSlowdownMotive);
+      }
+    }
+  }
+
+  [[nodiscard]] Route route_of(const Proposal& proposal) const {
+    Route route;
+    proposal.steps().scan_from(start_.steps().size(), [&](std::size_t /*index*/, const Proposal::Step& step) {
+      route.emplace_back(start_.unit_of(step.moves.front().before), *step.moves.front().to);
+      return true;
+    });
+    return route;
+  }
+
+  // The route's best beginning within the budget, and then what more greed finds.
+  Proposal follow(const Route& route) {
+    Proposal best = start_;
+    Proposal walked = start_;
+    for (const auto& [unit, node] : route) {
+      if (!walked.try_move(unit, node, kSlowdownMotive)) break;
+      if (walked.net_gain() > best.net_gain()) best = walked;
+    }
+    descend(best);
+    return best;
+  }
+
+  // Groups, and workloads that may not go everywhere, are left to greed.
+  Route annealed(const Route& greedy, std::size_t budget) {
+    std::vector<Cow<Consumer>> singles;
+    std::map<Uuid, Layout::Item> items;
+    for (const MoveUnit& unit : units_) {
+      if (unit.size() > 1 || start_.request().left_lately.contains(unit[0]->uuid)) continue;
+      items.emplace(unit[0]->uuid, singles.size());
+      singles.push_back(unit[0]);
+    }
+    if (singles.empty()) return {};
+    Layout layout(start_.fleet(), start_.chain(), start_.request(), singles, start_.context().open);
+    for (const auto& [unit, node] : greedy) {
+      const auto item = items.find(unit[0]->uuid);
+      if (item != items.end() && layout.displaced() < budget)
+        layout.try_steps(std::array{Layout::Step{item->second, node}});
+    }
+    const double seconds = 0.6 * start_.time_left() * start_.request().time_limit_seconds;
+    Route route;
+    for (const auto& [item, node] : sequence(layout, anneal(layout, start_.request(), budget, seconds)))
+      route.emplace_back(MoveUnit{singles[item]}, node);
+    return route;
+  }
+
+  Proposal start_;
+  std::vector<MoveUnit> units_;
+  std::size_t movable_ = 0;
+  std::size_t held_ = 0;
+  std::priority_queue<Rated> ratings_;
+  std::string best_name_;
+  Proposal::Offer best_offer_;
+};
+
+}  // namespace
+
+std::string lower_slowdown(Proposal& proposal, Plan& /*plan*/) {
+  if (proposal.moves_left() == 0) return {};
+  SlowdownSearch search(proposal);
+  proposal = search.run();
+  return search.explain(proposal);
+}
+
+}  // namespace berth

@@ -1,0 +1,168 @@
+#include "service/planner/proposal.h"
+
+#include <random>
+
+#include "core/group_layout.h"
+
+namespace berth {
+namespace {
+
+// Weighing a measured node takes its whole week, so in a large fleet a search looks at this many first.
+constexpr std::size_t kShortlistedNodes = 512;
+constexpr std::size_t kMovesPerShortlist = 64;
+// A node with room for a group's first member may have none for the rest.
+constexpr std::size_t kNodesTriedForAGroup = 1024;
+
+}  // namespace
+
+PlanContext::PlanContext(const Fleet& fleet, const Chain& policy, const PlanRequest& asked,
+                         std::span<const NodeId> closed)
+    : start(fleet),
+      chain(policy),
+      request(asked),
+      only(asked.only.begin(), asked.only.end()),
+      slowdown(fleet.pages().size() * kPageRows) {
+  SlowdownModel model(fleet, chain.indexes);
+  fleet.for_each_node([&](const Node& node) {
+    if (!node.root().has_trait(kDisabledTrait)) open.insert(node.id);
+    fleet_slowdown += slowdown[node.id] = model.total_on(node);
+  });
+  for (const NodeId node : closed) open.erase(node);
+}
+
+double Proposal::mean_slowdown() const {
+  std::set<NodeId> touched;
+  steps_.for_each([&](std::size_t /*index*/, const Step& step) {
+    for (const Relocation& move : step.moves) touched.insert({move.from, *move.to});
+  });
+  SlowdownModel model(fleet_, chain().indexes);
+  SlowdownTotal total = context_->fleet_slowdown;
+  for (const NodeId node : touched)
+    total.excess += model.total_on(fleet_.node(node)).excess - context_->slowdown[node].excess;
+  return total.mean();
+}
+
+std::vector<Cow<Consumer>> Proposal::residents(NodeId node) const {
+  std::vector<Cow<Consumer>> found;
+  fleet_.node(node).consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
+    if (std::ranges::count(fleet_.residences(*consumer), node, &Residence::node) > 0) found.push_back(consumer);
+  });
+  return found;
+}
+
+std::string_view Proposal::why_fixed(const Consumer& consumer, Need need) const {
+  if (const auto why = why_it_stays(fleet_, consumer); !why.empty()) return why;
+  if (has_moved(consumer)) return "it moves once already";
+  if (need == Need::kDrain) return {};
+  if (!context_->only.empty() && !context_->only.contains(consumer.uuid)) return "it is not among those asked for";
+  const bool rests =
+      need == Need::kRule ? request().spared.contains(consumer.uuid) : request().is_cooling_down(consumer);
+  return rests ? "it is cooling down" : "";
+}
+
+MoveUnit Proposal::unit_of(const Cow<Consumer>& consumer, bool across_domain) const {
+  const auto& group = consumer->constraints().group;
+  if (!group || group->policy != Policy::kAffinity || !(group->scope.empty() || across_domain)) return {consumer};
+  MoveUnit unit;
+  for (const Consumer* member : fleet_.group_members(group->name))
+    unit.push_back(*fleet_.consumers().find(member->uuid));
+  std::ranges::stable_sort(unit, std::greater(), [](const auto& member) { return memory_mb_of(*member); });
+  return unit;
+}
+
+// Half the least loaded, and half at random, since the best place for a workload is where its peaks meet no others.
+const NodeSet* Proposal::shortlist() {
+  if (fleet_.typical_demand() == nullptr || fleet_.node_count() <= 2 * kShortlistedNodes) return nullptr;
+  if (shortlist_ && size() < shortlisted_at_ + kMovesPerShortlist) return shortlist_.get();
+  std::vector<std::pair<float, NodeId>> by_load;
+  context_->open.for_each(
+      [&](NodeId id) { by_load.emplace_back(fleet_.page_of(id).demand()->load[id % kPageRows], id); });
+  if (by_load.size() <= kShortlistedNodes) return nullptr;
+  const auto rest = by_load.begin() + (kShortlistedNodes / 2);
+  std::ranges::nth_element(by_load, rest);
+  std::shuffle(rest, by_load.end(), std::mt19937_64(request().seed + size()));
+  NodeSet nodes;
+  for (std::size_t at = 0; at < kShortlistedNodes; ++at) nodes.insert(by_load[at].second);
+  shortlist_ = Cow(std::move(nodes));
+  shortlisted_at_ = size();
+  return shortlist_.get();
+}
+
+std::vector<Proposal::Offer> Proposal::offers(const MoveUnit& unit, std::size_t most, const NodeSet* among) {
+  const NodeSet* first_choice = among == nullptr ? shortlist() : nullptr;
+  const NodeId home = home_of(fleet_, *unit.front());
+  const Workload workload = unit.front()->workload();
+  for (const auto& member : unit) fleet_.apply(DropConsumer{member->uuid});
+  Evaluation evaluation(fleet_, chain(), workload, false, home);
+  std::vector<Offer> found;
+  for (const NodeSet* nodes : {first_choice, among != nullptr ? among : &context_->open}) {
+    if (nodes == nullptr || !found.empty()) continue;
+    const Ranking ranking = evaluation.rank({.top = most + 1, .among = nodes});
+    if (ranking.best_effort || ranking.best.empty()) continue;
+    const float staying = evaluation.cost(home);
+    for (const ScoredNode& node : ranking.best) {
+      if (node.id != home && found.size() < most) found.push_back({node.id, staying - node.cost});
+    }
+  }
+  for (const auto& member : unit) fleet_.apply(PutConsumer{member});
+  return found;
+}
+
+bool Proposal::may_move(const Consumer& consumer, NodeId to, Need need) const {
+  const auto [first, last] = request().left_lately.equal_range(consumer.uuid);
+  const auto is_target = [&](const auto& entry) { return entry.second == fleet_.node(to).root().name; };
+  return why_fixed(consumer, need).empty() && (need != Need::kGoal || std::none_of(first, last, is_target));
+}
+
+bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive) {
+  if (!context_->open.contains(to)) return false;
+  const auto& group = unit.front()->constraints().group;
+  const bool shares_node = unit.size() == 1 || group->scope.empty();
+  Step step{.why = motive.why};
+  for (const auto& member : unit) {
+    const NodeId home = home_of(fleet_, *fleet_.consumer(member->uuid));
+    if (home == to) continue;
+    if (!may_move(*member, to, motive.need)) return false;
+    step.moves.push_back({member, home, shares_node || step.moves.empty() ? std::optional(to) : std::nullopt});
+  }
+  if (step.moves.empty() || step.moves.size() > moves_left()) return false;
+  // They move at once, so none may count on the room that another leaves.
+  NodeSet others = shares_node ? NodeSet() : context_->open;
+  for (const Relocation& move : step.moves) others.erase(move.from);
+  if (!move_together(fleet_, chain(), step.moves, &others)) return false;
+  for (const Relocation& move : step.moves) {
+    moved_.set(move.before->uuid, {});
+    net_gain_ += move.gain - request().price_of(*move.before);
+  }
+  const std::size_t index = steps_.size();
+  steps_.set(index, std::move(step));
+  return true;
+}
+
+bool Proposal::try_cheapest(const MoveUnit& unit, const Motive& motive, const NodeSet* among) {
+  const auto is_fixed = [&](const auto& member) { return !why_fixed(*member, motive.need).empty(); };
+  if (unit.size() > moves_left() || std::ranges::any_of(unit, is_fixed)) return false;
+  const std::size_t most = unit.size() > 1 ? kNodesTriedForAGroup : 1 + request().left_lately.count(unit[0]->uuid);
+  return std::ranges::any_of(offers(unit, most, among),
+                             [&](const Offer& offer) { return try_move(unit, offer.node, motive); });
+}
+
+bool is_within_slowdown(const Proposal& proposal, NodeId node, double limit) {
+  if (limit == 0) return true;
+  const SlowdownTotal total =
+      SlowdownModel(proposal.fleet(), proposal.chain().indexes).total_on(proposal.fleet().node(node));
+  return std::max(total.mean(), total.mean_by_use()) <= limit + 1e-6;
+}
+
+bool harms_soft_policy(const Fleet& fleet, const Consumer& consumer, NodeId to) {
+  const auto& group = consumer.constraints().group;
+  if (!group || !group->is_soft()) return false;
+  const GroupLayout layout(fleet, *group);
+  const NodeId home = home_of(fleet, consumer);
+  if (domain_of(fleet, *group, home) == domain_of(fleet, *group, to)) return false;
+  const float here = layout.members_with(fleet, home) - 1;
+  const float there = layout.members_with(fleet, to);
+  return group->attracts() ? there < here : there > here;
+}
+
+}  // namespace berth

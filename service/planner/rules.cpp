@@ -1,0 +1,205 @@
+#include "service/planner/rules.h"
+
+#include "base/text.h"
+#include "core/group_layout.h"
+#include "service/planner/breaches.h"
+#include "service/planner/room.h"
+
+namespace berth {
+namespace {
+
+using Residents = std::vector<Cow<Consumer>>;
+
+constexpr Motive kRuleMotive{"rule", Need::kRule};
+// A limit rests on a forecast, which may swing, so it does not override the cool-down.
+constexpr Motive kLimitMotive{"rule", Need::kGoal};
+constexpr std::size_t kMostBreachesNamed = 100;
+constexpr std::size_t kNeighboursTried = 4;
+// Rules that cannot be mended must leave time for the goal.
+constexpr double kTimeKeptForTheGoal = 0.4;
+
+class RuleMender {
+ public:
+  RuleMender(Proposal& proposal, Plan& plan) : proposal_(&proposal), plan_(&plan) {}
+
+  // In this order, since a move for an earlier kind may mend a later one too.
+  std::size_t run() {
+    find_breaches();
+    for (const auto& consumer : misplaced_) mend_misplaced(consumer);
+    for (const auto& [name, group] : groups_) group.attracts() ? gather(group) : scatter(group);
+    for (const NodeId node : overfull_) relieve(node);
+    for (const NodeId node : past_limits_) bring_within_limits(node);
+    return unmended_;
+  }
+
+ private:
+  [[nodiscard]] const Fleet& fleet() const { return proposal_->fleet(); }
+  [[nodiscard]] bool may_search() const {
+    return proposal_->moves_left() > 0 && proposal_->time_left() > kTimeKeptForTheGoal;
+  }
+
+  void find_breaches() {
+    const Chain& chain = proposal_->chain();
+    const bool has_groups = enforces(chain, "affinity");
+    LimitCheck limits(fleet(), chain);
+    fleet().for_each_node([&](const Node& node) {
+      if (std::ranges::count(proposal_->request().drain, node.root().name) > 0) return;
+      if (is_overfull(node)) overfull_.push_back(node.id);
+      if (limits.on(node).first > 0) past_limits_.push_back(node.id);
+      node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
+        if (!consumer->own_constraints || consumer->move) return;
+        const auto& group = consumer->constraints().group;
+        if (has_groups && group && !group->is_soft()) groups_.emplace(group->name, *group);
+        if (!misplacement(fleet(), chain, *consumer, node).empty() && home_of(fleet(), *consumer) == node.id)
+          misplaced_.push_back(consumer);
+      });
+    });
+  }
+
+  void give_up(const Cow<Consumer>& consumer, std::string_view breach, Need need = Need::kRule) {
+    const std::string name = consumer->display_name();
+    if (++unmended_ > kMostBreachesNamed || !named_.insert(name).second) return;
+    plan_->stranded.emplace_back(name, fmt::format("{}, but {}", breach, why_stranded(*proposal_, consumer, need)));
+  }
+
+  // The first that can go as things are, or else the first for which room can be made.
+  bool move_one_of(const Residents& candidates) {
+    return may_search() &&
+           (std::ranges::any_of(candidates,
+                                [&](const auto& each) { return move_away(*proposal_, each, kRuleMotive); }) ||
+            std::ranges::any_of(candidates, [&](const auto& each) {
+              return may_search() && move_away_making_room(*proposal_, each, kRuleMotive);
+            }));
+  }
+
+  void mend_misplaced(const Cow<Consumer>& consumer) {
+    if (proposal_->has_moved(*consumer) || move_one_of({consumer})) return;
+    give_up(consumer, misplacement(fleet(), proposal_->chain(), *consumer, fleet().node(home_of(fleet(), *consumer))));
+  }
+
+  void scatter(const Group& group) {
+    for (Residents members : members_by_domain(fleet(), group)) {
+      std::ranges::stable_sort(members, {}, [](const auto& member) { return memory_mb_of(*member); });
+      const auto is_gone = [&](const auto& member) { return fleet().consumer(member->uuid) != member.get(); };
+      while (std::ssize(members) > group.max_per_domain) {
+        if (!move_one_of(members)) {
+          give_up(members.front(), "it is beside too many of its group " + quote(group.name));
+          break;
+        }
+        std::erase_if(members, is_gone);
+      }
+    }
+  }
+
+  // Into the domain that has the most members and can take the rest; or else all of them somewhere new.
+  void gather(const Group& group) {
+    auto domains = members_by_domain(fleet(), group);
+    if (domains.size() < 2) return;
+    std::ranges::stable_sort(domains, std::greater(), &Residents::size);
+    const MoveUnit all = proposal_->unit_of(domains[0][0], true);
+    for (const Residents& hosts : domains) {
+      if (may_search() && gather_at(all, domain_of(fleet(), group, home_of(fleet(), *hosts[0])))) return;
+    }
+    if (may_search() && proposal_->try_cheapest(all, kRuleMotive)) return;
+    give_up(domains.back().front(), "it is apart from its group " + quote(group.name));
+  }
+
+  bool gather_at(const MoveUnit& all, const Domain& domain) {
+    const Group& group = *all.front()->constraints().group;
+    NodeSet inside;
+    proposal_->context().open.for_each([&](NodeId node) {
+      if (domain_of(fleet(), group, node) == domain) inside.insert(node);
+    });
+    Proposal trial = *proposal_;
+    for (const auto& member : all) {
+      if (domain_of(fleet(), group, home_of(fleet(), *member)) == domain) continue;
+      if (!trial.try_cheapest({member}, kRuleMotive, &inside)) return false;
+    }
+    *proposal_ = std::move(trial);
+    return true;
+  }
+
+  // The one that mends most, and of those the smallest, gives the fewest moves.
+  void relieve(NodeId id) {
+    while (is_overfull(fleet().node(id))) {
+      const auto relief = [&](const auto& each) { return share_of_overfill(fleet().node(id), *each); };
+      Residents holders = proposal_->residents(id);
+      std::erase_if(holders, [&](const auto& each) { return relief(each) == 0; });
+      std::ranges::stable_sort(holders, {},
+                               [&](const auto& each) { return std::pair(-relief(each), memory_mb_of(*each)); });
+      if (holders.empty()) return;  // It is shared storage, which no move between nodes would free.
+      if (!move_one_of(holders)) return give_up(holders.front(), "its node holds more than its capacity");
+    }
+  }
+
+  // Those past their limit, the worst first, and then the neighbours that do the worst one most harm.
+  static Residents suspects(const Proposal& proposal, NodeId id, bool with_neighbours) {
+    const Node& node = proposal.fleet().node(id);
+    LimitCheck limits(proposal.fleet(), proposal.chain());
+    const auto occupant = [&](const Consumer& each) {
+      return occupant_of(proposal.fleet(), each, {id, each.workload().vcpus()});
+    };
+    std::multimap<float, Cow<Consumer>, std::greater<>> sufferers;
+    std::multimap<float, Cow<Consumer>, std::greater<>> neighbours;
+    const Residents residents = proposal.residents(id);
+    for (const auto& each : residents) {
+      if (const float beyond = limits.overshoot(node, occupant(*each)); beyond > 0) sufferers.emplace(beyond, each);
+    }
+    for (const auto& each : residents) {
+      if (!with_neighbours || sufferers.empty() || !proposal.why_fixed(*each, kLimitMotive.need).empty()) continue;
+      neighbours.emplace(limits.model().harm(node, occupant(*sufferers.begin()->second), occupant(*each)), each);
+    }
+    Residents found;
+    for (const auto* ranked : {&sufferers, &neighbours}) {
+      const std::size_t end = with_neighbours ? found.size() + kNeighboursTried : SIZE_MAX;
+      for (auto at = ranked->begin(); at != ranked->end() && found.size() < end; ++at) found.push_back(at->second);
+    }
+    return found;
+  }
+
+  // Moves that only lessen the harm are kept if they lead to one that ends it for somebody.
+  void bring_within_limits(NodeId id) {
+    const auto harm = [id](const Proposal& way) {
+      return LimitCheck(way.fleet(), way.chain()).on(way.fleet().node(id));
+    };
+    Proposal state = *proposal_;
+    while (harm(state).first > 0 && may_search()) {
+      std::optional<Proposal> best;
+      for (const auto& suspect : suspects(state, id, true)) {
+        Proposal trial = state;
+        if (!move_away(trial, suspect, kLimitMotive) || harm(trial) >= harm(state)) continue;
+        if (!best || std::pair(harm(trial), -trial.net_gain()) < std::pair(harm(*best), -best->net_gain()))
+          best = trial;
+      }
+      if (!best) break;
+      state = std::move(*best);
+      if (harm(state).first < harm(*proposal_).first) *proposal_ = state;
+    }
+    if (unmended_ >= kMostBreachesNamed) {
+      unmended_ += harm(*proposal_).first;
+      return;
+    }
+    for (const auto& sufferer : suspects(*proposal_, id, false))
+      give_up(sufferer, "it is past its own limit", kLimitMotive.need);
+  }
+
+  Proposal* proposal_;
+  Plan* plan_;
+  Residents misplaced_;
+  std::map<std::string, Group> groups_;
+  std::vector<NodeId> overfull_;
+  std::vector<NodeId> past_limits_;
+  std::set<std::string> named_;
+  std::size_t unmended_ = 0;
+};
+
+}  // namespace
+
+std::string mend_rules(Proposal& proposal, Plan& plan) {
+  const std::size_t before = proposal.size();
+  const std::size_t unmended = RuleMender(proposal, plan).run();
+  if (proposal.size() == before && unmended == 0) return {};
+  return fmt::format("Moves for broken rules: {}. Breaches left: {}.", proposal.size() - before, unmended);
+}
+
+}  // namespace berth

@@ -1,0 +1,11 @@
+// Mending what breaks a rule now. Every goal starts with it.
+#pragma once
+
+#include "service/planner/proposal.h"
+
+namespace berth {
+
+// Adds what it cannot mend to `plan.stranded`. Returns a sentence for the plan's reason, or nothing if all rules hold.
+std::string mend_rules(Proposal& proposal, Plan& plan);
+
+}  // namespace berth
