@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdio>
 
+#include "agent/host/libvirt.h"
 #include "agent/reporting/messages.h"
 #include "agent/reporting/reporter.h"
 #include "base/clock.h"
@@ -38,9 +39,7 @@ std::string agent_token(const AgentOptions& options) {
 }
 
 std::string agent_node_name(const AgentOptions& options) {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
-  std::string name = options.node.empty() ? host.data() : options.node;
+  std::string name = options.node.empty() ? agent::host_name(options.root) : options.node;
   check_name(name, "--node");
   return name;
 }
@@ -98,6 +97,7 @@ agent::SamplerOptions sampler_options(const AgentOptions& options) {
   scales = {options.scale_cpus.value_or(scales.cpus), options.link_megabits.value_or(scales.link_megabits),
             options.memory_gigabytes_per_second.value_or(scales.memory_gigabytes_per_second),
             options.disk_megabytes_per_second.value_or(scales.disk_megabytes_per_second)};
+  result.makes_resctrl_groups = !options.no_resctrl_groups && !options.dry_run && !options.once;
   result.perf_reads = options.perf_reads.value_or(result.perf_reads);
   if (!options.node_exporter.empty()) result.scrape = Scraper(options.node_exporter);
   return result;
@@ -120,7 +120,7 @@ agent::ReporterOptions reporter_options(const AgentOptions& options, const std::
           .log = [](const std::string& line) { write_log(LogLevel::kInfo, line); },
           .describe = with_advice,
           .node = node,
-          .create_node = !options.keep_node_out,
+          .create_node = !options.keep_node_out && !agent::is_nova_host(options.root),
           .create_workloads = options.register_workloads,
           .buffer_bytes = static_cast<std::size_t>(options.buffer_mb * (1 << 20)),
           .first_pause_seconds = std::min(options.interval_seconds, 1.0)};
@@ -164,7 +164,7 @@ int run_agent(const AgentOptions& options) {
       log(LogLevel::kInfo, "watching {} workloads", samples.size() - 1);
       for (const std::string& line : agent::missing_sources(samples)) write_log(LogLevel::kInfo, line);
     }
-    std::string text = agent::render_samples(node, time, samples);
+    std::string text = agent::render_samples(reporter ? reporter->node() : node, time, samples);
     if (reporter) {
       reporter->submit(sampler.census(), std::move(text));
     } else if (!samples.empty()) {

@@ -28,6 +28,7 @@ struct AgentOptions {
   std::optional<std::size_t> perf_reads;
   std::size_t rounds = 0;  // 0 goes on until a signal.
   bool keep_node_out = false;
+  bool no_resctrl_groups = false;
   bool register_workloads = false;
   bool dry_run = false;
   bool once = false;

@@ -187,6 +187,7 @@ class CommandLine {
         ->delimiter(',')
         ->transform(CLI::IsMember({"libvirt", "pods", "scopes", "none"}, CLI::ignore_case));
     added.add_flag("--no-create-node", agent_.keep_node_out, "Wait for Nova or an admin to create the node");
+    added.add_flag("--no-resctrl-groups", agent_.no_resctrl_groups, "Make no monitoring group for a machine");
     added.add_flag("--register-workloads", agent_.register_workloads,
                    "Record named cgroups and scopes that the ledger lacks; needs the scheduler role too");
     auto* cpus =

@@ -7,6 +7,7 @@
 #include "base/memo.h"
 #include "base/persistent_map.h"
 #include "core/node_demand.h"
+#include "core/standard_names.h"
 
 namespace berth {
 
@@ -26,6 +27,8 @@ struct Node {
     const auto found = std::ranges::find(providers, uuid, [](const auto& provider) { return provider->uuid; });
     return found == providers.end() ? nullptr : found->get();
   }
+  [[nodiscard]] bool is_down() const { return !root().label(kDownLabel).empty(); }
+  [[nodiscard]] bool is_open() const { return !root().has_trait(kDisabledTrait) && !is_down(); }
   [[nodiscard]] std::int64_t resident_count() const {
     std::int64_t count = 0;
     for (const auto& cohort : cohorts) count += cohort.count;

@@ -49,6 +49,7 @@ void NodePage::refresh_facts(std::size_t row) {
   facts.present[row] = static_cast<std::int32_t>(current != nullptr);
   facts.node_count += facts.present[row];
   facts.irregular[row] = current != nullptr && is_irregular(*current);
+  facts.closed[row] = current != nullptr && !current->is_open();
   facts.zones[row] = root.zone.id();
   facts.types[row] = root.type.id();
   if (std::ranges::find(facts.distinct_types, root.type) == facts.distinct_types.end()) {

@@ -47,6 +47,8 @@ class NodePage {
   [[nodiscard]] const ResourceColumns& resource(const Symbol& resource) const;
   // Nodes that `room` cannot speak for: those with child providers, a minimum unit or a step.
   [[nodiscard]] const RowSet& irregular() const { return facts_->irregular; }
+  // Nodes that are disabled or down.
+  [[nodiscard]] const RowSet& closed() const { return facts_->closed; }
   // Nodes whose root has the trait.
   [[nodiscard]] const RowSet& with_trait(const Symbol& trait) const;
 
@@ -87,6 +89,7 @@ class NodePage {
     float least_cores = INFINITY;
     std::vector<std::pair<Symbol, RowSet>> devices;
     RowSet irregular;
+    RowSet closed;
     std::vector<Symbol> distinct_types;
     std::vector<std::pair<Symbol, RowSet>> traits;
     std::vector<std::pair<Symbol, Column<std::uint32_t>>> labels;

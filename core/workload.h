@@ -41,6 +41,14 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
+// What another scheduler last said of a workload. Where the workload now differs, an operator has changed it.
+struct Advertised {
+  Symbol workload_class;
+  Limits limits;
+
+  bool operator==(const Advertised&) const = default;
+};
+
 // Where a workload may run. It stays with the workload, since a later move must respect it too.
 struct Constraints {
   std::vector<Symbol> required;  // Traits, sorted.
@@ -51,6 +59,13 @@ struct Constraints {
   bool pinned = false;            // No plan moves it.
   std::vector<Label> properties;  // Free text for plugins, such as a flavor's extra specs. Sorted by key.
   TreeRequest tree;               // The group without a suffix lists no resources: it gets those that the others leave.
+  std::optional<Advertised> advertised;
+  std::optional<Uuid> stands_in_for;  // This consumer only holds the source of that one's migration.
+
+  [[nodiscard]] Symbol property(const Symbol& key) const {
+    const auto found = std::ranges::find(properties, key, &Label::key);
+    return found == properties.end() ? Symbol() : found->value;
+  }
 
   bool operator==(const Constraints&) const = default;
 };

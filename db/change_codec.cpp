@@ -10,7 +10,6 @@ namespace berth {
 namespace db {
 namespace {
 
-// Version 2 added a group's max_per_domain.
 constexpr char kCodecVersion = 2;
 // A change is tagged with its index in the variant, so new kinds go at the end.
 static_assert(std::variant_size_v<Change> == 14);
@@ -186,14 +185,14 @@ class Decoder {
   }
   template <Record Value>
   void get(Value& value) {
-    std::apply([&](auto&... field) { (get(field), ...); }, fields_of(value));
+    std::size_t left = version_ == 1 ? kFieldsInVersionOne<Value> : SIZE_MAX;
+    const auto get_if_stored = [&](auto& field) {
+      if (left == 0) return;
+      --left;
+      get(field);
+    };
+    std::apply([&](auto&... field) { (get_if_stored(field), ...); }, fields_of(value));
     expect(has_subject(value), "a change is empty");
-  }
-  void get(Group& group) {
-    get(group.name);
-    get(group.policy);
-    get(group.scope);
-    if (version_ >= 2) get(group.max_per_domain);
   }
   void get(Cow<SlowdownMatrix>& matrix) {
     expect(flag(), "a matrix is missing");

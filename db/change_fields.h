@@ -41,8 +41,10 @@ auto fields_of(MaybeConst<RequestGroup> auto& v) {
 auto fields_of(MaybeConst<TreeRequest> auto& v) { return every_field(v, v.groups, v.isolate, v.same_subtree); }
 auto fields_of(MaybeConst<Group> auto& v) { return every_field(v, v.name, v.policy, v.scope, v.max_per_domain); }
 auto fields_of(MaybeConst<Limits> auto& v) { return every_field(v, v.max_slowdown, v.min_qoe); }
+auto fields_of(MaybeConst<Advertised> auto& v) { return every_field(v, v.workload_class, v.limits); }
 auto fields_of(MaybeConst<Constraints> auto& v) {
-  return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree);
+  return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree,
+                     v.advertised, v.stands_in_for);
 }
 auto fields_of(MaybeConst<Allocation> auto& v) { return every_field(v, v.provider, v.resource, v.amount); }
 auto fields_of(MaybeConst<Move> auto& v) { return every_field(v, v.source, v.target, v.expires_at); }
@@ -71,6 +73,14 @@ auto fields_of(MaybeConst<DropClass> auto& v) { return every_field(v, v.name); }
 auto fields_of(MaybeConst<PutAggregate> auto& v) { return every_field(v, v.aggregate); }
 auto fields_of(MaybeConst<PutDocument> auto& v) { return every_field(v, v.kind, v.key, v.text); }
 auto fields_of(MaybeConst<DropDocument> auto& v) { return every_field(v, v.kind, v.key); }
+
+// How many of its fields a type had in version 1. Later ones come after those.
+template <typename Value>
+inline constexpr std::size_t kFieldsInVersionOne = SIZE_MAX;
+template <>
+inline constexpr std::size_t kFieldsInVersionOne<Group> = 3;
+template <>
+inline constexpr std::size_t kFieldsInVersionOne<Constraints> = 8;
 
 template <typename Value>
 concept Record = requires(Value& value) { fields_of(value); };

@@ -21,6 +21,7 @@ bool breaks_unit(const Node& node, const Amount& wanted) {
 std::string lacks(const Fleet& fleet, const Node& node, const Workload& workload) {
   std::vector<std::string> reasons;
   if (node.root().has_trait(kDisabledTrait)) reasons.emplace_back("is disabled");
+  if (node.is_down()) reasons.emplace_back("is down");
   for (const auto& wanted : workload.resources) {
     if (fleet.is_shared(wanted.resource)) continue;
     const auto name = wanted.resource.text();
@@ -51,7 +52,7 @@ class ResourceFit final : public Filter {
           if (breaks_unit(*page.node(row), wanted)) out[row] = std::max(out[row], 1.0F);
         });
       }
-      for_each_row(page.with_trait(kDisabledTrait), [&](std::size_t row) { out[row] += 1; });
+      for_each_row(page.closed(), [&](std::size_t row) { out[row] += 1; });
     };
     return {miss, [&question](const Node& node) { return lacks(question.fleet, node, question.workload); }};
   }

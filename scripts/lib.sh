@@ -64,6 +64,12 @@ install_kit_packages() {
   install_kubernetes
 }
 
+# A real Nova. Debian also starts a RabbitMQ and a PostgreSQL of its own, which berth's scripts do not use.
+install_cloud_packages() {
+  install_missing python3-nova python3-keystone python3-openstackclient python3-psycopg2 rabbitmq-server postgresql \
+    curl jq "$@"
+}
+
 # Debian has no API server or scheduler. Without these, the Kubernetes kit test is skipped.
 install_kubernetes() {
   local prefix=$PWD/.cache/kubernetes

@@ -39,6 +39,7 @@ struct Counters {
   double disk_bytes = kMissing;
   Traffic network;
   CacheUse cache;
+  bool has_unseen_disk = false;
 };
 
 // What a workload may use. NaN is no limit.

@@ -6,6 +6,7 @@
 #include <array>
 #include <optional>
 
+#include "agent/host/libvirt.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/uuid.h"
@@ -37,17 +38,6 @@ bool is_machine(std::string_view leaf) { return leaf.starts_with("machine-qemu")
 std::string_view first_value(std::string_view option) {
   option = option.substr(0, option.find(','));
   return option.substr(option.find('=') + 1);
-}
-
-// Disks have targets too, but no interface bears their names.
-std::set<std::string> target_devices(std::string_view xml) {
-  constexpr std::string_view kStart = "<target dev='";
-  std::set<std::string> devices;
-  for (auto at = xml.find(kStart); at != std::string_view::npos; at = xml.find(kStart)) {
-    xml.remove_prefix(at + kStart.size());
-    devices.emplace(xml.substr(0, xml.find('\'')));
-  }
-  return devices;
 }
 
 class Search {
@@ -102,8 +92,10 @@ class Search {
       };
       const auto uuid = Uuid::parse(option("-uuid"));
       if (!uuid) continue;
-      const std::string status = read_text(fmt::format("{}/run/libvirt/qemu/{}.xml", *root_, option("-name")));
-      add(uuid->text(), {cgroup, true, leading_number(option("-smp")), target_devices(status), true});
+      const MachineStatus status =
+          parse_machine_status(read_text(fmt::format("{}/run/libvirt/qemu/{}.xml", *root_, option("-name"))));
+      if (!status.runs_elsewhere)
+        add(uuid->text(), {cgroup, true, leading_number(option("-smp")), status.taps, true, status.has_network_disk});
       return;
     }
   }

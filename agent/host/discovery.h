@@ -29,6 +29,7 @@ struct Found {
   double vcpus = kMissing;
   std::set<std::string> taps;  // A machine's network interfaces on the host.
   bool is_machine = false;
+  bool has_network_disk = false;
 };
 
 // By the name under which each is reported.

@@ -1,5 +1,6 @@
 #include "agent/host/host_probe.h"
 
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -60,7 +61,10 @@ void HostProbe::survey() {
   const Interfaces interfaces = parse_interfaces(net_dev_.read());
   for (const auto& [name, traffic] : interfaces) {
     const std::string folder = root_ + "/sys/class/net/" + name;
-    if (!path_exists(folder + "/device")) continue;
+    // An SR-IOV function, and its port on the card's switch, share the link of the physical one.
+    const bool is_function = path_exists(folder + "/device/physfn") ||
+                             fnmatch("*pf[0-9]*[vs]f[0-9]*", read_text(folder + "/phys_port_name").c_str(), 0) == 0;
+    if (!path_exists(folder + "/device") || is_function) continue;
     links_.insert(name);
     const double megabits = leading_number(read_text(folder + "/speed"));
     if (megabits > 0) add_to(link_bytes_per_second_, megabits * 1e6 / 8);

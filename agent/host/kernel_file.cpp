@@ -36,9 +36,9 @@ std::string read_from_start(const Descriptor& file) {
   return text;
 }
 
-// Where the text goes on after the next `key` that starts a word.
-std::size_t past_key(std::string_view text, std::string_view key, std::size_t from) {
-  for (auto at = text.find(key, from); at != std::string_view::npos; at = text.find(key, at + 1)) {
+// Where the text goes on after the first `key` that starts a word.
+std::size_t past_key(std::string_view text, std::string_view key) {
+  for (auto at = text.find(key); at != std::string_view::npos; at = text.find(key, at + 1)) {
     if (at == 0 || text[at - 1] == ' ' || text[at - 1] == '\n') return at + key.size();
   }
   return std::string_view::npos;
@@ -109,16 +109,8 @@ double leading_number(std::string_view text) {
 }
 
 double number_after(std::string_view text, std::string_view key) {
-  const auto at = past_key(text, key, 0);
+  const auto at = past_key(text, key);
   return at == std::string_view::npos ? kMissing : leading_number(text.substr(at));
-}
-
-double sum_after(std::string_view text, std::string_view key) {
-  double sum = kMissing;
-  for (auto at = past_key(text, key, 0); at != std::string_view::npos; at = past_key(text, key, at)) {
-    add_to(sum, leading_number(text.substr(at)));
-  }
-  return sum;
 }
 
 std::vector<int> cpu_list(std::string_view text) {

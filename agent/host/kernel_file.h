@@ -62,8 +62,6 @@ std::vector<std::string_view> words(std::string_view text);
 double leading_number(std::string_view text);
 // The number after the first `key` that starts a word.
 double number_after(std::string_view text, std::string_view key);
-// The numbers after every such `key`, added up.
-double sum_after(std::string_view text, std::string_view key);
 // Expands a list such as 0-3,8.
 std::vector<int> cpu_list(std::string_view text);
 

@@ -83,12 +83,16 @@ std::vector<Metric> HostInterval::metrics(const Counters& rate, const Use& use, 
   };
 }
 
-std::vector<Metric> HostInterval::of_node(const ProcessorRates& processor) const {
+std::vector<Metric> HostInterval::of_node(const ProcessorRates& processor, const Waiting& of_workloads) const {
+  Counters rate = rate_;
+  const double all = std::fmax(std::fmax(rate.run_delay_seconds, rate.stall_seconds[0]), of_workloads.all);
+  rate.stall_seconds[0] *= Waiting{all, of_workloads.throttled}.share_for_cores();
   const Use use{.cpu = per_cent(cpu_busy_),
-                .cpu_wait = per_cent(rate_.run_delay_seconds / cpus_, std::numeric_limits<double>::max()),
+                .cpu_wait = per_cent((rate.run_delay_seconds - of_workloads.throttled) / cpus_,
+                                     std::numeric_limits<double>::max()),
                 .memory = per_cent(rate_.memory_used_bytes / memory_bytes_),
                 .disk = per_cent(disk_busy_)};
-  return metrics(rate_, use, processor);
+  return metrics(rate, use, processor);
 }
 
 // The CPUs that count as 100 per cent.
@@ -99,24 +103,28 @@ double HostInterval::full_cpus(const Allowance& allowance) const {
 }
 
 // The run delay includes the time throttled, once for each thread. cpu.stat has that time once for each CPU's queue.
-double HostInterval::waiting_threads(const Counters& rate, const Allowance& allowance) const {
+Waiting HostInterval::waiting(const Counters& before, const Counters& after, const Allowance& allowance) const {
+  const Counters rate = rates(before, after);
   const double ready_threads = rate.cpu_seconds + rate.run_delay_seconds;
   const double threads_in_queue = std::fmax(ready_threads / std::fmin(allowance.cpuset_cpus, cpus_), 1);
-  return rate.run_delay_seconds - (rate.throttled_seconds * threads_in_queue);
+  const double all = std::fmax(std::isnan(rate.run_delay_seconds) ? rate.stall_seconds[0] : rate.run_delay_seconds, 0);
+  return {all, std::min(std::fmax(rate.throttled_seconds * threads_in_queue, 0), all)};
 }
 
 std::vector<Metric> HostInterval::of_workload(const Counters& before, const Counters& after, const Allowance& allowance,
                                               const ProcessorRates& processor) const {
-  const Counters rate = rates(before, after);
+  Counters rate = rates(before, after);
+  const Waiting waited = waiting(before, after, allowance);
+  rate.stall_seconds[0] *= waited.share_for_cores();
   const double cpus = full_cpus(allowance);
   // The disk's busy time misses waiting for a remote disk, and writes that reach the disk only later, from the cache.
   const double busy = part_of(rate.disk_bytes, rate_.disk_bytes) * disk_busy_;
   const double volume = rate.disk_bytes / (scales_.disk_megabytes_per_second * 1e6);
-  const double disk = std::fmax(std::fmax(busy, volume), rate.stall_seconds[2]);
+  const double disk = after.has_unseen_disk ? kMissing : std::fmax(std::fmax(busy, volume), rate.stall_seconds[2]);
   Use use{.cpu = per_cent(rate.cpu_seconds / cpus),
           .memory = per_cent(rate.memory_used_bytes / allowance.memory_bytes),
           .disk = per_cent(disk)};
-  use.cpu_wait = per_cent(waiting_threads(rate, allowance) / cpus, 1 - (use.cpu / 100));
+  use.cpu_wait = per_cent((rate.run_delay_seconds - waited.throttled) / cpus, 1 - (use.cpu / 100));
   return metrics(rate, use, processor);
 }
 

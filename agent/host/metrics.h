@@ -20,13 +20,22 @@ struct Scales {
   double disk_megabytes_per_second = 500;
 };
 
+// Threads that were ready but did not run, on average, and those of them that their own quota held back.
+struct Waiting {
+  double all = 0;
+  double throttled = 0;
+
+  [[nodiscard]] double share_for_cores() const { return throttled > 0 ? 1 - (throttled / all) : 1; }
+};
+
 // What a host did between two readings. Its workloads are measured against this.
 class HostInterval {
  public:
   HostInterval(const HostCounters& before, const HostCounters& after, double seconds, const Scales& scales,
                double cache_bytes);
 
-  [[nodiscard]] std::vector<Metric> of_node(const ProcessorRates& processor) const;
+  [[nodiscard]] std::vector<Metric> of_node(const ProcessorRates& processor, const Waiting& of_workloads) const;
+  [[nodiscard]] Waiting waiting(const Counters& before, const Counters& after, const Allowance& allowance) const;
   [[nodiscard]] std::vector<Metric> of_workload(const Counters& before, const Counters& after,
                                                 const Allowance& allowance, const ProcessorRates& processor) const;
 
@@ -40,7 +49,6 @@ class HostInterval {
   };
 
   [[nodiscard]] double full_cpus(const Allowance& allowance) const;
-  [[nodiscard]] double waiting_threads(const Counters& rate, const Allowance& allowance) const;
   [[nodiscard]] Counters rates(const Counters& before, const Counters& after) const;
   [[nodiscard]] std::vector<Metric> metrics(const Counters& rate, const Use& use,
                                             const ProcessorRates& processor) const;

@@ -1,3 +1,5 @@
+#include <fnmatch.h>
+
 #include "agent/host/host_probe.h"
 #include "base/text.h"
 
@@ -50,7 +52,8 @@ void take_network(const Exposed& line, HostCounters& host) {
   const std::string_view device = line.label("device");
   const bool is_link = device.starts_with("en") || device.starts_with("eth") || device.starts_with("em") ||
                        device.starts_with("ib") || device.starts_with("wl");
-  if (!is_link || device.find('.') != std::string_view::npos) return;
+  const bool is_function = fnmatch("en*[0-9]v[0-9]*", std::string(device).c_str(), 0) == 0;
+  if (!is_link || is_function || device.find('.') != std::string_view::npos) return;
   if (line.name == "node_network_receive_bytes_total") add_to(host.own.network.bytes_in, line.value);
   if (line.name == "node_network_transmit_bytes_total") add_to(host.own.network.bytes_out, line.value);
   if (line.name.ends_with("_packets_total")) add_to(host.own.network.packets, line.value);

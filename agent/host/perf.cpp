@@ -11,9 +11,8 @@ constexpr std::uint64_t tlb_loads(std::uint64_t result) {
   return PERF_COUNT_HW_CACHE_DTLB | (PERF_COUNT_HW_CACHE_OP_READ << 8) | (result << 16);
 }
 
-constexpr std::array<EventPair, 4> kEventPairs{{
+constexpr std::array<EventPair, 3> kEventPairs{{
     {PERF_TYPE_HARDWARE, {PERF_COUNT_HW_CPU_CYCLES, PERF_COUNT_HW_INSTRUCTIONS}},
-    {PERF_TYPE_HARDWARE, {PERF_COUNT_HW_CACHE_REFERENCES, PERF_COUNT_HW_CACHE_MISSES}},
     {PERF_TYPE_HARDWARE, {PERF_COUNT_HW_BRANCH_INSTRUCTIONS, PERF_COUNT_HW_BRANCH_MISSES}},
     {PERF_TYPE_HW_CACHE, {tlb_loads(PERF_COUNT_HW_CACHE_RESULT_ACCESS), tlb_loads(PERF_COUNT_HW_CACHE_RESULT_MISS)}},
 }};
@@ -32,6 +31,20 @@ Descriptor open_event(std::uint32_t type, std::uint64_t config, const Descriptor
 double miss_rate(const std::array<double, 2>& counts) { return counts[0] == 0 ? 0 : counts[1] / counts[0]; }
 
 }  // namespace
+
+std::optional<EventPair> last_level_cache_events(std::string_view cpuinfo) {
+  constexpr double kZenFamily = 0x17;
+  constexpr double kZen3Family = 0x19;
+  const bool is_amd =
+      cpuinfo.find("AuthenticAMD") != std::string_view::npos || cpuinfo.find("HygonGenuine") != std::string_view::npos;
+  const double family = is_amd ? number_after(cpuinfo, "cpu family\t:") : 0;
+  if (!(family >= kZenFamily))
+    return EventPair{PERF_TYPE_HARDWARE, {PERF_COUNT_HW_CACHE_REFERENCES, PERF_COUNT_HW_CACHE_MISSES}};
+  // On Zen the kernel's generic events count the second level. From Zen 3, event 0x43 counts demand fills by their
+  // source: 0x02 is the core's own complex, and 0x5C all that lies beyond it.
+  if (family < kZen3Family) return std::nullopt;
+  return EventPair{PERF_TYPE_RAW, {0x5E43, 0x5C43}};
+}
 
 std::array<double, 2> scaled_counts(const PairReading& before, const PairReading& after) {
   const auto enabled = static_cast<double>(after.enabled_ns - before.enabled_ns);
@@ -72,9 +85,11 @@ std::array<double, 2> PairCounter::take() {
   return was_crowded_out && sum[0] == 0 ? std::array{kMissing, kMissing} : sum;
 }
 
-ProcessorCounters::ProcessorCounters(const std::string& cgroup_folder, const std::vector<int>& cpus, double now)
+ProcessorCounters::ProcessorCounters(const std::string& cgroup_folder, const std::vector<int>& cpus,
+                                     const std::optional<EventPair>& cache_events, double now)
     : updated_at_(now) {
   for (const EventPair& pair : kEventPairs) pairs_.emplace_back(pair, cgroup_folder, cpus);
+  pairs_.emplace_back(cache_events.value_or(EventPair()), cgroup_folder, cache_events ? cpus : std::vector<int>());
 }
 
 std::size_t ProcessorCounters::reads() const {
@@ -87,8 +102,8 @@ void ProcessorCounters::update(double now) {
   if (pairs_.empty() || now <= updated_at_) return;
   const double seconds = now - std::exchange(updated_at_, now);
   const auto [cycles, instructions] = pairs_[0].take();
-  rates_ = {cycles / seconds, instructions / seconds, miss_rate(pairs_[1].take()), miss_rate(pairs_[2].take()),
-            miss_rate(pairs_[3].take())};
+  rates_ = {cycles / seconds, instructions / seconds, miss_rate(pairs_[3].take()), miss_rate(pairs_[1].take()),
+            miss_rate(pairs_[2].take())};
 }
 
 }  // namespace berth::agent

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 
 #include "agent/host/kernel_file.h"
 
@@ -13,6 +14,10 @@ struct EventPair {
   std::uint32_t type = 0;
   std::array<std::uint64_t, 2> configs{};
 };
+
+// References and misses of the last-level cache, for the processor that /proc/cpuinfo describes. Nothing if its cores
+// cannot count them.
+std::optional<EventPair> last_level_cache_events(std::string_view cpuinfo);
 
 // As the kernel writes a group of two with both times.
 struct PairReading {
@@ -53,7 +58,8 @@ struct ProcessorRates {
 class ProcessorCounters {
  public:
   ProcessorCounters() = default;
-  ProcessorCounters(const std::string& cgroup_folder, const std::vector<int>& cpus, double now);
+  ProcessorCounters(const std::string& cgroup_folder, const std::vector<int>& cpus,
+                    const std::optional<EventPair>& cache_events, double now);
 
   // The system calls that one update takes.
   [[nodiscard]] std::size_t reads() const;

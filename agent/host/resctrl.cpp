@@ -1,9 +1,15 @@
 #include "agent/host/resctrl.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <fstream>
 
 namespace berth::agent {
 namespace {
+
+constexpr std::string_view kOwnGroup = "berth-";
 
 void add_domains(const std::string& group, std::vector<std::string>& domains) {
   for (const std::string& name : subfolders(group + "/mon_data")) {
@@ -48,6 +54,30 @@ std::vector<std::string> Resctrl::domains_of(const std::vector<std::string>& cgr
     add_domains(entry.first, domains);
   }
   return domains;
+}
+
+MachineMonitors::~MachineMonitors() {
+  if (is_in_use_) remove_all_but({});
+}
+
+void MachineMonitors::remove_all_but(const std::map<std::string, std::vector<std::string>>& machines) {
+  for (const std::string& name : subfolders(folder_)) {
+    if (name.starts_with(kOwnGroup) && !machines.contains(name.substr(kOwnGroup.size())))
+      rmdir((folder_ + "/" + name).c_str());
+  }
+}
+
+void MachineMonitors::keep_for(const Resctrl& resctrl,
+                               const std::map<std::string, std::vector<std::string>>& machines) {
+  is_in_use_ = true;
+  remove_all_but(machines);
+  for (const auto& [name, cgroup_folders] : machines) {
+    const std::string group = folder_ + "/" + std::string(kOwnGroup) + name;
+    if (!resctrl.domains_of(cgroup_folders).empty() || mkdir(group.c_str(), 0755) != 0) continue;
+    // The kernel takes one thread a write. Later threads inherit the group.
+    for (const std::string& thread : threads_in(cgroup_folders))
+      std::ofstream(group + "/tasks", std::ios::app) << thread + "\n";
+  }
 }
 
 // A file may say "Unavailable" or "Unassigned", which makes the whole sum missing.

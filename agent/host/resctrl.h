@@ -1,4 +1,4 @@
-// Cache occupancy and memory traffic, from the resctrl groups that the host has. The agent makes none.
+// Cache occupancy and memory traffic, from the resctrl groups that the host has.
 #pragma once
 
 #include "agent/host/cgroups.h"
@@ -21,6 +21,24 @@ class Resctrl {
   std::map<std::string, TaskIds> groups_;
   std::vector<std::string> host_domains_;
   double cache_bytes_ = kMissing;
+};
+
+// Gives each machine that has no group one of its own, as Nova asks libvirt for none. They last as long as this does.
+class MachineMonitors {
+ public:
+  explicit MachineMonitors(const std::string& root) : folder_(root + "/sys/fs/resctrl/mon_groups") {}
+  MachineMonitors(const MachineMonitors&) = delete;
+  MachineMonitors& operator=(const MachineMonitors&) = delete;
+  ~MachineMonitors();
+
+  // Takes each machine's cgroup folders, by its name. Without the right to write, or a free monitor, it makes none.
+  void keep_for(const Resctrl& resctrl, const std::map<std::string, std::vector<std::string>>& machines);
+
+ private:
+  void remove_all_but(const std::map<std::string, std::vector<std::string>>& machines);
+
+  std::string folder_;
+  bool is_in_use_ = false;
 };
 
 CacheUse read_cache_use(const std::vector<std::string>& domains);

@@ -35,8 +35,15 @@ void Sampler::survey(double now) {
   resctrl_ = Resctrl(options_.root);
   const auto online = options_.perf_reads > 0 ? cpu_list(read_text(options_.root + "/sys/devices/system/cpu/online"))
                                               : std::vector<int>();
-  if (rounds_ == 0) processor_ = ProcessorCounters("", online, now);
+  if (rounds_ == 0) processor_ = ProcessorCounters("", online, cache_events_, now);
   auto found = discover(options_.root, cgroups_, options_.wanted);
+  if (options_.makes_resctrl_groups && !resctrl_.host_domains().empty()) {
+    std::map<std::string, std::vector<std::string>> machines;
+    for (const auto& [name, workload] : found) {
+      if (workload.is_machine) machines[name] = cgroups_.folders(workload.cgroup);
+    }
+    monitors_.keep_for(resctrl_, machines);
+  }
   std::erase_if(watched_, [&](const auto& entry) {
     const auto match = found.find(entry.first);
     return match == found.end() || match->second.cgroup != entry.second.probe.found().cgroup;
@@ -49,7 +56,8 @@ void Sampler::survey(double now) {
       const std::string v1 = cgroups_.v1("perf_event", cgroup);
       entry = watched_
                   .emplace(name, Watched{WorkloadProbe(options_.root, cgroups_, cgroup),
-                                         ProcessorCounters(path_exists(v1) ? v1 : cgroups_.v2(cgroup), online, now)})
+                                         ProcessorCounters(path_exists(v1) ? v1 : cgroups_.v2(cgroup), online,
+                                                           cache_events_, now)})
                   .first;
     }
     auto& [probe, processor, last] = entry->second;
@@ -77,13 +85,13 @@ void Sampler::update_processor_counters(double now) {
   }
 }
 
-std::vector<Metric> Sampler::measure_node(const HostInterval& local, double seconds) {
-  if (!options_.scrape) return local.of_node(processor_.rates());
+std::vector<Metric> Sampler::measure_node(const HostInterval& local, double seconds, const Waiting& of_workloads) {
+  if (!options_.scrape) return local.of_node(processor_.rates(), of_workloads);
   HostCounters scraped = parse_node_exporter(options_.scrape());
   scraped.own.cache = last_.own.cache;
   const HostInterval interval(last_scraped_, scraped, seconds, options_.scales, resctrl_.cache_bytes());
   last_scraped_ = std::move(scraped);
-  return interval.of_node(processor_.rates());
+  return interval.of_node(processor_.rates(), of_workloads);
 }
 
 std::vector<Measured> Sampler::round(double now, const LedgerSizes& ledger) {
@@ -97,6 +105,7 @@ std::vector<Measured> Sampler::round(double now, const LedgerSizes& ledger) {
   const HostInterval interval(before, last_, seconds, options_.scales, resctrl_.cache_bytes());
 
   std::vector<Measured> samples(1);
+  Waiting of_workloads;
   for (auto entry = watched_.begin(); entry != watched_.end();) {
     auto& [probe, processor, last] = entry->second;
     const Counters counters = probe.read(last_.interfaces, seconds);
@@ -110,12 +119,16 @@ std::vector<Measured> Sampler::round(double now, const LedgerSizes& ledger) {
       allowance.vcpus = std::fmin(allowance.vcpus, claim->second.vcpus);
       allowance.memory_bytes = std::fmin(allowance.memory_bytes, claim->second.memory_bytes);
     }
-    if (last) samples.push_back({entry->first, interval.of_workload(*last, counters, allowance, processor.rates())});
+    if (last) {
+      samples.push_back({entry->first, interval.of_workload(*last, counters, allowance, processor.rates())});
+      const Waiting waiting = interval.waiting(*last, counters, allowance);
+      of_workloads = {of_workloads.all + waiting.all, of_workloads.throttled + waiting.throttled};
+    }
     last = counters;
     ++entry;
   }
   // Last, since a slow exporter would otherwise stretch the workloads' intervals.
-  samples.front().metrics = measure_node(interval, seconds);
+  samples.front().metrics = measure_node(interval, seconds, of_workloads);
   const HostCounters& host = last_scraped_.cpus > 0 ? last_scraped_ : last_;
   census_.host = whole_size(host.cpus, host.memory_bytes);
   if (rounds_++ == 0) samples.clear();

@@ -15,7 +15,8 @@ struct SamplerOptions {
   Wanted wanted;
   std::set<int> cpus;  // Those that make up the node; empty for all.
   Scales scales;
-  std::size_t perf_reads = 500;         // In a round, on average; 0 leaves the processor's counters alone.
+  std::size_t perf_reads = 500;  // In a round, on average; 0 leaves the processor's counters alone.
+  bool makes_resctrl_groups = false;
   std::function<std::string()> scrape;  // If set, gives node-exporter's text, from which the node is measured.
 };
 
@@ -60,11 +61,13 @@ class Sampler {
 
   void survey(double now);
   void update_processor_counters(double now);
-  std::vector<Metric> measure_node(const HostInterval& local, double seconds);
+  std::vector<Metric> measure_node(const HostInterval& local, double seconds, const Waiting& of_workloads);
 
   SamplerOptions options_;
   Cgroups cgroups_;
   Resctrl resctrl_;
+  MachineMonitors monitors_{options_.root};
+  std::optional<EventPair> cache_events_ = last_level_cache_events(read_text(options_.root + "/proc/cpuinfo"));
   HostProbe host_;
   ProcessorCounters processor_;
   std::map<std::string, Watched> watched_;

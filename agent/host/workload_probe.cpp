@@ -30,8 +30,9 @@ bool WorkloadProbe::survey(const Cgroups& cgroups, const Resctrl& resctrl, Found
   wait_.survey(cgroups, folders_, found_.is_machine);
   const auto old_domains = std::exchange(cache_domains_, resctrl.domains_of(folders_));
 
+  devices_.forget_stacks();
   // Some kernels list no device however much a cgroup reads and writes, and all list none until it first does.
-  const bool was_by_process = std::exchange(counts_disk_by_process_, std::isnan(read_cgroup_disk_bytes()));
+  const bool was_by_process = std::exchange(counts_disk_by_process_, std::isnan(devices_.bytes_in(disk_.read())));
   if (!counts_disk_by_process_) process_io_.clear();
 
   // In the host's network namespace, its traffic cannot be told from that of others.
@@ -46,11 +47,9 @@ bool WorkloadProbe::survey(const Cgroups& cgroups, const Resctrl& resctrl, Found
   return has_same_taps && old_domains == cache_domains_ && was_by_process == counts_disk_by_process_;
 }
 
-double WorkloadProbe::read_cgroup_disk_bytes() {
-  const std::string text = disk_.read();
-  // In the spellings of v2 and of v1.
-  return std::fmax(sum_after(text, "rbytes=") + sum_after(text, "wbytes="),
-                   sum_after(text, "Read ") + sum_after(text, "Write "));
+double WorkloadProbe::read_disk_bytes() {
+  if (found_.has_network_disk) return kMissing;
+  return counts_disk_by_process_ ? read_process_disk_bytes() : devices_.bytes_in(disk_.read());
 }
 
 // A parent inherits the figures of each child that it waits for, so the sum outlives short processes.
@@ -85,9 +84,10 @@ Counters WorkloadProbe::read(const Interfaces& host_interfaces, double interval_
       .run_delay_seconds = wait_.read_run_delay_seconds(interval_seconds),
       .throttled_seconds = wait_.read_throttled_seconds(),
       .memory_used_bytes = memory_used_bytes_,
-      .disk_bytes = counts_disk_by_process_ ? read_process_disk_bytes() : read_cgroup_disk_bytes(),
+      .disk_bytes = read_disk_bytes(),
       .network = read_network(host_interfaces),
-      .cache = read_cache_use(cache_domains_)};
+      .cache = read_cache_use(cache_domains_),
+      .has_unseen_disk = found_.has_network_disk};
   for (std::size_t at = 0; at < kStalledOn.size(); ++at) {
     counters.stall_seconds[at] = parse_stall_seconds(pressure_[at].read());
   }

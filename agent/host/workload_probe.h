@@ -1,6 +1,7 @@
 // One workload's counters, from its cgroup and its processes.
 #pragma once
 
+#include "agent/host/block_devices.h"
 #include "agent/host/counters.h"
 #include "agent/host/discovery.h"
 #include "agent/host/resctrl.h"
@@ -21,7 +22,7 @@ class WorkloadProbe {
   [[nodiscard]] const Allowance& allowance() const { return allowance_; }
 
  private:
-  double read_cgroup_disk_bytes();
+  double read_disk_bytes();
   double read_process_disk_bytes();
   Traffic read_network(const Interfaces& host_interfaces);
 
@@ -30,6 +31,7 @@ class WorkloadProbe {
   Allowance allowance_;
   double memory_used_bytes_ = kMissing;
   WaitProbe wait_{root_};
+  BlockDevices devices_{root_};
   std::vector<std::string> folders_;
   std::vector<std::string> cache_domains_;
   bool counts_cpu_in_v1_ = false;

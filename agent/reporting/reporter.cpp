@@ -57,6 +57,11 @@ LedgerSizes Reporter::ledger_sizes() const {
   return ledger_;
 }
 
+std::string Reporter::node() const {
+  const std::scoped_lock lock(mutex_);
+  return node_;
+}
+
 std::string Reporter::finish() {
   {
     const std::scoped_lock lock(mutex_);
@@ -126,8 +131,9 @@ void Reporter::register_host() {
     throw complaint(answer);
   }
   const Json reply = Json::parse(answer.body);
+  const std::string node = reply["node"].is_null() ? options_.node : reply["node"].text();
   if (answer.status == 201 || !was_ever_registered_) {
-    options_.log(fmt::format("reporting {}{}", answer.status == 201 ? "the new node " : "", quote(options_.node)));
+    options_.log(fmt::format("reporting {}{}", answer.status == 201 ? "the new node " : "", quote(node)));
   }
   const auto& unknown = reply["unknown"].members();
   const std::string summary = unknown.empty()
@@ -139,6 +145,7 @@ void Reporter::register_host() {
   registered_ = std::move(census);
   registered_at_ = Clock::now();
   lock.lock();
+  node_ = node;
   ledger_.clear();
   for (const auto& [name, vcpus] : reply["vcpus"].members()) ledger_[name].vcpus = vcpus.number(kMissing);
   for (const auto& [name, size] : reply["memory_mb"].members())
@@ -164,7 +171,7 @@ void Reporter::send_batch() {
       throw complaint(answer);
     } else {
       const Json reply = Json::parse(answer.body);
-      const auto is_node = [&](const Json& name) { return name.text() == options_.node; };
+      const auto is_node = [&](const Json& name) { return name.text() == node(); };
       if (options_.create_node && std::ranges::any_of(reply["unknown"].items(), is_node)) registered_.reset();
     }
   } catch (const std::exception&) {

@@ -38,6 +38,8 @@ class Reporter {
   // Throws Error if berth turned down the agent's first request, which waiting will not mend.
   void submit(const Census& census, std::string samples);
   [[nodiscard]] LedgerSizes ledger_sizes() const;
+  // The node's name in the ledger, which may add or lack a domain.
+  [[nodiscard]] std::string node() const;
   // Makes a last attempt to send what is queued. Returns why that failed, or nothing.
   std::string finish();
 
@@ -59,6 +61,7 @@ class Reporter {
   std::size_t dropped_ = 0;
   Census census_;
   LedgerSizes ledger_;
+  std::string node_ = options_.node;
   bool has_news_ = false;
   bool stopping_ = false;
   std::string refusal_;

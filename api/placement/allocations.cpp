@@ -3,7 +3,7 @@
 #include <set>
 
 #include "api/placement/handlers.h"
-#include "service/ledger/expectations.h"
+#include "service/ledger/migrations.h"
 
 namespace berth::placement {
 namespace {
@@ -86,7 +86,7 @@ void write_claims(Transaction& transaction, std::vector<Consumer> consumers,
         invalid("{}No such resource class {}.", preamble(), name);
     }
   }
-  carry_classes(transaction, consumers);
+  carry_descriptions(transaction, consumers);
   transaction.write_consumers(std::move(consumers));
 }
 
@@ -181,7 +181,7 @@ Outcome delete_allocations(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
     const Consumer* consumer = consumer_in_path(call, transaction.fleet());
     if (consumer == nullptr) fail(Fault::kNotFound, "No allocations for consumer '{}'", call.arguments[0]);
-    transaction.record(DropConsumer{consumer->uuid});
+    release(transaction, *consumer);
     return no_content();
   });
 }

@@ -50,7 +50,7 @@ Announcement read_announcement(const Call& call) {
 
 // Returns why the ledger still lacks it, or nothing.
 std::string adopt_workload(Transaction& transaction, const Announcement& announced, const Workload& workload) {
-  if (transaction.fleet().find_consumer(workload.name) != nullptr) return {};
+  if (find_reported_workload(transaction.fleet(), announced.node.name, workload.name) != nullptr) return {};
   if (workload.resources.empty()) return "There is no such workload.";
   if (!announced.why_no_claims.empty()) return announced.why_no_claims;
   try {
@@ -62,8 +62,9 @@ std::string adopt_workload(Transaction& transaction, const Announcement& announc
   }
 }
 
-Response announce(Transaction& transaction, const Announcement& announced) {
+Response announce(Transaction& transaction, Announcement announced) {
   const Fleet& fleet = transaction.fleet();
+  if (const Node* known = find_host(fleet, announced.node.name)) announced.node.name = known->root().name;
   const std::string& name = announced.node.name;
   const bool creates = fleet.find_node(name) == nullptr && !announced.node.inventories.empty();
   if (creates) register_node(transaction, announced.node);
@@ -75,13 +76,13 @@ Response announce(Transaction& transaction, const Announcement& announced) {
     if (std::string why = adopt_workload(transaction, announced, workload); !why.empty()) {
       unknown[workload.name] = std::move(why);
     } else {
-      const Workload recorded = fleet.find_consumer(workload.name)->workload();
+      const Workload recorded = find_reported_workload(fleet, name, workload.name)->workload();
       vcpus[workload.name] = recorded.vcpus();
       if (const std::int64_t size = recorded.amount(kMemoryMb); size > 0) memory_mb[workload.name] = size;
     }
   }
   return json_response(creates ? 201 : 200, [&](JsonWriter& out) {
-    out.object("vcpus", [&] {
+    out.field("node", name).object("vcpus", [&] {
       for (const auto& [workload, count] : vcpus) out.field(workload, count);
     });
     out.object("memory_mb", [&] {

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "service/input/field.h"
+#include "service/ledger/migrations.h"
 
 namespace berth::v1 {
 namespace {
@@ -76,7 +77,7 @@ Outcome post_audit(Call& call) {
       invalid("consumers: the list is empty or names nothing in the ledger. To delete {} all the same, set force.",
               findings.leaked.size());
     }
-    for (const auto& consumer : findings.leaked) transaction.record(DropConsumer{consumer->uuid});
+    for (const auto& consumer : findings.leaked) release(transaction, *consumer);
     return audit_response(transaction.fleet(), findings, true);
   });
 }

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "core/metric_names.h"
 #include "service/input/field.h"
+#include "service/ledger/registration.h"
 
 namespace berth::v1 {
 namespace {
@@ -109,7 +110,7 @@ class BatchBuilder {
       const Node* found = fleet_->find_node(node);
       return found != nullptr ? std::optional(Subject{SubjectKind::kNode, found->root().uuid}) : std::nullopt;
     }
-    const Consumer* found = fleet_->find_consumer(workload);
+    const Consumer* found = find_reported_workload(*fleet_, node, workload);
     return found != nullptr ? std::optional(Subject{SubjectKind::kWorkload, found->uuid}) : std::nullopt;
   }
 

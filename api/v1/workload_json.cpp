@@ -4,6 +4,7 @@
 
 #include "api/v1/tree_json.h"
 #include "service/input/names.h"
+#include "service/ledger/migrations.h"
 #include "service/matrix/matrices.h"
 #include "service/scheduler/moves.h"
 
@@ -111,8 +112,8 @@ Workload read_workload(const Field& body) {
 }
 
 void merge_running_workload(const Field& body, Workload& workload) {
-  body.allow(
-      {BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "slowdown_source", "request", "allocations", "move", "levels"});
+  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "slowdown_source", "request", "allocations", "move",
+              "levels", "stand_in", "stands_in_for"});
   merge_workload(body, workload);
 }
 
@@ -154,6 +155,8 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());
   write_allocations(out, by_provider(fleet, consumer.move ? consumer.move->source : consumer.allocations));
   if (consumer.measured_levels) write_levels(out.key("levels"), *consumer.measured_levels);
+  if (const Consumer* stand_in = stand_in_of(fleet, consumer.uuid)) out.field("stand_in", stand_in->uuid);
+  if (const auto& instance = consumer.constraints().stands_in_for) out.field("stands_in_for", *instance);
   if (!consumer.move) return;
   out.object("move", [&] {
     out.field("node", node_holding(fleet, consumer.move->target).root().name)

@@ -2,6 +2,7 @@
 #include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
 #include "service/input/names.h"
+#include "service/ledger/migrations.h"
 #include "service/ledger/registration.h"
 
 namespace berth::v1 {
@@ -60,9 +61,11 @@ Outcome put_workload(Call& call) {
 Outcome patch_workload(Call& call) {
   return WriteJob([&call, json = call.json()](Transaction& transaction) {
     const Fleet& fleet = transaction.fleet();
+    const Field body(json);
+    if (const auto name = body.find("name"); name && Uuid::parse(call.arguments[0]))
+      rename_workload(transaction, require_workload(fleet, call.arguments[0]), name->name());
     const Consumer& consumer = require_workload(fleet, call.arguments[0]);
     Workload workload = consumer.workload();
-    const Field body(json);
     merge_running_workload(body, workload);
     name_from_path(workload, fleet, call.arguments[0]);
     const auto node = body.find("node");
@@ -74,7 +77,7 @@ Outcome patch_workload(Call& call) {
 
 Outcome delete_workload(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
-    transaction.record(DropConsumer{require_workload(transaction.fleet(), call.arguments[0]).uuid});
+    release(transaction, require_workload(transaction.fleet(), call.arguments[0]));
     return no_content();
   });
 }

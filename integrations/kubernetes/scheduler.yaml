@@ -7,6 +7,8 @@ extenders:
   - urlPrefix: http://127.0.0.1:8778/k8s
     filterVerb: filter
     prioritizeVerb: prioritize
+    # Without it, pods are evicted for one that berth then refuses.
+    preemptVerb: preempt
     # A point of berth's counts 10 times this. Each built-in score runs from 0 to 100, with a weight of 1 to 3.
     weight: 5
     nodeCacheCapable: true

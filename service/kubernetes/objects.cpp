@@ -42,18 +42,37 @@ std::vector<Field> containers_in(const Field& spec, std::string_view key) {
   return list ? list->items(kMaxContainers) : std::vector<Field>();
 }
 
+bool is_resize_infeasible(const Json& status) {
+  return status["resize"].text() == "Infeasible" ||
+         std::ranges::any_of(status["conditions"].items(), [](const Json& each) {
+           return each["type"].text() == "PodResizePending" && each["reason"].text() == "Infeasible";
+         });
+}
+
+// During a resize in place, the greater of what it has and what it asks for, unless the kubelet has refused that.
+std::int64_t held_by(const Field& container, const std::optional<Field>& status, std::string_view resource) {
+  const std::int64_t asked = container_request(container, resource).value_or(0);
+  for (const std::string_view list : {"containerStatuses", "initContainerStatuses"}) {
+    for (const Field& state : status ? containers_in(*status, list) : std::vector<Field>()) {
+      if (state.json()["name"].text() != container.json()["name"].text() || !state.find("resources")) continue;
+      const std::int64_t held = std::max(quantity_in(state.at("resources").find("requests"), resource).value_or(0),
+                                         quantity_in(state.find("allocatedResources"), resource).value_or(0));
+      return is_resize_infeasible(status->json()) ? held : std::max(held, asked);
+    }
+  }
+  return asked;
+}
+
 // As kube-scheduler counts it. Init containers run one by one, each beside the sidecars that started before it.
-std::int64_t pod_request(const Field& spec, std::string_view resource) {
+std::int64_t pod_request(const Field& spec, const std::optional<Field>& status, std::string_view resource) {
   std::int64_t running = 0;
   std::int64_t peak = 0;
   for (const auto& container : containers_in(spec, "initContainers")) {
-    const std::int64_t request = container_request(container, resource).value_or(0);
+    const std::int64_t request = held_by(container, status, resource);
     peak = std::max(peak, running + request);
     if (container.json()["restartPolicy"].text() == "Always") running += request;
   }
-  for (const auto& container : containers_in(spec, "containers")) {
-    running += container_request(container, resource).value_or(0);
-  }
+  for (const auto& container : containers_in(spec, "containers")) running += held_by(container, status, resource);
   peak = std::max(peak, running);
   if (peak == 0) peak = container_request(spec, resource).value_or(0);
   return quantity_in(find_in(spec.find("resources"), "requests"), resource).value_or(peak) +
@@ -157,14 +176,16 @@ Pod read_pod(const Field& object) {
           .is_ending = !metadata["deletionTimestamp"].is_null(),
           .has_ended = phase == "Succeeded" || phase == "Failed"};
   if (const auto spec = object.find("spec")) {
-    pod.millicpu = pod_request(*spec, "cpu");
-    pod.memory_mb = in_units_of(kMebibyte, pod_request(*spec, "memory"));
+    pod.millicpu = pod_request(*spec, object.find("status"), "cpu");
+    pod.memory_mb = in_units_of(kMebibyte, pod_request(*spec, object.find("status"), "memory"));
   }
   for (const auto& owner : metadata["ownerReferences"].items()) {
     if (!owner["controller"].is_true()) continue;
     pod.controller = owner["uid"].text();
     if (owner["kind"].text() == "DaemonSet" || owner["kind"].text() == "Node") pod.belongs_to_node = true;
   }
+  if (const auto id = Uuid::parse(metadata["annotations"]["kubernetes.io/config.mirror"].text()))
+    pod.static_id = id->text();
   read_marks(metadata, pod);
   return pod;
 }

@@ -19,6 +19,7 @@ struct Pod {
   Symbol workload_class;
   Limits limits;
   std::string chain;
+  std::string static_id;   // What the kubelet, and so its cgroup, calls a static pod.
   std::string complaint;   // About an annotation that could not be read, and was left out.
   std::string controller;  // The UID of what would replace it; empty if nothing would.
   std::vector<Label> node_selector;

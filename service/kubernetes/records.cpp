@@ -94,6 +94,7 @@ void record_pod(Transaction& transaction, const Pod& pod) {
   consumer.workload_class = pod.workload_class;
   Constraints constraints = consumer.constraints();
   constraints.limits = pod.limits;
+  if (!pod.static_id.empty()) constraints.properties = {{kAliasProperty, Symbol(pod.static_id)}};
   constraints.pinned = !pod.can_be_replaced();
   consumer.set_constraints(constraints);
   if (old != nullptr && !old->move && fleet.residences(*old).front().node == node->id &&

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/json_writer.h"
+#include "service/ledger/migrations.h"
 
 namespace berth {
 namespace {
@@ -30,23 +31,33 @@ void make_room_to_expect(Transaction& transaction, const std::string& from) {
   }
 }
 
-void keep_expectation(Transaction& transaction, const Uuid& uuid, const Symbol& workload_class, const Limits& limits,
-                      Timestamp moved_at = 0) {
-  if (workload_class.empty() && limits == Limits() && moved_at == 0) return;
+void keep_expectation(Transaction& transaction, const Uuid& uuid, const Advertised& said) {
   make_room_to_expect(transaction, uuid.text());
-  transaction.record(PutDocument{kExpected, uuid.text(), Cow(json_object([&](JsonWriter& out) {
-                                   out.field("class", workload_class).field("max_slowdown", limits.max_slowdown);
-                                   out.field("min_qoe", limits.min_qoe)
-                                       .field("until", transaction.now() + kExpectedFor)
-                                       .field("moved_at", moved_at);
-                                 }))});
+  transaction.record(
+      PutDocument{kExpected, uuid.text(), Cow(json_object([&](JsonWriter& out) {
+                    out.field("class", said.workload_class).field("max_slowdown", said.limits.max_slowdown);
+                    out.field("min_qoe", said.limits.min_qoe).field("until", transaction.now() + kExpectedFor);
+                  }))});
 }
 
-void describe_consumer(Consumer& consumer, const Symbol& workload_class, const Limits& limits) {
+// A value follows the flavor when the flavor's changes, and otherwise stays as the operator left it.
+template <typename Value>
+void follow_flavor(Value& value, const Value& said_before, const Value& said_now) {
+  if (said_now != said_before && (said_now != Value() || value == said_before)) value = said_now;
+}
+
+void advertise(Consumer& consumer, const Advertised& now, bool may_be_new_flavor) {
   Constraints constraints = consumer.constraints();
-  if (limits != Limits()) constraints.limits = limits;
+  // With no record of the flavor, only what is unset is safe to fill in.
+  const Advertised own{consumer.workload_class.empty() ? Symbol() : now.workload_class,
+                       {constraints.limits.max_slowdown > 0 ? now.limits.max_slowdown : 0,
+                        constraints.limits.min_qoe > 0 ? now.limits.min_qoe : 0}};
+  const Advertised before = constraints.advertised.value_or(may_be_new_flavor ? Advertised() : own);
+  follow_flavor(consumer.workload_class, before.workload_class, now.workload_class);
+  follow_flavor(constraints.limits.max_slowdown, before.limits.max_slowdown, now.limits.max_slowdown);
+  follow_flavor(constraints.limits.min_qoe, before.limits.min_qoe, now.limits.min_qoe);
+  if (constraints.advertised || now != Advertised()) constraints.advertised = now;
   consumer.set_constraints(constraints);
-  if (!workload_class.empty()) consumer.workload_class = workload_class;
 }
 
 }  // namespace
@@ -54,46 +65,37 @@ void describe_consumer(Consumer& consumer, const Symbol& workload_class, const L
 void expect_workload(Transaction& transaction, const Workload& workload) {
   const auto uuid = Uuid::parse(workload.name);
   if (!uuid) invalid("workload.name: to be remembered, it must be the consumer's UUID.");
+  const Advertised said{workload.workload_class, workload.constraints.limits};
   const Consumer* running = transaction.fleet().consumer(*uuid);
   if (running == nullptr) {
-    const std::string* earlier = transaction.fleet().document(kExpected, uuid->text());
-    keep_expectation(transaction, *uuid, workload.workload_class, workload.constraints.limits,
-                     earlier != nullptr ? Json::parse(*earlier)["moved_at"].integer() : 0);
+    const bool is_news = said != Advertised() || stand_in_of(transaction.fleet(), *uuid) != nullptr;
+    is_news ? keep_expectation(transaction, *uuid, said) : forget_expectation(transaction, *uuid);
     return;
   }
   Consumer described = *running;
-  describe_consumer(described, workload.workload_class, workload.constraints.limits);
+  advertise(described, said, true);
   if (described.workload() != running->workload()) transaction.amend_consumer(std::move(described));
 }
 
-void carry_classes(Transaction& transaction, std::vector<Consumer>& consumers) {
-  const Fleet& fleet = transaction.fleet();
-  for (auto& consumer : consumers) {
-    const bool is_new = fleet.consumer(consumer.uuid) == nullptr;
-    if (is_new && !consumer.allocations.empty() && !fleet.documents(kExpected).empty()) {
-      const std::string* text = fleet.document(kExpected, consumer.uuid.text());
-      if (text == nullptr) continue;
-      const Json expected = Json::parse(*text);
-      describe_consumer(
-          consumer, Symbol(expected["class"].text()),
-          {static_cast<float>(expected["max_slowdown"].number()), static_cast<float>(expected["min_qoe"].number())});
-      consumer.moved_at = expected["moved_at"].integer();
-      transaction.record(DropDocument{kExpected, consumer.uuid.text()});
-    }
-    if (is_new || !consumer.allocations.empty()) continue;
-    const auto heir = std::ranges::find_if(consumers, [&](const Consumer& other) {
-      return std::ranges::is_permutation(other.allocations, fleet.consumer(consumer.uuid)->allocations);
-    });
-    if (heir == consumers.end()) continue;
-    if (heir->workload_class.empty()) describe_consumer(*heir, consumer.workload_class, consumer.constraints().limits);
-    // The holder of a migration's source is nothing that a plan could move.
-    if (fleet.consumer(heir->uuid) != nullptr) continue;
-    Constraints pinned = heir->constraints();
-    pinned.pinned = true;
-    heir->set_constraints(pinned);
-    keep_expectation(transaction, consumer.uuid, consumer.workload_class, consumer.constraints().limits,
-                     transaction.now());
-  }
+void expect_return(Transaction& transaction, const Consumer& consumer) {
+  if (const auto& said = consumer.constraints().advertised) keep_expectation(transaction, consumer.uuid, *said);
+}
+
+void meet_expectation(Transaction& transaction, Consumer& consumer, bool was_resized) {
+  if (transaction.fleet().documents(kExpected).empty()) return;
+  const std::string* text = transaction.fleet().document(kExpected, consumer.uuid.text());
+  if (text == nullptr) return;
+  const Json expected = Json::parse(*text);
+  advertise(consumer,
+            {Symbol(expected["class"].text()),
+             {static_cast<float>(expected["max_slowdown"].number()), static_cast<float>(expected["min_qoe"].number())}},
+            was_resized);
+  forget_expectation(transaction, consumer.uuid);
+}
+
+void forget_expectation(Transaction& transaction, const Uuid& uuid) {
+  if (transaction.fleet().document(kExpected, uuid.text()) != nullptr)
+    transaction.record(DropDocument{kExpected, uuid.text()});
 }
 
 }  // namespace berth

@@ -10,8 +10,11 @@ namespace berth {
 // Keeps the class and limits for a day, or gives them to the workload if it runs already. Its name must be a UUID.
 void expect_workload(Transaction& transaction, const Workload& workload);
 
-// For a write through Placement's API: gives new consumers what was expected of them. A migration empties the
-// instance for a moment and hands its allocations to another consumer, so both keep the class.
-void carry_classes(Transaction& transaction, std::vector<Consumer>& consumers);
+// For a consumer that is about to lose its claim, and may be given another.
+void expect_return(Transaction& transaction, const Consumer& consumer);
+
+// Gives a new consumer what was expected of it. `was_resized` says that it comes back in another size.
+void meet_expectation(Transaction& transaction, Consumer& consumer, bool was_resized);
+void forget_expectation(Transaction& transaction, const Uuid& uuid);
 
 }  // namespace berth

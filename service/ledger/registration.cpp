@@ -21,6 +21,36 @@ const Consumer& require_workload(const Fleet& fleet, std::string_view name) {
   return *consumer;
 }
 
+const Node* find_host(const Fleet& fleet, const std::string& name) {
+  if (const Node* exact = fleet.find_node(name)) return exact;
+  if (const auto dot = name.find('.'); dot != std::string::npos) return fleet.find_node(name.substr(0, dot));
+  std::vector<const Node*> longer;
+  fleet.provider_names().scan_from(name + '.', [&](const std::string& other, const Uuid& /*uuid*/) {
+    if (!other.starts_with(name + '.')) return false;
+    if (const Node* node = fleet.find_node(other)) longer.push_back(node);
+    return true;
+  });
+  return longer.size() == 1 ? longer.front() : nullptr;
+}
+
+const Consumer* find_reported_workload(const Fleet& fleet, std::string_view node, std::string_view name) {
+  const Consumer* found = fleet.find_consumer(name);
+  const Node* host = found == nullptr ? fleet.find_node(node) : nullptr;
+  if (host == nullptr) return found;
+  host->consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
+    if (consumer->constraints().property(kAliasProperty).text() == name) found = consumer.get();
+  });
+  return found;
+}
+
+void rename_workload(Transaction& transaction, Consumer consumer, const std::string& name) {
+  const auto as_uuid = Uuid::parse(name);
+  if (name == consumer.display_name()) return;
+  if (as_uuid && as_uuid != consumer.uuid) invalid("name: {} is a UUID, and not the workload's own.", quote(name));
+  consumer.name = as_uuid ? "" : name;
+  transaction.amend_consumer(std::move(consumer));
+}
+
 bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates) {
   const Fleet& fleet = transaction.fleet();
   const Node* existing = fleet.find_node(node.name);
@@ -66,6 +96,12 @@ void remove_node(Transaction& transaction, std::string_view name) {
 
 namespace {
 
+// Without the aggregates of the node as a whole, which do not choose among its providers.
+TreeRequest shape_of(TreeRequest tree) {
+  std::erase_if(tree.groups, [](const RequestGroup& group) { return group.suffix.empty(); });
+  return tree;
+}
+
 // Its group must have been checked. `uuid` is for a new one.
 Uuid record_running(Transaction& transaction, const Workload& workload, std::string_view node,
                     const std::optional<Uuid>& uuid = {}) {
@@ -81,7 +117,8 @@ Uuid record_running(Transaction& transaction, const Workload& workload, std::str
     consumer.workload_class = workload.workload_class;
     consumer.set_constraints(workload.constraints);
     if (!workload.project.empty()) consumer.project = workload.project;
-    if (stays && before.resources == workload.resources && before.constraints.tree == workload.constraints.tree) {
+    if (stays && before.resources == workload.resources &&
+        shape_of(before.constraints.tree) == shape_of(workload.constraints.tree)) {
       if (consumer.workload() != before) transaction.amend_consumer(consumer);
       return consumer.uuid;
     }

@@ -9,6 +9,10 @@ namespace berth {
 const Node& require_node(const Fleet& fleet, std::string_view name);
 const Consumer& require_workload(const Fleet& fleet, std::string_view name);
 
+// These two are for what a host reports, and give null if there is none. A host's name may lack or add a domain.
+const Node* find_host(const Fleet& fleet, const std::string& name);
+const Consumer* find_reported_workload(const Fleet& fleet, std::string_view node, std::string_view name);
+
 // Creates or replaces the node of that name, and returns whether it is new. A nil UUID means any. A node keeps its
 // UUID and its children, and its aggregates unless `aggregates` is given.
 bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates = {});
@@ -18,6 +22,9 @@ void remove_node(Transaction& transaction, std::string_view name);
 
 // Records that the workload runs on the node, and returns its UUID. No filter is asked, but the claim must fit.
 Uuid register_workload(Transaction& transaction, const Workload& workload, std::string_view node);
+
+// Its own UUID takes its name away. Another UUID is refused, since it would hide that consumer.
+void rename_workload(Transaction& transaction, Consumer consumer, const std::string& name);
 
 struct RunningWorkload {
   Workload workload;

@@ -49,6 +49,7 @@ bool is_overfull(const Node& node) {
 std::vector<std::vector<Cow<Consumer>>> members_by_domain(const Fleet& fleet, const Group& group) {
   std::map<Domain, std::vector<Cow<Consumer>>> by_domain;
   for (const Consumer* member : fleet.group_members(group.name)) {
+    if (member->constraints().stands_in_for) continue;
     const NodeId node = member->move ? node_holding(fleet, member->move->target).id : home_of(fleet, *member);
     by_domain[domain_of(fleet, group, node)].push_back(*fleet.consumers().find(member->uuid));
   }

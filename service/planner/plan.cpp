@@ -1,6 +1,7 @@
 #include "service/planner/plan.h"
 
 #include "base/text.h"
+#include "service/ledger/migrations.h"
 #include "service/planner/drain.h"
 #include "service/planner/goal.h"
 #include "service/planner/rules.h"
@@ -38,10 +39,14 @@ double PlanRequest::price_of(const Consumer& consumer) const {
 }
 
 std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer) {
-  if (consumer.constraints().pinned) return "it is pinned";
-  if (consumer.move || consumer.type.text() == "MIGRATION" || fleet.residences(consumer).size() > 1)
+  const Constraints& constraints = consumer.constraints();
+  if (constraints.pinned && !constraints.stands_in_for) return "it is pinned";
+  const auto homes = fleet.residences(consumer);
+  if (consumer.move || consumer.type.text() == "MIGRATION" || homes.size() > 1 || constraints.stands_in_for ||
+      (consumer.moved_at > 0 && stand_in_of(fleet, consumer.uuid) != nullptr))
     return "it is on the move";
-  return {};
+  if (fleet.node(homes.front().node).is_down()) return "its node is down";
+  return constraints.property(kHeldProperty).text();
 }
 
 void check_chain_for_plans(const Chain& chain) {
@@ -56,6 +61,7 @@ Plan make_plan(const Fleet& fleet, const Chain& chain, const PlanRequest& reques
   const PlanContext context(fleet, chain, request, drained);
   Proposal proposal(context);
   Plan plan{.chain = chain.name, .goal = goal != nullptr ? request.goal : "drain", .drains = !drained.empty()};
+  for (const NodeId node : drained) plan.drained.push_back(fleet.node(node).root().name);
   if (request.max_moves == 0) plan.reason = "max_moves is 0.";
 
   drain(proposal, drained);

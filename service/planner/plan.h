@@ -75,9 +75,10 @@ struct Plan {
   bool drains = false;
   bool rescues = false;  // Its moves are for QoE objectives, and stand even if they raise the summed cost.
   std::vector<std::pair<std::string, std::string>> stranded;  // Workloads that should have moved, and why they stay.
-  std::vector<std::string> switch_off;                        // Nodes that a consolidation leaves empty.
-  std::vector<NodeChange> predicted;                          // For the nodes that it touches, if they have samples.
-  std::string reason;                                         // Why it has these moves, or none.
+  std::vector<std::string> drained;
+  std::vector<std::string> switch_off;  // Nodes that a consolidation leaves empty.
+  std::vector<NodeChange> predicted;    // For the nodes that it touches, if they have samples.
+  std::string reason;                   // Why it has these moves, or none.
 };
 
 // Given the same arguments it gives the same plan, unless the time limit cuts it short. Throws Error.

@@ -73,6 +73,7 @@ void write_plan(JsonWriter& out, const StoredPlan& stored, const std::function<v
   out.object("stranded", [&] {
     for (const auto& [name, why] : plan.stranded) out.field(name, why);
   });
+  if (plan.drains) out.field("drained", plan.drained);
   if (plan.goal == "consolidate") out.field("switch_off", plan.switch_off);
   write_node_changes(out, "predicted", plan.predicted);
 }
@@ -105,6 +106,7 @@ StoredPlan parse_plan(std::string_view text) {
             .reason = json["reason"].text()};
   read_moves_and_goal(json, plan);
   for (const auto& [name, why] : json["stranded"].members()) plan.stranded.emplace_back(name, why.text());
+  for (const auto& node : json["drained"].items()) plan.drained.push_back(node.text());
   for (const auto& node : json["switch_off"].items()) plan.switch_off.push_back(node.text());
   for (const auto& each : json["predicted"].items())
     plan.predicted.push_back({each["node"].text(), read_core_use(each["before"]), read_core_use(each["after"])});

@@ -1,6 +1,7 @@
 #include "service/planner/progress.h"
 
 #include "base/text.h"
+#include "service/ledger/migrations.h"
 #include "service/planner/recent_moves.h"
 #include "service/planner/review.h"
 #include "service/scheduler/moves.h"
@@ -29,12 +30,14 @@ MoveProgress changed(MoveProgress progress, MoveState state, std::string detail,
   return {state, std::move(detail), false, progress.began_at == 0 && has_begun ? time : progress.began_at, time};
 }
 
-// An executor knows best: in the ledger, Nova's migration looks done from its start.
+// An executor knows best.
 MoveProgress seen_progress(const Fleet& fleet, const StoredPlan& stored, const PlannedMove& move,
                            const MoveProgress& known) {
   using enum MoveState;
   if ((known.is_reported && known.state != kWaiting) || known.state == kDone || known.state == kSkipped) return known;
   const Consumer* consumer = fleet.consumer(move.workload);
+  if (stand_in_of(fleet, move.workload) != nullptr)
+    return changed(known, kRunning, "", std::max(consumer != nullptr ? consumer->updated_at : 0, stored.time));
   if (consumer == nullptr)
     return known.has_ended() ? known : changed(known, kSkipped, "it is gone", std::max(known.changed_at, stored.time));
   const Timestamp time = std::max(consumer->updated_at, stored.time);

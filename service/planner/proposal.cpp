@@ -24,7 +24,7 @@ PlanContext::PlanContext(const Fleet& fleet, const Chain& policy, const PlanRequ
       slowdown(fleet.pages().size() * kPageRows) {
   SlowdownModel model(fleet, chain.indexes);
   fleet.for_each_node([&](const Node& node) {
-    if (!node.root().has_trait(kDisabledTrait)) open.insert(node.id);
+    if (node.is_open()) open.insert(node.id);
     fleet_slowdown += slowdown[node.id] = model.total_on(node);
   });
   for (const NodeId node : closed) open.erase(node);

@@ -48,7 +48,7 @@ class Replay {
     const Node* target = fleet_.find_node(move.to);
     if (target == nullptr) return "the node is gone";
     if (fleet_.node(home_of(fleet_, *consumer)).root().name != move.from) return "it has left " + quote(move.from);
-    if (target->root().has_trait(kDisabledTrait)) return "the node is closed";
+    if (!target->is_open()) return "the node is closed";
     return std::string(why_it_stays(fleet_, *consumer));
   }
 

@@ -47,7 +47,7 @@ class RuleMender {
       if (is_overfull(node)) overfull_.push_back(node.id);
       if (limits.on(node).first > 0) past_limits_.push_back(node.id);
       node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
-        if (!consumer->own_constraints || consumer->move) return;
+        if (!consumer->own_constraints || consumer->move || consumer->constraints().stands_in_for) return;
         const auto& group = consumer->constraints().group;
         if (has_groups && group && !group->is_soft()) groups_.emplace(group->name, *group);
         if (!misplacement(fleet(), chain, *consumer, node).empty() && home_of(fleet(), *consumer) == node.id)

@@ -33,7 +33,7 @@ void check_group(const Fleet& fleet, const Workload& workload) {
   for (const Consumer* member : fleet.group_members(group->name)) {
     const Group& theirs = *member->constraints().group;
     if (theirs == *group) return;
-    if (member->display_name() == workload.name) continue;
+    if (member->display_name() == workload.name || member->constraints().stands_in_for) continue;
     fail(Fault::kConflict, "group: the members of {} have the policy {}, by {}{}.", quote(group->name),
          kPolicyNames[static_cast<std::size_t>(theirs.policy)],
          theirs.scope.empty() ? "node" : quote(theirs.scope.text()),
@@ -49,6 +49,7 @@ std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain,
   Workload asked = placed->workload();
   asked.name = workload.name;
   asked.uuid = workload.uuid;
+  asked.constraints.advertised.reset();
   asked.measured_levels = workload.measured_levels;
   if (asked != workload) {
     throw Error(Fault::kConflict,

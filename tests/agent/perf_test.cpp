@@ -21,6 +21,15 @@ TEST(Perf, TellsAnIdleCgroupFromOneThatWasNeverCounted) {
   EXPECT_TRUE(std::isnan(scaled_counts(before, {2, 2000, 1000, {500, 50}})[0]));
 }
 
+TEST(Perf, CountsTheThirdLevelCacheOnZenOrNone) {
+  const auto events = [](const std::string& vendor, int family) {
+    return last_level_cache_events("vendor_id\t: " + vendor + "\ncpu family\t: " + std::to_string(family) + "\n");
+  };
+  EXPECT_EQ(events("GenuineIntel", 6)->configs[1], PERF_COUNT_HW_CACHE_MISSES);
+  EXPECT_FALSE(events("AuthenticAMD", 23));
+  EXPECT_EQ(events("AuthenticAMD", 25)->type, PERF_TYPE_RAW);
+}
+
 // Software events take the same path as the processor's, which virtual machines often lack.
 constexpr EventPair kClocks{PERF_TYPE_SOFTWARE, {PERF_COUNT_SW_CPU_CLOCK, PERF_COUNT_SW_DUMMY}};
 

@@ -6,7 +6,7 @@ import subprocess
 import unittest
 
 from host_tree import Agent, HostTree, diskstats, net_dev, proc_stat, psi
-from server import run, wait_until
+from server import Server, node, run, wait_until
 
 INSTANCE = "6f1c2a3b-1111-4222-8333-444455556666"
 POD = "0a1b2c3d-aaaa-4bbb-8ccc-ddddeeeeffff"
@@ -121,6 +121,69 @@ class Sources(unittest.TestCase):
         self.assert_near(agent.totals(lambda: advance(1))[INSTANCE], mbw=2)
         host.write({"sys/fs/resctrl/vm/mon_data/mon_L3_01/llc_occupancy": "Unavailable\n"})
         wait_until(lambda: agent.round()[1][INSTANCE]["llcocc"] is None, "the occupancy to be missing")
+
+    def test_a_machine_gets_a_resctrl_group(self):
+        host = HostTree(self)
+        self.add_machine(host)
+        host.write({"mon_data/mon_L3_00/llc_occupancy": 0, "mon_groups/other/tasks": ""}, "sys/fs/resctrl")
+        groups = host.root / "sys/fs/resctrl/mon_groups"
+        (groups / "berth-gone").mkdir()
+        server = self.enterContext(Server())
+        self.enterContext(host.agent("--url", "http://" + server.address)).wait_for_log("watching")
+        self.assertEqual(sorted(group.name for group in groups.iterdir()), ["berth-" + INSTANCE, "other"])
+        self.assertEqual((groups / f"berth-{INSTANCE}/tasks").read_text(), "78\n")
+
+    def test_bytes_through_lvm_on_a_mirror_count_once(self):
+        host = HostTree(self)
+        host.write({"sda/dev": "8:0", "sda/sda1/partition": 1, "sdb/dev": "8:16", "md0/dev": "9:0", "dm-0/dev": "253:0"}, "sys/devices")
+        for link, device in {"dev/block/253:0": "dm-0", "dev/block/9:0": "md0", "devices/dm-0/slaves/md0": "md0",
+                             "devices/md0/slaves/sda1": "sda/sda1", "devices/md0/slaves/sdb": "sdb"}.items():
+            host.link("sys/" + link, host.root / "sys/devices" / device)
+
+        def advance(step):
+            written = {"8:0": 1500, "8:16": 1000, "9:0": 1000, "253:0": 1000}  # 500 go straight to sda.
+            host.cgroup("job.scope", files={"io.stat": "".join(f"{device} rbytes=0 wbytes={step * size}\n" for device, size in written.items())})
+        advance(0)
+        self.assert_near(self.watch(host).totals(lambda: advance(1))["job"], disk_bytes=1500)
+
+    def test_a_network_disk_is_unknown_and_an_incoming_machine_is_not_reported(self):
+        host = HostTree(self)
+        self.add_machine(host)
+        host.cgroup(MACHINE, files={"io.stat": "8:0 rbytes=1 wbytes=1\n", "io.pressure": psi(0)})
+        status = "run/libvirt/qemu/instance-0000001d.xml"
+        host.write({status: "<domstatus state='paused' reason='migration' pid='77'><disk type='network' device='disk'>"})
+        agent = self.watch(host)
+        self.assertNotIn(INSTANCE, agent.round()[1])
+        host.write({status: "<domstatus state='running' reason='migrated' pid='77'><disk type='network' device='disk'>"})
+        metrics = wait_until(lambda: agent.round()[1].get(INSTANCE), "the machine")
+        self.assertEqual((metrics["cpu"], metrics["disk_bytes"], metrics["blk"]), (0, None, None))
+
+    def test_virtual_functions_are_no_links(self):
+        host = HostTree(self)
+        host.write({"vf/device/physfn": "", "vf/speed": 100, "port/device/vendor": "", "port/phys_port_name": "pf0vf0\n",
+                    "port/speed": 100}, "sys/class/net")
+        host.write({"proc/net/dev": net_dev(eth0=0, vf=0, port=0)})
+        totals = self.watch(host).totals(lambda: host.write({"proc/net/dev": net_dev(eth0=500_000, vf=10**6, port=10**6)}))
+        self.assert_near(totals[None], netp=4, net_bytes=750_000)
+
+    def test_a_pods_own_quota_is_no_pressure(self):
+        host = HostTree(self)
+
+        def advance(step):
+            host.write({"proc/pressure/cpu": psi(step * 40_000)})
+            host.cgroup(f"kubepods/pod{POD}", files={"cpu.max": "10000 100000\n", "cpu.pressure": psi(step * 40_000),
+                                                     "cpu.stat": f"usage_usec 0\nthrottled_usec {step * 30_000}\n"})
+        advance(0)
+        totals = self.watch(host).totals(lambda: advance(1))
+        for subject in (None, POD):
+            self.assert_near(totals[subject], cpu_pressure=1)
+
+    def test_a_host_goes_by_the_ledgers_name_for_it(self):
+        server = self.enterContext(Server())
+        server.add_nodes(node("n1.cloud.test"))
+        self.enterContext(HostTree(self).agent("--url", "http://" + server.address))
+        wait_until(lambda: "disk_bytes" in server.get("/v1/nodes/n1.cloud.test/telemetry").text, "its samples")
+        self.assertEqual(len(server.list("nodes")), 1)
 
     def test_what_the_host_lacks_is_missing_and_not_zero(self):
         host = HostTree(self)

@@ -54,6 +54,21 @@ class Sync(ClusterTest):
         self.expect_layout()
         wait_until(lambda: self.node_names() == set("abc"), "the node to go")
 
+    def test_a_pod_that_is_resized_in_place_holds_what_the_scheduler_counts(self):
+        infeasible = [{"type": "PodResizePending", "reason": "Infeasible"}]
+        for name, asked, conditions, held in (("down", "1", [], 2000), ("up", "3", [], 3000), ("huge", "99", infeasible, 2000)):
+            state = {"name": "main", "resources": {"requests": {"cpu": "2"}}, "allocatedResources": {"cpu": "2"}}
+            self.kube.put("pods", pod(name, cpu=asked, nodeName="a") | {"status": {"containerStatuses": [state], "conditions": conditions}})
+            shown = wait_until(lambda: [each for each in self.server.list("workloads") if each["name"].endswith(name)], name)
+            self.assertEqual(shown[0]["resources"]["CUSTOM_MILLICPU"], held)
+
+    def test_a_static_pods_samples_come_under_the_kubelets_id(self):
+        mirror = self.kube.put("pods", pod("etcd", annotations={"kubernetes.io/config.mirror": "ab" * 16}, nodeName="a"))
+        self.expect_layout(etcd="a")
+        sample = {"node": "a", "workload": "abababab-abab-abab-abab-abababababab", "metrics": {"cpu": 40}}
+        self.assertEqual(self.server.post("/v1/telemetry", {"samples": [sample]})["accepted"], 1)
+        self.assertIn("cpu", self.server.get(f"/v1/workloads/{mirror['metadata']['uid']}/telemetry").text)
+
     def test_what_ended_meanwhile_goes_and_what_others_made_stays(self):
         self.server.add_nodes(node("own"))
         self.server.put("/v1/workloads/vm", workload("vm", node="own")).expect(201)

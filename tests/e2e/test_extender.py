@@ -27,6 +27,19 @@ class Extender(ServerTest):
         self.server.put("/v1/workloads/n", workload("n", of="noisy", node="loud")).expect(201)
         self.server.put("/v1/workloads/c", workload("c", of="calm", node="quiet")).expect(201)
 
+    def test_preemption_is_kept_only_where_the_victims_leaving_lets_the_pod_in(self):
+        self.server.put("/v1/matrices/default", MATRIX).expect(201)
+        self.server.add_nodes(node("a"), node("b"))
+        uids = {name: self.server.put("/v1/workloads/" + name, workload(name, of=of, node=name[0]))["uuid"]
+                for name, of in (("a-noisy", "noisy"), ("b-noisy", "noisy"), ("b-calm", "calm"))}
+        victims = {"a": uids["a-noisy"], "b": uids["b-calm"]}
+        touchy = pod(of="web", annotations={"berth/max-slowdown": "1.1"})
+        for key, shape in (("NodeNameToMetaVictims", lambda uid: {"UID": uid}),
+                           ("NodeNameToVictims", lambda uid: {"metadata": {"uid": uid}})):
+            listed = {name: {"Pods": [shape(uid)], "NumPDBViolations": 1} for name, uid in victims.items()}
+            self.assertEqual(self.server.post("/k8s/preempt", {"Pod": touchy, key: listed}).json,
+                             {"NodeNameToMetaVictims": {"a": {"Pods": [{"UID": victims["a"]}], "NumPDBViolations": 1}}})
+
     def test_requests_add_up_as_in_kubernetes(self):
         self.server.add_nodes(sized("tiny", CUSTOM_MILLICPU=1, MEMORY_MB=1))
         sidecar = container("200m", restartPolicy="Always")

@@ -98,6 +98,26 @@ class RealCluster(unittest.TestCase):
             self.kube.call("GET", PODS + "/typo")["status"]), "the reason in the pod's status")
         self.kube.call("DELETE", PODS + "/typo")
 
+    def no_pod_is_evicted_in_vain(self):
+        self.kube.call("POST", "/apis/scheduling.k8s.io/v1/priorityclasses", {"metadata": {"name": "high"}, "value": 9})
+        layout = {}
+        for where, cpus in (("big", 63), ("small", 7)):
+            self.create("noisy-" + where, "noisy", nodeName=where, priorityClassName="high")
+            self.create("filler-" + where, "calm", nodeName=where, cpu=str(cpus))
+            layout |= {"noisy-" + where: where, "filler-" + where: where}
+        self.expect_claims(**layout)
+        self.create("touchy", "web", priorityClassName="high", annotations={"berth/max-slowdown": "1.1"})
+        wait_until(lambda: "preemption" in str(self.kube.call("GET", PODS + "/touchy")["status"]), "its refusal")
+        time.sleep(2.5)  # Its next attempt would have come by now.
+        self.expect_claims(**layout)
+        self.kube.call("DELETE", PODS + "/touchy")
+        where = self.place("easy", "web", priorityClassName="high")
+        del layout["filler-" + where]
+        self.expect_claims(easy=where, **layout)
+        for name in ("easy", *layout):
+            self.kube.call("DELETE", f"{PODS}/{name}")
+        self.expect_claims()
+
     def a_rescue_waits_for_the_budget_and_the_stop_switch(self):
         template = pod(of="web", schedulerName="with-berth", terminationGracePeriodSeconds=0)
         template["metadata"] = {"labels": {"app": "video", "berth/class": "web"}}
@@ -135,6 +155,7 @@ class RealCluster(unittest.TestCase):
         self.a_pod_avoids_its_harmful_neighbour()
         self.a_deleted_pod_frees_its_claim()
         self.a_bad_annotation_shows_on_the_pod()
+        self.no_pod_is_evicted_in_vain()
         self.a_rescue_waits_for_the_budget_and_the_stop_switch()
         self.pods_schedule_while_berth_is_down_and_it_catches_up()
 

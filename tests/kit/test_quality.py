@@ -8,7 +8,7 @@ from server import BERTH, ROOT
 
 KIT = kits.require("quality/placement-quality")
 UNLABELLED = kits.require("quality/unlabelled-fleet")
-CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans")]
+CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans", "migrations")]
 
 
 class Quality(unittest.TestCase):
@@ -23,7 +23,7 @@ class Quality(unittest.TestCase):
             self.passes(cases)
 
     def test_consolidation_frees_hosts(self):
-        self.passes(UNLABELLED, "consolidate", "--at-least", "56")
+        self.passes(UNLABELLED, "consolidate", "--only", "berth", "--at-least", "56")
 
     def test_balance_evens_hosts_out(self):
         self.passes(UNLABELLED, "balance", "--only", "berth", "--at-least", "69")

@@ -146,6 +146,17 @@ TEST(Plan, RelievesANodeWhoseCoresAreWantedTwiceOver) {
   EXPECT_NEAR(plan.after, 1, 1e-3);
 }
 
+TEST(Plan, BalancesVcpusWhereMemoryIsExactlyEven) {
+  Fleet fleet;
+  for (int at = 0; at < 2000; ++at) {
+    add_node(fleet, {.name = std::to_string(at), .vcpus = 32});
+    for (int vm = 0; vm < 4; ++vm) add_resident(fleet, std::to_string(at), {.vcpus = at % 2 == 0 ? 4 : 1});
+  }
+  PlanRequest request = quick_plan_request();
+  request.goal = "balance";
+  EXPECT_EQ(make_plan(fleet, chain_of_pairs(), request).moves.size(), 20U);
+}
+
 TEST(Plan, OfAnEmptyFleetHasNoMoves) {
   const Plan plan = make_plan({}, chain_of_pairs(), quick_plan_request());
   EXPECT_EQ(moves_in(plan), "");

@@ -83,6 +83,9 @@ class FleetDump {
   void show(const Constraints& v) {
     all(v.required, v.forbidden, v.zone, v.group, v.limits.max_slowdown, v.limits.min_qoe, v.pinned, v.properties,
         v.tree.groups, v.tree.isolate, v.tree.same_subtree);
+    if (v.advertised)
+      all(v.advertised->workload_class, v.advertised->limits.max_slowdown, v.advertised->limits.min_qoe);
+    if (v.stands_in_for) all(*v.stands_in_for);
   }
   void show(const Allocation& v) { all(v.provider, v.resource, v.amount); }
   void show(const Move& v) { all(v.source, v.target, v.expires_at); }

@@ -2,17 +2,25 @@
 """Calls berth as the [berth] group says."""
 import queue
 import threading
-from typing import Any, Callable, Optional, TypeVar
+from typing import Any, Callable, Iterator, Optional, TypeVar
+from urllib.parse import urlencode
 
-from keystoneauth1 import loading, session, token_endpoint
+from keystoneauth1 import session, token_endpoint
 
-from berth_nova.options import GROUP
+from berth_nova.options import GROUP, load_login
 
 Result = TypeVar("Result")
 
 
 class BerthError(Exception):
     """berth is not configured, refused a request, or took too long."""
+
+
+class Refusal(BerthError):
+    def __init__(self, request: str, status: int, text: str) -> None:
+        super().__init__(f"{request} gave {status}: {text[:500]}")
+        self.status = status
+        self.text = text
 
 
 class Client:
@@ -22,7 +30,7 @@ class Client:
         options = conf[GROUP]
         if not options.url:
             raise BerthError("[berth] url is not set")
-        self.keystone = loading.load_auth_from_conf_options(conf, GROUP)
+        self.keystone = load_login(conf)
         self._url = options.url.rstrip("/")
         certificate = (options.certfile, options.keyfile) if options.keyfile else options.certfile
         self.session = session.Session(
@@ -33,8 +41,16 @@ class Client:
         # A redirect would take the token elsewhere, and a debug log would list every host.
         reply = self.session.request(self._url + path, method, json=body, raise_exc=False, redirect=False, log=False)
         if not 200 <= reply.status_code < 300:
-            raise BerthError(f"{method} {path} gave {reply.status_code}: {reply.text[:500]}")
+            raise Refusal(f"{method} {path}", reply.status_code, reply.text)
         return reply.json() if reply.content else None
+
+    def each(self, kind: str) -> Iterator[Any]:
+        """Every entry of /v1/KIND, through all its pages."""
+        query: Optional[str] = ""
+        while query is not None:
+            page = self.call("GET", f"/v1/{kind}{query}")
+            yield from page[kind]
+            query = "?" + urlencode({"marker": page["next"]}) if page["next"] else None
 
 
 def within(seconds: float, work: Callable[[], Result]) -> Result:

@@ -12,6 +12,7 @@ from berth_nova.client import BerthError
 FAILURES = (BerthError, OSError, ValueError, KeyError, cfg.Error, exceptions.ClientException)
 # A scheduler cannot wait, but a command can.
 TIMEOUT_SECONDS = 60
+LOG_FORMAT = "%(asctime)s %(levelname)s %(message)s"
 
 
 def run(name: str, description: Optional[str], arguments: list[Any], work: Callable[[Any], None]) -> int:

@@ -1,6 +1,6 @@
 # mypy: disable-error-code="import"
 """The [berth] group of nova.conf."""
-from typing import Any
+from typing import Any, Optional
 
 from keystoneauth1 import loading
 from oslo_config import cfg
@@ -26,6 +26,18 @@ OPTIONS = [
 def register(conf: Any) -> None:
     conf.register_opts(OPTIONS, group=GROUP)
     loading.register_auth_conf_options(conf, GROUP)
+
+
+def load_login(conf: Any) -> Optional[Any]:
+    """As keystoneauth's own loader, which fails on a plugin that has an option of [berth]'s, such as `token`."""
+    group = conf[GROUP].auth_section or GROUP
+    conf.register_opts(loading.get_auth_common_conf_options(), group=group)
+    if not conf[group].auth_type:
+        return None
+    taken = {option.dest for option in OPTIONS} if group == GROUP else set()
+    plugin = loading.get_plugin_loader(conf[group].auth_type)
+    conf.register_opts([each for each in loading.get_auth_plugin_conf_options(plugin) if each.dest not in taken], group)
+    return plugin.load_from_options_getter(lambda option: conf[group][option.dest])
 
 
 def list_opts() -> list[tuple[str, list[Any]]]:

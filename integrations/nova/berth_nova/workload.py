@@ -1,18 +1,14 @@
 # mypy: disable-error-code="import"
 """Describes a RequestSpec as a berth workload."""
-import logging
 from typing import Any, Optional
 
 from nova.scheduler import utils
 
-from berth_nova.names import is_entry, is_name
-
-LOG = logging.getLogger(__name__)
+from berth_nova.flavors import limits, properties
+from berth_nova.names import is_name
 
 # Devices, bandwidth and disk may come from providers that a ranking of hosts cannot tell apart, or from a volume.
 HOST_RESOURCES = ("VCPU", "PCPU", "MEMORY_MB")
-LIMITS = {"max_slowdown": (1.0, 1e6), "min_qoe": (0.0, 1e9)}
-MOST_PROPERTIES = 256
 
 
 def field(nova_object: Any, name: str) -> Any:
@@ -34,32 +30,14 @@ def workload_class(spec: Any, extra_specs: dict[str, str], hint: Optional[str]) 
     return name if is_name(name) else None
 
 
-def limits(extra_specs: dict[str, str]) -> dict[str, float]:
-    found = {}
-    for name, (lowest, highest) in LIMITS.items():
-        text = extra_specs.get("berth:" + name)
-        if text is None:
-            continue
-        try:
-            limit = float(text)
-        except ValueError:
-            limit = -1
-        if lowest <= limit <= highest:
-            found[name] = limit
-        else:
-            LOG.warning("Ignoring berth:%s=%r, which is not a number from %g to %g", name, text, lowest, highest)
-    return found
-
-
 def describe(spec: Any, class_hint: Optional[str]) -> dict[str, Any]:
     """Traits, zones and server groups are left out, since Nova has applied them."""
     extra_specs = field(spec.flavor, "extra_specs") or {}
-    properties = [(key, value) for key, value in extra_specs.items() if is_entry(key, value)]
     return {
         "name": spec.instance_uuid,
         "resources": resources(spec),
         "class": workload_class(spec, extra_specs, class_hint),
         "project": field(spec, "project_id") or None,
-        "properties": dict(properties[:MOST_PROPERTIES]),
+        "properties": properties(extra_specs),
         **limits(extra_specs),
     }

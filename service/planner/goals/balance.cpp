@@ -71,7 +71,7 @@ class Balancer {
   // In deviations from the mean: of one share, or for kDimensions of all.
   [[nodiscard]] double standing(NodeId node, std::size_t key) const {
     if (key == kDimensions) return standing(node, 0) + standing(node, 1) + standing(node, 2);
-    if (shares_[node].per_capacity[key] == 0 || shares_.deviation(key) == 0) return 0;
+    if (shares_[node].per_capacity[key] == 0 || shares_.deviation(key) < kLeastFall) return 0;
     return (shares_[node].share(key) - shares_.mean(key)) / shares_.deviation(key);
   }
 
@@ -184,7 +184,7 @@ class Balancer {
 double summed_deviation(const Fleet& fleet) {
   std::vector<NodeId> open;
   fleet.for_each_node([&](const Node& node) {
-    if (!node.root().has_trait(kDisabledTrait)) open.push_back(node.id);
+    if (node.is_open()) open.push_back(node.id);
   });
   return 100 * ShareTable(fleet, std::move(open)).summed_deviation();
 }

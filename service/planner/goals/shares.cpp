@@ -6,6 +6,9 @@ namespace {
 // A fleet from Kubernetes counts its CPUs in thousandths.
 constexpr double kCpusInAMilliCpu = 1e-3;
 
+// Deviations below this count less. Otherwise a share that is exactly even would forbid every move in a large fleet.
+constexpr double kTrifle = 0.005;
+
 double wanted_cores(const Runnable& runnable, const Fleet& fleet) {
   return weighted_sum(runnable.mean, fleet.typical_demand()->weights);
 }
@@ -49,7 +52,8 @@ ShareTable::ShareTable(const Fleet& fleet, std::vector<NodeId> nodes)
 
 double ShareTable::deviation_with(std::size_t dimension, double sum, double squares) const {
   const double nodes = std::max(counts_[dimension], 1.0);
-  return std::sqrt(std::max((squares * nodes) - (sum * sum), 0.0)) / nodes;
+  const double variance = std::max((squares * nodes) - (sum * sum), 0.0) / (nodes * nodes);
+  return std::sqrt(variance + (kTrifle * kTrifle)) - kTrifle;
 }
 
 void ShareTable::count(const Row& row, double sign) {

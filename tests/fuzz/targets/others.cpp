@@ -60,7 +60,7 @@ void iso_time(std::string_view input) {
 void kernel_text(std::string_view input) {
   agent::parse_interfaces(input);
   require(!(agent::parse_stall_seconds(input) < 0), "a stall is not negative");
-  require(!(agent::sum_after(input, "rbytes=") < agent::number_after(input, "rbytes=")), "a sum covers its first part");
+  require(!(agent::number_after(input, "rbytes=") < 0), "a count is not negative");
 }
 
 void cpu_ranges(std::string_view input) {

@@ -1,0 +1,116 @@
+#include "service/ledger/migrations.h"
+
+#include "base/json_writer.h"
+#include "service/ledger/expectations.h"
+
+namespace berth {
+namespace {
+
+// By the instance's UUID: its stand-in, and what that cannot keep for it.
+const std::string kMigrations = "migration";
+
+Json migration_of(const Fleet& fleet, const Uuid& instance) {
+  const std::string* text =
+      fleet.documents(kMigrations).empty() ? nullptr : fleet.document(kMigrations, instance.text());
+  return text != nullptr ? Json::parse(*text) : Json();
+}
+
+void copy_description(const Consumer& from, Consumer& to, const Constraints& constraints) {
+  to.workload_class = from.workload_class;
+  to.measured_levels = from.measured_levels;
+  to.moved_at = from.moved_at;
+  to.set_constraints(constraints);
+}
+
+void begin_migration(Transaction& transaction, const Consumer& instance, Consumer& stand_in) {
+  Constraints constraints = instance.constraints();
+  constraints.stands_in_for = instance.uuid;
+  constraints.pinned = true;
+  copy_description(instance, stand_in, constraints);
+  transaction.record(PutDocument{kMigrations, instance.uuid.text(), Cow(json_object([&](JsonWriter& out) {
+                                   out.field("stand_in", stand_in.uuid).field("name", instance.name);
+                                   out.field("pinned", instance.constraints().pinned);
+                                 }))});
+}
+
+void restore_description(const Fleet& fleet, const Consumer& stand_in, Consumer& instance) {
+  const Json migration = migration_of(fleet, instance.uuid);
+  Constraints constraints = stand_in.constraints();
+  constraints.stands_in_for.reset();
+  constraints.pinned = migration["pinned"].is_true();
+  copy_description(stand_in, instance, constraints);
+  if (fleet.find_consumer(migration["name"].text()) == nullptr) instance.name = migration["name"].text();
+}
+
+// What an operator has changed meanwhile stays, and what came with another flavor goes.
+void undo_flavor(const Consumer& stand_in, Consumer& instance) {
+  Constraints constraints = instance.constraints();
+  const Constraints& before = stand_in.constraints();
+  instance.moved_at = stand_in.moved_at;
+  if (constraints.advertised == before.advertised) return;
+  const Advertised said = constraints.advertised.value_or(Advertised());
+  if (instance.workload_class == said.workload_class) instance.workload_class = stand_in.workload_class;
+  for (const auto limit : {&Limits::max_slowdown, &Limits::min_qoe}) {
+    if (constraints.limits.*limit == said.limits.*limit) constraints.limits.*limit = before.limits.*limit;
+  }
+  constraints.advertised = before.advertised;
+  constraints.properties = before.properties;
+  instance.set_constraints(constraints);
+}
+
+void describe_arrival(Transaction& transaction, Consumer& consumer) {
+  const Consumer* stand_in = stand_in_of(transaction.fleet(), consumer.uuid);
+  if (stand_in == nullptr) return meet_expectation(transaction, consumer, true);
+  restore_description(transaction.fleet(), *stand_in, consumer);
+  consumer.moved_at = transaction.now();
+  meet_expectation(transaction, consumer,
+                   sum_by_resource(stand_in->allocations) != sum_by_resource(consumer.allocations));
+}
+
+void note_departure(Transaction& transaction, const Consumer& leaver) {
+  const auto instance = leaver.constraints().stands_in_for;
+  if (!instance) return expect_return(transaction, leaver);
+  if (stand_in_of(transaction.fleet(), *instance) == &leaver)
+    transaction.record(DropDocument{kMigrations, instance->text()});
+}
+
+}  // namespace
+
+const Consumer* stand_in_of(const Fleet& fleet, const Uuid& instance) {
+  const auto uuid = Uuid::parse(migration_of(fleet, instance)["stand_in"].text());
+  return uuid ? fleet.consumer(*uuid) : nullptr;
+}
+
+void carry_descriptions(Transaction& transaction, std::vector<Consumer>& consumers) {
+  const Fleet& fleet = transaction.fleet();
+  std::vector<const Consumer*> leavers;
+  for (const Consumer& consumer : consumers) {
+    if (const Consumer* old = fleet.consumer(consumer.uuid); old != nullptr && consumer.allocations.empty())
+      leavers.push_back(old);
+  }
+  for (Consumer& consumer : consumers) {
+    if (consumer.allocations.empty()) continue;
+    const bool is_new = fleet.consumer(consumer.uuid) == nullptr;
+    const auto giver = std::ranges::find_if(leavers, [&](const Consumer* leaver) {
+      return std::ranges::is_permutation(leaver->allocations, consumer.allocations);
+    });
+    if (giver != leavers.end() && (*giver)->constraints().stands_in_for == consumer.uuid) {
+      is_new ? restore_description(fleet, **giver, consumer) : undo_flavor(**giver, consumer);
+      forget_expectation(transaction, consumer.uuid);
+    } else if (is_new && giver != leavers.end() && !(*giver)->constraints().stands_in_for) {
+      begin_migration(transaction, **giver, consumer);
+      leavers.erase(giver);
+    } else if (is_new) {
+      describe_arrival(transaction, consumer);
+    }
+  }
+  for (const Consumer* leaver : leavers) note_departure(transaction, *leaver);
+}
+
+void release(Transaction& transaction, const Consumer& consumer) {
+  const Uuid uuid = consumer.uuid;
+  note_departure(transaction, consumer);
+  transaction.record(DropConsumer{uuid});
+}
+
+}  // namespace berth
