@@ -52,7 +52,7 @@ class Threads(unittest.TestCase):
         def report(turn):
             samples = [{"node": host, "workload": name, "metrics": {"cpu": turn % 100}}
                        for name, host in list(placed.items())[:20]] + [{"node": "n0", "metrics": {"cpu": 50}}]
-            server.post("/v1/telemetry?wait=true", {"samples": samples}).expect(202, 503)
+            server.post("/v1/telemetry?wait=true", {"samples": samples}).expect(200, 503)
 
         def plan(turn):
             reply = server.post("/v1/plans", {"time_limit": 0.05, "seed": turn}).expect(201, 503)
