@@ -155,8 +155,9 @@ struct Application::Exchange {
     const double seconds = watch.seconds();
     meters->count(method, pattern, response.status, seconds);
     if (call.path != "/healthz" || response.status != 200) {
-      log(LogLevel::kInfo, "{} {} {} {:.32} {} {} {:.1f}ms", request_id, call.request.peer.address, loggable_user(call),
-          call.request.method, loggable_path(call.path), response.status, seconds * 1000);
+      log(LogLevel::kInfo, "{} {} {} {:.32} {} {} {:.1f}ms{}", request_id, call.request.peer.address,
+          loggable_user(call), call.request.method, loggable_path(call.path), response.status, seconds * 1000,
+          error ? "" : call.log_note);
     }
     // Whoever has the answer can find its line in the log.
     LogBatch::then([send = std::move(reply), answer = std::move(response)]() mutable { send(std::move(answer)); });
@@ -278,6 +279,10 @@ void Application::run_to_end(const std::shared_ptr<Exchange>& exchange) {
 
 void Application::run(const std::shared_ptr<Exchange>& exchange) {
   try {
+    Call& call = exchange->call;
+    const std::string_view user = loggable_user(call);
+    call.origin = {user != "-" ? std::string(user) : call.request.peer.address,
+                   fmt::format("{} {}", exchange->method, exchange->pattern), call.id};
     Outcome outcome = dispatch(exchange->call, exchange->route);
     if (auto* deferred = std::get_if<Deferred>(&outcome)) {
       if (deferred->queues_body) exchange->reserve_body();
@@ -290,9 +295,14 @@ void Application::run(const std::shared_ptr<Exchange>& exchange) {
     auto* job = std::get_if<WriteJob>(&outcome);
     if (job != nullptr && !exchange->rehearsal) {
       exchange->reserve_body();
-      service_->writer().submit([&response = exchange->response,
-                                 write = std::move(*job)](Transaction& transaction) { response = write(transaction); },
-                                [exchange](const std::exception_ptr& error) { exchange->finish(error); });
+      service_->writer().submit(
+          [&call, &response = exchange->response, write = std::move(*job)](Transaction& transaction) {
+            transaction.events().origin = call.origin;
+            if (call.path.starts_with("/v1/workloads/"))
+              transaction.events().origin.workload = call.arguments.at(0).substr(0, kMaxNameLength);
+            response = write(transaction);
+          },
+          [exchange](const std::exception_ptr& error) { exchange->finish(error); });
       return;
     }
     exchange->response = job != nullptr ? exchange->call.rehearse(*job) : std::get<Response>(std::move(outcome));

@@ -16,7 +16,7 @@ struct StatusName {
   std::string_view code;
 };
 
-constexpr std::array<StatusName, 15> kStatusNames{{
+constexpr std::array<StatusName, 17> kStatusNames{{
     {400, "Bad Request", "invalid"},
     {401, "Unauthorized", "unauthenticated"},
     {403, "Forbidden", "forbidden"},
@@ -25,9 +25,11 @@ constexpr std::array<StatusName, 15> kStatusNames{{
     {406, "Not Acceptable", "not_acceptable"},
     {408, "Request Timeout", "timeout"},
     {409, "Conflict", "conflict"},
+    {410, "Gone", "gone"},
     {413, "Request Entity Too Large", "too_large"},
     {415, "Unsupported Media Type", "unsupported_media_type"},
     {417, "Expectation Failed", "invalid"},
+    {429, "Too Many Requests", "rate_limited"},
     {431, "Request Header Fields Too Large", "too_large"},
     {501, "Not Implemented", "not_implemented"},
     {503, "Service Unavailable", "unavailable"},

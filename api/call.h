@@ -38,6 +38,8 @@ struct Call {
   std::vector<std::string> arguments;  // The decoded values of the route's {placeholders}.
   Query query;
   Identity identity;
+  Origin origin;                     // For the feed of events.
+  std::string log_note;              // For the end of its line in the log.
   std::function<void()> on_success;  // Runs just before the response is sent, unless something threw.
 
   [[nodiscard]] std::string request_id() const { return "req-" + id.text(); }

@@ -28,6 +28,8 @@ std::optional<double> parse_iso_time(std::string_view text) {
   return std::nullopt;
 }
 
+std::string iso_date(Timestamp time) { return date::format("%F", date::sys_seconds(std::chrono::seconds(time))); }
+
 const std::string& http_date(Timestamp time) {
   // Every response has a date, and most have the same as the one before.
   thread_local std::optional<Timestamp> formatted;

@@ -12,6 +12,9 @@ namespace berth {
 // ISO 8601, from a bare date to 2026-01-02T03:04:05.5+01:00, as Unix time. With no zone it is UTC.
 std::optional<double> parse_iso_time(std::string_view text);
 
+// Like "2026-01-02", in UTC.
+std::string iso_date(Timestamp time);
+
 // Like "Fri, 02 Jan 2026 03:04:05 GMT". The result lasts until this thread's next call.
 const std::string& http_date(Timestamp time);
 

@@ -61,8 +61,17 @@ Metrics::Timer Metrics::timer(const std::string& name, const std::string& help, 
   return {&prometheus::BuildHistogram().Name("berth_" + name).Help(help).Register(*registry_).Add(labels, seconds)};
 }
 
-std::string Metrics::render() const {
+std::string Metrics::render(const std::vector<Family>& passing) const {
   auto families = registry_->Collect();
+  for (const Family& family : passing) {
+    if (family.series.empty()) continue;
+    families.push_back({"berth_" + family.name, family.help, prometheus::MetricType::Gauge, {}});
+    for (const auto& [labels, value] : family.series) {
+      prometheus::ClientMetric& series = families.back().metric.emplace_back();
+      series.gauge.value = value;
+      for (const auto& [name, text] : labels) series.label.push_back({name, text});
+    }
+  }
   add_process_metrics(families);
   return prometheus::TextSerializer().Serialize(families);
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace prometheus {
 class Counter;
@@ -31,6 +32,13 @@ class Metrics {
     void observe(double seconds) const;
   };
 
+  // Gauges that are worked out for one scrape, and whose series may come and go.
+  struct Family {
+    std::string name;
+    std::string help;
+    std::vector<std::pair<Labels, double>> series;
+  };
+
   Metrics();
 
   // Names gain the prefix "berth_". Asking again gives the same series, but is too slow for a hot path.
@@ -38,7 +46,7 @@ class Metrics {
   Gauge gauge(const std::string& name, const std::string& help, const Labels& labels = {});
   Timer timer(const std::string& name, const std::string& help, const Labels& labels = {});
 
-  [[nodiscard]] std::string render() const;
+  [[nodiscard]] std::string render(const std::vector<Family>& passing = {}) const;
 
  private:
   std::shared_ptr<prometheus::Registry> registry_;

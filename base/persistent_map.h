@@ -29,6 +29,13 @@ class PersistentMap {
     return at < block->keys.size() && block->keys[at] == key ? &block->values[at] : nullptr;
   }
 
+  // The entry with the greatest key. The map must not be empty.
+  [[nodiscard]] std::pair<const Key&, const Value&> last() const {
+    const Block* block = root_.get();
+    while (!block->is_leaf()) block = block->children.back().get();
+    return {block->keys.back(), block->values.back()};
+  }
+
   void set(const Key& key, Value value) {
     if (auto sibling = insert(root_.edit(), key, value)) {
       root_ = Cow(Block{.keys = {std::move(sibling->first)}, .children = {root_, std::move(sibling->second)}});

@@ -104,6 +104,7 @@ int serve(const Sources& sources) {
     prometheus.reconfigure();
   }
   log(LogLevel::kInfo, "stopping");
+  service.followers().dismiss();
   server.stop();
   return 0;
 }

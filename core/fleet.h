@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/change.h"
+#include "core/hold.h"
 #include "core/node_page.h"
 #include "core/overlays.h"
 
@@ -153,6 +154,9 @@ class Fleet {
   void refresh_facts(NodeId id);
   void count_tenant(Node& node, const Consumer& consumer, const Cohort& change);
   void refresh_demand(NodeId id);
+  [[nodiscard]] std::int64_t held_on(const Uuid& provider, const Symbol& resource) const;
+  void recount_held(Cow<Provider>& provider) const;
+  void count_hold(const std::string& key, const std::string* text, int sign);
   void index(const Cow<Consumer>& consumer);
   ClassSlot count_class(const Consumer& consumer, int sign);
   void redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared);
@@ -174,6 +178,7 @@ class Fleet {
   PersistentMap<Symbol, Cow<WorkloadClass>> classes_;
   PersistentMap<Uuid, Cow<Aggregate>> aggregates_;
   PersistentMap<std::string, Documents> documents_;
+  PersistentMap<std::pair<Uuid, std::string>, Cow<Hold>> holds_;  // By provider, and the key of its document.
   Cow<std::vector<CensusEntry>> census_{std::vector<CensusEntry>()};
   PersistentMap<Uuid, std::monostate> in_plain_slots_;  // Despite their measured levels.
   Cow<TypicalDemand> typical_demand_;

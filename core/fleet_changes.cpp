@@ -80,6 +80,7 @@ void Fleet::attach(Cow<Provider> provider) {
   provider_names_.set(provider->name, provider->uuid);
   count_sharing(*provider, 1);
   recount_use(provider, node(id));
+  recount_held(provider);
   edit_node(id).providers.push_back(std::move(provider));
   refresh_facts(id);
 }
@@ -132,6 +133,7 @@ void Fleet::perform(const PutProvider& change) {
   count_sharing(*old, -1);
   count_sharing(*next, 1);
   recount_use(next, node(id));
+  recount_held(next);
   *position_of(edit_node(id).providers, next->uuid) = next;
   refresh_facts(id);
 }
@@ -288,12 +290,17 @@ void Fleet::perform(const DropClass& change) {
 void Fleet::perform(const PutAggregate& change) { aggregates_.set(change.aggregate->uuid, change.aggregate); }
 
 void Fleet::perform(const PutDocument& change) {
+  if (change.kind == kHoldDocuments) {
+    count_hold(change.key, document(change.kind, change.key), -1);
+    count_hold(change.key, change.text.get(), 1);
+  }
   Documents of_kind = documents(change.kind);
   of_kind.set(change.key, change.text);
   documents_.set(change.kind, std::move(of_kind));
 }
 
 void Fleet::perform(const DropDocument& change) {
+  if (change.kind == kHoldDocuments) count_hold(change.key, document(change.kind, change.key), -1);
   Documents of_kind = documents(change.kind);
   of_kind.erase(change.key);
   documents_.set(change.kind, std::move(of_kind));

@@ -29,6 +29,10 @@ struct Node {
   }
   [[nodiscard]] bool is_down() const { return !root().label(kDownLabel).empty(); }
   [[nodiscard]] bool is_open() const { return !root().has_trait(kDisabledTrait) && !is_down(); }
+  [[nodiscard]] bool has_holds() const {
+    return std::ranges::any_of(
+        providers, [](const auto& each) { return std::ranges::any_of(each->inventories, &Inventory::held); });
+  }
   [[nodiscard]] std::int64_t resident_count() const {
     std::int64_t count = 0;
     for (const auto& cohort : cohorts) count += cohort.count;

@@ -55,7 +55,19 @@ struct Filtering {
   // If no node passes, the scheduler takes the one that misses by least instead of refusing.
   bool best_effort = false;
   NoteFunction note;
+  // Optional, for a filter that is slow: what `miss` gives for one node. A scan then asks only about the nodes that
+  // could still win.
+  std::function<float(const Node&)> node_miss;
 };
+
+// A slow filter's part, from its verdict on one node.
+inline Filtering node_by_node(const std::function<float(const Node&)>& miss,
+                              std::function<std::string(const Node&)> reason) {
+  const auto each = [miss](const NodePage& page, const Mask& open, Column<float>& out) {
+    for (std::size_t row = 0; row < kPageRows; ++row) out[row] = open[row] != 0 ? miss(*page.node(row)) : 0;
+  };
+  return {.miss = each, .reason = std::move(reason), .node_miss = miss};
+}
 
 // A weigher's part in one decision. Leave it empty if every node costs nothing.
 struct Weighing {

@@ -25,7 +25,8 @@ struct Inventory {
   std::int64_t max_unit = kMaxAmount;
   std::int64_t step_size = 1;
   double allocation_ratio = 1;
-  std::int64_t used = 0;  // The fleet keeps this; it is never stored.
+  std::int64_t used = 0;  // The fleet keeps these two; they are never stored.
+  std::int64_t held = 0;  // For workloads that are yet to come.
 
   [[nodiscard]] std::int64_t capacity() const {
     constexpr double kCeiling = 1e15;  // A ratio may be as large as 3.4e38; sums over a tree must not overflow.
@@ -33,7 +34,7 @@ struct Inventory {
         std::clamp(static_cast<double>(total - reserved) * allocation_ratio, -kCeiling, kCeiling));
   }
   // Negative once capacity has been lowered below use.
-  [[nodiscard]] std::int64_t free() const { return capacity() - used; }
+  [[nodiscard]] std::int64_t free() const { return capacity() - used - held; }
   [[nodiscard]] bool allows_unit(std::int64_t amount) const {
     return amount >= min_unit && amount <= max_unit && (step_size == 1 || amount % step_size == 0);
   }

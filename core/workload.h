@@ -59,6 +59,9 @@ struct Constraints {
   bool pinned = false;            // No plan moves it.
   std::vector<Label> properties;  // Free text for plugins, such as a flavor's extra specs. Sorted by key.
   TreeRequest tree;               // The group without a suffix lists no resources: it gets those that the others leave.
+  std::int64_t priority = 0;
+  bool preemptible = false;  // It may be named as a victim for one of higher priority.
+  Symbol reservation;        // It draws on that one's room.
   std::optional<Advertised> advertised;
   std::optional<Uuid> stands_in_for;  // This consumer only holds the source of that one's migration.
 

@@ -43,8 +43,8 @@ auto fields_of(MaybeConst<Group> auto& v) { return every_field(v, v.name, v.poli
 auto fields_of(MaybeConst<Limits> auto& v) { return every_field(v, v.max_slowdown, v.min_qoe); }
 auto fields_of(MaybeConst<Advertised> auto& v) { return every_field(v, v.workload_class, v.limits); }
 auto fields_of(MaybeConst<Constraints> auto& v) {
-  return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree,
-                     v.advertised, v.stands_in_for);
+  return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree, v.priority,
+                     v.preemptible, v.reservation, v.advertised, v.stands_in_for);
 }
 auto fields_of(MaybeConst<Allocation> auto& v) { return every_field(v, v.provider, v.resource, v.amount); }
 auto fields_of(MaybeConst<Move> auto& v) { return every_field(v, v.source, v.target, v.expires_at); }

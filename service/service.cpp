@@ -40,13 +40,15 @@ struct Service::TelemetryJobs {
 Service::Service(Config config, std::unique_ptr<Store> store, PlanSender send_plan)
     : config_(std::make_shared<const Config>(std::move(config))),
       placer_(std::make_unique<Placer>(writer_, metrics_, config_->scheduler.concurrency)),
-      writer_(std::move(store), config_->write_queue_limit, metrics_),
+      writer_(std::move(store), config_->write_queue_limit, metrics_,
+              {[this](Transaction& transaction) { pass_room_on(transaction, *this->config()); },
+               [this] { return this->config()->capacity.feed; }}),
       replicas_(writer_),
       rebalancer_(
           writer_, replicas_, metrics_, [this] { return this->config(); }, std::move(send_plan)),
       learning_(writer_, metrics_),
       telemetry_jobs_(std::make_unique<TelemetryJobs>(*this)),
-      moves_("moves", std::chrono::milliseconds(250), [this] { follow_moves(); }) {
+      upkeep_("upkeep", std::chrono::milliseconds(250), [this] { keep_up(); }) {
   metrics_.gauge("build_info", "1, labelled with what runs.", {{"version", kVersion}, {"build", kBuildId}}).set(1);
   replicas_.set_receiver([this](std::string_view topic, std::string_view body) {
     if (topic == kSamplesTopic) intake().take_from_replica(body);
@@ -68,12 +70,16 @@ Feedback& Service::feedback() { return telemetry_jobs_->feedback; }
 IadaProfiler& Service::profiler() { return telemetry_jobs_->profiler; }
 TsDtwJob& Service::ts_dtw() { return telemetry_jobs_->ts_dtw; }
 
-void Service::follow_moves() {
+void Service::keep_up() {
   if (!writer_.is_healthy() || !replicas_.is_leader()) return;
   plan_progress_.look(writer_);
+  capacity_upkeep_.run(writer_, *config());
   if (!has_moves_due(*writer_.snapshot(), unix_time())) return;
   std::vector<std::string> expired;
-  writer_.run([&](Transaction& transaction) { expired = expire_moves(transaction); });
+  writer_.run([&](Transaction& transaction) {
+    transaction.events().origin.why = "its move timed out";
+    expired = expire_moves(transaction);
+  });
   for (const auto& name : expired)
     log(LogLevel::kWarning, "the move of {} was not confirmed in time, and is undone", quote(name));
 }
@@ -101,7 +107,9 @@ std::string Service::render_metrics() {
         .set(fleet->fill(resource));
   }
   placer_->way_chooser().update_gauges();
-  return metrics_.render();
+  std::vector<Metrics::Family> passing;
+  capacity_gauges_.add_to(passing, *fleet, *config());
+  return metrics_.render(passing);
 }
 
 }  // namespace berth

@@ -6,7 +6,10 @@
 
 #include "base/metrics.h"
 #include "base/ticker.h"
+#include "service/capacity/gauges.h"
+#include "service/capacity/upkeep.h"
 #include "service/config/config.h"
+#include "service/events/followers.h"
 #include "service/ledger/writer.h"
 #include "service/matrix/learning.h"
 #include "service/planner/progress.h"
@@ -44,6 +47,7 @@ class Service {
   Feedback& feedback();
   IadaProfiler& profiler();
   TsDtwJob& ts_dtw();
+  FeedFollowers& followers() { return followers_; }
   ShadowLog& shadow_log() { return shadow_log_; }
   Metrics& metrics() { return metrics_; }
   // With the fleet's gauges brought up to date.
@@ -52,7 +56,7 @@ class Service {
  private:
   struct TelemetryJobs;
 
-  void follow_moves();
+  void keep_up();
 
   mutable std::mutex config_mutex_;
   std::shared_ptr<const Config> config_;
@@ -64,8 +68,11 @@ class Service {
   Rebalancer rebalancer_;
   MatrixLearning learning_;
   std::unique_ptr<TelemetryJobs> telemetry_jobs_;
-  ProgressWatch plan_progress_;  // The ticker's own.
-  Ticker moves_;
+  FeedFollowers followers_{writer_};
+  CapacityGauges capacity_gauges_;
+  ProgressWatch plan_progress_;  // These two are the ticker's own.
+  CapacityUpkeep capacity_upkeep_;
+  Ticker upkeep_;
 };
 
 }  // namespace berth

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "api/placement/handlers.h"
+#include "base/text.h"
 #include "service/ledger/migrations.h"
 
 namespace berth::placement {
@@ -86,6 +87,7 @@ void write_claims(Transaction& transaction, std::vector<Consumer> consumers,
         invalid("{}No such resource class {}.", preamble(), name);
     }
   }
+  if (consumers.size() == 1) transaction.events().origin.workload = consumers.front().display_name();
   carry_descriptions(transaction, consumers);
   transaction.write_consumers(std::move(consumers));
 }
@@ -165,6 +167,8 @@ Outcome set_allocations(Call& call) {
     alone.front().allocations = read_allocations(transaction.fleet(), body["allocations"]);
     write_claims(transaction, std::move(alone),
                  [&] { return fmt::format("Unable to allocate inventory for consumer {}: ", uuid.text()); });
+    if (const Consumer* placed = transaction.fleet().consumer(uuid))
+      call.log_note = " on " + quote(node_name_of(transaction.fleet(), *placed));
     return no_content();
   });
 }

@@ -22,7 +22,7 @@ std::vector<Amount> read_measured_size(const Field& owner) {
   const auto resources = owner.find("resources");
   if (!resources) return {};
   resources->allow({"VCPU", "MEMORY_MB"});
-  return v1::read_amounts(*resources);
+  return read_amounts(*resources);
 }
 
 Announcement read_announcement(const Call& call) {

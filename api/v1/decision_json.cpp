@@ -6,11 +6,6 @@
 namespace berth::v1 {
 namespace {
 
-std::string_view funnel_step_name(const Decision& decision, std::size_t step) {
-  const auto& filters = decision.chain->filters;
-  return step < filters.size() ? filters[step].name : Evaluation::kClaimCheck;
-}
-
 void write_funnel(JsonWriter& out, const Decision& decision) {
   out.array("funnel", [&] {
     int left = decision.considered;
@@ -42,6 +37,7 @@ void write_placement(JsonWriter& out, const Decision& decision) {
     const std::size_t end = std::min(decision.options.size(), decision.chain->alternates + 1);
     for (std::size_t at = 1; at < end; ++at) out.value(decision.options[at].node);
   });
+  if (!decision.victims.empty()) out.field("victims", decision.victims).field("expires_at", decision.expires_at);
   if (decision.best_effort) out.field("best_effort", true);
   if (!decision.notes.empty()) out.field("notes", decision.notes);
 }
@@ -83,18 +79,6 @@ void write_refusal(JsonWriter& out, const Decision& decision) {
   } else {
     out.key("nearest").null();
   }
-}
-
-std::string refusal_in_words(const Decision& decision) {
-  const std::string subject = decision.name.empty() ? "the workload" : quote(decision.name);
-  if (!decision.nearest) return fmt::format("No valid host for {}: there are no nodes.", subject);
-  std::vector<std::string> steps;
-  for (std::size_t step = 0; step < decision.removed.size(); ++step) {
-    if (decision.removed[step] > 0)
-      steps.push_back(fmt::format("{} removed {}", funnel_step_name(decision, step), decision.removed[step]));
-  }
-  return fmt::format("No valid host for {}: of {} nodes, {}. The nearest miss, {}, {}.", subject, decision.considered,
-                     join(steps), quote(decision.nearest->node), decision.nearest->reason);
 }
 
 Response refusal_response(const Decision& decision, std::string_view request_id) {

@@ -11,7 +11,6 @@ void write_explanation(JsonWriter& out, const Decision& decision);
 // The funnel and the nearest miss.
 void write_refusal(JsonWriter& out, const Decision& decision);
 
-std::string refusal_in_words(const Decision& decision);
 Response refusal_response(const Decision& decision, std::string_view request_id);
 
 struct Detail {

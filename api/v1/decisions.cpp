@@ -2,6 +2,7 @@
 #include "api/v1/decision_json.h"
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
+#include "service/events/explanations.h"
 #include "service/scheduler/placer.h"
 
 namespace berth::v1 {
@@ -57,7 +58,8 @@ Outcome list_decisions(Call& call) {
 Outcome get_decision(Call& call) {
   const std::string_view text = call.arguments[0];
   const auto id = Uuid::parse(text.substr(text.starts_with("req-") ? 4 : 0));
-  const auto entry = id ? call.service.placer().decisions().find(*id) : std::nullopt;
+  auto entry = id ? call.service.placer().decisions().find(*id) : std::nullopt;
+  if (id && !entry) entry = decisions_in_feed(call.fleet(), *id);
   if (!entry) fail(Fault::kNotFound, "No recent decision has the request id {}.", quote(text));
   const Decision& first = entry->decisions->front();
   return json_response(200, [&](JsonWriter& out) {

@@ -14,6 +14,9 @@ std::vector<Route> agent_routes();
 std::vector<Route> iada_routes();
 std::vector<Route> ts_dtw_routes();
 std::vector<Route> qoe_routes();
+std::vector<Route> capacity_routes();
+std::vector<Route> reservation_routes();
+std::vector<Route> event_routes();
 
 Outcome health(Call& call);
 Outcome metrics(Call& call);

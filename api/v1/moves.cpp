@@ -5,6 +5,7 @@
 #include "api/v1/handlers.h"
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
+#include "service/events/explanations.h"
 #include "service/input/names.h"
 #include "service/input/node_csv.h"
 #include "service/ledger/registration.h"
@@ -51,6 +52,8 @@ Outcome post_move(Call& call) {
       request.resources = resized(consumer.workload().resources, *resources);
     request.companions = planned_companions(transaction.fleet(), consumer, request.node);
     Decision decision = begin_move(transaction, *chain, call.arguments[0], request);
+    if (decision.is_refusal()) decision.name = call.arguments[0];
+    tell_feed(transaction.events(), decision);
     if (!decision.is_refusal()) note_progress(transaction, decision.uuid);
     call.on_success = [&call, decision] {
       call.service.placer().record({call.id, unix_time(), call.flag("dry_run"), Cow(std::vector{decision})});

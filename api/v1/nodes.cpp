@@ -15,7 +15,8 @@ void read_inventory(const Field& field, Inventory& inventory) {
   if (field.json().as<Json::Object>() == nullptr) {
     inventory.total = field.integer();
   } else {
-    field.allow({"total", "reserved", "allocation_ratio", "min_unit", "max_unit", "step_size", "capacity", "used"});
+    field.allow(
+        {"total", "reserved", "allocation_ratio", "min_unit", "max_unit", "step_size", "capacity", "used", "held"});
     if (inventory.total == 0 || field.mentions("total")) inventory.total = field.at("total").integer();
     if (const auto given = field.find("reserved")) inventory.reserved = given->integer(0);
     if (const auto given = field.find("allocation_ratio")) inventory.allocation_ratio = given->number(1e-6, 1e6);
@@ -96,6 +97,7 @@ void write_resources(JsonWriter& out, const Provider& provider) {
     for (const auto& inventory : provider.inventories) {
       out.object(inventory.resource, [&] {
         out.field("capacity", inventory.capacity()).field("used", inventory.used).field("total", inventory.total);
+        if (inventory.held > 0) out.field("held", inventory.held);
         out.field("reserved", inventory.reserved).field("allocation_ratio", inventory.allocation_ratio);
         out.field("min_unit", inventory.min_unit)
             .field("max_unit", inventory.max_unit)

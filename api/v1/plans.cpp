@@ -104,7 +104,10 @@ Outcome post_drain(Call& call) {
   if (!body.find("max_moves")) request.max_moves = kMaxPlanMoves;
   const Chain& chain = chain_for_plan(call, body);
   // First, so that nothing is placed there behind the plan's back.
-  call.service.writer().run([&](Transaction& transaction) { set_node_open(transaction, call.arguments[0], false); });
+  call.service.writer().run([&](Transaction& transaction) {
+    transaction.events().origin = call.origin;
+    set_node_open(transaction, call.arguments[0], false);
+  });
   return store_new_plan(make_plan(*call.service.writer().snapshot(), chain, request), request.now);
 }
 

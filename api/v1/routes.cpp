@@ -11,14 +11,14 @@ std::vector<Route> ledger_routes() {
   // clang-format off
   return {
     {"POST", "/v1/schedule", post_schedule, kSchedule, kQuick,
-     "Choose a node for a workload, and claim it", kDeciding, "Workload", "Placement", 201},
+     "Choose a node for a workload, and claim it", "chain,dry_run,explain,preempt", "Workload", "Placement", 201},
     {"POST", "/v1/schedule/batch", post_batch, kSchedule, kBulk,
      "Place several workloads jointly, all or none", kDeciding, "Batch", "Placements", 201},
     {"POST", "/v1/rank", post_rank, kSchedule, kBulk,
      "Rank nodes for a workload, claiming nothing", kDeciding, "RankRequest", "Ranking"},
     {"GET", "/v1/decisions", list_decisions, kRead, kSlow,
      "List recent decisions and refusals, newest first", "limit,marker,outcome", "", "DecisionList"},
-    {"GET", "/v1/decisions/{request_id}", get_decision, kRead, kQuick,
+    {"GET", "/v1/decisions/{request_id}", get_decision, kRead, kSlow,
      "Explain a recent decision or refusal", "", "", "Decision"},
 
     {"GET", "/v1/workloads", list_workloads, kRead, kSlow,
@@ -90,7 +90,7 @@ std::vector<Route> ledger_routes() {
 
     {"GET", "/v1/chains", list_chains, kRead, kQuick, "List the chains in force", "", "", "ChainList"},
     {"GET", "/v1/openapi.json", openapi, kRead, kSlow, "This document"},
-    {"GET", "/metrics", metrics, kRead, kQuick, "Metrics, in Prometheus's text format"},
+    {"GET", "/metrics", metrics, kRead, kSlow, "Metrics, in Prometheus's text format"},
     {"GET", "/healthz", health, kPublic, kQuick, "200 while the ledger takes writes, else 503"},
   };
   // clang-format on

@@ -14,19 +14,23 @@ namespace {
 constexpr std::size_t kExplainedNodes = 100;
 
 PlacementRequest read_options(const Call& call) {
-  return {.id = call.id,
+  return {.origin = call.origin,
           .config = call.config,
           .chain = &call.config->chain(call.parameter("chain").value_or("")),
           .dry_run = call.flag("dry_run"),
           .explained = call.flag("explain") ? kExplainedNodes : 0};
 }
 
-Response render(const Call& call, std::span<const Decision> decisions, bool is_batch) {
+Response render(Call& call, std::span<const Decision> decisions, bool is_batch) {
   const Decision& first = decisions.front();
   if (first.is_refusal()) return refusal_response(first, call.request_id());
+  call.log_note = fmt::format(" {} on {}{}", quote(first.name), quote(first.options.front().node),
+                              decisions.size() > 1 ? fmt::format(", and {} more", decisions.size() - 1) : "");
   const bool claimed = !call.flag("dry_run") && !std::ranges::all_of(decisions, &Decision::repeated);
+  int status = claimed ? 201 : 200;
+  if (!first.victims.empty() && !call.flag("dry_run")) status = 202;
   const Detail detail{.explanation = call.flag("explain"), .providers = true};
-  return json_response(claimed ? 201 : 200, [&](JsonWriter& out) {
+  return json_response(status, [&](JsonWriter& out) {
     is_batch ? write_batch(out, decisions, detail) : write_decision(out, first, detail);
   });
 }
@@ -47,7 +51,9 @@ Deferred place_and_render(Call& call, PlacementRequest request) {
 
 Outcome post_schedule(Call& call) {
   PlacementRequest request = read_options(call);
-  request.workloads.push_back(read_workload(Field(call.json())));
+  const Json json = call.json();
+  request.workloads.push_back(read_workload(Field(json)));
+  if (call.flag("preempt")) request.preempts_for = json.dump();
   return place_and_render(call, std::move(request));
 }
 

@@ -36,6 +36,8 @@ WorkloadColumn workload_column(const CsvReader& reader, std::size_t at, const Ta
                                                                           {"max_slowdown", {kNumber, "max_slowdown"}},
                                                                           {"min_qoe", {kNumber, "min_qoe"}},
                                                                           {"pinned", {kFlag, "pinned"}},
+                                                                          {"priority", {kNumber, "priority"}},
+                                                                          {"preemptible", {kFlag, "preemptible"}},
                                                                           {"required", {kTraits, "required"}},
                                                                           {"group", {kGroup, "name"}},
                                                                           {"group_policy", {kGroup, "policy"}},

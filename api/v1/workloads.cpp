@@ -1,6 +1,7 @@
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
+#include "service/capacity/preemption.h"
 #include "service/input/names.h"
 #include "service/ledger/migrations.h"
 #include "service/ledger/registration.h"
@@ -77,6 +78,9 @@ Outcome patch_workload(Call& call) {
 
 Outcome delete_workload(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
+    if (transaction.fleet().find_consumer(call.arguments[0]) == nullptr &&
+        cancel_preemption(transaction, call.arguments[0], "it was deleted"))
+      return no_content();
     release(transaction, require_workload(transaction.fleet(), call.arguments[0]));
     return no_content();
   });

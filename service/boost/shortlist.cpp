@@ -23,11 +23,12 @@ bool still_holds(const Shortlist& shortlist, const Ranking& now) {
 
 std::optional<Shortlist> draw_shortlist(const Fleet& snapshot, const Chain& chain, const Workload& workload,
                                         std::size_t explained, std::size_t rivals) {
-  if (!chain.has_absolute_costs()) return std::nullopt;
+  if (!chain.has_absolute_costs() || !workload.constraints.reservation.empty()) return std::nullopt;
   if (!workload.name.empty() && snapshot.find_consumer(workload.name) != nullptr) return std::nullopt;
   Shortlist shortlist{.wanted = std::max(chain.alternates + 1, explained), .nodes_removed = snapshot.nodes_removed()};
   const Scope scope{.top = shortlist.wanted + std::min(rivals, kMostRivals),
-                    .turn = snapshot.consumers().size() + rivals};
+                    .turn = snapshot.consumers().size() + rivals,
+                    .counts_all = explained > 0};
   try {
     shortlist.ranking = Evaluation(snapshot, chain, workload).rank(scope);
   } catch (const Error&) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "core/registry.h"
+#include "service/events/explanations.h"
 
 namespace berth {
 namespace {
@@ -160,6 +161,7 @@ std::map<std::string, std::shared_ptr<const Chain>> read_chains(Settings& settin
     Chain chain = ChainReader(merged).read();
     chain.name = name;
     chain.indexes = indexes;
+    chain.outline = outline_of(chain);
     chains[name] = std::make_shared<const Chain>(std::move(chain));
   }
   return chains;

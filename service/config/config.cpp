@@ -97,6 +97,7 @@ Config read_config(Settings settings) {
                 .cors = read_cors(settings),
                 .scheduler = read_scheduler(without_novas_keys(settings.own("scheduler"))),
                 .moves = read_moves(settings.own("moves")),
+                .capacity = read_capacity(settings.own("capacity"), settings.own("events")),
                 .rebalancer = read_rebalancer(settings.own("rebalancer")),
                 .rescheduler = read_rescheduler(settings.own("rescheduler")),
                 .telemetry = read_telemetry(settings.own("telemetry")),

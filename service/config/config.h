@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "service/config/auth.h"
+#include "service/config/capacity.h"
 #include "service/config/kubernetes.h"
 #include "service/config/moves.h"
 #include "service/config/networks.h"
@@ -54,6 +55,7 @@ struct Config {
   CorsConfig cors;
   SchedulerConfig scheduler;
   MovesConfig moves;
+  CapacityConfig capacity;
   RebalancerConfig rebalancer;
   ReschedulerConfig rescheduler;
   TelemetryConfig telemetry;

@@ -27,6 +27,9 @@ void begin_migration(Transaction& transaction, const Consumer& instance, Consume
   constraints.stands_in_for = instance.uuid;
   constraints.pinned = true;
   copy_description(instance, stand_in, constraints);
+  transaction.events().add("move_started", transaction.fleet(), instance);
+  transaction.events().pass_over(instance.uuid);
+  transaction.events().pass_over(stand_in.uuid);
   transaction.record(PutDocument{kMigrations, instance.uuid.text(), Cow(json_object([&](JsonWriter& out) {
                                    out.field("stand_in", stand_in.uuid).field("name", instance.name);
                                    out.field("pinned", instance.constraints().pinned);
@@ -58,20 +61,47 @@ void undo_flavor(const Consumer& stand_in, Consumer& instance) {
   instance.set_constraints(constraints);
 }
 
+// The feed shows one instance that moves, and no stand-in.
+void tell_arrival(Transaction& transaction, const Consumer& instance, const Consumer& before,
+                  std::string_view in_place) {
+  const Fleet& fleet = transaction.fleet();
+  const std::string& from = node_name_of(fleet, before);
+  from == node_name_of(fleet, instance)
+      ? transaction.events().add(in_place, fleet, instance)
+      : transaction.events().add("moved", fleet, instance, [&](JsonWriter& out) { out.field("from", from); });
+  transaction.events().pass_over(instance.uuid);
+}
+
 void describe_arrival(Transaction& transaction, Consumer& consumer) {
   const Consumer* stand_in = stand_in_of(transaction.fleet(), consumer.uuid);
   if (stand_in == nullptr) return meet_expectation(transaction, consumer, true);
   restore_description(transaction.fleet(), *stand_in, consumer);
   consumer.moved_at = transaction.now();
+  tell_arrival(transaction, consumer, *stand_in, "resized");
   meet_expectation(transaction, consumer,
                    sum_by_resource(stand_in->allocations) != sum_by_resource(consumer.allocations));
 }
 
 void note_departure(Transaction& transaction, const Consumer& leaver) {
+  const Fleet& fleet = transaction.fleet();
   const auto instance = leaver.constraints().stands_in_for;
-  if (!instance) return expect_return(transaction, leaver);
-  if (stand_in_of(transaction.fleet(), *instance) == &leaver)
-    transaction.record(DropDocument{kMigrations, instance->text()});
+  if (!instance) {
+    // A target that was turned down is given up, and the instance is back at its source.
+    if (const Consumer* stand_in = stand_in_of(fleet, leaver.uuid)) {
+      Consumer back = leaver;
+      back.allocations = stand_in->allocations;
+      tell_arrival(transaction, back, leaver, "changed");
+    }
+    return expect_return(transaction, leaver);
+  }
+  transaction.events().pass_over(leaver.uuid);
+  if (stand_in_of(fleet, *instance) != &leaver) return;
+  if (fleet.consumer(*instance) == nullptr) {
+    Consumer gone{.uuid = *instance, .allocations = leaver.allocations};
+    restore_description(fleet, leaver, gone);
+    transaction.events().add("released", fleet, gone);
+  }
+  transaction.record(DropDocument{kMigrations, instance->text()});
 }
 
 }  // namespace
@@ -97,6 +127,10 @@ void carry_descriptions(Transaction& transaction, std::vector<Consumer>& consume
     if (giver != leavers.end() && (*giver)->constraints().stands_in_for == consumer.uuid) {
       is_new ? restore_description(fleet, **giver, consumer) : undo_flavor(**giver, consumer);
       forget_expectation(transaction, consumer.uuid);
+      tell_arrival(transaction, consumer, is_new ? **giver : *fleet.consumer(consumer.uuid), "move_undone");
+      transaction.events().pass_over((*giver)->uuid);
+      transaction.record(DropDocument{kMigrations, consumer.uuid.text()});
+      leavers.erase(giver);
     } else if (is_new && giver != leavers.end() && !(*giver)->constraints().stands_in_for) {
       begin_migration(transaction, **giver, consumer);
       leavers.erase(giver);

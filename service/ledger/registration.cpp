@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "service/capacity/reservations.h"
 #include "service/scheduler/fit.h"
 #include "service/scheduler/scheduler.h"
 
@@ -77,6 +78,7 @@ bool register_node(Transaction& transaction, Provider node, const std::optional<
   for (auto& inventory : node.inventories) {
     const Inventory* before = old.inventory(inventory.resource);
     inventory.used = before != nullptr ? before->used : 0;
+    inventory.held = before != nullptr ? before->held : 0;
   }
   if (node == old) return false;
   ++node.generation;
@@ -108,6 +110,12 @@ Uuid record_running(Transaction& transaction, const Workload& workload, std::str
   const Fleet& fleet = transaction.fleet();
   const Node* target = fleet.find_node(node);
   if (target == nullptr) invalid("node: there is no node {}.", quote(node));
+  const Consumer* known = fleet.find_consumer(workload.name);
+  if (const Symbol& name = workload.constraints.reservation;
+      !name.empty() && (known == nullptr || known->constraints().reservation != name)) {
+    draw_on_reservation(transaction, workload, target->id);
+    target = fleet.find_node(node);
+  }
   Consumer consumer = new_consumer(workload);
   if (uuid) consumer.uuid = *uuid;
   if (const Consumer* old = fleet.find_consumer(workload.name)) {

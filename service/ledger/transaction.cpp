@@ -29,7 +29,17 @@ const Inventory& inventory_for(const Fleet& fleet, const Uuid& uuid, const Symbo
 
 }  // namespace
 
-void Transaction::record(Change change) { fleet_->apply(changes_->emplace_back(std::move(change))); }
+void Transaction::record(Change change) {
+  events_.describe(*fleet_, change);
+  const auto* dropped = std::get_if<DropConsumer>(&change);
+  const auto* put = std::get_if<PutConsumer>(&change);
+  if (dropped != nullptr || put != nullptr) {
+    const auto* old = fleet_->consumers().find(put != nullptr ? put->consumer->uuid : dropped->uuid);
+    if (old != nullptr && (!fleet_->documents(kHoldDocuments).empty() || !(*old)->constraints().reservation.empty()))
+      displaced_.push_back(*old);
+  }
+  fleet_->apply(changes_->emplace_back(std::move(change)));
+}
 
 void Transaction::ensure_name(NameKind kind, const Symbol& name) {
   if (!fleet_->knows(kind, name.text())) record(PutName{kind, std::string(name.text()), now_});

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/fleet.h"
+#include "service/events/lines.h"
 
 namespace berth {
 
@@ -14,12 +15,16 @@ inline constexpr std::size_t kMaxRunningClasses = 4096;
 class Transaction {
  public:
   // Applies changes to `fleet`, and appends them to `changes`.
-  Transaction(Fleet& fleet, std::vector<Change>& changes, Timestamp now)
-      : fleet_(&fleet), changes_(&changes), now_(now) {}
+  Transaction(Fleet& fleet, std::vector<Change>& changes, Timestamp now, bool keeps_events = false)
+      : fleet_(&fleet), changes_(&changes), now_(now), events_(keeps_events) {}
 
   // Pointers into it last until the next change.
   [[nodiscard]] const Fleet& fleet() const { return *fleet_; }
   [[nodiscard]] Timestamp now() const { return now_; }
+
+  EventLines& events() { return events_; }
+  // Those that drew on a reservation, or may be victims, as they were before each change to them since the last call.
+  std::vector<Cow<Consumer>> take_displaced() { return std::exchange(displaced_, {}); }
 
   // For changes that no rule governs.
   void record(Change change);
@@ -66,6 +71,8 @@ class Transaction {
   Fleet* fleet_;
   std::vector<Change>* changes_;
   Timestamp now_;
+  EventLines events_;
+  std::vector<Cow<Consumer>> displaced_;
   bool has_derived_ = false;
 };
 

@@ -21,6 +21,22 @@ std::exception_ptr unavailable(const std::string& detail) {
   return std::make_exception_ptr(Error(Fault::kUnavailable, detail));
 }
 
+// Of a job that failed, the feed hears only if it was a request that the ledger turned down.
+EventLines as_refusal(EventLines events, const std::exception_ptr& failure) {
+  events.clear();
+  try {
+    std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kConflict || events.origin.request == Uuid()) return events;
+    events.add("refused", [&](JsonWriter& out) {
+      if (!events.origin.workload.empty()) out.field("workload", events.origin.workload);
+      out.field("detail", error.what());
+    });
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the caller reports it.
+  }
+  return events;
+}
+
 template <typename Item>
 void move_to_end(std::vector<Item>& from, std::vector<Item>& to) {
   to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
@@ -33,10 +49,11 @@ std::exception_ptr Writer::storage_failure() {
   return unavailable("The database failed, so this request was not acknowledged. Send it again.");
 }
 
-Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics)
+Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics, Hooks hooks)
     : store_(std::move(store)),
       sharing_(store_->sharing()),
       queue_limit_(queue_limit),
+      hooks_(std::move(hooks)),
       failures_(metrics.counter("storage_failures_total", "Failed writes to the database.")),
       commit_time_(metrics.timer("commit_duration_seconds", "Time to make a group of writes durable.")),
       queue_depth_(metrics.gauge("write_queue_depth", "Writes accepted and not yet answered.")),
@@ -112,18 +129,23 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
   // Derived changes are not in the list, so going back starts from after the last of them.
   std::optional<Fleet> checkpoint;
   std::size_t checkpoint_mark = 0;
+  const FeedLimits limits = hooks_.feed_limits ? hooks_.feed_limits() : FeedLimits();
+  FeedWriter feed;
   for (auto& task : group.tasks) {
     const std::size_t mark = group.changes.size();
-    Transaction transaction(fleet, group.changes, unix_time());
+    Transaction transaction(fleet, group.changes, unix_time(), limits.most_events > 0 && task.is_durable);
     try {
       task.job(transaction);
+      if (hooks_.after_job && task.is_durable) hooks_.after_job(transaction);
       if (!task.is_durable && group.changes.size() > mark) throw std::logic_error("a derivation recorded a change");
       if (transaction.has_derived()) {
         checkpoint = fleet;
         checkpoint_mark = group.changes.size();
       }
+      feed.add(transaction.events());
     } catch (...) {
       task.error = std::current_exception();
+      feed.add(as_refusal(std::move(transaction.events()), task.error));
       // Few jobs fail half way, so going back is paid for here rather than by a copy before each job.
       if (group.changes.size() == mark && !transaction.has_derived()) continue;
       group.changes.resize(mark);
@@ -131,6 +153,8 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
       for (const auto& change : std::span(group.changes).subspan(checkpoint_mark)) fleet.apply(change);
     }
   }
+  for (Change& change : feed.finish(fleet, limits, unix_time()))
+    fleet.apply(group.changes.emplace_back(std::move(change)));
   group.result = std::make_shared<const Fleet>(std::move(fleet));
   return group;
 }

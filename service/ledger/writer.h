@@ -14,6 +14,7 @@
 
 #include "base/metrics.h"
 #include "core/store.h"
+#include "service/events/feed.h"
 #include "service/ledger/transaction.h"
 
 namespace berth {
@@ -27,8 +28,14 @@ class Writer {
   // Receives null once the job is durable, or else why it is not. It must be quick and must not throw.
   using Done = std::function<void(const std::exception_ptr&)>;
 
+  // Both are called on the thread that decides.
+  struct Hooks {
+    Job after_job;  // Part of the job.
+    std::function<FeedLimits()> feed_limits;
+  };
+
   // Loads the ledger, or throws Error.
-  Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics);
+  Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics, Hooks hooks = {});
   // Finishes the jobs that were submitted.
   ~Writer();
 
@@ -83,6 +90,7 @@ class Writer {
   Sharing* sharing_;
   bool is_behind_ = false;  // The snapshot lacks changes that the shared store has handed out.
   std::size_t queue_limit_;
+  Hooks hooks_;
   Metrics::Counter failures_;
   Metrics::Timer commit_time_;
   Metrics::Gauge queue_depth_;

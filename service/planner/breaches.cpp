@@ -33,7 +33,8 @@ double share_of_overfill(const Node& node, const Consumer& consumer) {
   double share = 0;
   for (const auto& [uuid, resource, amount] : consumer.allocations) {
     const Provider* provider = node.provider(uuid);
-    const std::int64_t beyond = provider != nullptr ? -provider->inventory(resource)->free() : 0;
+    const Inventory* inventory = provider != nullptr ? provider->inventory(resource) : nullptr;
+    const std::int64_t beyond = inventory != nullptr ? inventory->used - inventory->capacity() : 0;
     if (beyond > 0) share += std::min(static_cast<double>(amount) / static_cast<double>(beyond), 1.0);
   }
   return share;
@@ -42,7 +43,7 @@ double share_of_overfill(const Node& node, const Consumer& consumer) {
 bool is_overfull(const Node& node) {
   return std::ranges::any_of(node.providers, [](const auto& provider) {
     return std::ranges::any_of(provider->inventories,
-                               [](const Inventory& each) { return each.used > 0 && each.free() < 0; });
+                               [](const Inventory& each) { return each.used > 0 && each.used > each.capacity(); });
   });
 }
 

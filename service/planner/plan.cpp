@@ -1,6 +1,7 @@
 #include "service/planner/plan.h"
 
 #include "base/text.h"
+#include "service/capacity/preemption.h"
 #include "service/ledger/migrations.h"
 #include "service/planner/drain.h"
 #include "service/planner/goal.h"
@@ -45,6 +46,7 @@ std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer) {
   if (consumer.move || consumer.type.text() == "MIGRATION" || homes.size() > 1 || constraints.stands_in_for ||
       (consumer.moved_at > 0 && stand_in_of(fleet, consumer.uuid) != nullptr))
     return "it is on the move";
+  if (constraints.preemptible && is_promised(fleet, consumer.uuid)) return "it is about to be pre-empted";
   if (fleet.node(homes.front().node).is_down()) return "its node is down";
   return constraints.property(kHeldProperty).text();
 }

@@ -158,6 +158,7 @@ AppliedPlan apply_stored_plan(Transaction& transaction, const Chains& chains, st
   const Review review = review_plan(transaction.fleet(), chain_of(chains, stored.plan), stored.plan, done);
   if (const std::string why = review.objection(stored.plan); !why.empty() && !skip_stale)
     throw Error(Fault::kConflict, why + " With skip_stale=true, the moves that hold are applied.", "berth.stale_plan");
+  transaction.events().origin.why = fmt::format("plan {}, for {}", stored.id.text(), stored.plan.goal);
   record_moves(transaction, review);
   for (std::size_t at = 0; at < progress.size(); ++at) {
     const auto stale = review.stale.find(at);

@@ -7,6 +7,7 @@
 #include "models/slowdown/model.h"
 #include "service/scheduler/draft.h"
 #include "service/scheduler/packing.h"
+#include "service/scheduler/scheduler.h"
 
 namespace berth {
 namespace {
@@ -31,6 +32,16 @@ void check_batch(const Fleet& fleet, std::span<const Workload> workloads) {
     if (*known->second != *group)
       invalid("workloads[{}].group: {} has another policy, scope or max_per_domain above.", at, quote(group->name));
   }
+}
+
+// For a batch that draws on reservations, whose places are chosen already.
+std::vector<Decision> schedule_in_turn(Transaction& transaction, const Chain& chain,
+                                       std::span<const Workload> workloads) {
+  std::vector<Decision> decisions;
+  for (const Workload& workload : workloads) {
+    if (decisions.emplace_back(schedule(transaction, chain, workload)).is_refusal()) return {decisions.back()};
+  }
+  return decisions;
 }
 
 bool relocate(Draft& draft, std::size_t item) {
@@ -88,6 +99,13 @@ std::vector<Decision> schedule_batch(Transaction& transaction, const Chain& chai
                                      std::span<const Workload> workloads) {
   const Fleet& fleet = transaction.fleet();
   check_batch(fleet, workloads);
+  if (std::ranges::any_of(workloads, [](const Workload& each) { return !each.constraints.reservation.empty(); })) {
+    Fleet copy = fleet;
+    std::vector<Change> discarded;
+    Transaction rehearsal(copy, discarded, transaction.now());
+    auto trial = schedule_in_turn(rehearsal, chain, workloads);
+    return trial.front().is_refusal() ? trial : schedule_in_turn(transaction, chain, workloads);
+  }
   std::vector<Decision> decisions(workloads.size());
   std::vector<std::size_t> positions;
   std::vector<const Workload*> fresh;

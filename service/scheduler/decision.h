@@ -40,9 +40,14 @@ struct Decision {
   std::vector<std::string> notes;
   std::optional<Nearest> nearest;
   bool best_effort = false;
-  bool repeated = false;  // It had been placed already, and nothing was claimed now.
+  bool repeated = false;             // It had been placed already, and nothing was claimed now.
+  std::vector<std::string> victims;  // If there are any, it is placed once they have gone.
+  Timestamp expires_at = 0;          // Unless this time passes first.
 
   [[nodiscard]] bool is_refusal() const { return options.empty(); }
 };
+
+std::string_view funnel_step_name(const Decision& decision, std::size_t step);
+std::string refusal_in_words(const Decision& decision);
 
 }  // namespace berth

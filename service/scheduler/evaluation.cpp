@@ -59,9 +59,10 @@ void NodeSet::insert(NodeId id) {
 // The best nodes so far. Only a node that would join them is checked for fit, which may take a search of its tree.
 class Evaluation::Leaders {
  public:
-  Leaders(Evaluation& evaluation, const Scope& scope) : evaluation_(&evaluation), scope_(&scope) {}
+  Leaders(Evaluation& evaluation, const Scope& scope, std::vector<int>& removed)
+      : evaluation_(&evaluation), scope_(&scope), removed_(&removed) {}
 
-  // Returns how many open rows turned out not to fit. Unless the chain scales them, the costs are lower bounds.
+  // Returns how many open rows turned out not to pass. Unless the chain scales them, the costs are lower bounds.
   int offer(const NodePage& page, const Mask& open, const Column<float>& costs) {
     const bool tolerant = evaluation_->tolerant_;
     const auto next_from = [&](std::size_t first) {
@@ -79,7 +80,8 @@ class Evaluation::Leaders {
       const float cost = std::isnan(exact) ? kInfinity : exact;
       if (is_full() && std::pair(miss[row], cost) >= std::pair(heap_.front().miss, heap_.front().node.cost)) continue;
       const NodeId id = page.first_id() + static_cast<NodeId>(row);
-      if (!evaluation_->fits(id)) {
+      if (const auto step = evaluation_->late_refusal(id)) {
+        ++(*removed_)[*step];
         ++unfit;
         continue;
       }
@@ -120,6 +122,7 @@ class Evaluation::Leaders {
 
   Evaluation* evaluation_;
   const Scope* scope_;
+  std::vector<int>* removed_;
   std::vector<Entry> heap_;  // The worst is at the front.
   std::size_t offered_ = 0;
 };
@@ -159,10 +162,29 @@ Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& w
 
 bool Evaluation::fits(NodeId id) { return fitter_.fits(question_.fleet.page_of(id), id % kPageRows); }
 
+std::optional<std::size_t> Evaluation::late_refusal(NodeId id) {
+  const bool has_room = fits(id);
+  for (std::size_t at = 0; at < filters_.size(); ++at) {
+    const Filtering& filtering = filters_[at];
+    if (is_put_off(filtering) && !(tolerant_ && filtering.best_effort) &&
+        filtering.node_miss(question_.fleet.node(id)) > 0)
+      return at;
+  }
+  return has_room ? std::nullopt : std::optional(filters_.size());
+}
+
+std::vector<std::string_view> Evaluation::active_filters() const {
+  std::vector<std::string_view> names;
+  for (std::size_t at = 0; at < filters_.size(); ++at) {
+    if (filters_[at].miss && !filters_[at].best_effort) names.emplace_back(chain_->filters[at].name);
+  }
+  return names;
+}
+
 int Evaluation::filter(const NodePage& page, Mask& open, int* removed) {
   int left = count_open(open);
   for (std::size_t at = 0; at < filters_.size() && left > 0; ++at) {
-    if (!filters_[at].miss || (tolerant_ && filters_[at].best_effort)) continue;
+    if (!filters_[at].miss || is_put_off(filters_[at]) || (tolerant_ && filters_[at].best_effort)) continue;
     const int before = std::exchange(left, close_missed(open, compute_column(filters_[at].miss, page, open)));
     if (removed != nullptr) removed[at] += before - left;
   }
@@ -273,7 +295,8 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
   const std::size_t window = (chain_->node_budget / kPageRows) + 1;
   const std::size_t first = budgeted ? scope.turn / window * window : 0;
   ranking = {.removed = std::vector<int>(filters_.size() + 1), .best_effort = tolerant_};
-  Leaders leaders(*this, scope);
+  puts_off_ = !scope.counts_all && !chain_->min_max;
+  Leaders leaders(*this, scope, ranking.removed);
   std::vector<std::pair<const NodePage*, Mask>> deferred;
   std::size_t passed = 0;
   for (std::size_t step = 0; step < pages.size() && !(budgeted && passed >= chain_->node_budget); ++step) {
@@ -290,14 +313,15 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
       for (std::size_t row = 0; row < kPageRows; ++row) {
         if (open[row] != 0 && !fits(page.first_id() + static_cast<NodeId>(row))) unfit += std::exchange(open[row], 0);
       }
+      ranking.removed.back() += unfit;
       deferred.emplace_back(&page, open);
     } else {
       unfit = leaders.offer(page, open, weigh_bounds(page, open));
     }
-    ranking.removed.back() += unfit;
     passed += left - unfit;
   }
   if (chain_->min_max) rank_scaled(deferred, leaders);
+  puts_off_ = false;
   ranking.best = leaders.take();
   if (scope.with_parts && !chain_->min_max) add_parts(ranking.best);
 }

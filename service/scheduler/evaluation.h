@@ -56,6 +56,7 @@ struct Scope {
   const NodeSet* among = nullptr;  // Null: the whole fleet, within the chain's budget.
   std::size_t turn = 0;            // Rotates where the scan of a fleet above the budget starts.
   bool with_parts = false;
+  bool counts_all = false;  // If not, a slow filter counts only what it removed of the nodes that could have won.
 };
 
 // Why a node was turned down.
@@ -78,6 +79,8 @@ class Evaluation {
 
   Ranking rank(const Scope& scope);
 
+  // The names of the filters that could turn a node down.
+  [[nodiscard]] std::vector<std::string_view> active_filters() const;
   // Closes the rows that a filter turns down, and returns how many stay open.
   int filter(const NodePage& page, Mask& open, int* removed = nullptr);
   // The summed cost of each row, in absolute units.
@@ -121,6 +124,9 @@ class Evaluation {
   void add_parts(std::span<ScoredNode> nodes);
   [[nodiscard]] std::vector<float> parts_of(std::size_t row, bool scaled) const;
   bool fits(NodeId id);
+  [[nodiscard]] bool is_put_off(const Filtering& filtering) const { return puts_off_ && filtering.node_miss; }
+  // The step that turns down a node that the quick filters passed, if one does.
+  std::optional<std::size_t> late_refusal(NodeId id);
   Column<float> tolerated_miss(const NodePage& page, const Mask& open);
   Miss describe_miss(NodeId id);
 
@@ -134,6 +140,7 @@ class Evaluation {
   std::vector<Term> terms_;                                       // Each cost and rebate apart.
   std::vector<Column<float>> term_values_;                        // For the page last weighed.
   Column<float> costs_;
+  bool puts_off_ = false;  // Slow filters are left to `late_refusal`.
   bool tolerant_ = false;  // Best-effort filters rank nodes instead of removing them.
 };
 

@@ -1,5 +1,7 @@
 #include "service/scheduler/placer.h"
 
+#include "service/capacity/preemption.h"
+#include "service/events/explanations.h"
 #include "service/scheduler/batch.h"
 
 namespace berth {
@@ -41,18 +43,31 @@ void Placer::place(PlacementRequest request, Done done) {
 
 void Placer::decide(Pending& pending, Transaction& transaction) {
   const PlacementRequest& asked = pending.request;
+  const Fleet& fleet = transaction.fleet();
+  transaction.events().origin = asked.origin;
   if (asked.is_batch) {
     pending.decisions = schedule_batch(transaction, *asked.chain, asked.workloads);
-  } else if (pending.attempt) {
-    pending.decisions.push_back(pending.attempt->decide(transaction));
   } else {
-    if (!asked.dry_run) way_chooser_.note_queue_time(Way::kPessimistic, pending.queued.seconds());
-    pending.decisions.push_back(schedule(transaction, *asked.chain, asked.workloads.front(), asked.explained));
+    transaction.events().origin.workload = asked.workloads.front().name;
+    pending.decisions.push_back(decide_one(pending, transaction));
   }
-  const Fleet& fleet = transaction.fleet();
   for (Decision& decision : pending.decisions) {
-    if (!decision.is_refusal()) decision.providers = by_provider(fleet, fleet.consumer(decision.uuid)->allocations);
+    tell_feed(transaction.events(), decision);
+    if (!decision.is_refusal() && decision.victims.empty())
+      decision.providers = by_provider(fleet, fleet.consumer(decision.uuid)->allocations);
   }
+}
+
+Decision Placer::decide_one(Pending& pending, Transaction& transaction) {
+  const PlacementRequest& asked = pending.request;
+  const Workload& workload = asked.workloads.front();
+  if (auto waiting = pending_preemption(transaction.fleet(), *asked.chain, workload)) return std::move(*waiting);
+  if (!asked.dry_run && !pending.attempt) way_chooser_.note_queue_time(Way::kPessimistic, pending.queued.seconds());
+  Decision decision = pending.attempt ? pending.attempt->decide(transaction)
+                                      : schedule(transaction, *asked.chain, workload, asked.explained);
+  if (!decision.is_refusal() || asked.preempts_for.empty()) return decision;
+  const Timestamp expires_at = transaction.now() + asked.config->capacity.preemption_timeout_seconds;
+  return preempt(transaction, *asked.chain, workload, asked.preempts_for, expires_at).value_or(std::move(decision));
 }
 
 void Placer::finish(Pending& pending, const std::exception_ptr& error) {
@@ -63,13 +78,14 @@ void Placer::finish(Pending& pending, const std::exception_ptr& error) {
   if (pending.attempt) pending.attempt->finish();
   const Cow decisions(std::move(pending.decisions));
   // Before the answer, whose receiver may ask for the explanation at once.
-  record({pending.request.id, unix_time(), pending.request.dry_run, decisions});
+  record({pending.request.origin.request, unix_time(), pending.request.dry_run, decisions});
   pending.done(nullptr, *decisions);
 }
 
 void Placer::record(DecisionLog::Entry entry) {
   for (const auto& decision : *entry.decisions) {
-    if (!entry.dry_run && !decision.repeated) (decision.is_refusal() ? refusals_ : placements_).add();
+    if (!entry.dry_run && !decision.repeated && decision.victims.empty())
+      (decision.is_refusal() ? refusals_ : placements_).add();
   }
   decisions_.add(std::move(entry));
 }

@@ -8,13 +8,14 @@
 namespace berth {
 
 struct PlacementRequest {
-  Uuid id;
+  Origin origin;
   std::shared_ptr<const Config> config;
   const Chain* chain = nullptr;  // One of `config`'s.
   std::vector<Workload> workloads;
   bool is_batch = false;  // If not, there is one workload.
   bool dry_run = false;
   std::size_t explained = 0;  // How many nodes a decision keeps the costs of, if more than its alternates.
+  std::string preempts_for;   // The workload's JSON, if victims may be named for it.
 };
 
 // Safe on any thread. It must outlive the writer, whose last jobs report to it.
@@ -37,6 +38,7 @@ class Placer {
   struct Pending;
 
   void decide(Pending& pending, Transaction& transaction);
+  Decision decide_one(Pending& pending, Transaction& transaction);
   void finish(Pending& pending, const std::exception_ptr& error);
 
   Writer* writer_;

@@ -27,7 +27,8 @@ OfferRanking rank_offer(Fleet fleet, const Chain& chain, Workload workload, std:
     }
   }
   Evaluation evaluation(fleet, chain, workload, arriving);
-  const Ranking ranking = evaluation.rank({.top = spellings.size() + 1, .among = &among, .with_parts = true});
+  const Ranking ranking =
+      evaluation.rank({.top = spellings.size() + 1, .among = &among, .with_parts = true, .counts_all = true});
   OfferRanking result{describe(fleet, chain, workload, ranking), {}, {unknown.begin(), unknown.end()}};
   for (std::size_t at = 0; at < ranking.best.size(); ++at) {
     result.decision.options[at].node = *spellings.extract(ranking.best[at].id).mapped();

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "models/slowdown/model.h"
+#include "service/capacity/reservations.h"
 #include "service/scheduler/fit.h"
 
 namespace berth {
@@ -84,7 +85,7 @@ Decision describe(const Fleet& fleet, const Chain& chain, const Workload& worklo
 
 Decision refusal(const Fleet& fleet, const Chain& chain, const Workload& workload, const NodeSet* among) {
   Evaluation evaluation(fleet, chain, workload);
-  Decision decision = describe(fleet, chain, workload, evaluation.rank({.among = among}));
+  Decision decision = describe(fleet, chain, workload, evaluation.rank({.among = among, .counts_all = true}));
   decision.options.clear();
   if (auto miss = evaluation.nearest_miss(among)) {
     decision.nearest = {fleet.node(miss->id).root().name, std::move(miss->filter), std::move(miss->reason)};
@@ -108,9 +109,12 @@ Decision schedule(Transaction& transaction, const Chain& chain, const Workload& 
   const Fleet& fleet = transaction.fleet();
   if (auto earlier = earlier_decision(fleet, chain, workload)) return std::move(*earlier);
   check_group(fleet, workload);
+  if (!workload.constraints.reservation.empty()) return schedule_reserved(transaction, chain, workload, explained);
   // Counting workloads rather than calls makes a dry run look at the nodes that the real request would.
-  const Scope scope{
-      .top = std::max(chain.alternates + 1, explained), .turn = fleet.consumers().size(), .with_parts = true};
+  const Scope scope{.top = std::max(chain.alternates + 1, explained),
+                    .turn = fleet.consumers().size(),
+                    .with_parts = true,
+                    .counts_all = explained > 0};
   Ranking ranking = Evaluation(fleet, chain, workload).rank(scope);
   if (ranking.best.empty()) return refusal(fleet, chain, workload);
   const NodeId chosen = ranking.best.front().id;

@@ -25,9 +25,10 @@ for allowed in MAY_INCLUDE.values():  # Each stands after those that it includes
 
 METHODS = {"boost", "demand", "iada", "matrix", "qoe", "slowdown", "ts_dtw"}
 SUBFOLDERS = {
-    "models": METHODS | {"ml", "nova"},
+    "models": METHODS | {"capacity", "ml", "nova"},
     "db": {"postgres", "sqlite"},
-    "service": METHODS | {"auth", "config", "input", "kubernetes", "ledger", "planner", "scheduler", "telemetry"},
+    "service": METHODS | {"auth", "capacity", "config", "events", "input", "kubernetes", "ledger", "planner",
+                          "scheduler", "telemetry"},
     "api": {"dashboard", "external", "openapi", "placement", "v1"},
 }
 

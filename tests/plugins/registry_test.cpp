@@ -15,12 +15,13 @@ TEST(Registry, HoldsEveryBuiltInPlugin) {
     EXPECT_EQ(entry.filter == nullptr, entry.filter_description.empty()) << name;
     EXPECT_EQ(entry.weigher == nullptr, entry.weigher_description.empty()) << name;
   }
-  EXPECT_THAT(listed, testing::ElementsAre(
-                          "affinity filter weigher", "aggregate_extra_specs filter", "complementarity filter weigher",
-                          "cores weigher", "cpu weigher", "demand weigher", "devices weigher", "disk weigher",
-                          "interference filter weigher", "load filter weigher", "max_workloads filter",
-                          "qoe_threshold filter weigher", "ram weigher", "resource_fit filter weigher",
-                          "tenant_isolation filter", "traits filter", "ts_dtw weigher", "zone filter"));
+  EXPECT_THAT(listed,
+              testing::ElementsAre("affinity filter weigher", "aggregate_extra_specs filter",
+                                   "complementarity filter weigher", "cores weigher", "cpu weigher", "demand weigher",
+                                   "devices weigher", "disk weigher", "failover filter", "interference filter weigher",
+                                   "load filter weigher", "max_workloads filter", "qoe_threshold filter weigher",
+                                   "ram weigher", "resource_fit filter weigher", "tenant_isolation filter",
+                                   "traits filter", "ts_dtw weigher", "zone filter"));
 }
 
 TEST(Registry, PluginsRefuseBadOptionsByName) {

@@ -83,6 +83,7 @@ class FleetDump {
   void show(const Constraints& v) {
     all(v.required, v.forbidden, v.zone, v.group, v.limits.max_slowdown, v.limits.min_qoe, v.pinned, v.properties,
         v.tree.groups, v.tree.isolate, v.tree.same_subtree);
+    if (v.priority != 0 || v.preemptible || !v.reservation.empty()) all(v.priority, v.preemptible, v.reservation);
     if (v.advertised)
       all(v.advertised->workload_class, v.advertised->limits.max_slowdown, v.advertised->limits.min_qoe);
     if (v.stands_in_for) all(*v.stands_in_for);

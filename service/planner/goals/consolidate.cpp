@@ -1,4 +1,5 @@
 // The goal `consolidate`: empty nodes with few moves, while those that take their workloads stay within max_slowdown.
+#include "models/capacity/failover.h"
 #include "service/planner/goal.h"
 #include "service/planner/goals/shares.h"
 #include "service/planner/room.h"
@@ -10,6 +11,33 @@ constexpr Motive kConsolidateMotive{"consolidate"};
 constexpr double kDefaultMaxSlowdown = 1.05;
 constexpr std::size_t kKeepersTried = 8;
 constexpr std::size_t kEmptyingPackingWork = 8000;
+
+// The workloads that failures would leave with these nodes switched off; 0 if the chain does not keep failover.
+std::int64_t stranded_without(const Proposal& proposal, std::span<const NodeId> off) {
+  for (const auto& step : proposal.chain().filters) {
+    const auto* keeper = dynamic_cast<const FailoverKeeper*>(step.filter.get());
+    if (keeper == nullptr) continue;
+    Failover failover(proposal.fleet(), keeper->scope());
+    for (const NodeId node : off) failover.close(node);
+    return failover.left_in_all();
+  }
+  return 0;
+}
+
+// Of the empty nodes, as many as failover can spare.
+std::vector<NodeId> spare_nodes(const Proposal& proposal, std::vector<NodeId> off, std::vector<NodeId> idle) {
+  const std::int64_t stranded = stranded_without(proposal, off);
+  for (std::size_t stride = idle.size(); stride > 0; stride /= 2) {
+    stride = std::min(stride, idle.size());
+    std::vector<NodeId> more = off;
+    more.insert(more.end(), idle.end() - static_cast<std::ptrdiff_t>(stride), idle.end());
+    if (stride == 0 || stranded_without(proposal, more) > stranded) continue;
+    off = std::move(more);
+    idle.resize(idle.size() - stride);
+    stride *= 2;
+  }
+  return off;
+}
 
 // Nodes are emptied from the front of an order, into keepers that are taken from its back only as they are needed.
 // So nothing moves to a node that could have been emptied later.
@@ -27,7 +55,7 @@ class Consolidation {
 
   void run() {
     for (const NodeId node : order_) {
-      if (keepers_.contains(node)) continue;
+      if (keepers_.contains(node) || proposal_.fleet().node(node).has_holds()) continue;
       // Passing over it would let a smaller budget take a path that a larger one does not.
       if (std::cmp_greater(proposal_.fleet().node(node).resident_count(), proposal_.moves_left())) {
         is_over_budget_ = true;
@@ -35,12 +63,12 @@ class Consolidation {
       }
       if (proposal_.time_left() < until_) return;
       undecided_.erase(node);
-      try_to_empty(node) ? void(++emptied_) : keepers_.insert(node);
+      if (!try_to_empty(node)) keepers_.insert(node);
     }
   }
 
   [[nodiscard]] const Proposal& proposal() const { return proposal_; }
-  [[nodiscard]] std::size_t emptied() const { return emptied_; }
+  [[nodiscard]] const std::vector<NodeId>& emptied() const { return emptied_; }
   [[nodiscard]] bool is_over_budget() const { return is_over_budget_; }
   [[nodiscard]] double limit() const { return limit_; }
 
@@ -118,6 +146,11 @@ class Consolidation {
     }
     // Each keeper is within the limit, but nodes that took nothing in may be past it.
     if (state.mean_slowdown() > std::max(limit_, proposal_.mean_slowdown()) + 1e-6) return false;
+    emptied_.push_back(node);
+    if (stranded_without(state, emptied_) > stranded_) {
+      emptied_.pop_back();
+      return false;
+    }
     proposal_ = std::move(state);
     keepers_ = std::move(keepers);
     return true;
@@ -129,7 +162,8 @@ class Consolidation {
   double limit_ = 0;
   NodeSet keepers_;
   NodeSet undecided_;
-  std::size_t emptied_ = 0;
+  std::int64_t stranded_ = stranded_without(proposal_, {});
+  std::vector<NodeId> emptied_;
   bool is_over_budget_ = false;
 };
 
@@ -141,7 +175,7 @@ std::vector<NodeId> emptying_order(const Proposal& proposal, const auto& key) {
   proposal.context().open.for_each([&](NodeId id) {
     const Node& node = proposal.fleet().node(id);
     if (!runs_workloads(node)) return;
-    bool is_held = false;
+    bool is_held = node.has_holds();
     node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
       // Few workloads can be held at all, and the full question is slow to ask of each.
       const bool may_be_held =
@@ -185,15 +219,22 @@ std::string consolidate(Proposal& proposal, Plan& plan) {
       proposal, shares,
       emptying_order(proposal, [&](const Node& node) { return std::tuple(size(node), copied(node)); }), 0);
   smallest.run();
-  const auto merit = [](const Consolidation& way) { return std::pair(way.emptied(), way.proposal().moves_left()); };
+  const auto merit = [](const Consolidation& way) {
+    return std::pair(way.emptied().size(), way.proposal().moves_left());
+  };
   const Consolidation& best = merit(smallest) > merit(cheapest) ? smallest : cheapest;
   proposal = best.proposal();
 
+  std::vector<NodeId> idle;
   proposal.fleet().for_each_node([&](const Node& node) {
     const bool can_host = shares[node.id].per_capacity != Amounts3{} && !node.root().has_trait(kSharingTrait);
-    if (can_host && node.consumers.empty()) plan.switch_off.push_back(node.root().name);
+    if (can_host && node.consumers.empty() && !node.has_holds() && std::ranges::count(best.emptied(), node.id) == 0)
+      idle.push_back(node.id);
   });
-  std::string reason = fmt::format("Nodes emptied within a slowdown of {}: {}.", best.limit(), best.emptied());
+  for (const NodeId node : spare_nodes(proposal, best.emptied(), idle))
+    plan.switch_off.push_back(proposal.fleet().node(node).root().name);
+  std::ranges::sort(plan.switch_off);
+  std::string reason = fmt::format("Nodes emptied within a slowdown of {}: {}.", best.limit(), best.emptied().size());
   if (best.is_over_budget()) reason += " The next would take more than max_moves.";
   if (!knows_of_slowdown(proposal.fleet())) reason += " Slowdown is unknown, so only capacity bounds the plan.";
   return reason;

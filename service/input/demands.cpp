@@ -1,10 +1,10 @@
-#include "api/v1/tree_json.h"
+#include "service/input/demands.h"
 
-#include "api/v1/workload_json.h"
 #include "service/input/names.h"
+#include "service/input/workload.h"
 #include "service/scheduler/fit.h"
 
-namespace berth::v1 {
+namespace berth {
 namespace {
 
 constexpr std::size_t kMaxInGroups = 256;
@@ -105,6 +105,12 @@ void merge_demands(const Field& body, Workload& workload) {
   workload.resources = own.empty() ? read_amounts(body.at("resources")) : std::move(own);
 }
 
+void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts) {
+  out.object([&] {
+    for (const auto& [resource, amount] : amounts) out.field(resource, amount);
+  });
+}
+
 void write_demands(JsonWriter& out, const Workload& workload) {
   const TreeRequest& tree = workload.constraints.tree;
   out.object([&] {
@@ -124,4 +130,4 @@ void write_demands(JsonWriter& out, const Workload& workload) {
   });
 }
 
-}  // namespace berth::v1
+}  // namespace berth

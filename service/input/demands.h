@@ -5,12 +5,13 @@
 #include "core/workload.h"
 #include "service/input/field.h"
 
-namespace berth::v1 {
+namespace berth {
 
 // Merges resources, groups, group_policy, same_subtree and member_of. The workload's resources become their sum.
 void merge_demands(const Field& body, Workload& workload);
 
+void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts);
 // An object that `merge_demands` reads back.
 void write_demands(JsonWriter& out, const Workload& workload);
 
-}  // namespace berth::v1
+}  // namespace berth

@@ -1,0 +1,119 @@
+// What fits, what survives a failure, and when room runs out.
+#include <cmath>
+
+#include "api/v1/handlers.h"
+#include "api/v1/paging.h"
+#include "base/clock.h"
+#include "base/dates.h"
+#include "service/capacity/failover_report.h"
+#include "service/capacity/preemption.h"
+#include "service/capacity/room.h"
+#include "service/capacity/usage_history.h"
+#include "service/input/node_csv.h"
+#include "service/input/workload.h"
+
+namespace berth::v1 {
+namespace {
+
+constexpr NumberRule kSearchSeconds{5, 0.001, 60};
+
+Outcome post_capacity(Call& call) {
+  const Fleet& fleet = call.fleet();
+  const Json json = call.json();
+  const Field body(json);
+  body.allow({"workload", "without", "rehome", "survive", "chain", "time_limit"});
+  RoomRequest request{read_workload(body.at("workload"))};
+  if (!request.workload.constraints.reservation.empty())
+    body.at("workload").at("reservation").reject("what is left of one is shown by GET /v1/reservations.");
+  if (const auto without = body.find("without")) {
+    for (const Field& name : without->items(kMaxNodesAtOnce)) {
+      const Node* node = fleet.find_node(name.name());
+      if (node == nullptr) name.reject(fmt::format("there is no node {}.", quote(name.name())));
+      request.without.push_back(node->id);
+    }
+  }
+  if (const auto rehome = body.find("rehome")) request.rehomes = rehome->flag();
+  if (const auto survive = body.find("survive")) request.survive = failure_scope(fleet, survive->name(), "survive");
+  if (const auto limit = body.find("time_limit"))
+    request.time_limit_seconds = limit->number(kSearchSeconds.min, kSearchSeconds.max);
+  const auto chain = body.find("chain");
+  const Room room =
+      count_room(fleet, call.config->chain(chain ? chain->name() : call.parameter("chain").value_or("")), request);
+  return json_response(200, [&](JsonWriter& out) {
+    out.field("fits", room.fits).field("limited_by", room.limited_by).field("lower_bound", room.is_lower_bound);
+    out.object("limits", [&] {
+      for (const auto& [limit, nodes] : room.limits) out.field(limit, nodes);
+    });
+    if (request.rehomes) out.field("stranded", room.stranded);
+  });
+}
+
+Outcome get_failover(Call& call) {
+  const std::string_view scope = call.parameter("scope").value_or("node");
+  const FailoverReport report =
+      report_failover(call.fleet(), call.config->chain(call.parameter("chain").value_or("")),
+                      failure_scope(call.fleet(), scope, "scope"), call.number("time_limit", kSearchSeconds));
+  return json_response(200, [&](JsonWriter& out) {
+    out.field("holds", report.uncovered.empty()).field("scope", scope).field("domains", report.domains);
+    out.field("unchecked", report.unchecked).array("uncovered", [&] {
+      for (const auto& each : report.uncovered)
+        out.object([&] {
+          out.field("domain", each.domain).field("stranded", each.stranded).field("certain", each.is_certain);
+        });
+    });
+  });
+}
+
+void write_forecast(JsonWriter& out, const ZoneForecast& forecast) {
+  constexpr double kFarthestDays = 3650;
+  out.field("zone", Symbol(forecast.zone)).field("resource", forecast.resource).field("used", forecast.used);
+  out.field("held", forecast.held).field("capacity", forecast.capacity).field("days", std::floor(forecast.days));
+  if (!forecast.trend) {
+    out.field("status", "too little history").key("runs_out").null();
+    return;
+  }
+  const auto write_date = [&](std::string_view key, double per_day) {
+    const double days = forecast.days_left(per_day);
+    days < kFarthestDays ? out.field(key, iso_date(unix_time() + static_cast<Timestamp>(days * 86'400)))
+                         : out.key(key).null();
+  };
+  const std::string_view course = forecast.trend->per_day > 0 ? "growing" : "not growing";
+  out.field("status", forecast.days_left(0) == 0 ? "full" : course).field("per_day", forecast.trend->per_day);
+  write_date("runs_out", forecast.trend->per_day);
+  write_date("earliest", forecast.trend->high);
+  write_date("latest", forecast.trend->low);
+}
+
+Outcome get_forecast(Call& call) {
+  return json_response(200, [&](JsonWriter& out) {
+    out.array("forecasts", [&] {
+      for (const ZoneForecast& each : forecast_usage(call.fleet(), unix_time()))
+        out.object([&] { write_forecast(out, each); });
+    });
+  });
+}
+
+Outcome list_preemptions(Call& call) {
+  return paged(call, "preemptions", call.fleet().documents(kPreemptionDocuments), text_marker<std::string>(call),
+               kKeepAll, [](JsonWriter& out, const Cow<std::string>& text) {
+                 const Json waiting = Json::parse(*text);
+                 for (const char* key : {"workload", "uuid", "node", "victims", "expires_at"})
+                   out.field(key, waiting[key]);
+               });
+}
+
+}  // namespace
+
+std::vector<Route> capacity_routes() {
+  using enum Access;
+  return {{"POST", "/v1/capacity", post_capacity, kRead, Load::kSlow, "Count how many more of a workload fit", "chain",
+           "RoomRequest", "Room"},
+          {"GET", "/v1/capacity/failover", get_failover, kRead, Load::kSlow,
+           "Show which failures the fleet could not absorb", "scope,chain,time_limit", "", "Failover"},
+          {"GET", "/v1/capacity/forecast", get_forecast, kRead, Load::kSlow, "Show when each zone's resources run out",
+           "", "", "Forecasts"},
+          {"GET", "/v1/preemptions", list_preemptions, kRead, Load::kSlow,
+           "List the workloads that wait for their victims", "limit,marker", "", "PreemptionList"}};
+}
+
+}  // namespace berth::v1

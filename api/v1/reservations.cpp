@@ -1,0 +1,122 @@
+#include "service/capacity/reservations.h"
+
+#include "api/v1/handlers.h"
+#include "api/v1/paging.h"
+#include "base/clock.h"
+#include "base/dates.h"
+#include "service/input/names.h"
+#include "service/input/workload.h"
+
+namespace berth::v1 {
+namespace {
+
+Timestamp read_moment(const Field& field) {
+  constexpr double kYear9999 = 2.5e11;
+  if (field.json().is_number()) return static_cast<Timestamp>(field.number(0, kYear9999));
+  const auto time = parse_iso_time(field.text());
+  if (!time) field.reject("is neither seconds since 1970 nor a time such as 2026-01-02T03:04:05Z.");
+  return static_cast<Timestamp>(*time);
+}
+
+Reservation read_reservation(const Call& call, const Field& body) {
+  check_name(call.arguments[0], "name");
+  body.allow({"workload", "count", "start", "end", "project", "name", "state", "honoured", "drawn", "held", "nodes"});
+  Reservation reservation{.name = call.arguments[0],
+                          .body = body.at("workload").json(),
+                          .workload = read_workload(body.at("workload")),
+                          .count = 1};
+  for (const char* key : {"name", "reservation"}) {
+    if (const auto field = body.at("workload").find(key)) field->reject("has no meaning in a reservation.");
+  }
+  if (const auto project = body.find("project")) {
+    reservation.workload.project = project->symbol();
+    std::get<Json::Object>(reservation.body.value()).emplace_back("project", project->json());
+  }
+  if (const auto count = body.find("count")) reservation.count = count->integer(1, kMostReservedPlaces);
+  const auto start = body.find("start");
+  reservation.start = start ? read_moment(*start) : unix_time();
+  if (const auto end = body.find("end")) {
+    reservation.end = read_moment(*end);
+    if (reservation.end <= std::max(reservation.start, unix_time()))
+      end->reject("must lie after start, and in the future.");
+  }
+  return reservation;
+}
+
+// As it will be once its lost places have been sought again, which happens within moments.
+void write_reservation(JsonWriter& out, Fleet fleet, const Config& config, const Reservation& reservation) {
+  std::vector<Change> discarded;
+  Transaction rehearsal(fleet, discarded, unix_time());
+  mend_reservation(rehearsal, config, reservation);
+  const auto places = sound_places(fleet, reservation);
+  const bool is_honoured = std::ssize(places) >= reservation.places_due(rehearsal.now());
+  std::string_view state = rehearsal.now() < reservation.start ? "waiting" : "active";
+  if (!is_honoured) state = "short";
+  if (rehearsal.now() >= reservation.end) state = "ended";
+  out.field("name", reservation.name)
+      .field("workload", reservation.body)
+      .field("count", reservation.count)
+      .field("start", reservation.start);
+  reservation.end != INT64_MAX ? out.field("end", reservation.end) : out.key("end").null();
+  out.field("state", state)
+      .field("honoured", is_honoured)
+      .field("drawn", reservation.drawn)
+      .field("held", places.size());
+  std::map<std::string, std::int64_t> by_node;
+  for (const auto& [key, node] : places) ++by_node[fleet.node(node).root().name];
+  out.object("nodes", [&] {
+    for (const auto& [node, count] : by_node) out.field(node, count);
+  });
+}
+
+Response reservation_response(int status, const Call& call, const Fleet& fleet) {
+  return json_response(status, [&](JsonWriter& out) {
+    write_reservation(out, fleet, *call.config, require_reservation(fleet, call.arguments[0]));
+  });
+}
+
+Outcome put_reservation(Call& call) {
+  const Json json = call.json();
+  Reservation reservation = read_reservation(call, Field(json));
+  reservation.chain = call.config->chain(call.parameter("chain").value_or("")).name;
+  return WriteJob([&call, reservation](Transaction& transaction) {
+    const bool existed = transaction.fleet().document(kReservationDocuments, reservation.name) != nullptr;
+    reserve(transaction, call.config->chain(reservation.chain), reservation);
+    return reservation_response(existed ? 200 : 201, call, transaction.fleet());
+  });
+}
+
+Outcome get_reservation(Call& call) { return reservation_response(200, call, call.fleet()); }
+
+Outcome list_reservations(Call& call) {
+  PersistentMap<std::string, Reservation> all;
+  call.fleet().documents(kReservationDocuments).for_each([&](const std::string& name, const Cow<std::string>& text) {
+    all.set(name, Reservation::parse(name, *text));
+  });
+  return paged(
+      call, "reservations", all, text_marker<std::string>(call), kKeepAll,
+      [&](JsonWriter& out, const Reservation& each) { write_reservation(out, call.fleet(), *call.config, each); });
+}
+
+Outcome delete_reservation(Call& call) {
+  return WriteJob([&call](Transaction& transaction) {
+    cancel_reservation(transaction, call.arguments[0]);
+    return no_content();
+  });
+}
+
+}  // namespace
+
+std::vector<Route> reservation_routes() {
+  using enum Access;
+  return {{"GET", "/v1/reservations", list_reservations, kRead, Load::kSlow, "List reservations", "limit,marker", "",
+           "ReservationList"},
+          {"GET", "/v1/reservations/{name}", get_reservation, kRead, Load::kSlow, "Show a reservation", "", "",
+           "Reservation"},
+          {"PUT", "/v1/reservations/{name}", put_reservation, kAdmin, Load::kQuick, "Hold room for workloads to come",
+           "chain", "Reservation", "Reservation", 201},
+          {"DELETE", "/v1/reservations/{name}", delete_reservation, kAdmin, Load::kQuick,
+           "Give a reservation's room back", "", "", "", 204}};
+}
+
+}  // namespace berth::v1

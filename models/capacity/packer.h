@@ -1,0 +1,162 @@
+// One domain's evacuation: first fit, and then for few workloads a full search. Only failover.cpp includes it.
+#pragma once
+
+#include "models/capacity/failover.h"
+
+namespace berth {
+
+class Failover::Packer {
+ public:
+  Packer(Failover& owner, std::size_t domain, std::vector<const Evacuee*> evacuees)
+      : owner_(&owner), domain_(domain), evacuees_(std::move(evacuees)) {}
+
+  Evacuation run() {
+    for (const Evacuee* each : evacuees_) total_ += each->count;
+    first_fit();
+    if (best_.left == 0) return best_;
+    if (total_ > kMostSearched) {
+      best_.is_certain = best_.is_certain && is_hopeless();
+      return best_;
+    }
+    for (const Evacuee* each : evacuees_) items_.insert(items_.end(), each->count, each);
+    search(0, 0);
+    best_.is_certain = steps_left_ > 0 || is_hopeless();
+    return best_;
+  }
+
+ private:
+  static constexpr std::int64_t kMostSearched = 200;
+  static constexpr std::int64_t kSearchSteps = 200'000;
+
+  struct Step {
+    const Evacuee* evacuee = nullptr;
+    std::optional<NodeId> node;
+    std::int64_t count = 1;
+  };
+
+  static const Group* hard_group(const Evacuee& evacuee) {
+    const auto& group = evacuee.rules->group;
+    return group && !group->is_soft() ? &*group : nullptr;
+  }
+
+  [[nodiscard]] std::int64_t allowed_by(const Group& group, NodeId node) const {
+    const Domain domain = domain_of(*owner_->fleet_, group, node);
+    if (!group.scope.empty() && domain.first == 0) return 0;
+    const Members& members = owner_->members_of(group);
+    const auto found = members.find(domain);
+    if (group.attracts()) return members.empty() || found != members.end() ? INT64_MAX : 0;
+    return group.max_per_domain - (found != members.end() ? found->second : 0);
+  }
+
+  // How many of them the node would take, up to `most`.
+  std::int64_t room_for(const Evacuee& evacuee, NodeId node, std::int64_t most) {
+    --owner_->work_left_;
+    const std::size_t width = owner_->width();
+    const std::int64_t* free = owner_->free_on(node);
+    for (std::size_t at = 0; at < width; ++at) {
+      const std::int64_t amount = evacuee.amounts[at];
+      if (amount == 0) continue;
+      if (amount > free[at] || amount > owner_->largest_unit_[(node * width) + at]) return 0;
+      if (most > 1) most = std::min(most, free[at] / amount);
+    }
+    if (owner_->is_open_[node] == 0 || owner_->domain_at_[node] == domain_) return 0;
+    const Group* group = hard_group(evacuee);
+    return group != nullptr ? std::clamp<std::int64_t>(allowed_by(*group, node), 0, most) : most;
+  }
+
+  void take(const Step& step, int sign) {
+    if (!step.node) return;
+    std::int64_t* free = owner_->free_on(*step.node);
+    for (std::size_t at = 0; at < owner_->width(); ++at) free[at] -= sign * step.count * step.evacuee->amounts[at];
+    if (const Group* group = hard_group(*step.evacuee)) {
+      Members& members = owner_->members_of(*group);
+      const Domain domain = domain_of(*owner_->fleet_, *group, *step.node);
+      if ((members[domain] += sign * step.count) == 0) members.erase(domain);
+    }
+  }
+
+  void keep_path(std::int64_t left) {
+    best_ = {.left = left};
+    best_.landings.reserve(path_.size());
+    for (const Step& step : path_) {
+      if (step.node) best_.landings.push_back({step.evacuee->consumer, *step.node});
+      if (!step.node && step.evacuee->consumer != nullptr) best_.stranded.push_back(step.evacuee->consumer);
+    }
+  }
+
+  void first_fit() {
+    std::int64_t left = 0;
+    const Evacuee* last = nullptr;
+    std::size_t at = 0;
+    path_.reserve(evacuees_.size());
+    for (const Evacuee* evacuee : evacuees_) {
+      const std::vector<NodeId>& targets = owner_->targets_for(*evacuee->rules);
+      // The nodes that the one before passed over have no more room now.
+      if (last == nullptr || last->rules != evacuee->rules || last->amounts != evacuee->amounts) at = 0;
+      last = evacuee;
+      std::int64_t waiting = evacuee->count;
+      for (; at < targets.size() && owner_->work_left_ > 0; ++at) {
+        const std::int64_t count = room_for(*evacuee, targets[at], waiting);
+        if (count > 0) take(path_.emplace_back(Step{evacuee, targets[at], count}), 1);
+        if ((waiting -= count) == 0) break;
+      }
+      if (waiting > 0) path_.push_back({evacuee, std::nullopt, waiting});
+      left += waiting;
+    }
+    keep_path(left);
+    best_.is_certain = left == 0 || owner_->work_left_ > 0;
+    for (const Step& step : std::exchange(path_, {})) take(step, -1);
+  }
+
+  // Whether some kind of workload has too few places even with the rest left out, or the sums alone forbid it.
+  bool is_hopeless() {
+    std::vector<std::int64_t> lacking(owner_->width());
+    for (const Evacuee* evacuee : evacuees_) {
+      std::int64_t alike = 0;
+      for (const Evacuee* other : evacuees_) {
+        if (other->rules == evacuee->rules && other->amounts == evacuee->amounts) alike += other->count;
+      }
+      for (const NodeId node : owner_->targets_for(*evacuee->rules)) {
+        if ((alike -= room_for(*evacuee, node, alike)) == 0) break;
+      }
+      if (alike > 0) return true;
+      if ((owner_->work_left_ -= std::ssize(evacuees_)) < 0) return false;
+      for (std::size_t at = 0; at < lacking.size(); ++at) lacking[at] += evacuee->count * evacuee->amounts[at];
+    }
+    for (const NodeId node : owner_->roomiest_first_) {
+      for (std::size_t at = 0; at < lacking.size() && owner_->domain_at_[node] != domain_; ++at)
+        lacking[at] -= std::max<std::int64_t>(owner_->free_on(node)[at], 0);
+    }
+    return std::ranges::max(lacking) > 0;
+  }
+
+  // Branch and bound on the number left. Of two workloads that are alike, the later never takes an earlier node.
+  void search(std::size_t depth, std::int64_t left, std::size_t first = 0) {
+    if (left >= best_.left || steps_left_ <= 0) return;
+    if (depth == items_.size()) return keep_path(left);
+    const Evacuee& item = *items_[depth];
+    const bool is_next_alike = depth + 1 < items_.size() && items_[depth + 1]->rules == item.rules &&
+                               items_[depth + 1]->amounts == item.amounts;
+    const std::vector<NodeId>& targets = owner_->targets_for(*item.rules);
+    for (std::size_t at = first; at <= targets.size() && best_.left > left && steps_left_ > 0; ++at) {
+      steps_left_ = owner_->work_left_ > 0 ? steps_left_ - 1 : 0;
+      const bool is_stranded = at == targets.size();
+      if (!is_stranded && room_for(item, targets[at], 1) == 0) continue;
+      take(path_.emplace_back(Step{&item, is_stranded ? std::nullopt : std::optional(targets[at])}), 1);
+      search(depth + 1, left + (is_stranded ? 1 : 0), is_next_alike ? at : 0);
+      take(path_.back(), -1);
+      path_.pop_back();
+    }
+  }
+
+  Failover* owner_;
+  std::size_t domain_;
+  std::vector<const Evacuee*> evacuees_;
+  std::int64_t total_ = 0;
+  std::vector<const Evacuee*> items_;
+  std::vector<Step> path_;
+  Evacuation best_;
+  std::int64_t steps_left_ = kSearchSteps;
+};
+
+}  // namespace berth

@@ -1,0 +1,25 @@
+// Which failures the fleet could not absorb, by all the rules of a chain.
+#pragma once
+
+#include "service/scheduler/chain.h"
+
+namespace berth {
+
+struct FailoverReport {
+  struct Uncovered {
+    std::string domain;
+    std::vector<std::string> stranded;
+    bool is_certain = true;  // If not, a longer search might find a way.
+  };
+
+  std::vector<Uncovered> uncovered;  // By name.
+  std::size_t domains = 0;
+  std::size_t unchecked = 0;  // They pack by amounts, but time ran out before the chain's other filters were asked.
+};
+
+// Reads "node" as the empty scope. Throws Error, naming the field, for a label that no node has.
+Symbol failure_scope(const Fleet& fleet, std::string_view text, std::string_view field);
+
+FailoverReport report_failover(const Fleet& fleet, const Chain& chain, const Symbol& scope, double seconds);
+
+}  // namespace berth

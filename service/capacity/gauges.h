@@ -1,0 +1,22 @@
+// Capacity, for /metrics.
+#pragma once
+
+#include <mutex>
+
+#include "base/metrics.h"
+#include "service/config/config.h"
+
+namespace berth {
+
+// Safe on any thread. In a large fleet the figures are worked out less often than they are asked for.
+class CapacityGauges {
+ public:
+  void add_to(std::vector<Metrics::Family>& families, const Fleet& fleet, const Config& config);
+
+ private:
+  std::mutex mutex_;
+  std::vector<Metrics::Family> known_;
+  double fresh_until_ = 0;
+};
+
+}  // namespace berth

@@ -1,0 +1,235 @@
+#include "service/capacity/room.h"
+
+#include <numeric>
+
+#include "base/clock.h"
+#include "core/group_layout.h"
+#include "service/capacity/survival.h"
+#include "service/scheduler/scheduler.h"
+
+namespace berth {
+namespace {
+
+// What fits by a node's own inventories, and the one that runs out first.
+std::pair<std::int64_t, const Symbol*> copies_in(const Node& node, const Workload& workload) {
+  std::pair<std::int64_t, const Symbol*> least{INT64_MAX, nullptr};
+  for (const auto& [resource, amount] : workload.resources) {
+    const Inventory* inventory = node.root().inventory(resource);
+    const std::int64_t copies = inventory != nullptr && inventory->fits(amount) ? inventory->free() / amount : 0;
+    if (copies < least.first) least = {copies, &resource};
+  }
+  return least;
+}
+
+void add_copy(Fleet& fleet, const Workload& workload, std::vector<Allocation> allocations) {
+  Consumer consumer = new_consumer(workload);
+  consumer.allocations = std::move(allocations);
+  fleet.apply(PutConsumer{Cow(std::move(consumer))});
+}
+
+// Copies on different nodes are independent, but for groups and shared pools. So each node is filled by itself: by
+// division where no filter minds what runs there, and else one copy at a time.
+class RoomCounter {
+ public:
+  RoomCounter(Fleet fleet, const Chain& chain, const Workload& workload, double seconds)
+      : fleet_(std::move(fleet)),
+        chain_(&chain),
+        workload_(&workload),
+        seconds_(seconds),
+        counts_(fleet_.pages().size() * kPageRows) {}
+
+  // The chain's own order, for when one placement bears on other nodes.
+  void place_in_turn() {
+    while (!is_out_of_time()) {
+      const Ranking ranking = Evaluation(fleet_, *chain_, *workload_).rank({.turn = fleet_.consumers().size()});
+      if (ranking.best.empty()) break;
+      ++counts_[ranking.best[0].id];
+      add_copy(fleet_, *workload_, fit(fleet_, fleet_.node(ranking.best[0].id), *workload_, *chain_));
+    }
+    name_limits(eligible());
+  }
+
+  void fill_each() {
+    const auto active = Evaluation(fleet_, *chain_, *workload_).active_filters();
+    const auto minds_residents = [&](std::string_view name) {
+      return std::ranges::count(active, name) > 0 && !is_fixed_filter(name) && name != "resource_fit" &&
+             name != "affinity";
+    };
+    const bool is_plain =
+        std::ranges::none_of(active, minds_residents) && workload_->constraints.tree.groups.empty() &&
+        std::ranges::none_of(workload_->resources, [&](const Amount& each) { return fleet_.is_shared(each.resource); });
+    if (std::ranges::count(active, "affinity") > 0) allow_by_group();
+    NodeSet slow;
+    eligible().for_each([&](NodeId id) {
+      if (!is_plain || fleet_.node(id).providers.size() > 1) return slow.insert(id);
+      const auto [copies, resource] = copies_in(fleet_.node(id), *workload_);
+      counts_[id] = take_allowance(id, copies);
+      ++room_.limits[counts_[id] < copies ? "affinity" : std::string(resource->text())];
+    });
+    fill_in_rounds(slow, chain_->with_filters(minds_residents));
+    name_limits(slow);
+  }
+
+  [[nodiscard]] const std::vector<std::int64_t>& counts() const { return counts_; }
+
+  Room result() {
+    room_.fits = std::reduce(counts_.begin(), counts_.end());
+    const auto most = std::ranges::max_element(room_.limits, {}, [](const auto& entry) { return entry.second; });
+    if (most != room_.limits.end()) {
+      room_.limited_by = most->first;
+    } else {
+      const auto miss = Evaluation(fleet_, *chain_, *workload_).nearest_miss(nullptr);
+      room_.limited_by = miss ? miss->filter : "resource_fit";
+    }
+    return room_;
+  }
+
+ private:
+  bool is_out_of_time() { return room_.is_lower_bound = watch_.seconds() > seconds_; }
+
+  // The nodes that would do if they were empty.
+  NodeSet eligible() {
+    const bool heeds_closed = std::ranges::count(chain_->filters, "resource_fit", &Chain::FilterStep::name) > 0;
+    NodeSet open;
+    fleet_.for_each_node([&](const Node& node) {
+      if ((node.is_open() || !heeds_closed) && !node.root().has_trait(kSharingTrait)) open.insert(node.id);
+    });
+    const Chain fixed = chain_->with_filters(is_fixed_filter);
+    return Evaluation(fleet_, fixed, *workload_).passing(open);
+  }
+
+  void allow_by_group() {
+    group_ = &*workload_->constraints.group;
+    for (const Consumer* member : fleet_.group_members(group_->name)) {
+      for (const Residence& home : fleet_.residences(*member)) ++members_[domain_of(fleet_, *group_, home.node)];
+    }
+    if (!group_->attracts() || !members_.empty()) return;
+    const Ranking first = Evaluation(fleet_, *chain_, *workload_).rank({.turn = fleet_.consumers().size()});
+    if (!first.best.empty()) members_[domain_of(fleet_, *group_, first.best[0].id)] = 0;
+  }
+
+  std::int64_t take_allowance(NodeId node, std::int64_t wanted) {
+    if (group_ == nullptr) return wanted;
+    const Domain domain = domain_of(fleet_, *group_, node);
+    if (!group_->scope.empty() && domain.first == 0) return 0;
+    if (group_->attracts()) return members_.contains(domain) ? wanted : 0;
+    const std::int64_t taken = std::clamp<std::int64_t>(group_->max_per_domain - members_[domain], 0, wanted);
+    members_[domain] += taken;
+    return taken;
+  }
+
+  void fill_in_rounds(NodeSet left, const Chain& minding) {
+    for (bool is_filling = true; is_filling && !room_.is_lower_bound;) {
+      is_filling = false;
+      const NodeSet passing = Evaluation(fleet_, minding, *workload_).passing(std::exchange(left, {}));
+      passing.for_each([&](NodeId id) {
+        if (is_out_of_time()) return;
+        auto allocations = fit(fleet_, fleet_.node(id), *workload_, *chain_);
+        if (allocations.empty() || take_allowance(id, 1) == 0) return;
+        add_copy(fleet_, *workload_, std::move(allocations));
+        ++counts_[id];
+        left.insert(id);
+        is_filling = true;
+      });
+    }
+  }
+
+  void name_limits(const NodeSet& nodes) {
+    Evaluation evaluation(fleet_, *chain_, *workload_);
+    for (std::size_t page = 0; page < fleet_.pages().size(); ++page) {
+      if (nodes.rows(page) == nullptr) continue;
+      for (const Miss& miss : evaluation.misses(*fleet_.pages()[page], *nodes.rows(page))) {
+        const bool lacks_room = miss.filter == "resource_fit" || miss.filter == Evaluation::kClaimCheck;
+        ++room_.limits[lacks_room ? scarcest_on(miss.id) : miss.filter];
+      }
+    }
+  }
+
+  // A shared pool's class has no room on the node itself, and counts only if nothing else is short.
+  [[nodiscard]] std::string scarcest_on(NodeId id) const {
+    const auto scarcest = std::ranges::min_element(workload_->resources, {}, [&](const Amount& wanted) {
+      const double copies =
+          fleet_.page_of(id).resource(wanted.resource).room[id % kPageRows] / static_cast<double>(wanted.amount);
+      return fleet_.is_shared(wanted.resource) ? std::max(copies, 1 - 1e-9) : copies;
+    });
+    return std::string(scarcest->resource.text());
+  }
+
+  Fleet fleet_;
+  const Chain* chain_;
+  const Workload* workload_;
+  double seconds_;
+  Stopwatch watch_;
+  std::vector<std::int64_t> counts_;  // By NodeId.
+  const Group* group_ = nullptr;
+  std::map<Domain, std::int64_t> members_;
+  Room room_;
+};
+
+// They are closed, and keep nothing that a chain without resource_fit could use either.
+std::vector<Cow<Consumer>> take_out(Fleet& fleet, NodeId id, bool with_residents) {
+  std::vector<Cow<Consumer>> residents;
+  const Node node = fleet.node(id);
+  node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
+    if (!with_residents || fleet.residences(*consumer).front().node != id) return;
+    residents.push_back(consumer);
+    fleet.apply(DropConsumer{uuid});
+  });
+  for (const auto& provider : node.providers) {
+    Provider closed = *provider;
+    closed.traits.push_back(kDisabledTrait);
+    for (Inventory& inventory : closed.inventories) inventory.reserved = inventory.total;
+    fleet.apply(PutProvider{Cow(std::move(closed))});
+  }
+  return residents;
+}
+
+std::vector<std::string> rehome(Fleet& fleet, const Chain& chain, std::vector<Cow<Consumer>> homeless) {
+  std::vector<std::string> stranded;
+  std::ranges::stable_sort(homeless, std::greater(),
+                           [](const auto& each) { return each->workload().amount(kMemoryMb); });
+  for (const auto& consumer : homeless) {
+    const Workload workload = consumer->workload();
+    const Ranking ranking = Evaluation(fleet, chain, workload, false).rank({});
+    ranking.best.empty() ? stranded.push_back(consumer->display_name())
+                         : add_copy(fleet, workload, fit(fleet, fleet.node(ranking.best[0].id), workload, chain));
+  }
+  return stranded;
+}
+
+}  // namespace
+
+Room count_room(Fleet fleet, const Chain& chain, const RoomRequest& request) {
+  Workload workload = request.workload;
+  workload.name.clear();
+  check_group(fleet, workload);
+  std::vector<Cow<Consumer>> homeless;
+  for (const NodeId node : request.without)
+    std::ranges::copy(take_out(fleet, node, request.rehomes), std::back_inserter(homeless));
+  if (auto stranded = rehome(fleet, chain, std::move(homeless)); !stranded.empty())
+    return {.limited_by = "without", .stranded = std::move(stranded)};
+
+  const Stopwatch watch;
+  RoomCounter counter(fleet, chain, workload, request.time_limit_seconds);
+  const bool keeps_failover = std::ranges::count(chain.filters, "failover", &Chain::FilterStep::name) > 0;
+  keeps_failover ? counter.place_in_turn() : counter.fill_each();
+  Room room = counter.result();
+  if (!request.survive || room.fits == 0) return room;
+
+  // After a failure, the group's rule is counted anew.
+  Workload alone = workload;
+  alone.constraints.group.reset();
+  const Chain plain = chain.with_filters([](std::string_view name) { return name != "failover"; });
+  RoomCounter places(fleet, plain, alone, request.time_limit_seconds / 2);
+  const bool differs = keeps_failover || workload.constraints.group;
+  if (differs) places.fill_each();
+  const Survival survival =
+      count_surviving(fleet, *request.survive, workload, counter.counts(), (differs ? places : counter).counts(),
+                      std::max(request.time_limit_seconds - watch.seconds(), request.time_limit_seconds / 2));
+  if (survival.count < room.fits) room.limited_by = "failover";
+  room.fits = survival.count;
+  room.is_lower_bound = room.is_lower_bound || survival.is_lower_bound;
+  return room;
+}
+
+}  // namespace berth

@@ -1,0 +1,28 @@
+// How many more of a workload the chain would place.
+#pragma once
+
+#include <map>
+
+#include "service/scheduler/evaluation.h"
+
+namespace berth {
+
+struct RoomRequest {
+  Workload workload;
+  std::vector<NodeId> without;
+  bool rehomes = false;           // The workloads on those nodes are placed elsewhere first.
+  std::optional<Symbol> survive;  // A label, or empty for the node.
+  double time_limit_seconds = 5;
+};
+
+struct Room {
+  std::int64_t fits = 0;
+  std::string limited_by;
+  std::map<std::string, std::int64_t> limits;  // How many nodes each resource or filter would stop in the end.
+  bool is_lower_bound = false;
+  std::vector<std::string> stranded;  // Those that were to be placed first, and could not be.
+};
+
+Room count_room(Fleet fleet, const Chain& chain, const RoomRequest& request);
+
+}  // namespace berth

@@ -1,0 +1,88 @@
+#include "service/capacity/usage_history.h"
+
+#include <cmath>
+#include <map>
+
+#include "base/text.h"
+
+namespace berth {
+namespace {
+
+const std::string kUsageDocuments = "usage";
+constexpr Timestamp kUsageDay = 86'400;
+constexpr Timestamp kUsageKeptFor = 90 * kUsageDay;
+
+using ZoneTotals = std::map<std::pair<std::string, std::string>, ZoneForecast>;
+
+std::string usage_key(Timestamp time) { return fmt::format("{:012}", std::max<Timestamp>(time, 0)); }
+
+ZoneTotals totals_by_zone(const Fleet& fleet) {
+  std::map<std::pair<Symbol, Symbol>, ZoneForecast> sums;
+  fleet.for_each_node([&](const Node& node) {
+    for (const auto& provider : node.providers) {
+      for (const Inventory& inventory : provider->inventories) {
+        ZoneForecast& sum = sums[{node.root().zone, inventory.resource}];
+        sum.used += inventory.used;
+        sum.held += inventory.held;
+        sum.capacity += node.is_open() ? inventory.capacity() : 0;
+      }
+    }
+  });
+  ZoneTotals totals;
+  for (auto& [key, sum] : sums) {
+    sum.zone = key.first.text();
+    sum.resource = key.second.text();
+    totals[{sum.zone, sum.resource}] = sum;
+  }
+  return totals;
+}
+
+}  // namespace
+
+double ZoneForecast::days_left(double per_day) const {
+  const auto free = static_cast<double>(capacity - used - held);
+  if (free <= 0) return 0;
+  return per_day > 0 ? free / per_day : INFINITY;
+}
+
+bool is_usage_due(const Fleet& fleet, Timestamp now) {
+  const Fleet::Documents& notes = fleet.documents(kUsageDocuments);
+  return !fleet.consumers().empty() && (notes.empty() || notes.last().first <= usage_key(now - kUsageDay));
+}
+
+void note_usage(Transaction& transaction) {
+  const Fleet::Documents notes = transaction.fleet().documents(kUsageDocuments);
+  const std::string oldest = usage_key(transaction.now() - kUsageKeptFor);
+  notes.scan_from(std::string(), [&](const std::string& key, const auto& /*text*/) {
+    if (key < oldest) transaction.record(DropDocument{kUsageDocuments, key});
+    return key < oldest;
+  });
+  JsonWriter out;
+  out.array([&] {
+    for (const auto& entry : totals_by_zone(transaction.fleet()))
+      out.array([&] { out.value(entry.second.zone).value(entry.second.resource).value(entry.second.used); });
+  });
+  transaction.record(PutDocument{kUsageDocuments, usage_key(transaction.now()), Cow(std::move(out).take())});
+}
+
+std::vector<ZoneForecast> forecast_usage(const Fleet& fleet, Timestamp now) {
+  std::map<ZoneTotals::key_type, std::vector<DailyUse>> series;
+  fleet.documents(kUsageDocuments).for_each([&](const std::string& key, const Cow<std::string>& text) {
+    const double day = static_cast<double>(parse_integer(key).value_or(0) - now) / kUsageDay;
+    const Json note = Json::parse(*text);
+    for (const Json& entry : note.items())
+      series[{entry.items().at(0).text(), entry.items().at(1).text()}].push_back({day, entry.items().at(2).number()});
+  });
+  std::vector<ZoneForecast> forecasts;
+  for (auto& [key, forecast] : totals_by_zone(fleet)) {
+    std::vector<DailyUse>& points = series[key];
+    // The first note may have caught the fleet half loaded, which is no growth.
+    if (!points.empty()) points.erase(points.begin());
+    forecast.days = points.empty() ? 0 : -points.front().day;
+    forecast.trend = find_trend(points);
+    forecasts.push_back(std::move(forecast));
+  }
+  return forecasts;
+}
+
+}  // namespace berth

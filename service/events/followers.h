@@ -1,0 +1,43 @@
+// Requests that wait for news in the feed. They hold no thread.
+#pragma once
+
+#include <list>
+
+#include "base/clock.h"
+#include "base/ticker.h"
+#include "service/ledger/writer.h"
+
+namespace berth {
+
+// Safe on any thread. The writer must outlive it.
+class FeedFollowers {
+ public:
+  // Returns whether it has answered, which it must once its time is up.
+  using Look = std::function<bool(const Fleet& fleet, bool is_time_up)>;
+
+  explicit FeedFollowers(Writer& writer);
+  ~FeedFollowers() { dismiss(); }
+
+  // Throws Error if too many wait.
+  void follow(double seconds, Look look);
+  // From now on, nobody's time lasts.
+  void dismiss();
+
+ private:
+  struct Follower {
+    Look look;
+    double seconds = 0;
+    std::int64_t seen = -1;
+    Stopwatch waited;
+  };
+
+  void look_all();
+
+  Writer* writer_;
+  std::mutex mutex_;
+  std::list<Follower> waiting_;
+  bool is_dismissed_ = false;
+  Ticker ticker_;
+};
+
+}  // namespace berth
