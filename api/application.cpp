@@ -1,5 +1,6 @@
 #include "api/application.h"
 
+#include <cmath>
 #include <future>
 
 #include "api/access.h"
@@ -7,6 +8,7 @@
 #include "api/external/admission.h"
 #include "api/placement/dispatch.h"
 #include "api/request_meters.h"
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -21,6 +23,7 @@ constexpr std::size_t kMaxWaitingWork = 256;
 constexpr std::size_t kParsedBytesPerByte = 16;
 constexpr std::size_t kLargeBody = std::size_t{1} << 20;
 constexpr std::size_t kNegligibleBody = std::size_t{4} << 10;
+constexpr unsigned kSpareWorkers = 2;
 constexpr unsigned kKeystoneThreads = 8;
 constexpr std::size_t kMaxWaitingForKeystone = 1024;
 
@@ -81,6 +84,9 @@ std::string_view loggable_user(const Call& call) {
   return is_known ? std::string_view(call.identity.user) : "-";
 }
 
+// Nova's computes share one user, and users behind a proxy one address.
+std::string client_of(const Call& call) { return call.request.peer.address + ' ' + call.identity.user; }
+
 std::exception_ptr too_many_waiting() {
   return std::make_exception_ptr(Error(Fault::kUnavailable, "Too many requests are waiting; try again shortly."));
 }
@@ -116,11 +122,11 @@ Outcome dispatch(Call& call, const Route* route) {
 
 }  // namespace
 
-// It refers to no Application, since the writer may finish it later.
 struct Application::Exchange {
+  std::shared_ptr<void> lease;  // First, so that it goes last.
   Call call;
   http::Reply reply;
-  std::shared_ptr<RequestMeters> meters;
+  RequestMeters* meters = nullptr;
   const Route* route = nullptr;  // Null unless it is one of berth's own.
   // For metrics: the method and pattern of a route of either API.
   std::string_view method = "other";
@@ -166,17 +172,19 @@ struct Application::Exchange {
 
 Application::Application(Service& service, KeystoneConnector keystone)
     : service_(&service),
-      meters_(std::make_shared<RequestMeters>(service.metrics())),
+      meters_(std::make_unique<RequestMeters>(service.metrics())),
       authenticator_(std::move(keystone)),
-      workers_("worker", std::max(service.config()->server.threads, 4U), kMaxWaitingWork),
+      workers_("worker", std::max(service.config()->server.threads, 4U), kMaxWaitingWork, kSpareWorkers),
       large_body_worker_("large bodies", 1, kMaxWaitingWork),
-      keystone_workers_("Keystone", kKeystoneThreads, kMaxWaitingForKeystone) {}
+      keystone_workers_("Keystone", kKeystoneThreads, kMaxWaitingForKeystone) {
+  const auto returned = std::make_shared<std::promise<void>>();
+  leases_returned_ = returned->get_future();
+  lease_ = {this, [returned](Application* /*self*/) { returned->set_value(); }};
+}
 
-// The writer may hold requests that it is yet to hand back.
 Application::~Application() {
-  std::promise<void> drained;
-  service_->writer().when_current([&](const std::exception_ptr& /*error*/) { drained.set_value(); });
-  drained.get_future().wait();
+  lease_.reset();
+  leases_returned_.wait();
 }
 
 std::size_t Application::body_limit(const http::Request& head) const {
@@ -207,7 +215,8 @@ void Application::rehearse(http::Request request, http::Reply reply) {
 
 void Application::serve(http::Request request, http::Reply reply, bool rehearsal) {
   const auto exchange = std::make_shared<Exchange>(
-      Exchange{Call{*service_, service_->config(), std::move(request), Uuid::random()}, std::move(reply), meters_});
+      Exchange{lease_, Call{*service_, service_->config(), std::move(request), Uuid::random()}, std::move(reply),
+               meters_.get()});
   exchange->rehearsal = rehearsal;
   Call& call = exchange->call;
   call.path = path_of(call.request, *call.config);
@@ -231,6 +240,7 @@ void Application::serve(http::Request request, http::Reply reply, bool rehearsal
 void Application::admit(const std::shared_ptr<Exchange>& exchange, Waiting waiting) {
   Call& call = exchange->call;
   try {
+    throw_if_cancelled(call.request.cancellation);
     if (needs_identity(call, exchange->route)) {
       const bool is_external = exchange->route != nullptr && exchange->route->access == Access::kExternal &&
                                call.config->auth.strategy != AuthStrategy::kNone;
@@ -245,6 +255,7 @@ void Application::admit(const std::shared_ptr<Exchange>& exchange, Waiting waiti
     exchange->finish(std::current_exception());
     return;
   }
+  if (is_over_its_rate(*exchange)) return;
   // Nova sends no consistency token, so another replica's last write must be here before anything is read.
   if (service_->replicas().are_possible() && needs_ledger(call)) {
     service_->writer().when_current(
@@ -254,12 +265,32 @@ void Application::admit(const std::shared_ptr<Exchange>& exchange, Waiting waiti
   }
 }
 
+bool Application::is_over_its_rate(Exchange& exchange) {
+  const Call& call = exchange.call;
+  const RateLimit& limit = call.config->rate_limit;
+  // In shadow mode the old Placement has answered already, and berth must follow.
+  if (limit.per_second == 0 || call.path == "/healthz" || limit.exempt.contains(call.request.peer.address) ||
+      (!call.config->shadow.url.empty() && !is_own_path(call.path)))
+    return false;
+  const double wait = rate_limiter_.admit(client_of(call), running_for_.seconds(), limit.per_second, limit.burst);
+  if (wait == 0) return false;
+  const Problem problem{429,
+                        fmt::format("A client may send {} requests a second. Nothing was changed.", limit.per_second)};
+  exchange.response =
+      is_own_path(call.path) ? problem_response(problem, call.request_id()) : placement::error_response(call, problem);
+  exchange.response.headers.emplace_back("retry-after", fmt::format("{:.0f}", std::ceil(wait)));
+  exchange.finish(nullptr);
+  return true;
+}
+
 void Application::start(const std::shared_ptr<Exchange>& exchange) {
   const std::size_t size = exchange->call.request.body.size();
   if (size > kLargeBody) {
-    if (!large_body_worker_.post([this, exchange] { run_to_end(exchange); })) exchange->finish(too_many_waiting());
+    if (!large_body_worker_.post([this, exchange] { run_to_end(exchange); }, client_of(exchange->call)))
+      exchange->finish(too_many_waiting());
   } else if (exchange->is_slow || size > kMaxInlineBody) {
-    if (!workers_.post([this, exchange] { run(exchange); })) exchange->finish(too_many_waiting());
+    if (!workers_.post([this, exchange] { run(exchange); }, client_of(exchange->call)))
+      exchange->finish(too_many_waiting());
   } else {
     run(exchange);
   }
@@ -280,6 +311,8 @@ void Application::run_to_end(const std::shared_ptr<Exchange>& exchange) {
 void Application::run(const std::shared_ptr<Exchange>& exchange) {
   try {
     Call& call = exchange->call;
+    const CancellationScope cancellation(call.request.cancellation);
+    throw_if_cancelled();
     const std::string_view user = loggable_user(call);
     call.origin = {user != "-" ? std::string(user) : call.request.peer.address,
                    fmt::format("{} {}", exchange->method, exchange->pattern), call.id};
@@ -297,6 +330,7 @@ void Application::run(const std::shared_ptr<Exchange>& exchange) {
       exchange->reserve_body();
       service_->writer().submit(
           [&call, &response = exchange->response, write = std::move(*job)](Transaction& transaction) {
+            throw_if_cancelled(call.request.cancellation);
             transaction.events().origin = call.origin;
             if (call.path.starts_with("/v1/workloads/"))
               transaction.events().origin.workload = call.arguments.at(0).substr(0, kMaxNameLength);

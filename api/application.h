@@ -1,11 +1,12 @@
 // What happens to every request: routing, access control, the handler, the writer, the log.
 #pragma once
 
-#include <deque>
-#include <mutex>
+#include <future>
 
 #include "api/authenticator.h"
+#include "api/rate_limiter.h"
 #include "api/route.h"
+#include "base/clock.h"
 #include "base/worker_pool.h"
 #include "http/server.h"
 
@@ -34,17 +35,24 @@ class Application final : public http::Application {
   void serve(http::Request request, http::Reply reply, bool rehearsal);
   // Identifies the caller, then runs the exchange on a thread that suits it.
   void admit(const std::shared_ptr<Exchange>& exchange, Waiting waiting);
+  // If so, it has been answered.
+  bool is_over_its_rate(Exchange& exchange);
   void start(const std::shared_ptr<Exchange>& exchange);
   void run(const std::shared_ptr<Exchange>& exchange);
   // Returns once the exchange is answered.
   void run_to_end(const std::shared_ptr<Exchange>& exchange);
 
   Service* service_;
-  std::shared_ptr<RequestMeters> meters_;
+  // Each exchange holds a copy, wherever it waits, and nothing here is destroyed until the last is gone.
+  std::shared_ptr<void> lease_;
+  std::future<void> leases_returned_;
+  std::unique_ptr<RequestMeters> meters_;
+  Stopwatch running_for_;
+  RateLimiter rate_limiter_;
   Authenticator authenticator_;
   WorkerPool workers_;
   WorkerPool large_body_worker_;
-  // Apart, so that a silent Keystone holds up no cached caller. After the pools to which it posts.
+  // Apart, so that a silent Keystone holds up no cached caller.
   WorkerPool keystone_workers_;
 };
 

@@ -86,7 +86,8 @@ bool Call::has_csv() const {
 
 Json Call::json() const {
   const bool is_utf16 = request.body.starts_with("\xFF\xFE") || request.body.starts_with("\xFE\xFF");
-  return is_utf16 ? Json::parse(decode_text(request.body)) : Json::parse(request.body);
+  const auto repeated = path.starts_with("/v1/") ? RepeatedKey::kRefused : RepeatedKey::kLastCounts;
+  return is_utf16 ? Json::parse(decode_text(request.body), repeated) : Json::parse(request.body, repeated);
 }
 
 Json Call::optional_json() const { return trim(request.body).empty() ? Json(Json::Object()) : json(); }

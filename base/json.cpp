@@ -7,11 +7,12 @@
 
 #include "base/error.h"
 #include "base/json_writer.h"
+#include "base/text.h"
 
 namespace berth {
 namespace {
 
-void merge_repeated_keys(Json::Object& members) {
+void merge_repeated_keys(Json::Object& members, RepeatedKey repeated) {
   constexpr std::size_t kFew = 12;
   const auto repeats = [&](const auto& member) {
     return std::ranges::count(members, member.first, &Json::Object::value_type::first) > 1;
@@ -21,6 +22,7 @@ void merge_repeated_keys(Json::Object& members) {
   Json::Object merged;
   for (auto& member : members) {
     const auto [position, is_new] = positions.try_emplace(member.first, merged.size());
+    if (!is_new && repeated == RepeatedKey::kRefused) invalid("{}: the key is given twice.", quote(member.first));
     (is_new ? merged.emplace_back() : merged[position->second]) = std::move(member);
   }
   members = std::move(merged);
@@ -29,6 +31,8 @@ void merge_repeated_keys(Json::Object& members) {
 // Receives nlohmann's parsing events.
 class JsonBuilder {
  public:
+  explicit JsonBuilder(RepeatedKey repeated) : repeated_(repeated) {}
+
   bool null() { return add({}); }
   bool boolean(bool value) { return add(value); }
   bool number_integer(std::int64_t value) { return add(value); }
@@ -49,7 +53,7 @@ class JsonBuilder {
     return true;
   }
   bool end_object() {
-    merge_repeated_keys(std::get<Json::Object>(*open_.back()));
+    merge_repeated_keys(std::get<Json::Object>(*open_.back()), repeated_);
     return end_array();
   }
   bool end_array() {
@@ -81,6 +85,7 @@ class JsonBuilder {
     return true;
   }
 
+  RepeatedKey repeated_;
   Json root_;
   std::vector<Json::Value*> open_;
   std::size_t count_ = 0;
@@ -94,10 +99,10 @@ const T& or_empty(const T* value) {
 
 }  // namespace
 
-Json Json::parse(std::string_view text) {
+Json Json::parse(std::string_view text, RepeatedKey repeated) {
   // The parser would take a NUL for the end of the text.
   if (const auto at = text.find('\0'); at != std::string_view::npos) invalid("Malformed JSON: a NUL at byte {}", at);
-  JsonBuilder builder;
+  JsonBuilder builder(repeated);
   nlohmann::json::sax_parse(text.begin(), text.end(), &builder);
   return builder.take();
 }

@@ -10,6 +10,8 @@
 
 namespace berth {
 
+enum class RepeatedKey : std::uint8_t { kLastCounts, kRefused };
+
 class Json {
  public:
   static constexpr std::size_t kMaxDepth = 32;
@@ -24,7 +26,7 @@ class Json {
   explicit Json(Value value) : value_(std::move(value)) {}
 
   // Throws Error, naming the line and column.
-  static Json parse(std::string_view text);
+  static Json parse(std::string_view text, RepeatedKey repeated = RepeatedKey::kLastCounts);
 
   [[nodiscard]] const Value& value() const { return value_; }
   Value& value() { return value_; }

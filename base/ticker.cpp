@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/cancellation.h"
 #include "base/log.h"
 #include "base/thread_name.h"
 
@@ -24,11 +25,12 @@ void Ticker::wake() {
 
 void Ticker::tick_forever(const std::stop_token& stop) {
   name_this_thread(name_);
+  const CancellationScope cancellation(stop);
   while (wait(stop)) {
     try {
       task_();
     } catch (const std::exception& error) {
-      log(LogLevel::kError, "the {} job failed: {}", name_, error.what());
+      if (!stop.stop_requested()) log(LogLevel::kError, "the {} job failed: {}", name_, error.what());
     }
   }
 }

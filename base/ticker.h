@@ -11,8 +11,8 @@
 
 namespace berth {
 
-// What the task throws is logged, and it runs again at the next tick. Destroying the ticker waits for the task.
-// Safe on any thread.
+// What the task throws is logged, and it runs again at the next tick. Destroying the ticker cancels the task, and
+// waits. Safe on any thread.
 class Ticker {
  public:
   // A feature that can be switched off starts its ticker when it is first switched on, and has no thread until then.

@@ -1,7 +1,6 @@
 #!/usr/bin/python3
 """Counts what fits beside Ganeti's hspace, times both questions in a large fleet, and weighs what events cost."""
 import argparse
-import json
 import random
 import re
 import statistics
@@ -11,7 +10,8 @@ import time
 from typing import Any
 
 from demand import VMS_PER_HOST, add_fleet
-from harness import Connection, await_idle, cpu_seconds, in_rounds, serving
+from harness import Connection, await_idle, serving
+from peers import schedule_ms
 
 HSPACE = "/usr/lib/ganeti/3.0/usr/bin/hspace"
 RATIO = 4
@@ -56,7 +56,7 @@ def ask_hspace(fleet: list[tuple[Sizes, list[Sizes]]]) -> tuple[int, float]:
         report = subprocess.run([HSPACE, "-t", file.name, "--machine-readable", "--disk-template", "plain",
                                  "--no-capacity-checks", "--standard-alloc", spec, "--tiered-alloc", "1m,1m,1"],
                                 check=True, capture_output=True, text=True).stdout
-    return int(re.findall(r"HTS_ALLOC_COUNT=(\d+)", report)[0]), time.perf_counter() - began
+    return int(re.findall(r"HTS_ALLOC_INSTANCES=(\d+)", report)[0]), time.perf_counter() - began
 
 
 def timed(berth: Connection, method: str, path: str, body: object = None) -> tuple[Any, float]:
@@ -99,27 +99,16 @@ def at_scale(hosts: int) -> None:
         print(f"failover: holds {report['holds']}, {report['unchecked']} unchecked, in {seconds:.2f} s", flush=True)
 
 
-def placement_cpu(config: str, hosts: int) -> float:
-    with serving(config) as (port, pid):
-        size = {"VCPU": 1024, "MEMORY_MB": 1 << 22}
-        Connection(port).call("POST", "/v1/nodes", {"nodes": [{"name": f"h{at}", "resources": size}
-                                                              for at in range(hosts)]})
-        bodies = [json.dumps({"name": f"vm{at}", "resources": {"VCPU": 2, "MEMORY_MB": 4096}}) for at in range(40_000)]
-        before = cpu_seconds(pid)
-        in_rounds(port, "POST /v1/schedule", bodies)
-        return 1e6 * (cpu_seconds(pid) - before) / len(bodies)
-
-
 def cost_of_events(hosts: int) -> None:
-    pairs = [(placement_cpu("[events]\nkeep = 0\n", hosts), placement_cpu("", hosts)) for _ in range(5)]
+    pairs = [(schedule_ms(hosts, "[events]\nkeep = 0\n"), schedule_ms(hosts)) for _ in range(7)]
     without, with_events = map(statistics.median, zip(*pairs))
-    print(f"a placement among {hosts} hosts: {without:.1f} µs of CPU without events, {with_events:.1f} with: "
+    print(f"a placement among {hosts} hosts: {without:.4f} ms of CPU without events, {with_events:.4f} with: "
           f"{with_events / without - 1:+.1%}", flush=True)
 
 
 def main() -> None:
     measures = {"hspace": (beside_hspace, (20, 50, 100)), "scale": (at_scale, (10_000,)),
-                "events": (cost_of_events, (1000, 10_000))}
+                "events": (cost_of_events, (10_000,))}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=measures, default=list(measures))
     for name in parser.parse_args().only:

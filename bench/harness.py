@@ -3,13 +3,12 @@ import http.client
 import json
 import os
 import re
-import socket
 import subprocess
 import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -69,22 +68,6 @@ def is_whole(reply: bytes) -> bool:
     head, blank, body = reply.partition(b"\r\n\r\n")
     length = re.search(rb"content-length: (\d+)", head)
     return bool(blank and length and len(body) >= int(length[1]))
-
-
-def in_rounds(port: int, line: str, bodies: list[str], clients: int = 64) -> None:
-    """Sends each body with that method and path, one a client at a time. Any status but a 2xx is an error."""
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(clients)]
-        for first in range(0, len(bodies), clients):
-            sent = list(zip(sockets, bodies[first:first + clients]))
-            for client, body in sent:
-                client.sendall(f"{line} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode())
-            for client, _ in sent:
-                reply = client.recv(65536)
-                while reply and not is_whole(reply):
-                    reply += client.recv(65536)
-                if not reply.startswith(b"HTTP/1.1 2"):
-                    raise RuntimeError(f"{line}: {reply[-300:]!r}")
 
 
 def cpu_seconds(pid: int) -> float:

@@ -24,10 +24,10 @@ def report(work: str, peer: str, peer_ms: float, berth_ms: float) -> None:
     print(f"{work}: {peer} {peer_ms:,.1f} ms, berth {berth_ms:.3f} ms, {peer_ms / berth_ms:,.0f} times", flush=True)
 
 
-def schedule_ms(nodes: int) -> float:
+def schedule_ms(nodes: int, config: str = "") -> float:
     """By the default chain with a matrix, while the fleet goes from two workloads a node to six."""
     rng = random.Random(1)
-    with serving() as (port, pid), ExitStack() as stack:
+    with serving(config) as (port, pid), ExitStack() as stack:
         berth = Connection(port)
         berth.call("POST", "/v1/nodes", "name,VCPU,MEMORY_MB\n" + "".join(f"n{at},64,262144\n" for at in range(nodes)))
         berth.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())

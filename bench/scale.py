@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures a large ledger and one a tenth its size: restart after a crash, placements at a fixed rate, and memory."""
+"""Measures a large ledger with profiles, and one a tenth its size: restart, placements at a fixed rate, and memory."""
 import argparse
 import gc
 import json
@@ -8,29 +8,16 @@ import select
 import socket
 import tempfile
 import time
-import uuid
 
-from harness import ROOT, Connection, await_idle, cpu_seconds, is_whole, percentile, serving_in, status_mb
+from demand import VMS_PER_HOST, add_fleet, send_history
+from harness import Connection, await_idle, cpu_seconds, is_whole, percentile, serving_in, status_mb
 
-BATCH = 10_000
-WORKLOADS_PER_NODE = 10
 MOST_CONNECTIONS = 512
-# Only to fill the fleet quickly. What is measured uses the default chain.
-CONFIG = "[chain:fill]\nfilters = resource_fit\nweighers = resource_fit\nnode_budget = 256\n"
 
 
 def workload(rng: random.Random) -> dict[str, object]:
-    return {"name": f"vm-{rng.getrandbits(48):012x}", "class": f"w{rng.randint(1, 8)}",
-            "resources": {"VCPU": 2, "MEMORY_MB": rng.randint(512, 8192)}}
-
-
-def fill(berth: Connection, nodes: int, rng: random.Random) -> None:
-    rows = (f"n{number},{uuid.UUID(int=rng.getrandbits(128))},64,262144\n" for number in range(nodes))
-    berth.call("POST", "/v1/nodes", "name,uuid,VCPU,MEMORY_MB\n" + "".join(rows))
-    for left in range(nodes * WORKLOADS_PER_NODE, 0, -BATCH):
-        batch = [workload(rng) for _ in range(min(BATCH, left))]
-        berth.call("POST", "/v1/schedule/batch?chain=fill", {"workloads": batch})
-    berth.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
+    return {"name": f"vm-{rng.getrandbits(48):012x}",
+            "resources": {"VCPU": rng.choice((1, 2, 4)), "MEMORY_MB": rng.randint(512, 8192)}}
 
 
 def place_at_rate(port: int, rate: float, seconds: float, rng: random.Random) -> list[float]:
@@ -70,8 +57,9 @@ def place_at_rate(port: int, rate: float, seconds: float, rng: random.Random) ->
 def measure(nodes: int, rate: float, seconds: float) -> dict[str, float]:
     rng = random.Random(1)
     with tempfile.TemporaryDirectory() as folder:
-        with serving_in(folder, CONFIG) as (port, pid):
-            fill(Connection(port), nodes, rng)
+        with serving_in(folder) as (port, pid):
+            berth = Connection(port)
+            send_history(berth, add_fleet(berth, nodes), 1, 4 * 3600)
             await_idle(pid)
             cpu = cpu_seconds(pid)
             latencies = place_at_rate(port, rate, seconds, rng)
@@ -79,7 +67,7 @@ def measure(nodes: int, rate: float, seconds: float) -> dict[str, float]:
                    "worst_ms": max(latencies), "cpu_ms": 1000 * (cpu_seconds(pid) - cpu) / len(latencies)}
             serving_mb = status_mb(pid, 'VmHWM')
         began = time.perf_counter()
-        with serving_in(folder, CONFIG) as (port, pid):
+        with serving_in(folder) as (port, pid):
             Connection(port).call("POST", "/v1/schedule", workload(rng))
             return row | {"restart_s": time.perf_counter() - began, "restart_cpu_s": cpu_seconds(pid),
                           "peak_mb": max(serving_mb, status_mb(pid, 'VmHWM'))}
@@ -87,7 +75,7 @@ def measure(nodes: int, rate: float, seconds: float) -> dict[str, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", type=int, default=100_000, help=f"each holds {WORKLOADS_PER_NODE} workloads")
+    parser.add_argument("--nodes", type=int, default=25_000, help=f"each holds {VMS_PER_HOST} workloads")
     parser.add_argument("--rate", type=float, default=2000, help="placements a second")
     parser.add_argument("--seconds", type=float, default=30, help="long enough for the journal to fill and be folded")
     args = parser.parse_args()
@@ -96,7 +84,7 @@ def main() -> None:
     for nodes in (args.nodes // 10, args.nodes):
         rows.append(measure(nodes, args.rate, args.seconds))
         figures = " ".join(f"{name}={value:.4g}" for name, value in rows[-1].items())
-        print(f"nodes={nodes} workloads={nodes * WORKLOADS_PER_NODE} {figures}", flush=True)
+        print(f"nodes={nodes} workloads={nodes * VMS_PER_HOST} {figures}", flush=True)
     print("growth:", " ".join(f"{name}={rows[1][name] / small:.1f}x" for name, small in rows[0].items() if small))
 
 

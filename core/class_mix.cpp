@@ -17,7 +17,8 @@ std::size_t ClassMix::lane_for(ClassSlot slot) {
   auto found = std::ranges::find(lanes_, slot, &Lane::slot);
   if (found == lanes_.end()) found = std::ranges::find(lanes_, 0, &Lane::residents);
   const auto lane = static_cast<std::size_t>(found - lanes_.begin());
-  if (lane == kMaxDense) return lane;
+  const bool may_add = lane < kFreeLanes || (lane < kMaxDense && listed_.size() > lane * kListedPerLane);
+  if (lane == lanes_.size() && !may_add) return kMaxDense;
   if (lane == lanes_.size()) {
     lanes_.resize(lane + kCountsPerWord);
     counts_.resize(lanes_.size() / kCountsPerWord);

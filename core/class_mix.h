@@ -19,8 +19,11 @@ class ClassMix {
   void add_to(Column<float>& sums, std::span<const float> by_slot, Weight weight) const;
 
  private:
-  // A column for each of a thousand classes would be mostly zeros, so classes beyond these are listed instead.
-  static constexpr std::size_t kMaxDense = 32;
+  // A column for each of a thousand classes would be mostly zeros, so classes beyond these are listed instead. On full
+  // nodes the list would be the slower, and earns more columns.
+  static constexpr std::size_t kFreeLanes = 32;
+  static constexpr std::size_t kListedPerLane = 4;
+  static constexpr std::size_t kMaxDense = 512;
 
   struct Lane {
     ClassSlot slot = 0;

@@ -4,6 +4,8 @@
 #include <cstring>
 #include <limits>
 
+#include <bit>
+
 namespace berth {
 
 BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, const Column<float>& term, float factor) {
@@ -66,6 +68,21 @@ BERTH_VECTORISED std::int32_t least_of(const Mask& open, const Column<std::int32
     least = std::min(least, (values[row] & -open[row]) | (kLargest & (open[row] - 1)));
   }
   return least;
+}
+
+BERTH_VECTORISED std::size_t next_different(const Mask& open, const Column<std::uint32_t>& a,
+                                            const Column<std::uint32_t>& b, std::size_t first) {
+  constexpr std::size_t kBlock = 16;
+  for (std::size_t start = first / kBlock * kBlock; start < kPageRows; start += kBlock) {
+    std::uint32_t differing = 0;
+    for (std::uint32_t at = 0; at < kBlock; ++at)
+      differing |=
+          (static_cast<std::uint32_t>(open[start + at]) & static_cast<std::uint32_t>(a[start + at] != b[start + at]))
+          << at;
+    if (first > start) differing &= ~0U << (first - start);
+    if (differing != 0) return start + std::countr_zero(differing);
+  }
+  return kPageRows;
 }
 
 }  // namespace berth

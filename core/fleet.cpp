@@ -60,13 +60,18 @@ std::vector<Residence> Fleet::residences(const Consumer& consumer) const {
   return homes;
 }
 
-std::vector<const Consumer*> Fleet::group_members(const std::string& group) const {
+std::vector<const Consumer*> Fleet::group_members(const std::string& group, std::size_t most) const {
   std::vector<const Consumer*> members;
   group_members_.scan_from(std::pair(group, Uuid()), [&](const auto& key, const Cow<Consumer>& member) {
     if (key.first == group) members.push_back(member.get());
-    return key.first == group;
+    return key.first == group && members.size() < most;
   });
   return members;
+}
+
+const GroupCounts* Fleet::group_counts(const std::string& group) const {
+  const auto* found = group_counts_.find(group);
+  return found != nullptr ? found->get() : nullptr;
 }
 
 bool Fleet::knows(NameKind kind, std::string_view name) const {

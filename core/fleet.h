@@ -32,6 +32,12 @@ struct Residence {
   std::int64_t vcpus = 0;
 };
 
+// How many residences a group's members have.
+struct GroupCounts {
+  std::int64_t total = 0;
+  PersistentMap<NodeId, std::int64_t> by_node;
+};
+
 // A copy shares all of its memory until one side changes, so snapshots and what-ifs are plain copies. Any number
 // of threads may read or copy one that nobody changes. Pointers into a fleet last until it changes.
 class Fleet {
@@ -66,7 +72,9 @@ class Fleet {
   [[nodiscard]] const PersistentMap<Uuid, Cow<Consumer>>& consumers() const { return consumers_; }
   // At least one; more while it is on the move.
   [[nodiscard]] std::vector<Residence> residences(const Consumer& consumer) const;
-  [[nodiscard]] std::vector<const Consumer*> group_members(const std::string& group) const;
+  [[nodiscard]] std::vector<const Consumer*> group_members(const std::string& group, std::size_t most = SIZE_MAX) const;
+  // Null if it has no members.
+  [[nodiscard]] const GroupCounts* group_counts(const std::string& group) const;
 
   [[nodiscard]] bool knows(NameKind kind, std::string_view name) const;
   // The names beyond the standard ones, and when each was made.
@@ -96,6 +104,8 @@ class Fleet {
 
   [[nodiscard]] const Overlays& overlays() const { return overlays_; }
   Overlays& overlays() { return overlays_; }
+  // New whenever a matrix, a class or an aggregate changes, in any copy of the fleet.
+  [[nodiscard]] std::uint32_t rules_stamp() const { return rules_stamp_; }
   // While this count stays the same, so does the node that each NodeId stands for.
   [[nodiscard]] std::uint64_t nodes_removed() const { return nodes_removed_; }
 
@@ -150,6 +160,7 @@ class Fleet {
   void count(const Cow<Consumer>& consumer, int sign);
   // The part of `count` that changes nodes. Adds to `trees` those whose columns are now out of date.
   void count_on_nodes(const Cow<Consumer>& consumer, ClassSlot slot, int sign, std::vector<NodeId>& trees);
+  void count_member(const std::string& group, NodeId node, int sign);
   void refresh_use(std::span<const NodeId> trees);
   void refresh_facts(NodeId id);
   void count_tenant(Node& node, const Consumer& consumer, const Cohort& change);
@@ -164,6 +175,7 @@ class Fleet {
   std::vector<Cow<NodePage>> pages_;
   NodeId node_limit_ = 0;
   std::uint64_t nodes_removed_ = 0;
+  std::uint32_t rules_stamp_ = 0;
   Overlays overlays_;
   PersistentMap<NodeId, std::monostate> free_ids_;
   PersistentMap<Uuid, NodeId> trees_;
@@ -173,6 +185,7 @@ class Fleet {
   PersistentMap<Uuid, Cow<Consumer>> consumers_;
   PersistentMap<std::string, Uuid> consumer_names_;
   PersistentMap<std::pair<std::string, Uuid>, Cow<Consumer>> group_members_;
+  PersistentMap<std::string, Cow<GroupCounts>> group_counts_;
   std::array<PersistentMap<std::string, Timestamp>, 2> added_names_;
   PersistentMap<Symbol, Cow<SlowdownMatrix>> matrices_;
   PersistentMap<Symbol, Cow<WorkloadClass>> classes_;

@@ -4,6 +4,11 @@
 namespace berth {
 namespace {
 
+std::uint32_t new_stamp() {
+  static std::atomic<std::uint32_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
 auto position_of(std::vector<Cow<Provider>>& providers, const Uuid& uuid) {
   return std::ranges::find(providers, uuid, [](const auto& provider) { return provider->uuid; });
 }
@@ -42,7 +47,9 @@ void Fleet::apply(const Change& change) {
 }
 
 Node& Fleet::edit_node(NodeId id) {
-  Node& node = edit_page(id).slot(id % kPageRows).edit();
+  NodePage& page = edit_page(id);
+  Node& node = page.slot(id % kPageRows).edit();
+  page.stamps_[id % kPageRows] = node.stamp = new_stamp();
   node.summary.forget();
   return node;
 }
@@ -191,7 +198,18 @@ void Fleet::count_on_nodes(const Cow<Consumer>& consumer, ClassSlot slot, int si
     const Cohort change{slot, home.vcpus, consumer->constraints().limits, sign};
     count_cohort(node.cohorts, change);
     if (node.demand) count_tenant(node, *consumer, change);
+    if (const auto& group = consumer->constraints().group) count_member(group->name, home.node, sign);
   }
+}
+
+void Fleet::count_member(const std::string& group, NodeId node, int sign) {
+  const GroupCounts* known = group_counts(group);
+  GroupCounts counts = known != nullptr ? *known : GroupCounts();
+  const std::int64_t* before = counts.by_node.find(node);
+  const std::int64_t members = (before != nullptr ? *before : 0) + sign;
+  members > 0 ? counts.by_node.set(node, members) : counts.by_node.erase(node);
+  counts.total += sign;
+  counts.total > 0 ? group_counts_.set(group, Cow(std::move(counts))) : group_counts_.erase(group);
 }
 
 void Fleet::refresh_use(std::span<const NodeId> trees) {
@@ -267,11 +285,18 @@ void Fleet::perform(const PutName& change) {
 
 void Fleet::perform(const DropName& change) { added_names_[static_cast<std::size_t>(change.kind)].erase(change.name); }
 
-void Fleet::perform(const PutMatrix& change) { matrices_.set(change.matrix->node_type(), change.matrix); }
+void Fleet::perform(const PutMatrix& change) {
+  matrices_.set(change.matrix->node_type(), change.matrix);
+  rules_stamp_ = new_stamp();
+}
 
-void Fleet::perform(const DropMatrix& change) { matrices_.erase(change.node_type); }
+void Fleet::perform(const DropMatrix& change) {
+  matrices_.erase(change.node_type);
+  rules_stamp_ = new_stamp();
+}
 
 void Fleet::redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared) {
+  rules_stamp_ = new_stamp();
   for (auto& entry : census_.edit()) {
     if (entry.count > 0 && entry.name == workload_class) entry.declared = declared;
   }
@@ -287,7 +312,10 @@ void Fleet::perform(const DropClass& change) {
   redeclare(change.name, {});
 }
 
-void Fleet::perform(const PutAggregate& change) { aggregates_.set(change.aggregate->uuid, change.aggregate); }
+void Fleet::perform(const PutAggregate& change) {
+  aggregates_.set(change.aggregate->uuid, change.aggregate);
+  rules_stamp_ = new_stamp();
+}
 
 void Fleet::perform(const PutDocument& change) {
   if (change.kind == kHoldDocuments) {

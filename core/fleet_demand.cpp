@@ -93,8 +93,6 @@ void Fleet::refresh_demand(NodeId id) {
   demand.cores = shared_cores(node) * demand.evidence.core_factor;
   const WaitTangent tangent = wait_tangent(demand.runnable, demand.weights(), demand.cores);
   demand.wait = tangent.wait;
-  static std::atomic<std::uint32_t> last_stamp = 0;
-  columns.stamps[row] = last_stamp.fetch_add(1, std::memory_order_relaxed) + 1;
   columns.measured[row] = demand.is_measured();
   columns.per_core[row] = demand.cores > 0 ? 1 / demand.cores : 0;
   columns.load[row] = demand.runnable.average * columns.per_core[row];

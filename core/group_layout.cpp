@@ -10,14 +10,14 @@ Domain domain_of(const Fleet& fleet, const Group& group, NodeId node) {
 }
 
 GroupLayout::GroupLayout(const Fleet& fleet, const Group& group) : scope_(group.scope) {
-  for (const Consumer* member : fleet.group_members(group.name)) {
-    for (const auto& home : fleet.residences(*member)) {
-      const auto* values = domains(fleet.page_of(home.node));
-      const std::uint32_t domain = values != nullptr ? (*values)[home.node % kPageRows] : 0;
-      ++(domain != 0 ? by_domain_[domain] : by_node_[home.node]);
-      ++member_count_;
-    }
-  }
+  if (const GroupCounts* counts = fleet.group_counts(group.name)) counts_ = *counts;
+  if (scope_.empty()) return;
+  const NodePage* page = nullptr;
+  const Column<std::uint32_t>* values = nullptr;
+  counts_.by_node.for_each([&](NodeId node, std::int64_t members) {
+    if (page != &fleet.page_of(node)) values = domains(*(page = &fleet.page_of(node)));
+    if (const std::uint32_t domain = (*values)[node % kPageRows]) by_domain_[domain] += static_cast<float>(members);
+  });
 }
 
 const Column<std::uint32_t>* GroupLayout::domains(const NodePage& page) const {
@@ -26,8 +26,10 @@ const Column<std::uint32_t>* GroupLayout::domains(const NodePage& page) const {
 }
 
 void GroupLayout::count_members(const NodePage& page, Column<float>& counts) const {
-  const auto end = by_node_.lower_bound(page.first_id() + kPageRows);
-  for (auto at = by_node_.lower_bound(page.first_id()); at != end; ++at) counts[at->first % kPageRows] = at->second;
+  counts_.by_node.scan_from(page.first_id(), [&](NodeId node, std::int64_t members) {
+    if (node - page.first_id() < kPageRows) counts[node % kPageRows] = static_cast<float>(members);
+    return node - page.first_id() < kPageRows;
+  });
   if (by_domain_.empty()) return;
   const auto& values = *domains(page);
   for (std::size_t row = 0; row < kPageRows; ++row) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 
 #include "core/fleet.h"
 
@@ -15,7 +16,7 @@ class GroupLayout {
  public:
   GroupLayout(const Fleet& fleet, const Group& group);
 
-  [[nodiscard]] float member_count() const { return member_count_; }
+  [[nodiscard]] float member_count() const { return static_cast<float>(counts_.total); }
   // Sets each row to the number of members in its node's domain.
   void count_members(const NodePage& page, Column<float>& counts) const;
   [[nodiscard]] float members_with(const Fleet& fleet, NodeId node) const;
@@ -24,9 +25,8 @@ class GroupLayout {
 
  private:
   Symbol scope_;
-  float member_count_ = 0;
-  std::map<NodeId, float> by_node_;  // Members that are in no wider domain.
-  std::map<std::uint32_t, float> by_domain_;
+  GroupCounts counts_;
+  std::unordered_map<std::uint32_t, float> by_domain_;
 };
 
 }  // namespace berth

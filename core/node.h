@@ -16,6 +16,7 @@ using NodeId = std::uint32_t;
 
 struct Node {
   NodeId id = 0;
+  std::uint32_t stamp = 0;                       // New whenever it changes, in any copy of the fleet.
   std::vector<Cow<Provider>> providers;          // The root first; every parent before its children.
   PersistentMap<Uuid, Cow<Consumer>> consumers;  // All that hold something here, even if they run elsewhere.
   std::vector<Cohort> cohorts;                   // The workloads that run here.

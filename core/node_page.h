@@ -24,7 +24,6 @@ struct ResourceColumns {
 // Enough of each NodeDemand to bound what a newcomer would add to the wait.
 struct DemandColumns {
   RowSet measured;
-  Column<std::uint32_t> stamps{};  // A row's is new whenever its demand changes, in any copy of the fleet.
   Column<float> per_core{};
   Column<float> load{};           // The share of the cores that is wanted, on average.
   Column<float> spare_threads{};  // With up to this many more, nothing can wait.
@@ -65,6 +64,8 @@ class NodePage {
   // Each type that occurs in the page, once.
   [[nodiscard]] const std::vector<Symbol>& distinct_types() const { return facts_->distinct_types; }
 
+  // Each Node::stamp.
+  [[nodiscard]] const Column<std::uint32_t>& stamps() const { return stamps_; }
   [[nodiscard]] const Column<float>& resident_counts() const { return resident_counts_; }
   [[nodiscard]] const ClassMix& residents() const { return residents_; }
   // Nodes with a resident that has limits of its own.
@@ -108,6 +109,7 @@ class NodePage {
   RowSet guarded_;
   Cow<DemandColumns> demand_;
   Column<float> resident_counts_{};
+  Column<std::uint32_t> stamps_{};
 };
 
 }  // namespace berth

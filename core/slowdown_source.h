@@ -29,6 +29,7 @@ class SlowdownSources {
   [[nodiscard]] constexpr bool has(SlowdownSource source) const {
     return (bits_ >> static_cast<unsigned>(source) & 1U) != 0;
   }
+  bool operator==(const SlowdownSources&) const = default;
 
  private:
   unsigned bits_ = 0;

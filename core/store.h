@@ -48,6 +48,8 @@ class Store {
   virtual void commit(std::span<const Change> changes) = 0;
   // Does a small piece of housekeeping, and returns whether more is waiting. Called when the writer is idle.
   virtual bool tidy() = 0;
+  // The commits that are yet to be folded into its tables.
+  virtual std::int64_t journal_length() { return 0; }
   // Null if this process is the only one that writes.
   virtual Sharing* sharing() { return nullptr; }
 };

@@ -36,6 +36,11 @@ class SlowdownCheck {
     });
   }
 
+  float node_miss(const Node& node) {
+    const float own = own_limit_ > 0 ? (model_.of_newcomer(node).value / own_limit_) - 1 - kRounding : 0;
+    return std::max(own, worst_for_residents(node).overshoot);
+  }
+
   std::string reason(const Node& node) {
     const float own = model_.of_newcomer(node).value;
     const Breach breach = worst_for_residents(node);
@@ -78,7 +83,9 @@ class SlowdownLimit final : public Filter {
                             std::ranges::any_of(question.fleet.pages(), is_guarded);
     if (!has_limits || !knows_of_slowdown(question.fleet)) return {};
     const auto check = std::make_shared<SlowdownCheck>(question, limit_);
-    return {std::bind_front(&SlowdownCheck::miss, check), std::bind_front(&SlowdownCheck::reason, check)};
+    return {.miss = std::bind_front(&SlowdownCheck::miss, check),
+            .reason = std::bind_front(&SlowdownCheck::reason, check),
+            .node_miss = std::bind_front(&SlowdownCheck::node_miss, check)};
   }
 
  private:

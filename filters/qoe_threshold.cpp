@@ -21,11 +21,11 @@ class QoeThreshold final : public Filter {
   [[nodiscard]] Filtering prepare(const Question& question) const override {
     if (!QoeForecast::applies(question)) return {};
     const auto forecast = std::make_shared<QoeForecast>(question);
-    const auto miss = [forecast](const NodePage& page, const Mask& open, Column<float>& out) {
-      forecast->find_shortfalls(page, open, out);
-    };
-    return {miss, [forecast](const Node& node) { return lacks(forecast->effects(node)); }, best_effort_,
-            [forecast](const Node& node) { return forecast->explain(node); }};
+    Filtering filtering = node_by_node(std::bind_front(&QoeForecast::greatest_shortfall, forecast),
+                                       [forecast](const Node& node) { return lacks(forecast->effects(node)); });
+    filtering.best_effort = best_effort_;
+    filtering.note = std::bind_front(&QoeForecast::explain, forecast);
+    return filtering;
   }
 
  private:

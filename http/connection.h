@@ -1,6 +1,8 @@
 // One client's connection, from handshake to close. It lives on one I/O thread. Only the server includes it.
 #pragma once
 
+#include <poll.h>
+
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -91,12 +93,23 @@ class Connection {
 
   // Interrupts the operation under way if its time is up. This takes the place of a timer for each operation.
   void sweep(Clock::time_point now) {
-    if (phase_ == Phase::kHandling) return;
+    if (phase_ == Phase::kHandling) {
+      // Only at the second look, since a client may close its half and still await a quick answer.
+      if (std::exchange(has_hung_up_, has_hung_up()) && has_hung_up_) cancel_work();
+      return;
+    }
     const bool hoards = is_stalled(now) && (reader_.share().is_wanted(now) || outbox_.share().is_wanted(now));
     if (now < deadline_ && !hoards && !(thread_.stopping && phase_ == Phase::kIdle)) return;
     expired_ = true;
     ErrorCode ignored;
     socket_.cancel(ignored);
+  }
+
+  void cancel_work() { cancellation_.request_stop(); }
+
+  // Whether a request may yet take effect, or its answer has had no time to leave.
+  [[nodiscard]] bool owes_answer(Clock::time_point now) const {
+    return phase_ == Phase::kHandling || (phase_ == Phase::kSending && now - entered_at_ < kPatience);
   }
 
   // When its phase began, or its client last made a stride.
@@ -148,6 +161,11 @@ class Connection {
     return !error_;
   }
 
+  bool has_hung_up() {
+    pollfd events{.fd = socket_.native_handle(), .events = POLLRDHUP, .revents = 0};
+    return poll(&events, 1, 0) > 0;
+  }
+
   void note_tls_peer() {
     const SSL* session = tls_->native_handle();
     peer_.tls = true;
@@ -156,7 +174,7 @@ class Connection {
 
   void enter(Phase phase, Clock::duration allowed) {
     phase_ = phase;
-    waiting_since_ = Clock::now();
+    entered_at_ = waiting_since_ = Clock::now();
     deadline_ = waiting_since_ + allowed;
     moved_ = 0;
     expired_ = false;
@@ -216,10 +234,13 @@ class Connection {
   // Whether the handler answered before it returned.
   bool dispatch() {
     phase_ = Phase::kHandling;
+    has_hung_up_ = false;
     auto ticket = std::make_shared<Ticket>(thread_.mailbox, *this);
     Ticket::InlineSlot slot(*ticket);
     try {
-      thread_.application.handle(reader_.take_request(),
+      Request request = reader_.take_request();
+      request.cancellation = cancellation_.get_token();
+      thread_.application.handle(std::move(request),
                                  [ticket](Response response) { ticket->answer(std::move(response)); });
     } catch (...) {
       ticket->answer(std::nullopt);
@@ -308,6 +329,9 @@ class Connection {
   Clock::time_point deadline_ = Clock::time_point::max();
   Clock::time_point waiting_since_ = Clock::now();
   std::size_t moved_ = 0;  // Bytes since then.
+  Clock::time_point entered_at_;
+  std::stop_source cancellation_;
+  bool has_hung_up_ = false;
   bool expired_ = false;
   bool admitted_;
 };

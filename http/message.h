@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -33,6 +34,7 @@ struct Request {
   Headers headers;
   std::string body;
   Peer peer;
+  std::stop_token cancellation;  // For when its client has gone, or the server stops.
 };
 
 struct Response {

@@ -46,7 +46,8 @@ class Server {
 
   [[nodiscard]] std::uint16_t port() const;
 
-  // Stops accepting, closes idle connections, and returns once the requests under way are answered.
+  // Stops accepting, closes idle connections, and returns once the requests under way are answered. Those that take
+  // over a second more are cancelled.
   void stop();
 
  private:

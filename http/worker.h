@@ -61,12 +61,14 @@ class Worker {
   void stop() {
     state_.stopping = true;
     give_up_at_ = Clock::now() + std::min(state_.options.request_timeout, kStopGrace);
+    cancel_at_ = std::min(Clock::now() + kTimeToFinish, give_up_at_);
     timer_.cancel();
   }
 
  private:
   static constexpr std::chrono::milliseconds kShortestSweep{5};
   static constexpr std::chrono::milliseconds kLongestSweep{500};
+  static constexpr std::chrono::milliseconds kTimeToFinish{1000};
   static constexpr std::chrono::milliseconds kStopGrace{10'000};
 
   void deliver_replies() {
@@ -77,7 +79,10 @@ class Worker {
   // Its timer is what keeps the thread running.
   void sweep() {
     const auto now = Clock::now();
-    if (state_.stopping && (connections_.empty() || now >= give_up_at_)) {
+    if (state_.stopping && now >= cancel_at_) std::ranges::for_each(connections_, &Connection::cancel_work);
+    const auto owes_answer = [now](const Connection& connection) { return connection.owes_answer(now); };
+    if (state_.stopping &&
+        (connections_.empty() || (now >= give_up_at_ && std::ranges::none_of(connections_, owes_answer)))) {
       state_.mailbox->close();
       for (auto next = connections_.begin(); next != connections_.end();) (next++)->abandon();
       return;
@@ -94,6 +99,7 @@ class Worker {
   ThreadState state_;
   std::list<Connection> connections_;
   std::vector<Mailbox::Letter> letters_;
+  Clock::time_point cancel_at_;
   Clock::time_point give_up_at_;
   std::thread thread_;
 };

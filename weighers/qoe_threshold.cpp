@@ -14,13 +14,28 @@ class QoeLoss final : public Weigher {
   [[nodiscard]] Weighing prepare(const Question& question) const override {
     if (!QoeForecast::applies(question)) return {};
     const auto forecast = std::make_shared<QoeForecast>(question);
-    const auto cost = [this, forecast](const NodePage& page, const Mask& open, Column<float>& out) {
-      forecast->find_points_lost(page, open, point_cost_, out);
+    Weighing weighing{.note = std::bind_front(&QoeForecast::explain, forecast)};
+    QoeBound* bound = forecast->bound();
+    weighing.cost = [this, forecast](const NodePage& page, const Mask& open, Column<float>& out) {
+      for (std::size_t row = 0; row < kPageRows; ++row)
+        out[row] = open[row] != 0 ? point_cost_ * forecast->points_lost(*page.node(row)) : 0;
     };
-    return {.cost = cost, .note = [forecast](const Node& node) { return forecast->explain(node); }};
+    if (bound == nullptr) return weighing;
+    weighing.bound = [this, bound](const NodePage& page, const Mask& open, Column<float>& out) {
+      add_scaled(out, bound->on(page, open), point_cost_);
+    };
+    weighing.beyond_bound = [this, forecast, bound](const NodePage& page, std::size_t row) {
+      const float least = bound->last_at(page, row);
+      const float beyond = forecast->points_lost(*page.node(row)) - least;
+      // Or rounding would have every one of many equal nodes worked out.
+      return beyond > kRounding * (1 + std::abs(least)) ? point_cost_ * beyond : 0;
+    };
+    return weighing;
   }
 
  private:
+  static constexpr float kRounding = 2e-5F;
+
   float point_cost_;
 };
 

@@ -104,11 +104,24 @@ Outcome post_drain(Call& call) {
   if (!body.find("max_moves")) request.max_moves = kMaxPlanMoves;
   const Chain& chain = chain_for_plan(call, body);
   // First, so that nothing is placed there behind the plan's back.
-  call.service.writer().run([&](Transaction& transaction) {
-    transaction.events().origin = call.origin;
-    set_node_open(transaction, call.arguments[0], false);
-  });
-  return store_new_plan(make_plan(*call.service.writer().snapshot(), chain, request), request.now);
+  bool was_open = false;
+  const auto set_open = [&](bool open) {
+    call.service.writer().run([&](Transaction& transaction) {
+      transaction.events().origin = call.origin;
+      const Node* node = transaction.fleet().find_node(call.arguments[0]);
+      was_open = node != nullptr && !node->root().has_trait(kDisabledTrait);
+      set_node_open(transaction, call.arguments[0], open);
+    });
+  };
+  set_open(false);
+  try {
+    Plan plan = make_plan(*call.service.writer().snapshot(), chain, request);
+    call.request.cancellation = {};  // Or the node would stay closed with no plan.
+    return store_new_plan(std::move(plan), request.now);
+  } catch (const Error&) {
+    if (was_open) set_open(true);
+    throw;
+  }
 }
 
 Outcome delete_drain(Call& call) {
@@ -156,21 +169,17 @@ Outcome put_move_state(Call& call) {
 }
 
 Outcome post_plan_application(Call& call) {
-  return WriteJob([&call, skip_stale = call.flag("skip_stale")](Transaction& transaction) {
-    const AppliedPlan applied = apply_stored_plan(transaction, call.config->chains, call.arguments[0], skip_stale);
-    return json_response(200, [&](JsonWriter& out) {
-      write_with_progress(out, applied.stored, progress_of(transaction.fleet(), applied.stored));
-      out.array("skipped", [&] {
-        for (const auto& entry : applied.skipped) {
-          const PlannedMove& move = applied.stored.plan.moves[entry.first];
-          out.object([&] {
-            out.field("workload", move.name)
-                .field("from", move.from)
-                .field("to", move.to)
-                .field("reason", entry.second);
-          });
-        }
-      });
+  const AppliedPlan applied = apply_stored_plan(call.service.writer(), call.origin, call.config->chains,
+                                                call.arguments[0], call.flag("skip_stale"));
+  return json_response(200, [&](JsonWriter& out) {
+    write_with_progress(out, applied.stored, progress_of(*call.service.writer().snapshot(), applied.stored));
+    out.array("skipped", [&] {
+      for (const auto& entry : applied.skipped) {
+        const PlannedMove& move = applied.stored.plan.moves[entry.first];
+        out.object([&] {
+          out.field("workload", move.name).field("from", move.from).field("to", move.to).field("reason", entry.second);
+        });
+      }
     });
   });
 }

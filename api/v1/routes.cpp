@@ -41,7 +41,7 @@ std::vector<Route> ledger_routes() {
      "Plan moves towards a goal", "chain", "PlanRequest", "Plan", 201},
     {"GET", "/v1/plans", list_plans, kRead, kSlow, "List recent plans, oldest first", kPaging, "", "PlanList"},
     {"GET", "/v1/plans/{id}", get_plan, kRead, kSlow, "Show a plan, its moves' states and its outcome", "", "", "Plan"},
-    {"POST", "/v1/plans/{id}/apply", post_plan_application, kSchedule, kQuick,
+    {"POST", "/v1/plans/{id}/apply", post_plan_application, kSchedule, kSlow,
      "Record a plan's moves as done", "skip_stale", "", "Plan"},
     {"PUT", "/v1/plans/{id}/moves/{workload}", put_move_state, kSchedule, kQuick,
      "Report how far a planned move has come", "", "MoveState", "", 204},

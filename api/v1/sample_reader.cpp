@@ -101,6 +101,7 @@ class BatchBuilder {
     const auto qoe = std::ranges::find(values_, kQoeMetric, [](const auto& value) { return value.first.text(); });
     if (qoe == values_.end()) return;
     if (qoe->second < 0) invalid("qoe cannot be negative.");
+    if (qoe->second > kMaxQoe) invalid("qoe cannot be above {:.0f}.", kMaxQoe);
     batch_.samples.push_back({{SubjectKind::kQoe, workload}, time, {*qoe}});
     values_.erase(qoe);
   }

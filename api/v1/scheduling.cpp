@@ -18,7 +18,8 @@ PlacementRequest read_options(const Call& call) {
           .config = call.config,
           .chain = &call.config->chain(call.parameter("chain").value_or("")),
           .dry_run = call.flag("dry_run"),
-          .explained = call.flag("explain") ? kExplainedNodes : 0};
+          .explained = call.flag("explain") ? kExplainedNodes : 0,
+          .cancellation = call.request.cancellation};
 }
 
 Response render(Call& call, std::span<const Decision> decisions, bool is_batch) {
@@ -36,7 +37,7 @@ Response render(Call& call, std::span<const Decision> decisions, bool is_batch) 
 }
 
 Deferred place_and_render(Call& call, PlacementRequest request) {
-  const bool queues = !request.dry_run;
+  const bool queues = !request.dry_run && !request.is_batch;
   auto start = [&call, request = std::move(request)](Respond respond) mutable {
     auto answer = [&call, is_batch = request.is_batch, respond = std::move(respond)](
                       const std::exception_ptr& error, std::span<const Decision> decisions) {

@@ -75,6 +75,13 @@ class PostgresStore final : public Store, Sharing {
     return has_more;
   }
 
+  std::int64_t journal_length() override {
+    std::int64_t length = 0;
+    guarded(
+        [&] { length = connection().integer("SELECT (SELECT serial FROM berth_head) - serial FROM berth_folded"); });
+    return length;
+  }
+
   Sharing* sharing() override { return this; }
   std::unique_ptr<Peers> join(Peers::Listener listener) override {
     return join_peers(url_, self_, std::move(listener));

@@ -114,6 +114,10 @@ class SqliteStore final : public Store {
     return backlog_ > 0;
   }
 
+  std::int64_t journal_length() override {
+    return sql_->integer("SELECT (SELECT max(rowid) FROM journal) - (SELECT min(rowid) FROM journal) + 1");
+  }
+
  private:
   void configure() {
     if (lock_ && sql_->text("PRAGMA journal_mode") != "wal") {

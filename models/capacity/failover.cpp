@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/cancellation.h"
 #include "models/capacity/packer.h"
 
 namespace berth {
@@ -153,6 +154,7 @@ Failover::Members& Failover::members_of(const Group& group) {
 }
 
 Failover::Evacuation Failover::evacuate(std::size_t domain) {
+  throw_if_cancelled();
   if (!is_sorted_) sort_targets();
   std::vector<const Evacuee*> evacuees;
   std::vector<std::tuple<Members*, Domain, std::int64_t>> lifted;

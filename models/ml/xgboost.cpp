@@ -5,6 +5,7 @@
 #include <memory>
 #include <numeric>
 
+#include "base/cancellation.h"
 #include "base/error.h"
 #include "models/ml/boosted_trees.h"
 
@@ -58,6 +59,7 @@ BoostedTrees BoostedTrees::train(std::span<const float> rows, std::span<const fl
   const XgboostHandle booster(handle, XGBoosterFree);
   configure(booster.get(), options, grown.base_);
   for (int round = 0; round < options.rounds; ++round) {
+    throw_if_cancelled();
     check_xgboost(XGBoosterUpdateOneIter(booster.get(), round, matrix.get()));
   }
 

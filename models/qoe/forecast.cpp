@@ -12,18 +12,6 @@ constexpr float kUnseenClaimUse = 0.5F;
 
 bool has_curve(const WorkloadClass* declared) { return declared != nullptr && !declared->qoe_curve.empty(); }
 
-// Nodes lie all over the heap, and waiting for each in turn takes most of a scan's time.
-void prefetch_nodes(const NodePage& page, const Mask& open) {
-  for (std::size_t row = 0; row < kPageRows; ++row) {
-    if (open[row] == 0) continue;
-    __builtin_prefetch(page.node(row));
-    __builtin_prefetch(&page.node(row)->cohorts);
-  }
-  for (std::size_t row = 0; row < kPageRows; ++row) {
-    if (open[row] != 0) __builtin_prefetch(page.node(row)->cohorts.data());
-  }
-}
-
 }  // namespace
 
 float qoe_at(std::span<const QoePoint> curve, float slowdown) {
@@ -168,23 +156,27 @@ float QoeForecast::points_below_best(ClassSlot slot, float qoe) const {
 }
 
 // Flattened, so that the effects stay in registers.
-[[gnu::flatten]] void QoeForecast::find_shortfalls(const NodePage& page, const Mask& open, Column<float>& out) {
-  prefetch_nodes(page, open);
-  for (std::size_t row = 0; row < kPageRows; ++row) {
-    if (open[row] == 0) continue;
-    for_each_effect(*page.node(row),
-                    [&](const QoeEffect& effect) { out[row] = std::max(out[row], effect.shortfall()); });
-  }
+[[gnu::flatten]] float QoeForecast::greatest_shortfall(const Node& node) {
+  float greatest = 0;
+  for_each_effect(node, [&](const QoeEffect& effect) { greatest = std::max(greatest, effect.shortfall()); });
+  return greatest;
 }
 
-[[gnu::flatten]] void QoeForecast::find_points_lost(const NodePage& page, const Mask& open, float factor,
-                                                    Column<float>& out) {
-  prefetch_nodes(page, open);
-  for (std::size_t row = 0; row < kPageRows; ++row) {
-    if (open[row] == 0) continue;
-    for_each_effect(*page.node(row),
-                    [&](const QoeEffect& effect) { out[row] += factor * effect.count * effect.points_lost; });
-  }
+[[gnu::flatten]] float QoeForecast::points_lost(const Node& node) {
+  float points = 0;
+  for_each_effect(node, [&](const QoeEffect& effect) { points += effect.count * effect.points_lost; });
+  return points;
+}
+
+QoeBound* QoeForecast::bound() {
+  if (bound_) return &*bound_;
+  if (newcomer_.model != nullptr || std::ranges::any_of(by_slot_, &Predictors::model)) return nullptr;
+  std::vector<LossCurve> curves;
+  curves.reserve(by_slot_.size() + 1);
+  for (const Predictors& each : by_slot_) curves.push_back({each.curve, each.points_per_unit});
+  curves.push_back({newcomer_.curve, newcomer_.points_per_unit});
+  if (!QoeBound::applies(*question_, slowdown_, curves)) return nullptr;
+  return &bound_.emplace(*question_, slowdown_, std::move(curves));
 }
 
 std::string QoeForecast::explain(const Node& node) {

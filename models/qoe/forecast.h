@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "models/qoe/bound.h"
 #include "models/qoe/predictions.h"
 #include "models/slowdown/model.h"
 
@@ -60,9 +61,11 @@ class QoeForecast {
   std::vector<QoeEffect> effects(const Node& node);
   // How far this QoE is from the class's best, as on a five-point scale; 0 if the class has no curve or model.
   [[nodiscard]] float points_below_best(ClassSlot slot, float qoe) const;
-  // For each open row, the greatest shortfall of its effects, or the points that all lose together.
-  void find_shortfalls(const NodePage& page, const Mask& open, Column<float>& out);
-  void find_points_lost(const NodePage& page, const Mask& open, float factor, Column<float>& out);
+  // Of its effects there.
+  float greatest_shortfall(const Node& node);
+  float points_lost(const Node& node);
+  // Null where only the residents themselves can tell.
+  QoeBound* bound();
   // The newcomer's QoE there and what predicted it, in words.
   std::string explain(const Node& node);
 
@@ -92,6 +95,7 @@ class QoeForecast {
   SlowdownModel slowdown_;
   const NodePage* claimed_page_ = nullptr;
   Column<float> claimed_;
+  std::optional<QoeBound> bound_;
 };
 
 }  // namespace berth

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/cancellation.h"
 #include "models/qoe/lstm.h"
 
 namespace berth::qoe {
@@ -208,6 +209,7 @@ void LstmTrainer::train(std::size_t batches) {
   std::vector<LstmExample> batch(std::min(kBatch, order_.size()));
   std::vector<float> gradient;
   for (std::size_t done = 0; done < batches; ++done) {
+    throw_if_cancelled();
     for (LstmExample& example : batch) {
       if (drawn_ % order_.size() == 0) std::shuffle(order_.begin(), order_.end(), random_);
       example = source_(order_[drawn_++ % order_.size()]);

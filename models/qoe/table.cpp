@@ -21,7 +21,7 @@ using Cells = std::span<const std::string>;
 using Place = std::optional<std::size_t>;
 
 Place find_column(Cells header, std::string_view name) {
-  const auto is_it = [name](const std::string& cell) { return equal_ignoring_case(without_formula_guard(cell), name); };
+  const auto is_it = [name](const std::string& cell) { return equal_ignoring_case(without_guards(cell), name); };
   const auto found = std::ranges::find_if(header, is_it);
   if (name.empty() || found == header.end()) return std::nullopt;
   if (std::any_of(found + 1, header.end(), is_it)) invalid("the column {} is there twice", quote(name));
@@ -147,7 +147,7 @@ Table read_labelled(const DataFile& file, const Training& training) {
       continue;
     }
     if (columns.size() == kMostMetrics) invalid("it has more than {} metrics; --ignore some", kMostMetrics);
-    const std::string metric = without_formula_guard(header[column]);
+    const std::string metric = without_guards(header[column]);
     columns.push_back(require_column(header, metric, ""));
     table.series.metrics.push_back(lower(metric));
   }

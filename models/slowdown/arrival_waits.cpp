@@ -9,13 +9,6 @@ constexpr std::size_t kMostRememberedPages = 8192;
 thread_local std::map<std::pair<const DemandForecast*, float>, std::shared_ptr<ArrivalWaits>> remembered_kinds;
 thread_local std::size_t remembered_pages = 0;
 
-BERTH_VECTORISED int count_stale(const Column<std::uint32_t>& known, const Column<std::uint32_t>& present,
-                                 const Mask& open) {
-  int count = 0;
-  for (std::size_t row = 0; row < kPageRows; ++row) count += open[row] & static_cast<int>(known[row] != present[row]);
-  return count;
-}
-
 }  // namespace
 
 float added_wait(const NodePage& page, std::size_t row, const Runnable& joining) {
@@ -46,13 +39,8 @@ const Column<float>& ArrivalWaits::on(const NodePage& page, const Mask& open) {
     ++remembered_pages;
   }
   PageWaits& known = *pages_[index];
-  const auto& stamps = page.demand()->stamps;
-  for (std::size_t row = 0, stale = count_stale(known.stamps, stamps, open); stale > 0; ++row) {
-    if (open[row] == 0 || known.stamps[row] == stamps[row]) continue;
-    known.stamps[row] = stamps[row];
-    known.waits[row] = added_wait(page, row, joining_);
-    --stale;
-  }
+  for_each_stale_row(known.stamps, page.stamps(), open,
+                     [&](std::size_t row) { known.waits[row] = added_wait(page, row, joining_); });
   return known.waits;
 }
 

@@ -5,9 +5,6 @@
 namespace berth {
 namespace {
 
-// Cells below 1 are real, but a sum of many would predict a run time of less than nothing.
-constexpr float kLeastContention = -0.9F;
-
 const Workload kNoNewcomer;
 
 PairTable::Member member_of(const PairTable& table, const Node& node, const Occupant& occupant) {
@@ -38,34 +35,6 @@ void for_each_neighbour(const PairTable& table, const Node& node, bool by_share,
 
 }  // namespace
 
-// Excesses by source.
-class SlowdownModel::Sum {
- public:
-  void add(SlowdownSource source, float excess) {
-    known_.add(source);
-    parts_[static_cast<std::size_t>(source)] += excess;
-  }
-  void add(const PairTable::Harm& harm, float count = 1) { add(harm.source, harm.excess * count); }
-
-  [[nodiscard]] Slowdown total() const {
-    using enum SlowdownSource;
-    Slowdown slowdown{.waiting = part(kDemand)};
-    slowdown.value += part(kDemand) + std::max(part(kMatrix) + part(kLevels) + part(kModel), kLeastContention);
-    for (const SlowdownSource source : {kDemand, kMatrix, kModel, kLevels}) {
-      if (known_.has(source) &&
-          (slowdown.source == kUnknown || std::abs(part(source)) > std::abs(part(slowdown.source))))
-        slowdown.source = source;
-    }
-    return slowdown;
-  }
-
- private:
-  [[nodiscard]] float part(SlowdownSource source) const { return parts_[static_cast<std::size_t>(source)]; }
-
-  std::array<float, kSlowdownSourceNames.size()> parts_{};
-  SlowdownSources known_;
-};
-
 Occupant occupant_of(const Fleet& fleet, const Consumer& consumer, const Residence& home) {
   const Node& node = fleet.node(home.node);
   if (!is_measured(node)) return {{fleet.slot_of(consumer), home.vcpus, consumer.constraints().limits, 1}};
@@ -81,7 +50,8 @@ SlowdownModel::SlowdownModel(const Fleet& fleet, const Workload& newcomer, const
       sources_(sources),
       history_(fleet.overlays().find<HistoryMatches>()),
       waiting_(fleet, newcomer),
-      has_pairs_(knows_of_pairs(fleet) || newcomer.measured_levels || history_ != nullptr) {}
+      has_pairs_(knows_of_pairs(fleet) || newcomer.measured_levels || history_ != nullptr),
+      remembers_(history_ == nullptr && sources == PairSources()) {}
 
 SlowdownModel::SlowdownModel(const Question& question, PairSources sources)
     : SlowdownModel(question.fleet, question.workload, question.indexes, sources) {}
@@ -128,7 +98,7 @@ float SlowdownModel::modelled_excess(const Node& node, const Symbol& workload_cl
 }
 
 Slowdown SlowdownModel::of_newcomer(const Node& node) {
-  Sum sum;
+  SlowdownSum sum;
   const bool by_share = is_measured_with_newcomer(node);
   if (by_share) sum.add(SlowdownSource::kDemand, waiting_.newcomer_excess(*node.demand));
   if (!has_pairs_) return sum.total();
@@ -144,8 +114,8 @@ Slowdown SlowdownModel::of_newcomer(const Node& node) {
   return sum.total();
 }
 
-SlowdownModel::Sum SlowdownModel::contention_of(const Node& node, const Occupant& occupant) {
-  Sum sum;
+SlowdownSum SlowdownModel::contention_of(const Node& node, const Occupant& occupant) {
+  SlowdownSum sum;
   if (!has_pairs_) return sum;
   const PairTable& table = pairs_on(node);
   if (table.is_modelled(occupant.cohort.slot)) {
@@ -154,6 +124,10 @@ SlowdownModel::Sum SlowdownModel::contention_of(const Node& node, const Occupant
     return sum;
   }
   const auto own = member_of(table, node, occupant);
+  if (const auto harm = table.harm_by_matrix(own, occupant.cohort, node)) {
+    sum.add(*harm);
+    return sum;
+  }
   bool is_alone = true;
   for_each_neighbour(table, node, occupant.tenant != nullptr, &occupant, [&](const auto& neighbour, float count) {
     is_alone = false;
@@ -163,11 +137,27 @@ SlowdownModel::Sum SlowdownModel::contention_of(const Node& node, const Occupant
   return sum;
 }
 
-Slowdown SlowdownModel::of_resident(const Node& node, const Occupant& occupant) {
-  Sum sum = contention_of(node, occupant);
+SlowdownSum SlowdownModel::sum_of(const Node& node, const Occupant& occupant) {
+  SlowdownSum sum = contention_of(node, occupant);
   if (occupant.tenant != nullptr)
     sum.add(SlowdownSource::kDemand, waiting_.excess_before(*node.demand, *occupant.tenant));
-  return sum.total();
+  return sum;
+}
+
+SlowdownSum SlowdownModel::known_sum_of(const Node& node, const Occupant& occupant) {
+  if (!remembers_ || occupant.place == SIZE_MAX) return sum_of(node, occupant);
+  if (!known_) known_ = KnownSums::under(*fleet_, *indexes_);
+  auto& known = known_->at(node, occupant.place);
+  if (!known) known = sum_of(node, occupant);
+  return *known;
+}
+
+Slowdown SlowdownModel::of_resident(const Node& node, const Occupant& occupant) {
+  return sum_of(node, occupant).total();
+}
+
+Slowdown SlowdownModel::before_of(const Node& node, const Occupant& occupant) {
+  return known_sum_of(node, occupant).total();
 }
 
 SlowdownTotal SlowdownModel::total_on(const Node& node) {
@@ -190,10 +180,9 @@ SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& o
       return each.cohort.slot == occupant.cohort.slot && each.cohort.vcpus == occupant.cohort.vcpus;
     });
   }
-  Sum before = contention_of(node, occupant);
-  Sum after = tenant == occupant.tenant ? before : contention_of(node, {occupant.cohort, tenant});
-  if (occupant.tenant != nullptr) before.add(SlowdownSource::kDemand, waiting_.excess_before(*node.demand, *tenant));
-  if (by_share) after.add(SlowdownSource::kDemand, waiting_.excess_after(*node.demand, *tenant));
+  const SlowdownSum before = known_sum_of(node, occupant);
+  SlowdownSum after = tenant == occupant.tenant ? before : contention_of(node, {occupant.cohort, tenant});
+  if (by_share) after.raise_waiting(waiting_.excess_after(*node.demand, *tenant));
   if (!has_pairs_) return {before.total(), after.total()};
 
   const PairTable& table = pairs_on(node);

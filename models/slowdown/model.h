@@ -8,20 +8,16 @@
 
 #include "core/plugin.h"
 #include "models/slowdown/pair_table.h"
+#include "models/slowdown/sum.h"
 #include "models/slowdown/wait_term.h"
 
 namespace berth {
-
-struct Slowdown {
-  float value = 1;
-  SlowdownSource source = SlowdownSource::kUnknown;  // Of the greater part.
-  float waiting = 0;                                 // The part of `value` that is waiting for a core.
-};
 
 // Residents of a node that fare alike: one workload where the node's demand is measured, and else a cohort.
 struct Occupant {
   Cohort cohort;
   const Tenant* tenant = nullptr;
+  std::size_t place = SIZE_MAX;  // In the order of `for_each_occupant`, if it came from there.
 };
 
 // Slowdowns added up over workloads.
@@ -43,10 +39,11 @@ inline bool is_measured(const Node& node) { return node.demand && node.demand->i
 
 template <typename Visit>
 void for_each_occupant(const Node& node, Visit visit) {
+  std::size_t place = 0;
   if (is_measured(node)) {
-    for (const Tenant& tenant : node.demand->tenants) visit(Occupant{tenant.cohort, &tenant});
+    for (const Tenant& tenant : node.demand->tenants) visit(Occupant{tenant.cohort, &tenant, place++});
   } else {
-    for (const Cohort& cohort : node.cohorts) visit(Occupant{cohort});
+    for (const Cohort& cohort : node.cohorts) visit(Occupant{cohort, nullptr, place++});
   }
 }
 
@@ -72,6 +69,8 @@ class SlowdownModel {
   Slowdown of_newcomer(const Node& node);
   Slowdown of_resident(const Node& node, const Occupant& occupant);
   SlowdownTotal total_on(const Node& node);
+  // These two take the same time however many residents the node has, unless it has changed since this thread asked.
+  Slowdown before_of(const Node& node, const Occupant& occupant);
   Shift shift_of(const Node& node, const Occupant& occupant);
   // What one workload of `neighbour` adds to the slowdown of another, of `sufferer`.
   float harm(const Node& node, const Occupant& sufferer, const Occupant& neighbour);
@@ -107,7 +106,6 @@ class SlowdownModel {
   }
 
  private:
-  class Sum;
   struct PairSums {
     float harm = 0;
     float rebate = 0;
@@ -120,7 +118,9 @@ class SlowdownModel {
   [[nodiscard]] RowSet measured_rows(const NodePage& page) const;
   [[nodiscard]] float modelled_excess(const Node& node, const Symbol& workload_class, std::int64_t residents) const;
   [[nodiscard]] float modelled_excess(NodeId node, std::size_t history_class, std::int64_t residents) const;
-  Sum contention_of(const Node& node, const Occupant& occupant);
+  SlowdownSum contention_of(const Node& node, const Occupant& occupant);
+  SlowdownSum sum_of(const Node& node, const Occupant& occupant);
+  SlowdownSum known_sum_of(const Node& node, const Occupant& occupant);
   PairSums pairs_by_share(const Node& node, const Rebates& rebates);
   template <typename Visit>
   void for_each_row_by_share(const NodePage& page, const Mask& open, Visit visit);
@@ -135,6 +135,8 @@ class SlowdownModel {
   std::uint32_t last_type_ = 0;
   PairTable* last_table_ = nullptr;
   bool has_pairs_;
+  bool remembers_ = false;
+  std::shared_ptr<KnownSums> known_;
 };
 
 // Whether a matrix or levels could make one workload slow another.

@@ -31,9 +31,10 @@ PairTable::PairTable(const Fleet& fleet, const Workload& newcomer, const Slowdow
   harm_.resize(slots);
   for (std::size_t slot = 0; slot < slots; ++slot) {
     suffered_[slot] = is_modelled(self) ? 0 : excess(self, slot) * weight(1);
-    harm_[slot] = (excess(slot, self) * newcomer_weight_) + (scales() ? 0 : suffered_[slot]);
-    has_pairs_by_share_ |= matrix_ != nullptr && !is_listed(slot) && fleet.census()[slot].count > 0;
+    harm_[slot] = inflicted(slot) + (scales() ? 0 : suffered_[slot]);
+    lists_all_ &= is_listed(slot) || fleet.census()[slot].count == 0;
   }
+  has_pairs_by_share_ |= matrix_ != nullptr && !lists_all_;
 }
 
 bool PairTable::has_measured_row(std::size_t index) const {
@@ -99,6 +100,24 @@ PairTable::Harm PairTable::harm(const Member& sufferer, const Member& neighbour)
   // A matrix says how its own classes' neighbours count. For any other class, its cell is only an average.
   return charged(SlowdownSource::kMatrix, cell->slowdown - 1,
                  has_share && !(is_listed(sufferer.party) && is_listed(neighbour.party)));
+}
+
+std::optional<PairTable::Harm> PairTable::harm_by_matrix(const Member& sufferer, const Cohort& own,
+                                                         const Node& node) const {
+  if (sufferer.levels != nullptr) return std::nullopt;
+  if (matrix_ == nullptr) return Harm{};
+  if (!lists_all_ || !sources_.charged.has(SlowdownSource::kMatrix)) return std::nullopt;
+  const MatrixCell* row = &matrix_->cell(parties_[sufferer.party].index, 0);
+  const bool by_size = scales();
+  bool skips = true;
+  float sum = 0;
+  for (const Cohort& cohort : node.cohorts) {
+    const bool is_own = skips && cohort.slot == own.slot && cohort.vcpus == own.vcpus;
+    skips &= !is_own;
+    const std::int64_t units = (cohort.count - (is_own ? 1 : 0)) * (by_size ? cohort.vcpus : 1);
+    sum += (row[parties_[cohort.slot].index].slowdown - 1) * static_cast<float>(units);
+  }
+  return Harm{sum * weight(1), SlowdownSource::kMatrix};
 }
 
 float PairTable::excess(std::size_t sufferer, std::size_t neighbour) const {

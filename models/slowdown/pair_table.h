@@ -17,6 +17,8 @@ class HistoryMatches;
 struct PairSources {
   SlowdownSources consulted = SlowdownSources::all();
   SlowdownSources charged = SlowdownSources::all();
+
+  bool operator==(const PairSources&) const = default;
 };
 
 // A party is a class: the fleet's census slots come first, then the newcomer's class, then any that are added.
@@ -55,8 +57,14 @@ class PairTable {
   [[nodiscard]] Member newcomer_on(const Node& node, const DemandForecast* forecast) const;
   [[nodiscard]] Harm harm(const Member& sufferer, const Member& neighbour) const;
 
+  // The sum of `harm` over a resident's neighbours, where the matrix alone judges them all; far quicker than asking
+  // for each.
+  [[nodiscard]] std::optional<Harm> harm_by_matrix(const Member& sufferer, const Cohort& own, const Node& node) const;
+
   // Slowdown less 1, beside one neighbour of the size that was measured.
   [[nodiscard]] float excess(std::size_t sufferer, std::size_t neighbour) const;
+  // What the newcomer adds to one of the slot, on a node whose use is not known.
+  [[nodiscard]] float inflicted(std::size_t slot) const { return excess(slot, newcomer()) * newcomer_weight_; }
   // What one workload of each cohort costs the other, both ways.
   [[nodiscard]] float pair_cost(const Cohort& a, const Cohort& b) const;
 
@@ -92,6 +100,7 @@ class PairTable {
   float newcomer_weight_;
   float newcomer_cpus_;
   bool has_pairs_by_share_ = false;
+  bool lists_all_ = true;  // Every class that runs.
   std::vector<Party> parties_;
   // By slot. `suffered_` is for each VCPU of the resident if the matrix scales; if not, `harm_` includes it.
   std::vector<float> suffered_;

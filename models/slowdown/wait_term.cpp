@@ -1,5 +1,7 @@
 #include "models/slowdown/wait_term.h"
 
+#include <numeric>
+
 namespace berth {
 namespace {
 
@@ -20,10 +22,23 @@ BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
   return use;
 }
 
-float excess_of(const DemandForecast& forecast, const Hourly<float>& weighted_shares, const Hourly<float>& weights) {
-  const Hourly<float> use = use_by_hour(forecast);
-  const float waited = weighted_sum(use, weighted_shares);
-  return forecast.wait_factor * waited / std::max(weighted_sum(use, weights) - waited, 1e-3F * waited + 1e-12F);
+// In lanes, since the compiler may not reorder a sum of floats.
+BERTH_VECTORISED float excess_of(const DemandForecast& forecast, const Hourly<float>& weighted_shares,
+                                 const Hourly<float>& weights) {
+  constexpr std::size_t kLanes = 16;
+  Hourly<float> use;
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) use[hour] = unpack_share(forecast.use[hour]) + kLeastUse;
+  std::array<float, kLanes> waits{};
+  std::array<float, kLanes> wants{};
+  for (std::size_t first = 0; first < kForecastHours; first += kLanes) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      waits[lane] += use[first + lane] * weighted_shares[first + lane];
+      wants[lane] += use[first + lane] * weights[first + lane];
+    }
+  }
+  const float waited = std::reduce(waits.begin(), waits.end());
+  const float wanted = std::reduce(wants.begin(), wants.end());
+  return forecast.wait_factor * waited / std::max(wanted - waited, (1e-3F * waited) + 1e-12F);
 }
 
 struct Joiner {

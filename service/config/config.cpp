@@ -40,9 +40,15 @@ ServerConfig read_server(Options& api) {
   return server;
 }
 
-Networks read_external_clients(Options& api) {
-  const auto entries = api.list("external_clients");
-  return parse_option(api, "external_clients", [&] { return Networks(entries); });
+Networks read_networks(Options& api, std::string_view key, const std::vector<std::string>& fallback = {}) {
+  const auto entries = api.has(key) ? api.list(key) : fallback;
+  return parse_option(api, key, [&] { return Networks(entries); });
+}
+
+RateLimit read_rate_limit(Options& api) {
+  const double per_second = api.number("rate_limit", {2000, 0, 1e9});
+  return {per_second, api.number("rate_limit_burst", {std::max(10 * per_second, 1.0), 1, 1e10}),
+          read_networks(api, "rate_limit_exempt", {"127.0.0.0/8", "::1"})};
 }
 
 // nova.conf has a [scheduler] section too. Asking for its keys keeps them from counting as mistakes.
@@ -104,7 +110,8 @@ Config read_config(Settings settings) {
                 .prometheus = read_prometheus(settings.own("telemetry")),
                 .shadow = read_shadow(settings),
                 .kubernetes = read_kubernetes(settings.own("kubernetes")),
-                .external_clients = read_external_clients(settings.own("api")),
+                .rate_limit = read_rate_limit(settings.own("api")),
+                .external_clients = read_networks(settings.own("api"), "external_clients"),
                 .database = storage.text("db", "berth.db"),
                 .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),
                 .chains = read_chains(settings)};

@@ -47,6 +47,13 @@ struct ServerConfig {
   bool operator==(const ServerConfig&) const = default;
 };
 
+// For each client.
+struct RateLimit {
+  double per_second = 0;  // 0 for none.
+  double burst = 0;
+  Networks exempt;
+};
+
 struct Config {
   ServerConfig server;
   LogLevel log_level = LogLevel::kInfo;
@@ -62,6 +69,7 @@ struct Config {
   PrometheusConfig prometheus;
   ShadowConfig shadow;
   KubernetesConfig kubernetes;
+  RateLimit rate_limit;
   Networks external_clients;  // They may call the routes that take no token.
   std::string database;
   std::size_t write_queue_limit = 0;

@@ -57,6 +57,7 @@ Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& m
       failures_(metrics.counter("storage_failures_total", "Failed writes to the database.")),
       commit_time_(metrics.timer("commit_duration_seconds", "Time to make a group of writes durable.")),
       queue_depth_(metrics.gauge("write_queue_depth", "Writes accepted and not yet answered.")),
+      journal_length_(metrics.gauge("journal_length", "Commits that are yet to be folded into the tables.")),
       tip_(std::make_shared<const Fleet>(store_->load())),
       published_(tip_),
       decider_([this] { sharing_ != nullptr ? share_forever() : decide_forever(); }),
@@ -245,6 +246,15 @@ void Writer::recover(std::string_view cause, std::vector<Task> lost) {
   }
 }
 
+void Writer::measure_journal(bool is_forced) {
+  if ((!is_forced && journal_measured_.seconds() < 1) || !is_healthy()) return;
+  journal_measured_ = {};
+  try {
+    journal_length_.set(static_cast<double>(store_->journal_length()));
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next write meets the same failure, and reports it.
+  }
+}
+
 void Writer::commit_forever() {
   bool untidy = true;
   auto patience = kIdleBeforeTidying;
@@ -257,6 +267,7 @@ void Writer::commit_forever() {
       lock.unlock();
       if (group.tasks.empty()) return;
       commit(std::move(group));
+      measure_journal(false);
       untidy = true;
       patience = kIdleBeforeTidying;
       continue;
@@ -264,6 +275,7 @@ void Writer::commit_forever() {
     lock.unlock();
     try {
       untidy = store_->tidy();
+      measure_journal(!untidy);
       patience = {};
     } catch (const std::exception& error) {
       untidy = false;

@@ -12,6 +12,7 @@
 #include <optional>
 #include <thread>
 
+#include "base/clock.h"
 #include "base/metrics.h"
 #include "core/store.h"
 #include "service/events/feed.h"
@@ -76,6 +77,8 @@ class Writer {
   void decide_forever();
   Group decide(std::vector<Task> tasks, const Snapshot& base);
   void commit_forever();
+  // On the thread that uses the store; at most once a second, unless it is forced.
+  void measure_journal(bool is_forced);
   void commit(Group group);
   void recover(std::string_view cause, std::vector<Task> lost);
   void report(std::vector<Task>& tasks, const std::exception_ptr& failure);
@@ -94,6 +97,8 @@ class Writer {
   Metrics::Counter failures_;
   Metrics::Timer commit_time_;
   Metrics::Gauge queue_depth_;
+  Metrics::Gauge journal_length_;
+  Stopwatch journal_measured_;
 
   mutable std::mutex mutex_;
   std::condition_variable has_tasks_;

@@ -74,6 +74,7 @@ void Writer::share_forever() {
     std::vector<Task> tasks = std::exchange(queue_, {});
     lock.unlock();
     share(std::move(tasks));
+    measure_journal(false);
     lock.lock();
   }
 }

@@ -24,7 +24,7 @@ bool is_matrix_header(std::span<const std::string> cells) {
 MeasuredMatrix read_matrix_csv(std::string_view text) {
   CsvReader reader(text, is_matrix_header, "'workload', then the neighbours' classes");
   CsvRow header = reader.header();
-  for (auto& cell : header.cells) cell = without_formula_guard(cell);
+  for (auto& cell : header.cells) cell = without_guards(cell);
   MeasuredMatrix matrix;
   std::map<std::string, std::size_t> index_of;
   const auto add_class = [&](const CsvRow& row, std::size_t column) {
@@ -43,7 +43,7 @@ MeasuredMatrix read_matrix_csv(std::string_view text) {
 
   std::map<std::size_t, std::vector<float>> rows;
   for (CsvRow row; reader.next(row);) {
-    row.cells.front() = without_formula_guard(row.cells.front());
+    row.cells.front() = without_guards(row.cells.front());
     auto known = index_of.find(row.cells.front());
     if (known == index_of.end()) {
       known = std::ranges::find_if(index_of,

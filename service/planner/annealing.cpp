@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "models/slowdown/model.h"
 
@@ -46,6 +47,7 @@ class Annealer {
     keep_if_best();
     double progress = 0;
     for (std::int64_t round = 0; progress < 1; ++round) {
+      throw_if_cancelled();
       temperature_ = scale * kFirstTemperature * std::pow(kLastTemperature / kFirstTemperature, progress);
       // While the budget is spent, moves cost more, so that idle ones go home and leave room for better ones.
       surcharge_ = layout_->displaced() + 1 >= budget_ ? surcharge_ + (0.02 * temperature_) : surcharge_ * 0.99;

@@ -5,6 +5,7 @@
 #include "service/planner/recent_moves.h"
 #include "service/planner/review.h"
 #include "service/scheduler/moves.h"
+#include "service/scheduler/rehearsal.h"
 
 namespace berth {
 namespace {
@@ -173,6 +174,34 @@ AppliedPlan apply_stored_plan(Transaction& transaction, const Chains& chains, st
   stored.applied = true;
   store_plan(transaction, stored);
   return {std::move(stored), review.stale};
+}
+
+AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Chains& chains, std::string_view id,
+                              bool skip_stale) {
+  AppliedPlan applied;
+  const auto apply = [&](Transaction& transaction) {
+    transaction.events().origin = origin;
+    applied = apply_stored_plan(transaction, chains, id, skip_stale);
+    origin = transaction.events().origin;
+  };
+  const auto from_snapshot = [&] {
+    std::optional<Rehearsal> rehearsal;
+    try {
+      rehearsal.emplace(writer.snapshot(), apply);
+    } catch (const Error&) {
+      // For the feed, which hears of every refusal.
+      writer.run([&, error = std::current_exception()](Transaction& transaction) {
+        transaction.events().origin = origin;
+        std::rethrow_exception(error);
+      });
+    }
+    writer.run([&](Transaction& transaction) {
+      transaction.events().origin = origin;
+      rehearsal.value().replay(transaction, chain_of(chains, applied.stored.plan));
+    });
+  };
+  try_optimism(from_snapshot, [&] { writer.run(apply); });
+  return applied;
 }
 
 void ProgressWatch::look(Writer& writer) {

@@ -45,6 +45,10 @@ struct AppliedPlan {
 AppliedPlan apply_stored_plan(Transaction& transaction, const Chains& chains, std::string_view id,
                               bool skip_stale = false);
 
+// The same, but it is reviewed on the calling thread, which then waits for the writer.
+AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Chains& chains, std::string_view id,
+                              bool skip_stale);
+
 // Notices moves that are made through any other route, such as Nova's claims. For one thread.
 class ProgressWatch {
  public:

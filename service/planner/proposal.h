@@ -1,6 +1,7 @@
 // A plan in the making: the moves so far, and the fleet as they leave it. Drains, rules and goals all add to one.
 #pragma once
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "models/slowdown/model.h"
 #include "service/planner/plan.h"
@@ -57,7 +58,10 @@ class Proposal {
   [[nodiscard]] std::size_t moves_left() const { return budget_ - size(); }
   void set_budget(std::size_t moves) { budget_ = moves; }
   // From 1 down to 0, and then below.
-  [[nodiscard]] double time_left() const { return 1 - (context_->watch.seconds() / request().time_limit_seconds); }
+  [[nodiscard]] double time_left() const {
+    throw_if_cancelled();
+    return 1 - (context_->watch.seconds() / request().time_limit_seconds);
+  }
   // The fall of the summed cost, less the price of the moves.
   [[nodiscard]] double net_gain() const { return net_gain_; }
   [[nodiscard]] double mean_slowdown() const;

@@ -9,6 +9,14 @@ namespace {
 // Preparing a chain's plugins takes about as long as scanning this many pages.
 constexpr std::size_t kWorkToPrepare = 4;
 
+// A large group is laid out over the pages each time.
+std::size_t work_to_prepare(const Fleet& fleet, const Workload& workload) {
+  constexpr std::size_t kNodesPerWork = 32;
+  const auto& group = workload.constraints.group;
+  const GroupCounts* counts = group ? fleet.group_counts(group->name) : nullptr;
+  return kWorkToPrepare + (counts != nullptr ? counts->by_node.size() / kNodesPerWork : 0);
+}
+
 }  // namespace
 
 bool are_alike(const Workload& a, const Workload& b) {
@@ -22,17 +30,17 @@ Draft::Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>
 Ranking Draft::rank(std::size_t item, std::size_t top, bool arriving) {
   Ranking ranking = Evaluation(fleet_, *chain_, workload(item), arriving)
                         .rank({.top = top, .among = among_, .turn = fleet_.consumers().size()});
-  work_ += kWorkToPrepare + (ranking.considered / kPageRows) + (ranking.best.size() / 4);
+  work_ += work_to_prepare(fleet_, workload(item)) + (ranking.considered / kPageRows) + (ranking.best.size() / 4);
   return ranking;
 }
 
 float Draft::cost_at(std::size_t item, NodeId node) {
-  work_ += kWorkToPrepare;
+  work_ += work_to_prepare(fleet_, workload(item));
   return Evaluation(fleet_, *chain_, workload(item), false).cost(node);
 }
 
 std::optional<float> Draft::admitted_cost(std::size_t item, NodeId node) {
-  work_ += kWorkToPrepare;
+  work_ += work_to_prepare(fleet_, workload(item));
   Evaluation evaluation(fleet_, *chain_, workload(item), false);
   return evaluation.admits(node) ? std::optional(evaluation.cost(node)) : std::nullopt;
 }

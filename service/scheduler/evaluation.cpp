@@ -4,7 +4,9 @@
 #include <limits>
 #include <set>
 
+#include "base/cancellation.h"
 #include "base/text.h"
+#include "service/scheduler/leaders.h"
 
 namespace berth {
 namespace {
@@ -56,82 +58,12 @@ void NodeSet::insert(NodeId id) {
   masks_[page].edit()[id % kPageRows] = 1;
 }
 
-// The best nodes so far. Only a node that would join them is checked for fit, which may take a search of its tree.
-class Evaluation::Leaders {
- public:
-  Leaders(Evaluation& evaluation, const Scope& scope, std::vector<int>& removed)
-      : evaluation_(&evaluation), scope_(&scope), removed_(&removed) {}
-
-  // Returns how many open rows turned out not to pass. Unless the chain scales them, the costs are lower bounds.
-  int offer(const NodePage& page, const Mask& open, const Column<float>& costs) {
-    const bool tolerant = evaluation_->tolerant_;
-    const auto next_from = [&](std::size_t first) {
-      if (is_full() && !tolerant) return next_below(open, costs, heap_.front().node.cost, first);
-      return static_cast<std::size_t>(std::find(open.begin() + first, open.end(), 1) - open.begin());
-    };
-    std::size_t row = next_from(0);
-    if (row == kPageRows) return 0;
-    const Column<float> miss = tolerant ? evaluation_->tolerated_miss(page, open) : Column<float>{};
-    const bool wants_parts = scope_->with_parts && evaluation_->chain_->min_max;
-    int unfit = 0;
-    for (; row < kPageRows; row = next_from(row + 1)) {
-      // A plugin's NaN ranks last rather than breaking the order.
-      const float exact = costs[row] + (evaluation_->chain_->min_max ? 0 : evaluation_->beyond_bound(page, row));
-      const float cost = std::isnan(exact) ? kInfinity : exact;
-      if (is_full() && std::pair(miss[row], cost) >= std::pair(heap_.front().miss, heap_.front().node.cost)) continue;
-      const NodeId id = page.first_id() + static_cast<NodeId>(row);
-      if (const auto step = evaluation_->late_refusal(id)) {
-        ++(*removed_)[*step];
-        ++unfit;
-        continue;
-      }
-      add({miss[row], ++offered_, {id, cost, wants_parts ? evaluation_->parts_of(row, true) : std::vector<float>()}});
-    }
-    return unfit;
-  }
-
-  [[nodiscard]] bool is_full() const { return heap_.size() == scope_->top; }
-
-  std::vector<ScoredNode> take() {
-    std::sort_heap(heap_.begin(), heap_.end());
-    std::vector<ScoredNode> best;
-    best.reserve(heap_.size());
-    for (auto& entry : heap_) best.push_back(std::move(entry.node));
-    return best;
-  }
-
- private:
-  struct Entry {
-    float miss = 0;
-    std::size_t order = 0;
-    ScoredNode node;
-
-    bool operator<(const Entry& other) const {
-      return std::tie(miss, node.cost, order) < std::tie(other.miss, other.node.cost, other.order);
-    }
-  };
-
-  void add(Entry entry) {
-    if (is_full()) {
-      std::pop_heap(heap_.begin(), heap_.end());
-      heap_.pop_back();
-    }
-    heap_.push_back(std::move(entry));
-    std::push_heap(heap_.begin(), heap_.end());
-  }
-
-  Evaluation* evaluation_;
-  const Scope* scope_;
-  std::vector<int>* removed_;
-  std::vector<Entry> heap_;  // The worst is at the front.
-  std::size_t offered_ = 0;
-};
-
 Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving,
                        std::optional<NodeId> home)
     : chain_(&chain),
       question_{fleet, workload, chain.indexes, arriving, chain.weigher_names, home, chain.charged},
       fitter_(fleet, workload) {
+  throw_if_cancelled();  // Every search comes by here.
   filters_.reserve(chain.filters.size());
   for (const auto& step : chain.filters) {
     auto& note = filters_.emplace_back(step.filter->prepare(question_)).note;
@@ -299,7 +231,15 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
   Leaders leaders(*this, scope, ranking.removed);
   std::vector<std::pair<const NodePage*, Mask>> deferred;
   std::size_t passed = 0;
-  for (std::size_t step = 0; step < pages.size() && !(budgeted && passed >= chain_->node_budget); ++step) {
+  const bool is_slow =
+      !tolerant_ &&
+      (!remainders_.empty() ||
+       (puts_off_ && std::ranges::any_of(filters_, [](const Filtering& each) { return bool(each.node_miss); })));
+  for (std::size_t step = 0; step < pages.size(); ++step) {
+    if (budgeted && passed >= chain_->node_budget) {
+      leaders.settle();
+      if (chain_->min_max || !leaders.is_empty()) break;
+    }
     const NodePage& page = *pages[(first + step) % pages.size()];
     const Mask* rows = rows_in_scope(page, scope.among);
     if (rows == nullptr) continue;
@@ -315,12 +255,14 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
       }
       ranking.removed.back() += unfit;
       deferred.emplace_back(&page, open);
+    } else if (is_slow) {
+      leaders.put_off(page, open, weigh_bounds(page, open));
     } else {
       unfit = leaders.offer(page, open, weigh_bounds(page, open));
     }
     passed += left - unfit;
   }
-  if (chain_->min_max) rank_scaled(deferred, leaders);
+  chain_->min_max ? rank_scaled(deferred, leaders) : leaders.settle();
   puts_off_ = false;
   ranking.best = leaders.take();
   if (scope.with_parts && !chain_->min_max) add_parts(ranking.best);

@@ -1,10 +1,21 @@
 #include "service/scheduler/placer.h"
 
+#include "base/cancellation.h"
 #include "service/capacity/preemption.h"
 #include "service/events/explanations.h"
 #include "service/scheduler/batch.h"
+#include "service/scheduler/rehearsal.h"
 
 namespace berth {
+
+namespace {
+
+void note_providers(const Fleet& fleet, Decision& decision) {
+  if (!decision.is_refusal() && decision.victims.empty())
+    decision.providers = by_provider(fleet, fleet.consumer(decision.uuid)->allocations);
+}
+
+}  // namespace
 
 struct Placer::Pending {
   PlacementRequest request;
@@ -33,7 +44,13 @@ void Placer::place(PlacementRequest request, Done done) {
     finish(*pending, nullptr);
     return;
   }
-  if (!asked.is_batch && asked.config->scheduler.concurrency != Concurrency::kPessimistic) {
+  if (asked.is_batch) {
+    try_optimism([&] { place_from_snapshot(*pending); },
+                 [&] { writer_->run([&](Transaction& transaction) { decide(*pending, transaction); }); });
+    finish(*pending, nullptr);
+    return;
+  }
+  if (asked.config->scheduler.concurrency != Concurrency::kPessimistic) {
     pending->attempt.emplace(way_chooser_, *asked.config, *writer_->snapshot(), *asked.chain, asked.workloads.front(),
                              asked.explained);
   }
@@ -41,9 +58,31 @@ void Placer::place(PlacementRequest request, Done done) {
                   [this, pending](const std::exception_ptr& error) { finish(*pending, error); });
 }
 
+void Placer::place_from_snapshot(Pending& pending) {
+  constexpr int kMostMended = 64;
+  const PlacementRequest& asked = pending.request;
+  const Rehearsal rehearsal(writer_->snapshot(), [&](Transaction& transaction) { decide(pending, transaction); });
+  int mended = 0;
+  const auto mend = [&](Transaction& transaction, const Consumer& consumer) {
+    const auto decision = std::ranges::find(pending.decisions, consumer.uuid, &Decision::uuid);
+    const Workload& workload = asked.workloads[decision - pending.decisions.begin()];
+    if (++mended > kMostMended || !workload.constraints.reservation.empty()) return false;
+    *decision = schedule(transaction, *asked.chain, workload);
+    note_providers(transaction.fleet(), *decision);
+    return !decision->is_refusal();
+  };
+  writer_->run([&](Transaction& transaction) {
+    throw_if_cancelled(asked.cancellation);
+    transaction.events().origin = asked.origin;
+    rehearsal.replay(transaction, *asked.chain, mend);
+    for (const Decision& decision : pending.decisions) tell_feed(transaction.events(), decision);
+  });
+}
+
 void Placer::decide(Pending& pending, Transaction& transaction) {
   const PlacementRequest& asked = pending.request;
-  const Fleet& fleet = transaction.fleet();
+  const CancellationScope cancellation(asked.cancellation);
+  throw_if_cancelled();
   transaction.events().origin = asked.origin;
   if (asked.is_batch) {
     pending.decisions = schedule_batch(transaction, *asked.chain, asked.workloads);
@@ -53,8 +92,7 @@ void Placer::decide(Pending& pending, Transaction& transaction) {
   }
   for (Decision& decision : pending.decisions) {
     tell_feed(transaction.events(), decision);
-    if (!decision.is_refusal() && decision.victims.empty())
-      decision.providers = by_provider(fleet, fleet.consumer(decision.uuid)->allocations);
+    note_providers(transaction.fleet(), decision);
   }
 }
 

@@ -1,6 +1,8 @@
 // A request for a placement, from its workloads to durable decisions: decide, commit, record.
 #pragma once
 
+#include <stop_token>
+
 #include "service/boost/way_chooser.h"
 #include "service/ledger/writer.h"
 #include "service/scheduler/decision_log.h"
@@ -15,7 +17,8 @@ struct PlacementRequest {
   bool is_batch = false;  // If not, there is one workload.
   bool dry_run = false;
   std::size_t explained = 0;  // How many nodes a decision keeps the costs of, if more than its alternates.
-  std::string preempts_for;   // The workload's JSON, if victims may be named for it.
+  std::stop_token cancellation;
+  std::string preempts_for;  // The workload's JSON, if victims may be named for it.
 };
 
 // Safe on any thread. It must outlive the writer, whose last jobs report to it.
@@ -27,6 +30,7 @@ class Placer {
   Placer(Writer& writer, Metrics& metrics, Concurrency concurrency);
 
   // Calls `done` once all that the decisions rest on is durable; for a dry run, at once. Or else throws Error.
+  // A batch is searched on the calling thread, which then waits for the writer.
   void place(PlacementRequest request, Done done);
 
   // Counts decisions, and keeps them for whoever asks why.
@@ -37,6 +41,7 @@ class Placer {
  private:
   struct Pending;
 
+  void place_from_snapshot(Pending& pending);
   void decide(Pending& pending, Transaction& transaction);
   Decision decide_one(Pending& pending, Transaction& transaction);
   void finish(Pending& pending, const std::exception_ptr& error);

@@ -31,6 +31,8 @@ Consumer new_consumer(const Workload& workload) {
 void check_group(const Fleet& fleet, const Workload& workload) {
   const auto& group = workload.constraints.group;
   if (!group) return;
+  if (const auto first = fleet.group_members(group->name, 1); first.empty() || first[0]->constraints().group == group)
+    return;
   for (const Consumer* member : fleet.group_members(group->name)) {
     const Group& theirs = *member->constraints().group;
     if (theirs == *group) return;

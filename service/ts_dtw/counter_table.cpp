@@ -69,7 +69,7 @@ bool holds_numbers(const CsvReader& reader, std::span<const CsvRow> rows, std::s
 std::vector<std::string> class_names_in(const CsvReader& reader, std::span<const CsvRow> rows, std::size_t column) {
   std::vector<std::string> names;
   for (const CsvRow& row : rows) {
-    names.push_back(without_formula_guard(row.cells[column]));
+    names.push_back(without_guards(row.cells[column]));
     check_name(names.back(), reader.place(row, column));
   }
   return names;
@@ -99,7 +99,7 @@ CounterTable read_counter_table(std::string_view text, std::string_view time, st
   std::optional<std::size_t> time_column;
   std::set<std::string> seen;
   for (std::size_t column = 0; column < header.cells.size(); ++column) {
-    const std::string name = lower(without_formula_guard(header.cells[column]));
+    const std::string name = lower(without_guards(header.cells[column]));
     if (std::ranges::any_of(ignore, [&](const auto& each) { return equal_ignoring_case(each, name); })) continue;
     if (!seen.insert(name).second) invalid("{}: two columns have this name.", reader.place(header, column));
     const ColumnRole role = role_of(name, time);

@@ -47,6 +47,18 @@ TEST(WorkerPool, GrowsToItsLimitThenQueuesThenRefuses) {
   EXPECT_EQ(done, 3);
 }
 
+TEST(WorkerPool, AClientThatTakesAllItMayHoldsUpNoOther) {
+  std::promise<void> release;
+  WorkerPool pool("test", 1, 2, 1);
+  occupy_a_thread(pool, release.get_future().share());
+  EXPECT_TRUE(pool.post([] {}) && pool.post([] {}));
+  EXPECT_FALSE(pool.post([] {}));
+  const auto served = std::make_shared<std::promise<void>>();
+  EXPECT_TRUE(pool.post([served] { served->set_value(); }, "another"));
+  served->get_future().wait();
+  release.set_value();
+}
+
 TEST(WorkerPool, FinishesAcceptedWorkInOrderWhenDestroyed) {
   std::string done;
   {

@@ -13,6 +13,8 @@ def shape(vcpus, **fields):
 
 
 class CapacityTest(ServerTest):
+    config = ""
+
     def fits(self, vcpus, **fields):
         return self.server.post("/v1/capacity", {"workload": shape(vcpus)} | fields).expect(200).json
 
@@ -57,7 +59,7 @@ class Room(CapacityTest):
     def test_consolidation_keeps_failover_where_the_chain_has_the_filter(self):
         for at in range(4):
             self.put(f"w{at}", f"n{at}", 4)
-        freed = [len(self.server.post(f"/v1/plans?chain={chain}", {"goal": "consolidate"}).expect(201)["emptied"])
+        freed = [len(self.server.post(f"/v1/plans?chain={chain}", {"goal": "consolidate"}).expect(201)["switch_off"])
                  for chain in ("default", "safe")]
         self.assertEqual(freed, [2, 1])
 

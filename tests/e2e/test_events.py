@@ -22,6 +22,8 @@ def feed(server, query=""):
 
 
 class Feed(ServerTest):
+    config = ""
+
     def setUp(self):
         super().setUp()
         self.server.add_nodes(node("a", 4), node("b", 2))
@@ -130,7 +132,7 @@ class Races(unittest.TestCase):
             self.assertTrue(reservation["honoured"], reservation)
             promised.update({name: 2 * places for name, places in reservation["nodes"].items()})
         self.assertLessEqual(max(promised.values()), race.VCPUS)
-        victims = [victim for each in server.list("preemptions") for victim in each["victims"]]
+        victims = [victim["uuid"] for each in server.list("preemptions") for victim in each["victims"]]
         self.assertEqual(len(victims), len(set(victims)))
 
         events, replayed = feed(server), {}

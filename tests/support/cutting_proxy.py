@@ -4,6 +4,7 @@ import select
 import socket
 import socketserver
 import threading
+import time
 
 
 class Relay(socketserver.BaseRequestHandler):
@@ -19,6 +20,8 @@ class Relay(socketserver.BaseRequestHandler):
                         upstream.sendall(data)
                         upstream.recv(1 << 16)
                     return
+                if source is upstream:
+                    time.sleep(self.server.reply_delay)
                 (upstream if source is self.request else self.request).sendall(data)
 
 
@@ -28,7 +31,7 @@ class CuttingProxy(socketserver.ThreadingTCPServer):
     def __init__(self, target):
         super().__init__(("127.0.0.1", 0), Relay)
         self.target, self.port = target, self.server_address[1]
-        self.delivers = False
+        self.delivers, self.reply_delay = False, 0
         self._armed_by = self._message = self._armed_thread = None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 

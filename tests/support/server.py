@@ -14,7 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BERTH = str(Path(os.environ.get("BERTH", ROOT / "build/berth")).resolve())
 EXAMPLE = ROOT / "etc/example"
 # Only a hang should reach this, even in a sanitizer build on a busy machine.
-PATIENCE = 120
+PATIENCE = float(os.environ.get("BERTH_PATIENCE", 120))
 SANITIZER_REPORT = re.compile(r"\w+Sanitizer|runtime error:")
 
 

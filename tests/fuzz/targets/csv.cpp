@@ -43,7 +43,7 @@ void written_cell(std::string_view input) {
   const std::string table = "name,text,end\nx," + csv_cell(text) + ",y\n";
   CsvRow row;
   require(accepted([&] { return open_any_table(table).next(row); }), "a written row is read");
-  require(without_formula_guard(row.cells[1]) == text, "a written cell reads as it was");
+  require(without_guards(row.cells[1]) == text, "a written cell reads as it was");
   require(row.cells[1].find_first_of("=+-@") != 0, "a written cell starts no formula");
 }
 

@@ -1,0 +1,67 @@
+// The least QoE that a newcomer could cost each node, in a time that does not grow with the residents.
+//
+// A resident loses at least what is inflicted on it, times the gentlest slope of its curve just beyond its present
+// slowdown. Those slopes are summed by class for each node, and kept until the node changes. The longer wait for a core
+// is left out, since it only adds.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "models/slowdown/model.h"
+
+namespace berth {
+
+// Points lost, by slowdown.
+struct LossCurve {
+  std::span<const QoePoint> points;  // Empty if the class has none.
+  float points_per_unit = 1;
+
+  // Of the segment that ends at that point.
+  [[nodiscard]] float slope(std::size_t end) const {
+    return points_per_unit * (points[end - 1].qoe - points[end].qoe) /
+           (points[end].slowdown - points[end - 1].slowdown);
+  }
+  [[nodiscard]] float gentlest_slope(float from, float to) const;
+  [[nodiscard]] float steepest_slope() const;
+  [[nodiscard]] bool never_falls() const;
+};
+
+// For one decision on one thread. Its arguments must outlive it.
+class QoeBound {
+ public:
+  // `curves` are by slot, and then the newcomer's.
+  static bool applies(const Question& question, SlowdownModel& model, std::span<const LossCurve> curves);
+  QoeBound(const Question& question, SlowdownModel& model, std::vector<LossCurve> curves);
+
+  // For the open rows.
+  const Column<float>& on(const NodePage& page, const Mask& open);
+  // What that last gave for a row.
+  [[nodiscard]] float last_at(const NodePage& page, std::size_t row) const { return losses_.at(&page)[row]; }
+
+ private:
+  struct PageSlopes {
+    Column<std::uint32_t> stamps{};
+    std::vector<std::unique_ptr<Column<float>>> by_slot;
+  };
+  struct Slopes {
+    std::uint32_t rules_stamp = 0;
+    DegradationIndexes indexes;
+    std::vector<std::unique_ptr<PageSlopes>> pages;
+  };
+
+  const PageSlopes& slopes_on(const NodePage& page, const Mask& open, float reach);
+  void add_own_loss(const NodePage& page, const PairTable& table, Column<float>& out) const;
+  void add_residents_loss(const NodePage& page, const Mask& open, const PairTable& table, Column<float>& out);
+
+  const Question* question_;
+  SlowdownModel* model_;
+  std::vector<LossCurve> curves_;
+  const PairTable* table_ = nullptr;  // The next three are for it.
+  std::vector<float> inflicted_;
+  std::vector<float> relief_;  // Where a neighbour helps: the most that one of the slot could gain, negated.
+  float reach_ = 0;            // No less than is inflicted on anybody.
+  std::map<const NodePage*, Column<float>> losses_;
+};
+
+}  // namespace berth

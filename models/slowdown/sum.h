@@ -1,0 +1,79 @@
+// A slowdown, the excesses that it is the sum of, and a memory of them for each resident.
+#pragma once
+
+#include <memory>
+
+#include "models/slowdown/pair_table.h"
+
+namespace berth {
+
+// Cells below 1 are real, but a sum of many would predict a run time of less than nothing.
+inline constexpr float kLeastContention = -0.9F;
+
+struct Slowdown {
+  float value = 1;
+  SlowdownSource source = SlowdownSource::kUnknown;  // Of the greater part.
+  float waiting = 0;                                 // The part of `value` that is waiting for a core.
+};
+
+class SlowdownSum {
+ public:
+  void add(SlowdownSource source, float excess) {
+    known_.add(source);
+    parts_[static_cast<std::size_t>(source)] += excess;
+  }
+  void add(const PairTable::Harm& harm, float count = 1) { add(harm.source, harm.excess * count); }
+  // A newcomer shortens nobody's wait, whatever rounding says.
+  void raise_waiting(float excess) {
+    add(SlowdownSource::kDemand, std::max(excess - part(SlowdownSource::kDemand), 0.0F));
+  }
+
+  [[nodiscard]] Slowdown total() const {
+    using enum SlowdownSource;
+    Slowdown slowdown{.waiting = part(kDemand)};
+    slowdown.value += part(kDemand) + std::max(part(kMatrix) + part(kLevels) + part(kModel), kLeastContention);
+    for (const SlowdownSource source : {kDemand, kMatrix, kModel, kLevels}) {
+      if (known_.has(source) &&
+          (slowdown.source == kUnknown || std::abs(part(source)) > std::abs(part(slowdown.source))))
+        slowdown.source = source;
+    }
+    return slowdown;
+  }
+
+ private:
+  [[nodiscard]] float part(SlowdownSource source) const { return parts_[static_cast<std::size_t>(source)]; }
+
+  std::array<float, kSlowdownSourceNames.size()> parts_{};
+  SlowdownSources known_;
+};
+
+// Each thread keeps its own, so no lock is taken, and no result depends on it.
+class KnownSums {
+ public:
+  // This thread's, which is empty if it was made under other rules.
+  static std::shared_ptr<KnownSums> under(const Fleet& fleet, const DegradationIndexes& indexes) {
+    thread_local std::shared_ptr<KnownSums> known;
+    if (!known || known->rules_stamp_ != fleet.rules_stamp() || known->indexes_.values != indexes.values) {
+      known = std::make_shared<KnownSums>();
+      known->rules_stamp_ = fleet.rules_stamp();
+      known->indexes_ = indexes;
+    }
+    return known;
+  }
+
+  // Empty until it is set, and again once the node changes.
+  std::optional<SlowdownSum>& at(const Node& node, std::size_t place) {
+    if (node.id >= nodes_.size()) nodes_.resize(node.id + 1);
+    auto& [stamp, sums] = nodes_[node.id];
+    if (std::exchange(stamp, node.stamp) != node.stamp) sums.clear();
+    if (place >= sums.size()) sums.resize(std::max(place + 1, node.cohorts.size()));
+    return sums[place];
+  }
+
+ private:
+  std::uint32_t rules_stamp_ = 0;
+  DegradationIndexes indexes_;
+  std::vector<std::pair<std::uint32_t, std::vector<std::optional<SlowdownSum>>>> nodes_;
+};
+
+}  // namespace berth
