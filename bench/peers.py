@@ -4,6 +4,7 @@
 It needs Debian's python3-nova, python3-placement, python3-psycopg2 and postgresql.
 """
 import argparse
+import json
 import random
 import socket
 from contextlib import ExitStack
@@ -11,6 +12,7 @@ from typing import Callable
 
 import placement_load
 from concurrency import draw_request, send_all
+from demand import send_history
 from harness import ROOT, Connection, await_idle, cpu_seconds, serving
 from peer_placement import NOAUTH, Service, placement
 
@@ -41,9 +43,41 @@ def schedule_ms(nodes: int, config: str = "") -> float:
     return 1000 * spent / placed
 
 
+def dense_ms(nodes: int) -> float:
+    """Among sixty workloads a node, of fifty classes with QoE objectives. All have profiles, and a tenth a limit."""
+    rng, classes = random.Random(1), [f"c{at}" for at in range(50)]
+    with serving() as (port, pid), ExitStack() as stack:
+        berth = Connection(port)
+        size = {"VCPU": {"total": 64, "allocation_ratio": 6}, "MEMORY_MB": 1 << 20}
+        berth.call("POST", "/v1/nodes", {"nodes": [{"name": f"n{at}", "resources": size} for at in range(nodes)]})
+        berth.call("PUT", "/v1/matrices/default",
+                   {"classes": classes, "slowdown": [[rng.uniform(1, 1.01) for _ in classes] for _ in classes]})
+        for name in classes:
+            berth.call("PUT", "/v1/classes/" + name, {"qoe": {"curve": [[1, 5], [4, 1]], "min": 2}})
+        names = [f"v{at}" for at in range(60 * nodes)]
+        for first in range(0, len(names), 100_000):
+            berth.call("POST", "/v1/workloads", "name,node,class,VCPU,MEMORY_MB,max_slowdown\n" + "".join(
+                f"v{at},n{at // 60},{rng.choice(classes)},{rng.choice((1, 2, 4))},4096,{'' if at % 10 else 3}\n"
+                for at in range(first, min(first + 100_000, len(names)))))
+        send_history(berth, names, 1, 3600)
+        bodies = (json.dumps({"class": rng.choice(classes), "resources": {"VCPU": rng.choice((1, 2, 4))}})
+                  for _ in range(4 * nodes))
+        requests = [f"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+                    for body in bodies]
+        clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CLIENTS)]
+        await_idle(pid)
+        began = cpu_seconds(pid)
+        send_all(clients, requests)
+        return 1000 * (cpu_seconds(pid) - began) / len(requests)
+
+
 def against_nova(nodes: int) -> None:
     from peer_nova import ranking_ms  # Here, so that the other cases do without Nova.
     report(f"durable placement, {nodes} nodes, {CLIENTS} clients", "Nova", ranking_ms(nodes), schedule_ms(nodes))
+    few = nodes // 10
+    peer_ms = ranking_ms(few)
+    report(f"the same, {few} nodes", "Nova", peer_ms, schedule_ms(few))
+    report(f"the same, {few} full nodes", "Nova", peer_ms, dense_ms(few))
 
 
 def against_placement(load: Callable[[Service, float, int], dict[str, float]], size: int) -> None:

@@ -19,7 +19,8 @@ def batch(size: int, group: dict[str, str] | None = None) -> Callable[[Connectio
 
 
 def drain(berth: Connection) -> Request:
-    plan = berth.call("POST", "/v1/plans", {"drain": [f"n{at}" for at in range(200)], "time_limit": 60})
+    plan = berth.call("POST", "/v1/plans", {"drain": [f"n{at}" for at in range(200)], "max_moves": 100_000,
+                                            "time_limit": 60})
     return f"/v1/plans/{plan['id']}/apply", {}
 
 

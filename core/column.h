@@ -34,6 +34,13 @@ void for_each_row(const RowSet& rows, Visit visit) {
   }
 }
 
+template <typename T>
+void prefetch(const T& value) {
+  constexpr std::size_t kCacheLine = 64;
+  const auto* bytes = static_cast<const char*>(static_cast<const void*>(&value));
+  for (std::size_t at = 0; at < sizeof(T); at += kCacheLine) __builtin_prefetch(bytes + at);
+}
+
 // sum += factor * term
 void add_scaled(Column<float>& sum, const Column<float>& term, float factor);
 

@@ -55,6 +55,24 @@ groups:
         labels: {severity: warning}
         annotations: {summary: '{{ $value | humanizePercentage }} of {{ $labels.resource }} is claimed.'}
 
+      - alert: BerthFailoverLost
+        expr: max by (job, scope) (berth_failover_uncovered_domains) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: 'The fleet cannot absorb the failure of every {{ $labels.scope }}.'}
+
+      - alert: BerthRunningOut
+        expr: min by (job, zone, resource) (berth_capacity_days_left) < 30
+        for: 1h
+        labels: {severity: warning}
+        annotations: {summary: '{{ $labels.resource }} runs out in {{ $value | humanize }} days.'}
+
+      - alert: BerthReservationShort
+        expr: max by (job) (berth_reserved_places{state="short"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'Reserved places that have no room: {{ $value }}.'}
+
       - alert: BerthQoeBreaches
         expr: max by (job) (berth_qoe_breaches) > 0
         for: 15m

@@ -155,16 +155,37 @@ float QoeForecast::points_below_best(ClassSlot slot, float qoe) const {
   return own.model == nullptr && own.curve.empty() ? 0 : std::max((own.best - qoe) * own.points_per_unit, 0.0F);
 }
 
+// Most residents are so far from their objective that the worst hour's wait would not take them past it.
+bool QoeForecast::is_safe(const Node& node, const Occupant& occupant, float most_waiting) {
+  const Predictors& own = by_slot_[occupant.cohort.slot];
+  const QoeObjective objective(own.declared, occupant.cohort.limits);
+  if (objective.bound <= 0) return true;
+  if (own.model != nullptr || occupant.tenant == nullptr || own.curve.empty() ||
+      !LossCurve{own.curve, own.points_per_unit}.never_falls())
+    return false;
+  const float slowest =
+      slowdown_.shift_of(node, occupant, most_waiting * occupant.tenant->forecast->wait_factor).after.value;
+  return objective.shortfall(qoe_at(own.curve, slowest)) == 0;
+}
+
 // Flattened, so that the effects stay in registers.
 [[gnu::flatten]] float QoeForecast::greatest_shortfall(const Node& node) {
   float greatest = 0;
-  for_each_effect(node, [&](const QoeEffect& effect) { greatest = std::max(greatest, effect.shortfall()); });
+  if (const auto effect = on_newcomer(node)) greatest = effect->shortfall();
+  const float most_waiting = slowdown_.most_waiting_on(node);
+  for_each_occupant(node, [&](const Occupant& occupant) {
+    if (is_safe(node, occupant, most_waiting)) return;
+    if (const auto effect = on_resident(node, occupant)) greatest = std::max(greatest, effect->shortfall());
+  });
   return greatest;
 }
 
 [[gnu::flatten]] float QoeForecast::points_lost(const Node& node) {
-  float points = 0;
-  for_each_effect(node, [&](const QoeEffect& effect) { points += effect.count * effect.points_lost; });
+  auto& [known, points] = points_lost_[node.id % points_lost_.size()];
+  if (std::exchange(known, &node) == &node) return points;
+  float sum = 0;
+  for_each_effect(node, [&](const QoeEffect& effect) { sum += effect.count * effect.points_lost; });
+  points = sum;
   return points;
 }
 

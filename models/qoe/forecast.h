@@ -86,6 +86,7 @@ class QoeForecast {
   float with_latest_claims(const Predictors& own, const Node& node, const ClassPredictions::Prediction& predicted);
   template <typename Visit>
   void for_each_effect(const Node& node, Visit visit);
+  bool is_safe(const Node& node, const Occupant& occupant, float most_waiting);
   static float crowded(const Predictors& own, float qoe, float share);
 
   const Question* question_;
@@ -96,6 +97,7 @@ class QoeForecast {
   const NodePage* claimed_page_ = nullptr;
   Column<float> claimed_;
   std::optional<QoeBound> bound_;
+  std::array<std::pair<const Node*, float>, 32> points_lost_{};  // An explanation asks again for the best nodes.
 };
 
 }  // namespace berth

@@ -39,8 +39,16 @@ const Column<float>& ArrivalWaits::on(const NodePage& page, const Mask& open) {
     ++remembered_pages;
   }
   PageWaits& known = *pages_[index];
-  for_each_stale_row(known.stamps, page.stamps(), open,
-                     [&](std::size_t row) { known.waits[row] = added_wait(page, row, joining_); });
+  std::array<std::size_t, kPageRows> stale;  // NOLINT(cppcoreguidelines-pro-type-member-init): filled as far as read.
+  std::size_t count = 0;
+  for_each_stale_row(known.stamps, page.stamps(), open, [&](std::size_t row) {
+    __builtin_prefetch(&page.node(row)->demand);
+    stale[count++] = row;
+  });
+  for (std::size_t at = 0; at < count; ++at) {
+    if (at + 1 < count) prefetch(*page.node(stale[at + 1])->demand);
+    known.waits[stale[at]] = added_wait(page, stale[at], joining_);
+  }
   return known.waits;
 }
 

@@ -171,7 +171,7 @@ SlowdownTotal SlowdownModel::total_on(const Node& node) {
   return total;
 }
 
-SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& occupant) {
+SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& occupant, std::optional<float> waiting) {
   const Tenant* tenant = occupant.tenant;
   const bool by_share = is_measured_with_newcomer(node);
   // A newcomer with samples of its own makes a silent node's use known. Its residents are guesses, alike by cohort.
@@ -182,7 +182,7 @@ SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& o
   }
   const SlowdownSum before = known_sum_of(node, occupant);
   SlowdownSum after = tenant == occupant.tenant ? before : contention_of(node, {occupant.cohort, tenant});
-  if (by_share) after.raise_waiting(waiting_.excess_after(*node.demand, *tenant));
+  if (by_share) after.raise_waiting(waiting ? *waiting : waiting_.excess_after(*node.demand, *tenant));
   if (!has_pairs_) return {before.total(), after.total()};
 
   const PairTable& table = pairs_on(node);

@@ -41,6 +41,8 @@ template <typename Visit>
 void for_each_occupant(const Node& node, Visit visit) {
   std::size_t place = 0;
   if (is_measured(node)) {
+    // Forecasts lie all over the heap, and waiting for each in turn would take most of the time.
+    for (const Tenant& tenant : node.demand->tenants) prefetch(tenant.forecast->use);
     for (const Tenant& tenant : node.demand->tenants) visit(Occupant{tenant.cohort, &tenant, place++});
   } else {
     for (const Cohort& cohort : node.cohorts) visit(Occupant{cohort, nullptr, place++});
@@ -71,7 +73,12 @@ class SlowdownModel {
   SlowdownTotal total_on(const Node& node);
   // These two take the same time however many residents the node has, unless it has changed since this thread asked.
   Slowdown before_of(const Node& node, const Occupant& occupant);
-  Shift shift_of(const Node& node, const Occupant& occupant);
+  // `waiting` stands in for its wait afterwards, if given.
+  Shift shift_of(const Node& node, const Occupant& occupant, std::optional<float> waiting = {});
+  // What no resident's wait exceeds once the newcomer has joined, before its `wait_factor`.
+  float most_waiting_on(const Node& node) {
+    return is_measured(node) ? waiting_.greatest_excess_after(*node.demand) : 0;
+  }
   // What one workload of `neighbour` adds to the slowdown of another, of `sufferer`.
   float harm(const Node& node, const Occupant& sufferer, const Occupant& neighbour);
   // Roughly what one workload and its neighbours cost each other: a guide to what is worth moving.

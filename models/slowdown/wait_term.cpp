@@ -1,7 +1,5 @@
 #include "models/slowdown/wait_term.h"
 
-#include <numeric>
-
 namespace berth {
 namespace {
 
@@ -22,22 +20,33 @@ BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
   return use;
 }
 
+constexpr std::size_t kLanes = 16;
+
+[[gnu::always_inline]] inline float sum_of_lanes(const std::array<float, kLanes>& lanes) {
+  std::array<float, 4> sums{};
+  for (std::size_t at = 0; at < 4; ++at) sums[at] = (lanes[at] + lanes[at + 4]) + (lanes[at + 8] + lanes[at + 12]);
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+}
+
 // In lanes, since the compiler may not reorder a sum of floats.
 BERTH_VECTORISED float excess_of(const DemandForecast& forecast, const Hourly<float>& weighted_shares,
                                  const Hourly<float>& weights) {
-  constexpr std::size_t kLanes = 16;
-  Hourly<float> use;
-  for (std::size_t hour = 0; hour < kForecastHours; ++hour) use[hour] = unpack_share(forecast.use[hour]) + kLeastUse;
+  Hourly<std::int32_t> packed;
+  std::ranges::copy(forecast.use, packed.begin());
   std::array<float, kLanes> waits{};
   std::array<float, kLanes> wants{};
+#pragma GCC unroll 11
   for (std::size_t first = 0; first < kForecastHours; first += kLanes) {
+#pragma GCC unroll 1
     for (std::size_t lane = 0; lane < kLanes; ++lane) {
-      waits[lane] += use[first + lane] * weighted_shares[first + lane];
-      wants[lane] += use[first + lane] * weights[first + lane];
+      const auto root = static_cast<float>(packed[first + lane]);
+      const float use = (root * root * unpack_share(1)) + kLeastUse;
+      waits[lane] += use * weighted_shares[first + lane];
+      wants[lane] += use * weights[first + lane];
     }
   }
-  const float waited = std::reduce(waits.begin(), waits.end());
-  const float wanted = std::reduce(wants.begin(), wants.end());
+  const float waited = sum_of_lanes(waits);
+  const float wanted = sum_of_lanes(wants);
   return forecast.wait_factor * waited / std::max(wanted - waited, (1e-3F * waited) + 1e-12F);
 }
 
@@ -97,6 +106,12 @@ float WaitTerm::excess_before(const NodeDemand& node, const Tenant& tenant) {
 float WaitTerm::excess_after(const NodeDemand& node, const Tenant& tenant) {
   if (tenant.cpus == 0 || node.runnable.threads + joining_.threads <= node.cores) return 0;
   return excess_of(*tenant.forecast, shares_on(node, joining_, after_), node.weights());
+}
+
+float WaitTerm::greatest_excess_after(const NodeDemand& node) const {
+  const Hourly<float> shares = waiting_shares(node.runnable, joining_, node.cores);
+  const float share = std::ranges::max(shares);
+  return share / std::max(1 - share, 1e-6F);
 }
 
 // Each hour's waiting is shared out by what the others want in that hour.

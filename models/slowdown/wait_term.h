@@ -19,6 +19,8 @@ class WaitTerm {
   float newcomer_excess(const NodeDemand& node);
   float excess_before(const NodeDemand& node, const Tenant& tenant);
   float excess_after(const NodeDemand& node, const Tenant& tenant);
+  // For one that is busy in the worst hour alone.
+  [[nodiscard]] float greatest_excess_after(const NodeDemand& node) const;
   // The part of one resident's excess that is another's doing.
   float excess_due_to(const NodeDemand& node, const Tenant& sufferer, const Tenant& neighbour);
 

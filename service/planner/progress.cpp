@@ -205,7 +205,17 @@ AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Chains& chain
 }
 
 void ProgressWatch::look(Writer& writer) {
+  // Plans of thousands of moves must not keep a core busy.
+  constexpr double kRestPerLook = 20;
   const Snapshot fleet = writer.snapshot();
+  if (seen_.lock() == fleet || since_look_.seconds() < kRestPerLook * look_seconds_) return;
+  since_look_ = {};
+  look_at(fleet, writer);
+  look_seconds_ = std::min(since_look_.seconds(), 0.1);
+  seen_ = fleet;
+}
+
+void ProgressWatch::look_at(const Snapshot& fleet, Writer& writer) {
   const Fleet::Documents& documents = fleet->documents(kPlanDocuments);
   std::erase_if(plans_, [&](const auto& entry) { return documents.find(entry.first) == nullptr; });
   documents.for_each([&](const std::string& id, const auto& /*text*/) {

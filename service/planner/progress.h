@@ -55,6 +55,11 @@ class ProgressWatch {
   void look(Writer& writer);
 
  private:
+  void look_at(const Snapshot& fleet, Writer& writer);
+
+  std::weak_ptr<const Fleet> seen_;
+  Stopwatch since_look_;
+  double look_seconds_ = 0;
   std::map<std::string, std::optional<StoredPlan>> plans_;  // By id; empty once all its moves have ended.
 };
 

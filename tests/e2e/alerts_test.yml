@@ -216,3 +216,39 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: berth, instance: a}
             exp_annotations: {summary: '90% of the limit on open files is in use.'}
+
+  - name: BerthFailoverLost
+    interval: 1m
+    input_series:
+      - {series: 'berth_failover_uncovered_domains{job="berth", scope="rack"}', values: 0x19 2x19}
+    alert_rule_test:
+      - {alertname: BerthFailoverLost, eval_time: 19m}
+      - alertname: BerthFailoverLost
+        eval_time: 36m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, scope: rack}
+            exp_annotations: {summary: 'The fleet cannot absorb the failure of every rack.'}
+
+  - name: BerthRunningOut
+    interval: 1m
+    input_series:
+      - {series: 'berth_capacity_days_left{job="berth", zone="a", resource="VCPU"}', values: 90x69 12x69}
+    alert_rule_test:
+      - {alertname: BerthRunningOut, eval_time: 69m}
+      - alertname: BerthRunningOut
+        eval_time: 132m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, zone: a, resource: VCPU}
+            exp_annotations: {summary: 'VCPU runs out in 12 days.'}
+
+  - name: BerthReservationShort
+    interval: 1m
+    input_series:
+      - {series: 'berth_reserved_places{job="berth", state="short"}', values: 0x9 3x9}
+    alert_rule_test:
+      - {alertname: BerthReservationShort, eval_time: 9m}
+      - alertname: BerthReservationShort
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'Reserved places that have no room: 3.'}

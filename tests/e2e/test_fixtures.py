@@ -2,10 +2,12 @@
 import gzip
 import json
 import shutil
+import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
+from postgres import Postgres
 from server import ROOT, Server, node, run, wait_until, workload
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -22,6 +24,25 @@ def only(reply, recorded):
 
 class Ledger(unittest.TestCase):
     maxDiff = None
+
+    def check_later_ledger(self, server):
+        replies = json.loads((FIXTURES / "ledger/replies3.json").read_text())
+        self.assertEqual(only({path: server.get(path).json for path in replies}, replies), replies)
+        server.delete("/v1/workloads/spot").expect(204)
+        self.assertEqual(server.get("/v1/workloads/urgent")["node"], "small")
+
+    def test_promises_and_events_in_format_three(self):
+        server = Server("[events]\nkeep_days = 100000\n")
+        shutil.copyfile(FIXTURES / "ledger/format3.sqlite", server.database)
+        with server:
+            self.check_later_ledger(server)
+
+    def test_promises_and_events_in_postgres_format_two(self):
+        postgres = self.enterContext(Postgres())
+        url = postgres.url(postgres.new_schema())
+        subprocess.run(["psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", FIXTURES / "ledger/postgres2.sql", url], check=True,
+                       stdout=subprocess.DEVNULL)
+        self.check_later_ledger(self.enterContext(Server(f"[events]\nkeep_days = 100000\n[storage]\ndb = {url}\n")))
 
     def test_it_is_served_as_it_was_and_takes_new_work(self):
         server = Server()
