@@ -81,7 +81,7 @@ bool Call::has_csv() const {
   if (type.find("json") != std::string::npos) return false;
   // Blanks, and the bytes of byte order marks and of UTF-16's upper halves.
   const auto first = request.body.find_first_not_of(std::string_view(" \t\r\n\xEF\xBB\xBF\xFE\xFF\0", 10));
-  return first != std::string::npos && request.body[first] != '{' && request.body[first] != '[';
+  return first == std::string::npos || (request.body[first] != '{' && request.body[first] != '[');
 }
 
 Json Call::json() const {

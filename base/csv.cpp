@@ -54,13 +54,6 @@ bool is_ruler(std::string_view line) {
   return line == "```" || (line.find_first_not_of("-+|: ") == kNowhere && line.find("---") != kNowhere);
 }
 
-// A spreadsheet's row of sums, unless its label also heads a column, as a class does in a matrix.
-bool is_totals(const std::vector<std::string>& cells, const std::vector<std::string>& header) {
-  constexpr std::array<std::string_view, 6> kLabels{"Total", "Total:", "Totals", "TOTAL", "Grand Total", "Sum"};
-  const std::string& label = cells[leading_empty_cells(cells)];
-  return std::ranges::count(kLabels, label) > 0 && std::ranges::count(header, label) == 0;
-}
-
 // The separator that Excel's `sep=;` line names, or nothing.
 std::string_view declared_separator(std::string_view line) {
   if (line.starts_with('"')) line.remove_prefix(1);
@@ -77,7 +70,7 @@ CsvReader::CsvReader(std::string_view text, const HeaderTest& is_header, std::st
   }
   find_header(is_header, expected);
   choose_columns(is_header);
-  cursor_ = first_row_;
+  cursor_ = summed_to_ = first_row_;
 }
 
 const CsvRow& CsvReader::header() const { return header_; }
@@ -169,7 +162,7 @@ bool CsvReader::next_record(Cursor& cursor, CsvRow& row) const {
     drop_trailing_empty_cells(row.cells, width);
     // Joined files repeat their header.
     if (std::ranges::none_of(row.cells, is_filled) || (width > 1 && row.cells == written_header_)) continue;
-    if (is_totals(row.cells, written_header_) && text_.find_first_not_of(",;\t| \n", cursor.offset) == kNowhere) break;
+    if (names_a_total(row)) row.cells.resize(std::max(row.cells.size(), width));
     if (row.cells.size() == width) return true;
     invalid("line {}: {} cells, but the header on line {} has {}; {}", row.line, row.cells.size(), header_.line, width,
             row.cells.size() < width ? "give every column a cell, even an empty one, or start a note with '# '"
@@ -192,7 +185,9 @@ void CsvReader::drop_nameless_cells(CsvRow& row) const {
 }
 
 bool CsvReader::next(CsvRow& row) {
-  if (!next_record(cursor_, row)) return false;
+  do {
+    if (!next_record(cursor_, row)) return false;
+  } while (names_a_total(row) && is_total(row));
   if (columns_.size() < written_header_.size()) drop_nameless_cells(row);
   return true;
 }

@@ -28,7 +28,8 @@ class CsvReader {
 
   [[nodiscard]] const CsvRow& header() const;
 
-  // Fills `row` with the next row that is not blank; it has exactly as many cells as the header. False at the end.
+  // Fills `row` with the next row that is neither blank nor a total; it has exactly as many cells as the header. False
+  // at the end.
   bool next(CsvRow& row);
 
   // A cell's number; nothing if the cell is empty or says so (NA, n/a, null, -).
@@ -58,6 +59,10 @@ class CsvReader {
   bool try_header(Cursor start, std::string_view separators, const HeaderTest& is_header);
   void choose_columns(const HeaderTest& is_header);
   bool next_record(Cursor& cursor, CsvRow& row) const;
+  [[nodiscard]] bool names_a_total(const CsvRow& row) const;
+  // For a row that does. Throws Error if it is neither plainly a total nor plainly data.
+  bool is_total(const CsvRow& row);
+  [[nodiscard]] std::vector<double> numbers_in(CsvRow row) const;
   void drop_nameless_cells(CsvRow& row) const;
   [[nodiscard]] const Notation& notation() const;
   [[nodiscard]] bool groups_digits(char mark, bool whole, const CsvRow& row, std::size_t column) const;
@@ -67,6 +72,8 @@ class CsvReader {
   char separator_ = ',';
   Cursor first_row_;
   Cursor cursor_;
+  Cursor summed_to_;
+  std::vector<double> sums_;  // By column, of the rows before that.
   CsvRow header_;
   std::vector<std::string> written_header_;  // With its nameless columns, up to the last named one.
   std::vector<std::size_t> columns_;         // Where each cell of `header_` is in `written_header_`.

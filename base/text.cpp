@@ -148,9 +148,21 @@ std::string quote(std::string_view text) {
 }
 
 std::string suggestion(std::string_view wrong, std::span<const std::string> valid) {
-  if (valid.empty()) return {};
-  const auto distance = [&](const std::string& name) { return edit_distance(wrong.substr(0, kQuotedBytes), name); };
-  return fmt::format("; did you mean {}?", quote(*std::ranges::min_element(valid, {}, distance)));
+  const std::string typed = lower(wrong.substr(0, kQuotedBytes));
+  const auto distance = [&](const std::string& name) {
+    constexpr std::size_t kShortWord = 5;
+    const std::string known = lower(name);
+    const std::size_t edits = edit_distance(typed, known);
+    // Short words that begin differently are other words.
+    const bool is_slip = edits <= std::max<std::size_t>(2, std::max(typed.size(), known.size()) / 3) &&
+                         edits < typed.size() && (typed.size() > kShortWord || typed[0] == known[0]);
+    const bool is_part = std::min(typed.size(), known.size()) > 2 &&
+                         (known.find(typed) != std::string::npos || typed.find(known) != std::string::npos);
+    return is_slip || is_part ? edits : SIZE_MAX;
+  };
+  const auto nearest = std::ranges::min_element(valid, {}, distance);
+  if (nearest == valid.end() || distance(*nearest) == SIZE_MAX) return {};
+  return fmt::format("; did you mean {}?", quote(*nearest));
 }
 
 std::string read_file(const std::string& path) {

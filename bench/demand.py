@@ -49,8 +49,10 @@ def send_history(berth: Connection, names: list[str], days: float, step: int) ->
     at_once = max(MOST_ROWS // len(names), 1)
     for first in range(0, len(times), at_once):
         rows = [made_up_rows(pattern, times[first:first + at_once], rng) for pattern in range(PATTERNS)]
-        table = "".join(rows[pattern].replace("@", name) for name, pattern in zip(names, patterns))
-        berth.call("POST", "/v1/telemetry", "workload,time,cpu,cpu_wait,memory\n" + table)
+        for at in range(0, len(names), MOST_ROWS):
+            table = "".join(rows[pattern].replace("@", name)
+                            for name, pattern in zip(names[at:at + MOST_ROWS], patterns[at:]))
+            berth.call("POST", "/v1/telemetry", "workload,time,cpu,cpu_wait,memory\n" + table)
     berth.call("POST", "/v1/telemetry?wait=true", {"samples": []})
     return len(times) * len(names)
 

@@ -20,7 +20,7 @@ def batch(size: int, group: dict[str, str] | None = None) -> Callable[[Connectio
 
 def drain(berth: Connection) -> Request:
     plan = berth.call("POST", "/v1/plans", {"drain": [f"n{at}" for at in range(200)], "max_moves": 100_000,
-                                            "time_limit": 60})
+                                            "goal": "repair", "time_limit": 20})
     return f"/v1/plans/{plan['id']}/apply", {}
 
 

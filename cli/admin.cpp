@@ -31,6 +31,7 @@ int check_config(const Sources& sources) {
   }
   if (!config.ignored_sections.empty())
     fmt::print("Ignored, as other programs' sections: {}\n", join(config.ignored_sections));
+  for (const std::string& warning : config.warnings) fmt::print("Warning: {}\n", warning);
   fmt::print("The configuration is valid.\n");
   return 0;
 }

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <ranges>
 #include <sstream>
 
 #include "agent/calibration/spec.h"
@@ -9,7 +10,9 @@
 #include "cli/advice.h"
 #include "cli/agent.h"
 #include "cli/calibrate.h"
+#include "cli/client/verbs.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/demo/demo.h"
 #include "cli/models.h"
 #include "cli/transfer.h"
@@ -25,6 +28,9 @@ class CommandLine {
     app_.require_subcommand(1)->set_version_flag("--version", version());
     app_.failure_message(usage_error);
     add_service_commands();
+    for (const ClientNoun& noun : nouns_) add_client_commands(noun);
+    command(app_, "completion", "Print a script that completes commands in bash",
+            [this] { return print_completion(app_); });
     add_simulate_command();
     add_database_commands();
     add_transfer_commands();
@@ -43,6 +49,7 @@ class CommandLine {
       arguments.pop_back();
       arguments.insert(arguments.begin(), "--" + first);
     }
+    put_verb_first(arguments);
     std::ranges::for_each(arguments, declare_url_password);
     try {
       app_.parse(arguments);
@@ -100,6 +107,42 @@ class CommandLine {
                           [this] { return make_token(name_, role_); });
     token.add_option("NAME", name_, "Who it is for; the log shows this")->required();
     token.add_option("--role", role_, "What it may do")->required()->check(CLI::IsMember(kTokenRoles));
+  }
+
+  // So that `berth events` lists, and a flag may stand before the verb.
+  void put_verb_first(std::vector<std::string>& last_first) const {
+    const auto noun = std::ranges::find(nouns_, last_first.back(), &ClientNoun::name);
+    const auto asks_for_help = [](const std::string& word) {
+      return word == "--help" || word == "-h" || word == "--version";
+    };
+    if (noun == nouns_.end() || std::ranges::any_of(last_first, asks_for_help)) return;
+    if (last_first.size() > 1 && !last_first[last_first.size() - 2].starts_with('-')) return;
+    const auto verb =
+        std::ranges::find_first_of(last_first | std::views::reverse, noun->verbs, {}, {}, &ClientVerb::name);
+    const std::string name = verb != last_first.rend() ? *verb : noun->verbs.front().name;
+    if (verb != last_first.rend()) last_first.erase(std::prev(verb.base()));
+    last_first.insert(last_first.end() - 1, name);
+  }
+
+  void add_client_commands(const ClientNoun& noun) {
+    CLI::App& group = *command(app_, noun.name, noun.help, nullptr).require_subcommand(1);
+    for (const ClientVerb& verb : noun.verbs) {
+      CLI::App& added = command(group, verb.name, verb.help, [this, &verb] { return run_verb(verb, client_); });
+      const auto option = [&](const ClientFlag& flag) {
+        std::vector<std::string>& values = client_[flag.name];
+        if (flag.type == nullptr)
+          return added.add_flag_callback(flag.name, [&values] { values = {"true"}; }, flag.help);
+        CLI::Option* made =
+            added.add_option(flag.name, values, flag.help)->type_name(flag.type)->allow_extra_args(false);
+        if (std::string_view(flag.type) == "N") made->check(CLI::Range(0, 1'000'000'000));
+        return flag.name[0] == '-' ? made : made->required()->expected(1);
+      };
+      std::ranges::for_each(verb.flags, option);
+      option({"--url", "URL", "The running berth (default: http://127.0.0.1:8778)"})->envname("BERTH_URL");
+      option({"--token", "TEXT", "Its token"})->envname("BERTH_TOKEN")->each(declare_secret);
+      option({"--cafile", "FILE", "The authorities to trust"});
+      option({"--format", "FORMAT", "table (default), json or csv"})->check(CLI::IsMember({"table", "json", "csv"}));
+    }
   }
 
   void add_simulate_command() {
@@ -264,6 +307,8 @@ class CommandLine {
 
   CLI::App app_{"berth places virtual machines where they slow each other down least.", "berth"};
   std::function<int()> chosen_;
+  std::vector<ClientNoun> nouns_ = client_nouns();
+  Arguments client_{{"--format", {"table"}}};
   Sources sources_;
   DemoOptions demo_;
   SimulateOptions simulation_;

@@ -19,6 +19,12 @@ void check_exposure(const Config& config) {
   }
 }
 
+void log_doubts(const Config& config) {
+  for (const std::string& warning : config.warnings) log(LogLevel::kWarning, "{}", warning);
+  if (!config.ignored_sections.empty())
+    log(LogLevel::kInfo, "ignoring other programs' sections: {}", join(config.ignored_sections));
+}
+
 void reload(Service& service, const Sources& sources) {
   const auto count = [&](const char* result) {
     service.metrics().counter("config_reloads_total", "Reloads of the configuration.", {{"result", result}}).add();
@@ -27,6 +33,7 @@ void reload(Service& service, const Sources& sources) {
     Config config = load_config(sources);
     const auto running = service.config();
     set_log_level(config.log_level);
+    log_doubts(config);
     if (config.server != running->server || config.database != running->database ||
         config.write_queue_limit != running->write_queue_limit) {
       log(LogLevel::kWarning, "changes to the listener, TLS and [storage] take effect at the next start");
@@ -88,6 +95,7 @@ int serve(const Sources& sources) {
   const Signals signals;
   const Config config = load_config(sources);
   set_log_level(config.log_level);
+  log_doubts(config);
   if (config.auth.strategy == AuthStrategy::kNoAuth2 && !http::is_loopback(config.server.listen.host)) {
     log(LogLevel::kWarning, "auth_strategy = noauth2 lets whoever can connect be an administrator");
   }

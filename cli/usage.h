@@ -35,6 +35,11 @@ inline std::string usage_error(const CLI::App* root, const CLI::Error& error) {
       problem = fmt::format("one argument too many: {}", quote(stray));
     } else {
       problem = fmt::format("unknown command {}{}", quote(stray), near_suggestion(stray, commands));
+      for (const CLI::App* noun : command->get_subcommands({})) {
+        if (noun->get_subcommands([&](const CLI::App* verb) { return verb->get_name() == stray; }).empty()) continue;
+        problem = fmt::format("unknown command {}; did you mean '{} {}'?", quote(stray), noun->get_name(), stray);
+        break;
+      }
     }
   } else if (!commands.empty()) {
     problem = "a command must follow";

@@ -96,7 +96,7 @@ void Service::reconfigure(Config config) {
   placer_->way_chooser().reconfigure(config_->scheduler.concurrency);
 }
 
-std::string Service::render_metrics() {
+std::string Service::render_metrics(std::vector<Metrics::Family> passing) {
   const Snapshot fleet = writer_.snapshot();
   metrics_.gauge("nodes", "Nodes in the ledger.").set(static_cast<double>(fleet->node_count()));
   metrics_.gauge("workloads", "Workloads in the ledger.").set(static_cast<double>(fleet->consumers().size()));
@@ -107,7 +107,6 @@ std::string Service::render_metrics() {
         .set(fleet->fill(resource));
   }
   placer_->way_chooser().update_gauges();
-  std::vector<Metrics::Family> passing;
   capacity_gauges_.add_to(passing, *fleet, *config());
   return metrics_.render(passing);
 }

@@ -51,7 +51,7 @@ class Service {
   ShadowLog& shadow_log() { return shadow_log_; }
   Metrics& metrics() { return metrics_; }
   // With the fleet's gauges brought up to date.
-  std::string render_metrics();
+  std::string render_metrics(std::vector<Metrics::Family> passing = {});
 
  private:
   struct TelemetryJobs;

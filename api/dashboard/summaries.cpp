@@ -2,11 +2,12 @@
 #include <set>
 
 #include "api/dashboard/routes.h"
-#include "api/v1/paging.h"
+#include "api/v1/listing.h"
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
 #include "service/ledger/registration.h"
 #include "service/planner/progress.h"
+#include "service/scheduler/moves.h"
 #include "service/slowdown/survey.h"
 
 namespace berth::dashboard {
@@ -20,11 +21,29 @@ Survey survey_of(const Call& call, const Fleet& fleet) {
           precise_unix_time() - call.config->telemetry.expiry_seconds};
 }
 
+// One that is on its way here, or stands in for one that has left, is counted on another node too.
+bool is_second_home(const Fleet& fleet, const Node& node, const Consumer& workload) {
+  return workload.constraints().stands_in_for ||
+         (workload.move && node_holding(fleet, workload.move->source).id != node.id);
+}
+
+float busy_cores_of(const Resident& resident) {
+  return resident.occupant.tenant != nullptr ? resident.occupant.tenant->busy_cores : 0;
+}
+
 void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
   const Provider& root = node.root();
   const std::vector<Resident> residents = survey.residents(node);
   out.field("name", root.name).field("zone", root.zone).field("enabled", !root.has_trait(kDisabledTrait));
   out.field("workloads", residents.size()).field("use", static_cast<float>(fullest_share(node)));
+  out.field("second_homes", std::ranges::count_if(residents, [&](const Resident& each) {
+              return is_second_home(survey.fleet(), node, *each.workload);
+            }));
+  out.field("unknown", std::ranges::count(residents, SlowdownSource::kUnknown,
+                                          [](const Resident& each) { return each.slowdown.source; }));
+  const auto busiest = std::ranges::max_element(residents, {}, busy_cores_of);
+  busiest != residents.end() && busy_cores_of(*busiest) > 0 ? out.field("busiest", busiest->workload->display_name())
+                                                            : out.key("busiest").null();
   float sum = 0;
   Slowdown worst{NAN};
   const Resident* unhappiest = nullptr;
@@ -40,7 +59,7 @@ void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
   }
   out.field("mean_slowdown", residents.empty() ? NAN : sum / static_cast<float>(residents.size()));
   out.field("worst_slowdown", worst.value).field("slowdown_source", describe(worst.source));
-  out.field("demand", is_measured(node) ? node.demand->runnable.average / shared_cores(node) : NAN);
+  out.field("demand", load_share(node));
   out.field("worst_qoe", unhappiest != nullptr ? unhappiest->qoe : NAN);
   out.field("points_lost", unhappiest != nullptr ? unhappiest->points_lost : NAN);
   out.field("missed_objectives", std::ranges::count_if(residents, &Resident::misses_objective));
@@ -48,7 +67,7 @@ void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
 
 Outcome get_overview(Call& call) {
   Survey survey = survey_of(call, call.fleet());
-  return paged_nodes(call, [&](JsonWriter& out, const Node& node) { write_summary(out, survey, node); });
+  return listed_nodes(call, [&](JsonWriter& out, const Node& node) { write_summary(out, survey, node); });
 }
 
 void write_resident(JsonWriter& out, const Resident& resident, float inflicts) {
@@ -64,18 +83,41 @@ void write_resident(JsonWriter& out, const Resident& resident, float inflicts) {
   out.field("misses_objective", resident.misses_objective());
 }
 
+// Among all the residents, not only those that are shown.
+void write_culprit(JsonWriter& out, Survey& survey, const Node& node, const Resident& sufferer,
+                   std::span<const Resident> all) {
+  const Resident* culprit = nullptr;
+  float most = 0;
+  for (const Resident& each : all) {
+    const float harm =
+        each.workload != sufferer.workload ? survey.model().harm(node, sufferer.occupant, each.occupant) : 0;
+    if (harm > most) std::tie(culprit, most) = std::pair(&each, harm);
+  }
+  culprit != nullptr ? out.field("hurt_most_by", culprit->workload->display_name()) : out.key("hurt_most_by").null();
+  out.field("hurt_by", most);
+}
+
 Outcome get_interference(Call& call) {
   const Node& node = require_node(call.fleet(), call.arguments[0]);
   Survey survey = survey_of(call, call.fleet());
   std::vector<std::pair<Resident, float>> shown;
-  for (const Resident& each : survey.residents(node)) shown.emplace_back(each, survey.inflicted(node, each.occupant));
+  const std::vector<Resident> all = survey.residents(node);
+  shown.reserve(all.size());
+  for (const Resident& each : all) shown.emplace_back(each, survey.inflicted(node, each.occupant));
   const std::size_t total = shown.size();
-  std::ranges::stable_sort(shown, std::greater<>(),
-                           [](const auto& each) { return each.first.slowdown.value + each.second; });
+  std::ranges::stable_sort(shown, std::greater<>(), [](const auto& each) {
+    return std::pair(each.first.slowdown.value + each.second, busy_cores_of(each.first));
+  });
   shown.resize(std::min(total, kMostInvolved));
   return json_response(200, [&](JsonWriter& out) {
     out.field("total", total).array("workloads", [&] {
-      for (const auto& each : shown) out.object([&] { write_resident(out, each.first, each.second); });
+      for (const auto& each : shown) {
+        out.object([&] {
+          write_resident(out, each.first, each.second);
+          out.field("second_home", is_second_home(call.fleet(), node, *each.first.workload));
+          write_culprit(out, survey, node, each.first, all);
+        });
+      }
     });
     out.array("harm", [&] {
       for (const auto& row : shown) {
@@ -118,8 +160,8 @@ std::vector<Route> summary_routes() {
   using enum Access;
   using enum Load;
   return {
-      {"GET", "/v1/overview", get_overview, kRead, kSlow, "List each node's use, slowdown and QoE", "limit,marker", "",
-       "Overview"},
+      {"GET", "/v1/overview", get_overview, kRead, kSlow, "List each node's use, slowdown and QoE", kNodeListParameters,
+       "", "Overview"},
       {"GET", "/v1/nodes/{name}/interference", get_interference, kRead, kSlow, "Show who slows whom on a node", "", "",
        "Interference"},
       {"GET", "/v1/plans/{id}/preview", get_preview, kRead, kSlow, "Show a plan's nodes now, and once it is applied",

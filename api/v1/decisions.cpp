@@ -1,7 +1,9 @@
 // Recent decisions and refusals.
 #include "api/v1/decision_json.h"
 #include "api/v1/handlers.h"
+#include "api/v1/listing.h"
 #include "api/v1/paging.h"
+#include "base/encoding.h"
 #include "service/events/explanations.h"
 #include "service/scheduler/placer.h"
 
@@ -20,13 +22,16 @@ void write_entry_summary(JsonWriter& out, const DecisionLog::Entry& entry) {
   first.is_refusal() ? out.key("node").null() : out.field("node", first.options.front().node);
 }
 
-DecisionLog::Outcomes wanted_outcomes(const Call& call) {
-  using enum DecisionLog::Outcomes;
+std::function<bool(const DecisionLog::Entry&)> wanted_entries(const Call& call) {
   const auto outcome = call.parameter("outcome");
-  if (!outcome) return kBoth;
-  if (*outcome != "placed" && *outcome != "refused")
+  if (outcome && *outcome != "placed" && *outcome != "refused")
     invalid("outcome: {} is neither placed nor refused.", quote(*outcome));
-  return *outcome == "placed" ? kPlaced : kRefused;
+  const auto dry_run = call.parameter("dry_run") ? std::optional(call.flag("dry_run")) : std::nullopt;
+  return [outcome, dry_run, part = lower(call.parameter("name").value_or(""))](const DecisionLog::Entry& entry) {
+    return (!outcome || entry.decisions->front().is_refusal() == (*outcome == "refused")) &&
+           (!dry_run || entry.dry_run == *dry_run) &&
+           std::ranges::any_of(*entry.decisions, [&](const Decision& each) { return has_part(each.name, part); });
+  };
 }
 
 }  // namespace
@@ -35,7 +40,7 @@ Outcome list_decisions(Call& call) {
   const std::string_view marker = call.parameter("marker").value_or("");
   const auto before = marker.empty() ? std::optional(INT64_MAX) : parse_integer(marker);
   if (!before) invalid("marker: {} is not the `next` of a page.", quote(marker));
-  const auto outcomes = wanted_outcomes(call);
+  const auto is_wanted = wanted_entries(call);
   // Placements wait for the log meanwhile.
   constexpr std::size_t kLargestPage = 1000;
   std::size_t room = std::min(page_limit(call), kLargestPage);
@@ -43,7 +48,8 @@ Outcome list_decisions(Call& call) {
     std::int64_t last = 0;
     bool has_more = false;
     out.array("decisions", [&] {
-      call.service.placer().decisions().scan_back(*before, outcomes, [&](const DecisionLog::Entry& entry) {
+      call.service.placer().decisions().scan_back(*before, [&](const DecisionLog::Entry& entry) {
+        if (!is_wanted(entry)) return true;
         has_more = room-- == 0;
         if (has_more) return false;
         out.object([&] { write_entry_summary(out, entry); });
@@ -64,6 +70,7 @@ Outcome get_decision(Call& call) {
   const Decision& first = entry->decisions->front();
   return json_response(200, [&](JsonWriter& out) {
     write_entry_head(out, *entry);
+    if (!entry->body.empty()) out.field("request", Json::parse(decode_text(entry->body)));
     if (first.is_refusal()) {
       write_refusal(out.field("detail", refusal_in_words(first)), first);
       write_explanation(out, first);

@@ -22,11 +22,13 @@ Outcome health(Call& call);
 Outcome metrics(Call& call);
 Outcome openapi(Call& call);
 Outcome list_chains(Call& call);
+Outcome get_caller(Call& call);
 Outcome get_shadow(Call& call);
 Outcome post_audit(Call& call);
 
 Outcome list_nodes(Call& call);
 Outcome post_nodes(Call& call);
+Outcome patch_nodes(Call& call);
 Outcome get_node(Call& call);
 Outcome put_node(Call& call);
 Outcome patch_node(Call& call);

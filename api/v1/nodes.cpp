@@ -1,7 +1,7 @@
 #include <unordered_set>
 
 #include "api/v1/handlers.h"
-#include "api/v1/paging.h"
+#include "api/v1/listing.h"
 #include "service/input/field.h"
 #include "service/input/names.h"
 #include "service/input/node_csv.h"
@@ -139,10 +139,18 @@ Response node_response(int status, const Fleet& fleet, std::string_view name) {
   return json_response(status, [&](JsonWriter& out) { write_node(out, require_node(fleet, name)); });
 }
 
-std::vector<NodeUpload> read_nodes(const Call& call) {
-  std::vector<NodeUpload> uploads;
+struct NodeUploads {
+  std::vector<NodeUpload> nodes;
+  decltype(FleetTable::readings) readings;
+};
+
+// A node that is in `kept` keeps what the body does not mention.
+NodeUploads read_nodes(const Call& call, const Fleet* kept) {
+  NodeUploads uploads;
   if (call.has_csv()) {
-    for (auto& node : read_fleet_csv(call.request.body)) uploads.push_back({std::move(node)});
+    FleetTable table = read_fleet_table(call.request.body, kept);
+    for (auto& node : table.nodes) uploads.nodes.push_back({std::move(node)});
+    uploads.readings = std::move(table.readings);
     return uploads;
   }
   const Json json = call.json();
@@ -152,22 +160,77 @@ std::vector<NodeUpload> read_nodes(const Call& call) {
   for (const auto& item : body.at("nodes").items(kMaxNodesAtOnce)) {
     const std::string& name = item.at("name").name();
     if (!names.insert(name).second) item.at("name").reject(quote(name) + " is in the list twice.");
-    uploads.push_back(read_node(item, name));
+    const Node* known = kept != nullptr ? kept->find_node(name) : nullptr;
+    uploads.nodes.push_back(known != nullptr ? NodeUpload{known->root(), read_aggregates(item)}
+                                             : read_node(item, name));
+    if (known != nullptr) merge_node(item, uploads.nodes.back().node);
   }
   return uploads;
 }
 
+// What replacing a node takes from it that somebody must have set.
+std::vector<std::string> settings_lost(const Provider& old, const Provider& next) {
+  std::vector<std::string> lost;
+  if (old.has_trait(kDisabledTrait) && !next.has_trait(kDisabledTrait)) lost.emplace_back("is open again");
+  for (const Inventory& before : old.inventories) {
+    const Inventory* after = next.inventory(before.resource);
+    const std::string resource(before.resource.text());
+    if (after == nullptr) lost.push_back("lost " + resource);
+    if (after != nullptr && after->allocation_ratio == 1 && before.allocation_ratio != 1)
+      lost.push_back("lost its allocation_ratio of " + resource);
+    if (after != nullptr && after->reserved == 0 && before.reserved != 0)
+      lost.push_back("lost its reserved " + resource);
+  }
+  const auto is_lost = [&](const Symbol& trait) { return trait != kDisabledTrait && !next.has_trait(trait); };
+  if (std::ranges::any_of(old.traits, is_lost)) lost.emplace_back("lost traits");
+  if (std::ranges::any_of(old.labels, [&](const Label& each) { return next.label(each.key).empty(); }))
+    lost.emplace_back("lost labels");
+  if (!old.zone.empty() && next.zone.empty()) lost.emplace_back("lost its zone");
+  if (!old.type.empty() && next.type.empty()) lost.emplace_back("lost its type");
+  return lost;
+}
+
+Response register_uploads(Transaction& transaction, NodeUploads uploads, bool replaces) {
+  std::size_t created = 0;
+  std::map<std::string, std::pair<std::string, std::size_t>> losses;  // The first node, and how many.
+  for (auto& [node, aggregates] : uploads.nodes) {
+    if (const Node* old = replaces ? transaction.fleet().find_node(node.name) : nullptr) {
+      for (const std::string& loss : settings_lost(old->root(), node))
+        ++losses.try_emplace(loss, node.name, 0).first->second.second;
+    }
+    created += register_node(transaction, std::move(node), aggregates) ? 1 : 0;
+  }
+  return json_response(created > 0 ? 201 : 200, [&](JsonWriter& out) {
+    out.field("created", created).field("updated", uploads.nodes.size() - created);
+    if (!uploads.readings.empty()) {
+      out.object("columns", [&] {
+        for (const auto& [heading, reading] : uploads.readings) out.field(heading, reading);
+      });
+    }
+    if (losses.empty()) return;
+    out.array("warnings", [&] {
+      for (const auto& [loss, nodes] : losses) {
+        out.value(fmt::format("{} {}{}. PATCH keeps what a body does not mention.", quote(nodes.first), loss,
+                              nodes.second > 1 ? fmt::format(", and {} more likewise", nodes.second - 1) : ""));
+      }
+    });
+  });
+}
+
 }  // namespace
 
-Outcome list_nodes(Call& call) { return paged_nodes(call, write_node); }
+Outcome list_nodes(Call& call) { return listed_nodes(call, write_node); }
 
 Outcome post_nodes(Call& call) {
-  return WriteJob([uploads = read_nodes(call)](Transaction& transaction) mutable {
-    std::size_t created = 0;
-    for (auto& [node, aggregates] : uploads) created += register_node(transaction, std::move(node), aggregates) ? 1 : 0;
-    return json_response(created > 0 ? 201 : 200, [&](JsonWriter& out) {
-      out.field("created", created).field("updated", uploads.size() - created);
-    });
+  return WriteJob([uploads = read_nodes(call, nullptr)](Transaction& transaction) mutable {
+    return register_uploads(transaction, std::move(uploads), true);
+  });
+}
+
+Outcome patch_nodes(Call& call) {
+  read_nodes(call, &call.fleet());  // So that a bad body takes none of the writer's time.
+  return WriteJob([&call](Transaction& transaction) {
+    return register_uploads(transaction, read_nodes(call, &transaction.fleet()), false);
   });
 }
 

@@ -4,6 +4,7 @@
 #include "core/metric_names.h"
 #include "models/qoe/label.h"
 #include "service/input/field.h"
+#include "service/input/resource_table.h"
 #include "service/matrix/matrices.h"
 #include "service/slowdown/feedback.h"
 #include "service/telemetry/intake.h"
@@ -64,31 +65,74 @@ std::optional<SlowdownReport> read_workload_report(const Field& entry, const Fle
   return slowdown ? std::optional(SlowdownReport{workload, *slowdown}) : std::nullopt;
 }
 
-}  // namespace
+// Calls `take` with each row as the entry that JSON would have.
+std::size_t read_observation_rows(std::string_view text, const std::function<void(const Field&)>& take) {
+  const auto words_in = [](std::span<const std::string> cells) {
+    std::vector<std::string> words;
+    std::ranges::transform(cells, std::back_inserter(words), heading_word);
+    use_own_words(words, std::array{Synonyms{"workload", "vm instance name"}});
+    return words;
+  };
+  const auto is_figure = [](const std::string& word) { return word == "slowdown" || word == "qoe"; };
+  CsvReader reader(
+      text, [&](auto cells) { return cells.size() > 1 && std::ranges::any_of(words_in(cells), is_figure); },
+      "workload and slowdown or qoe; or class, beside and slowdown");
+  const std::vector<std::string> words = words_in(reader.header().cells);
+  std::size_t count = 0;
+  for (CsvRow row; reader.next(row);) {
+    if (++count > kMaxObservations) invalid("line {}: there may be at most {} rows.", row.line, kMaxObservations);
+    Json::Object entry;
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (is_figure(words[at])) {
+        if (const auto number = reader.number(row, at)) entry.emplace_back(words[at], *number);
+      } else if (words[at] == "beside") {
+        Json::Array classes;
+        for (std::string& name : split_list(row.cells[at], " ,;|")) classes.emplace_back(std::move(name));
+        if (!classes.empty()) entry.emplace_back(words[at], std::move(classes));
+      } else if (!row.cells[at].empty() && words[at] != "notes" && words[at] != "comment") {
+        entry.emplace_back(words[at], row.cells[at]);
+      }
+    }
+    try {
+      const Json json(std::move(entry));
+      take(Field(json));
+    } catch (const Error& error) {
+      fail(error.fault(), "line {}: {}", row.line, error.what());
+    }
+  }
+  return count;
+}
 
-Outcome post_observations(Call& call) {
-  const bool waits = call.flag("wait");
+std::size_t read_observations(const Call& call, const std::function<void(const Field&)>& take) {
+  if (call.has_csv()) return read_observation_rows(call.request.body, take);
   const Json json = call.json();
   const Field body(json);
   body.allow({"observations"});
   const auto entries = body.at("observations").items(kMaxObservations);
+  for (const auto& entry : entries) take(entry);
+  return entries.size();
+}
+
+}  // namespace
+
+Outcome post_observations(Call& call) {
+  const bool waits = call.flag("wait");
   std::vector<TypedObservation> of_classes;
   std::vector<SlowdownReport> reports;
   std::vector<Sample> samples;
-  for (const auto& entry : entries) {
+  const std::size_t count = read_observations(call, [&](const Field& entry) {
     if (entry.mentions("workload")) {
       if (const auto report = read_workload_report(entry, call.fleet(), samples)) reports.push_back(*report);
     } else if (auto seen = read_class_observation(entry)) {
       of_classes.push_back(std::move(*seen));
     }
-  }
+  });
   std::size_t useful = of_classes.size();
   Feedback& feedback = call.service.feedback();
   useful += feedback.take(call.fleet(), reports, std::move(of_classes));
   if (!samples.empty()) call.service.intake().take(call.fleet(), samples);
-  Response response = json_response(waits ? 200 : 202, [&](JsonWriter& out) {
-    out.field("accepted", entries.size()).field("unused", entries.size() - useful);
-  });
+  Response response = json_response(
+      waits ? 200 : 202, [&](JsonWriter& out) { out.field("accepted", count).field("unused", count - useful); });
   if (!waits) return response;
   return respond_after([&feedback](Writer::Done done) { feedback.when_settled(std::move(done)); }, std::move(response));
 }

@@ -46,16 +46,6 @@ std::optional<Key> text_marker(const Call& call) {
   return marker ? std::optional(Key(*marker)) : std::nullopt;
 }
 
-// By name; `write` takes each Node.
-Response paged_nodes(Call& call, const auto& write) {
-  const Fleet& fleet = call.fleet();
-  auto marker = text_marker<std::string>(call);
-  if (const Node* marked = marker ? fleet.find_node(*marker) : nullptr) marker = marked->root().name;
-  return paged(
-      call, "nodes", fleet.provider_names(), marker, [&](const Uuid& uuid) { return !fleet.provider(uuid)->parent; },
-      [&](JsonWriter& out, const Uuid& uuid) { write(out, *fleet.tree_of(uuid)); });
-}
-
 inline constexpr auto kKeepAll = [](const auto& /*value*/) { return true; };
 
 }  // namespace berth

@@ -1,5 +1,6 @@
 #include "api/external/handlers.h"
 #include "api/v1/handlers.h"
+#include "api/v1/listing.h"
 
 namespace berth::v1 {
 
@@ -17,12 +18,12 @@ std::vector<Route> ledger_routes() {
     {"POST", "/v1/rank", post_rank, kSchedule, kBulk,
      "Rank nodes for a workload, claiming nothing", kDeciding, "RankRequest", "Ranking"},
     {"GET", "/v1/decisions", list_decisions, kRead, kSlow,
-     "List recent decisions and refusals, newest first", "limit,marker,outcome", "", "DecisionList"},
+     "List recent decisions and refusals, newest first", "limit,marker,outcome,dry_run,name", "", "DecisionList"},
     {"GET", "/v1/decisions/{request_id}", get_decision, kRead, kSlow,
      "Explain a recent decision or refusal", "", "", "Decision"},
 
     {"GET", "/v1/workloads", list_workloads, kRead, kSlow,
-     "List workloads", "limit,marker,node,class", "", "WorkloadList"},
+     "List workloads", "limit,marker,node,class,project,zone,label,name,sort", "", "WorkloadList"},
     {"POST", "/v1/workloads", post_workloads, kSchedule, kBulk,
      "Record many workloads that already run, all or none", "", "WorkloadUpload or CSV", "WorkloadCounts", 201},
     {"GET", "/v1/workloads/{name}", get_workload, kRead, kQuick, "Show a workload", "", "", "RunningWorkload"},
@@ -52,9 +53,11 @@ std::vector<Route> ledger_routes() {
     {"PUT", "/v1/rebalancer", put_rebalancer, kAdmin, kQuick, "Stop or start it", "", "Rebalancer", "Rebalancer"},
     {"POST", "/v1/rebalancer/trigger", post_trigger, kSchedule, kQuick, "Ask it for a plan soon", "", "", "", 202},
 
-    {"GET", "/v1/nodes", list_nodes, kRead, kSlow, "List nodes", kPaging, "", "NodeList"},
+    {"GET", "/v1/nodes", list_nodes, kRead, kSlow, "List nodes", kNodeListParameters, "", "NodeList"},
     {"POST", "/v1/nodes", post_nodes, kAdmin, kBulk,
      "Create or replace many nodes, all or none", "", "NodeList or CSV", "NodeCounts", 201},
+    {"PATCH", "/v1/nodes", patch_nodes, kAdmin, kBulk,
+     "The same, but a node keeps what the body does not mention", "", "NodeList or CSV", "NodeCounts", 201},
     {"GET", "/v1/nodes/{name}", get_node, kRead, kQuick, "Show a node", "", "", "Node"},
     {"PUT", "/v1/nodes/{name}", put_node, kAdmin, kQuick, "Create or replace a node", "", "Node", "Node", 201},
     {"PATCH", "/v1/nodes/{name}", patch_node, kAdmin, kQuick, "Change some of a node's fields", "", "Node", "Node"},
@@ -67,7 +70,7 @@ std::vector<Route> ledger_routes() {
      "Replace a matrix", "neighbour_vcpus", "Matrix or CSV", "MatrixSummary", 201},
     {"DELETE", "/v1/matrices/{node_type}", delete_matrix, kAdmin, kQuick, "Remove a matrix", "", "", "", 204},
     {"POST", "/v1/observations", post_observations, kObserve, kSlow,
-     "Learn from slowdowns that were seen", "wait", "Observations", "ObservationCounts", 202},
+     "Learn from slowdowns that were seen", "wait", "Observations or CSV", "ObservationCounts", 202},
 
     {"GET", "/v1/classes", list_classes, kRead, kSlow, "List the declared classes", kPaging, "", "ClassList"},
     {"GET", "/v1/classes/{name}", get_class, kRead, kQuick, "Show a class", "", "", "Class"},
@@ -88,9 +91,10 @@ std::vector<Route> ledger_routes() {
     {"POST", "/scheduler/nova/external", external::post_nova, kExternal, kSlow,
      "Reorder and drop the hosts that Nova has weighed", "chain,multiplier", "NovaRequest", "NovaHosts"},
 
+    {"GET", "/v1/caller", get_caller, kRead, kQuick, "Show the token's roles", "", "", "Caller"},
     {"GET", "/v1/chains", list_chains, kRead, kQuick, "List the chains in force", "", "", "ChainList"},
     {"GET", "/v1/openapi.json", openapi, kRead, kSlow, "This document"},
-    {"GET", "/metrics", metrics, kRead, kSlow, "Metrics, in Prometheus's text format"},
+    {"GET", "/metrics", metrics, kRead, kSlow, "Metrics, in Prometheus's text format", "by"},
     {"GET", "/healthz", health, kPublic, kQuick, "200 while the ledger takes writes, else 503"},
   };
   // clang-format on

@@ -5,9 +5,11 @@
 
 #include "base/clock.h"
 #include "base/csv.h"
+#include "base/dates.h"
 #include "base/text.h"
 #include "core/metric_names.h"
 #include "service/input/field.h"
+#include "service/input/resource_table.h"
 #include "service/ledger/registration.h"
 
 namespace berth::v1 {
@@ -20,6 +22,23 @@ constexpr std::size_t kMaxMetricNames = 4096;  // In one request.
 constexpr std::size_t kUnknownNamed = 20;
 constexpr double kMaxMetricValue = 1e30;
 constexpr double kMaxClockLeadSeconds = 3600;
+// Counters that are read a moment apart give a little more than all.
+constexpr double kRoundedHundred = 100.5;
+constexpr std::array<Synonyms, 3> kSampleHeadings{{{"node", "host hostname host_name hypervisor"},
+                                                   {"workload", "vm vm_name instance guest"},
+                                                   {"time", "date_time datetime time_utc time_ms timestamp_ms date"}}};
+
+// Milliseconds, microseconds or nanoseconds, where seconds would lie over three thousand years ahead.
+double in_seconds(double time) {
+  for (int step = 0; step < 3 && time > 1e11; ++step) time /= 1000;
+  return time;
+}
+
+double time_from_text(std::string_view text) {
+  const auto time = parse_iso_time(text);
+  if (!time) invalid("time: {} is neither a number nor like 2026-01-02T03:04:05Z.", quote(text));
+  return *time;
+}
 
 bool is_per_cent(std::string_view metric) {
   return std::ranges::count(kIadaMetrics, metric) + std::ranges::count(kPressureMetrics, metric) > 0;
@@ -47,6 +66,8 @@ class BatchBuilder {
   }
 
   void add_value(const Metric& metric, double value) {
+    const bool is_share = metric.is_per_cent || metric.name.text() == kMemoryMetric;
+    if (is_share && value > 100 && value <= kRoundedHundred) value = 100;
     if (metric.is_per_cent && (value < 0 || value > 100)) {
       invalid("{} is per cent, from 0 to 100, not {}.", metric.name.text(), value);
     }
@@ -134,7 +155,8 @@ void read_json_sample(const Json& json, BatchBuilder& builder) {
     }
   }
   const Json& time = json["time"];
-  if (!time.is_null() && !time.is_number()) invalid("time must be a number of seconds since 1970.");
+  std::optional<double> when;
+  if (!time.is_null()) when = time.is_number() ? in_seconds(time.number()) : time_from_text(time.text());
   const auto* metrics = json["metrics"].as<Json::Object>();
   if (metrics == nullptr || metrics->size() > kMaxMetrics) {
     invalid("metrics must be an object of at most {} numbers.", kMaxMetrics);
@@ -144,8 +166,7 @@ void read_json_sample(const Json& json, BatchBuilder& builder) {
     if (!value.is_number()) invalid("metrics: {} must be a number.", quote(name));
     builder.add_value(builder.metric(name), value.number());
   }
-  builder.finish(json["node"].text(), json["workload"].text(),
-                 time.is_null() ? std::nullopt : std::optional(time.number()));
+  builder.finish(json["node"].text(), json["workload"].text(), when);
 }
 
 void read_json_samples(const Json& json, BatchBuilder& builder) {
@@ -168,9 +189,9 @@ class CsvSamples {
   CsvSamples(std::string_view text, BatchBuilder& builder)
       : reader_(text, is_header, "node or workload, time, and a column for each metric"), builder_(&builder) {
     const auto& header = reader_.header();
+    const std::vector<std::string> names = names_in(header.cells);
     for (std::size_t column = 0; column < header.cells.size(); ++column) {
-      std::string name = lower(header.cells[column]);
-      if (name == "timestamp" || name == "time_s") name = "time";
+      const std::string& name = names[column];
       if (!columns_.emplace(name, column).second) invalid("line {}: {} heads two columns.", header.line, quote(name));
     }
     if (columns_.size() > kMaxMetrics + 3) invalid("line {}: there are over {} metrics.", header.line, kMaxMetrics);
@@ -187,8 +208,11 @@ class CsvSamples {
       const auto cell = [&](std::optional<std::size_t> column) {
         return column ? std::string_view(row.cells[*column]) : "";
       };
-      const auto when = time ? reader_.number(row, *time) : std::nullopt;
+      const auto when = time ? time_in(row, *time) : std::nullopt;
       values.clear();
+      for (const auto& [name, column] : columns_) {
+        if (std::string& text = row.cells[column]; text.ends_with('%')) text = trim(text.substr(0, text.size() - 1));
+      }
       if (!metric) drop_text_columns(row);
       for (const auto& [name, column] : columns_) values.push_back(reader_.number(row, column));
       try {
@@ -204,10 +228,44 @@ class CsvSamples {
   }
 
  private:
+  static std::vector<std::string> names_in(std::span<const std::string> headings) {
+    std::vector<std::string> words;
+    for (const std::string& heading : headings) {
+      const std::string word = heading_word(heading);
+      words.push_back(word == "timestamp" || word == "time_s" ? "time" : word);
+    }
+    use_own_words(words, kSampleHeadings);
+    // Any other metric keeps its name, by which a model may know it.
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string& word = words[at];
+      const bool is_own = is_per_cent(word) || word == kCpuWaitMetric || word == kMemoryMetric ||
+                          std::ranges::count(kSampleHeadings, word, &Synonyms::word) > 0;
+      if (!is_own) words[at] = lower(headings[at]);
+    }
+    return words;
+  }
+
   static bool is_header(std::span<const std::string> cells) {
-    return cells.size() > 1 && std::ranges::any_of(cells, [](const std::string& cell) {
-             return equal_ignoring_case(cell, "node") || equal_ignoring_case(cell, "workload");
+    return cells.size() > 1 && std::ranges::any_of(names_in(cells), [](const std::string& name) {
+             return name == "node" || name == "workload";
            });
+  }
+
+  [[nodiscard]] std::optional<double> time_in(const CsvRow& row, std::size_t column) const {
+    // A spreadsheet counts days from 30 December 1899. These are the years 2000 to 2100.
+    constexpr double kSerialOf1970 = 25'569;
+    constexpr double kFirstSerial = 36'526;
+    constexpr double kLastSerial = 73'051;
+    const std::string& cell = row.cells[column];
+    if (cell.size() > 4 && cell[4] == '-') {
+      if (const auto time = parse_iso_time(cell)) return time;
+    }
+    if (cell.find(':') != std::string::npos)
+      invalid("{}: {} is neither a number nor like 2026-01-02T03:04:05Z.", reader_.place(row, column), quote(cell));
+    const auto time = reader_.number(row, column);
+    if (!time) return std::nullopt;
+    return *time >= kFirstSerial && *time < kLastSerial ? std::round((*time - kSerialOf1970) * 86'400)
+                                                        : in_seconds(*time);
   }
 
   // A column of notes, say: one that is not berth's own metric, and whose first cell is words.

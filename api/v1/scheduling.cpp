@@ -12,6 +12,7 @@ namespace berth::v1 {
 namespace {
 
 constexpr std::size_t kExplainedNodes = 100;
+constexpr std::size_t kLongestKeptBody = 1024;
 
 PlacementRequest read_options(const Call& call) {
   return {.origin = call.origin,
@@ -19,7 +20,8 @@ PlacementRequest read_options(const Call& call) {
           .chain = &call.config->chain(call.parameter("chain").value_or("")),
           .dry_run = call.flag("dry_run"),
           .explained = call.flag("explain") ? kExplainedNodes : 0,
-          .cancellation = call.request.cancellation};
+          .cancellation = call.request.cancellation,
+          .body = call.request.body.size() <= kLongestKeptBody ? call.request.body : ""};
 }
 
 Response render(Call& call, std::span<const Decision> decisions, bool is_batch) {

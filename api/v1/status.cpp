@@ -1,5 +1,9 @@
 // Routes about the service itself.
+#include <set>
+
 #include "api/v1/handlers.h"
+#include "base/text.h"
+#include "service/slowdown/gauges.h"
 
 namespace berth::v1 {
 
@@ -9,7 +13,17 @@ Outcome health(Call& call) {
 }
 
 Outcome metrics(Call& call) {
-  return Response{200, {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}}, call.service.render_metrics()};
+  std::vector<Metrics::Family> details;
+  const auto levels = split_list(call.parameter("by").value_or(""));
+  for (const std::string& by : std::set(levels.begin(), levels.end()))
+    add_load_gauges(details, call.fleet(), call.config->chain().indexes, by);
+  return Response{200,
+                  {{"content-type", "text/plain; version=0.0.4; charset=utf-8"}},
+                  call.service.render_metrics(std::move(details))};
+}
+
+Outcome get_caller(Call& call) {
+  return json_response(200, [&](JsonWriter& out) { out.field("roles", call.identity.roles); });
 }
 
 Outcome list_chains(Call& call) {

@@ -14,10 +14,15 @@ enum class CellKind : std::uint8_t { kText, kNumber, kFlag, kTraits, kUuid, kGro
 struct WorkloadColumn {
   CellKind kind = CellKind::kText;
   std::string field;  // Of the body, or of the object in it that the kind stands for.
+  TableColumn written;
 
-  bool operator==(const WorkloadColumn&) const = default;
+  bool operator==(const WorkloadColumn& other) const { return kind == other.kind && field == other.field; }
 };
 
+constexpr std::array<Synonyms, 3> kWorkloadHeadings{
+    {{"name", "vm vm_name instance instance_name display_name workload"},
+     {"node", "host hypervisor hypervisor_hostname hostname host_name"},
+     {"project", "project_id tenant tenant_id"}}};
 constexpr std::string_view kPropertyPrefix = "property:";
 // These are for people, and are passed over.
 constexpr std::array<std::string_view, 6> kRemarkColumns{"comment", "comments", "description",
@@ -42,25 +47,26 @@ WorkloadColumn workload_column(const CsvReader& reader, std::size_t at, const Ta
                                                                           {"group", {kGroup, "name"}},
                                                                           {"group_policy", {kGroup, "policy"}},
                                                                           {"group_scope", {kGroup, "scope"}}};
-  if (!column.resource.empty()) return {kAmount, std::string(column.resource.text())};
+  if (!column.resource.empty()) return {kAmount, std::string(column.resource.text()), column};
   if (column.key.starts_with(kPropertyPrefix)) {
     return {kProperty, std::string(trim(std::string_view(reader.header().cells[at]).substr(kPropertyPrefix.size())))};
   }
-  std::string key = column.key;
-  std::ranges::replace_if(key, [](char c) { return c == ' ' || c == '-'; }, '_');
+  const std::string& key = column.word;
   if (std::ranges::count(kRemarkColumns, key) > 0) return {kRemark, key};
   std::vector<std::string> names{"vcpu", "memory_mb", "disk_gb"};
   for (const auto& [name, known] : kKnown) {
     if (name == key) return known;
     names.push_back(name);
   }
-  invalid("{}: unknown column{} To keep it as free text, call it {}.", reader.place(reader.header(), at),
-          suggestion(key, names), quote(std::string(kPropertyPrefix) + column.key));
+  invalid("{}: unknown column. To keep it as free text, call it {}{}", reader.place(reader.header(), at),
+          quote(std::string(kPropertyPrefix) + column.key), suggestion(key, names));
 }
 
 std::vector<WorkloadColumn> workload_columns(const CsvReader& reader) {
   std::vector<WorkloadColumn> columns;
-  for (const TableColumn& written : read_table_columns(reader)) {
+  const auto headings = read_table_columns(reader, kWorkloadHeadings);
+  require_resource_column(reader, headings);
+  for (const TableColumn& written : headings) {
     WorkloadColumn column = workload_column(reader, columns.size(), written);
     if (std::ranges::count(columns, column) > 0) {
       invalid("{}: an earlier column says the same.", reader.place(reader.header(), columns.size()));
@@ -85,7 +91,7 @@ Json row_as_body(const CsvReader& reader, const CsvRow& row, std::span<const Wor
   Json::Object group;
   Json::Object properties;
   for (std::size_t at = 0; at < columns.size(); ++at) {
-    const auto& [kind, field] = columns[at];
+    const auto& [kind, field, written] = columns[at];
     const std::string& cell = row.cells[at];
     if (cell.empty()) continue;
     switch (kind) {
@@ -113,7 +119,7 @@ Json row_as_body(const CsvReader& reader, const CsvRow& row, std::span<const Wor
       case CellKind::kRemark:
         break;
       case CellKind::kAmount:
-        if (const auto amount = read_amount_cell(reader, row, at)) resources.emplace_back(field, *amount);
+        if (const auto amount = read_amount_cell(reader, row, at, written)) resources.emplace_back(field, *amount);
         break;
     }
   }
@@ -134,7 +140,8 @@ RunningWorkload read_running_workload(const Field& body) {
 }
 
 std::vector<RunningWorkload> read_workload_csv(std::string_view text) {
-  CsvReader reader(text, has_name_column, "'name', 'node' and resource classes, such as name,node,VCPU,MEMORY_MB");
+  CsvReader reader(text, std::bind_front(has_name_column, kWorkloadHeadings),
+                   "'name', 'node' and resource classes, such as name,node,VCPU,MEMORY_MB");
   const auto columns = workload_columns(reader);
   std::vector<RunningWorkload> uploads;
   std::size_t values = 0;

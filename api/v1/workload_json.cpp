@@ -61,6 +61,8 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   out.field("class", consumer.workload_class);
   write_amounts(out.key("resources"), consumer.workload().resources);
   write_slowdown(out, predicted_slowdown(fleet, consumer, indexes));
+  if (const Occupant own = occupant_of(fleet, consumer, fleet.residences(consumer).front()); own.tenant != nullptr)
+    out.field("demand", own.tenant->busy_cores);
   if (!consumer.project.empty()) out.field("project", consumer.project);
   write_constraints(out, consumer.constraints());
   if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());

@@ -1,5 +1,5 @@
 #include "api/v1/handlers.h"
-#include "api/v1/paging.h"
+#include "api/v1/listing.h"
 #include "api/v1/workload_json.h"
 #include "service/capacity/preemption.h"
 #include "service/input/names.h"
@@ -27,21 +27,9 @@ void name_from_path(Workload& workload, const Fleet& fleet, const std::string& n
 }  // namespace
 
 Outcome list_workloads(Call& call) {
-  const Fleet& fleet = call.fleet();
-  std::optional<Uuid> marker;
-  if (const auto text = call.parameter("marker"); text && !text->empty()) {
-    const Consumer* marked = fleet.find_consumer(*text);
-    marker = marked != nullptr ? marked->uuid : Uuid::parse(*text);
-    if (!marker) invalid("marker: {} is not the `next` of a page.", quote(*text));
-  }
-  const auto node = call.parameter("node");
-  const auto wanted = call.parameter("class");
-  return paged(
-      call, "workloads", node ? require_node(fleet, *node).consumers : fleet.consumers(), marker,
-      [&](const auto& consumer) { return !wanted || consumer->workload_class.text() == *wanted; },
-      [&](JsonWriter& out, const auto& consumer) {
-        write_workload(out, fleet, *consumer, call.config->chain().indexes);
-      });
+  return listed_workloads(call, [&](JsonWriter& out, const Consumer& consumer) {
+    write_workload(out, call.fleet(), consumer, call.config->chain().indexes);
+  });
 }
 
 Outcome get_workload(Call& call) { return workload_response(200, call, call.fleet()); }

@@ -62,7 +62,7 @@ groups:
         annotations: {summary: 'The fleet cannot absorb the failure of every {{ $labels.scope }}.'}
 
       - alert: BerthRunningOut
-        expr: min by (job, zone, resource) (berth_capacity_days_left) < 30
+        expr: min by (job, zone, resource) (berth_capacity_left_seconds) / 86400 < 30
         for: 1h
         labels: {severity: warning}
         annotations: {summary: '{{ $labels.resource }} runs out in {{ $value | humanize }} days.'}

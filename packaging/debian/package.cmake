@@ -7,8 +7,12 @@ set(CPACK_SET_DESTDIR ON)
 set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_PRE_BUILD_SCRIPTS ${CMAKE_CURRENT_LIST_DIR}/documents.cmake)
 
-# The format demands an address. The project has none, and .invalid says so.
-set(CPACK_PACKAGE_CONTACT "The berth project <berth@project.invalid>" CACHE STRING "The Debian package's maintainer")
+# Whoever builds the package answers for it, and is found as Debian's own tools find them.
+execute_process(COMMAND sh -c [[echo "${DEBFULLNAME:-$(id -un)} <${DEBEMAIL:-${EMAIL:-$(id -un)@$(uname -n)}}>"]]
+                OUTPUT_VARIABLE builder OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(NOT CPACK_PACKAGE_CONTACT OR CPACK_PACKAGE_CONTACT MATCHES "\\.invalid>$")
+  set(CPACK_PACKAGE_CONTACT "${builder}")
+endif()
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "interference-aware placement service for virtual machines")
 set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "berth chooses the node where a virtual machine and its neighbours slow each

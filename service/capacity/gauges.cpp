@@ -21,11 +21,11 @@ std::vector<Metrics::Family> capacity_families(const Fleet& fleet, const Config&
     uncovered.series.push_back({{{"scope", scope}}, static_cast<double>(report.uncovered.size())});
   }
   Metrics::Family free{"capacity_free", "What is neither claimed nor held, on open nodes."};
-  Metrics::Family days{"capacity_days_left", "Days until it runs out, by the trend; NaN with too little history."};
+  Metrics::Family left{"capacity_left_seconds", "Time until it runs out, by the trend; NaN with too little history."};
   for (const ZoneForecast& each : forecast_usage(fleet, unix_time())) {
     const Metrics::Labels labels{{"zone", each.zone}, {"resource", each.resource}};
     free.series.emplace_back(labels, static_cast<double>(each.capacity - each.used - each.held));
-    days.series.emplace_back(labels, each.trend ? each.days_left(each.trend->per_day) : NAN);
+    left.series.emplace_back(labels, each.trend ? 86'400 * each.days_left(each.trend->per_day) : NAN);
   }
   std::array<double, 3> places{};
   fleet.documents(kReservationDocuments).for_each([&](const std::string& name, const Cow<std::string>& text) {
@@ -37,7 +37,7 @@ std::vector<Metrics::Family> capacity_families(const Fleet& fleet, const Config&
   });
   return {uncovered,
           free,
-          days,
+          left,
           {"reserved_places",
            "Places of reservations: held, drawn on, or short.",
            {{{{"state", "held"}}, places[0]}, {{{"state", "drawn"}}, places[1]}, {{{"state", "short"}}, places[2]}}}};

@@ -119,6 +119,12 @@ Config read_config(Settings settings) {
   parse_option(settings.own("rebalancer"), "chain", [&] { return config.chain(config.rebalancer.chain).name; });
   settings.reject_unknown();
   config.ignored_sections = settings.ignored();
+  config.warnings = settings.misspelt();
+  for (const auto& [name, chain] : config.chains) {
+    if (std::ranges::count(chain->filters, "resource_fit", &Chain::FilterStep::name) > 0) continue;
+    config.warnings.push_back(
+        fmt::format("the chain {} lacks the filter resource_fit, so it uses disabled nodes too", quote(name)));
+  }
   return config;
 }
 

@@ -74,6 +74,7 @@ struct Config {
   std::string database;
   std::size_t write_queue_limit = 0;
   std::map<std::string, std::shared_ptr<const Chain>> chains;
+  std::vector<std::string> warnings;  // Of what is allowed, but is probably a mistake.
   std::vector<std::string> ignored_sections;
 
   // Throws Error, naming the nearest chain. The empty name means `default`.

@@ -50,6 +50,18 @@ void Settings::reject_unknown() const {
   for (const auto& [section, options] : own_) options.reject_unknown();
 }
 
+std::vector<std::string> Settings::misspelt() const {
+  std::vector<std::string> known;
+  for (const auto& entry : own_) known.push_back(entry.first);
+  std::vector<std::string> lines;
+  for (const std::string& section : ignored()) {
+    // Other programs have sections such as [api_database] and [filter_scheduler].
+    const std::string advice = section.find('_') == std::string::npos ? suggestion(section, known) : "";
+    if (!advice.empty()) lines.push_back(fmt::format("the section {} is ignored{}", quote(section), advice));
+  }
+  return lines;
+}
+
 std::vector<std::string> Settings::ignored() const {
   std::vector<std::string> names;
   for (const auto& [section, settings] : sections_) {

@@ -30,6 +30,8 @@ class Settings {
   void reject_unknown() const;
   // The sections that nothing asked for.
   [[nodiscard]] std::vector<std::string> ignored() const;
+  // A line for each of those that is much like one that was asked for.
+  [[nodiscard]] std::vector<std::string> misspelt() const;
 
  private:
   std::vector<std::string> files_;

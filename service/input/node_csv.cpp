@@ -1,5 +1,6 @@
 #include "service/input/node_csv.h"
 
+#include <map>
 #include <unordered_set>
 
 #include "base/error.h"
@@ -10,57 +11,164 @@
 namespace berth {
 namespace {
 
-void read_fleet_cell(const CsvReader& reader, const CsvRow& row, std::size_t at, const TableColumn& column,
-                     Provider& node) {
-  const std::string& cell = row.cells[at];
-  if (!column.resource.empty()) {
-    if (const auto total = read_amount_cell(reader, row, at)) node.inventories.push_back({column.resource, *total});
+constexpr std::array<Synonyms, 3> kNodeHeadings{
+    {{"name", "hypervisor_hostname hostname host_name host node hypervisor"},
+     {"reserved_memory_mb", "reserved_host_memory_mb"},
+     {"reserved_vcpu", "reserved_host_cpus"}}};
+
+// In the order in which a row's cells are read.
+enum class NodeCell : std::uint8_t {
+  kName,
+  kTotal,
+  kRatio,
+  kReserved,
+  kTraits,
+  kEnabled,
+  kDisabled,
+  kType,
+  kZone,
+  kUuid,
+  kLabel
+};
+
+struct NodeColumn {
+  NodeCell kind = NodeCell::kLabel;
+  std::size_t at = 0;
+  TableColumn written;
+  Symbol resource;  // For a label: one that it may have been meant for.
+};
+
+NodeColumn node_column(const CsvReader& reader, std::span<const TableColumn> all, std::size_t at) {
+  using enum NodeCell;
+  static const std::map<std::string, NodeCell> kPlain{
+      {"name", kName}, {"traits", kTraits}, {"enabled", kEnabled}, {"disabled", kDisabled},
+      {"type", kType}, {"zone", kZone},     {"uuid", kUuid}};
+  constexpr std::string_view kRatioEnd = "_allocation_ratio";
+  constexpr std::string_view kReservedStart = "reserved_";
+  const TableColumn& column = all[at];
+  const std::string& word = column.word;
+  if (!column.resource.empty()) return {kTotal, at, column, column.resource};
+  if (const auto plain = kPlain.find(word); plain != kPlain.end()) return {plain->second, at, column};
+  if (word == kRatioEnd.substr(1)) {
+    const auto is_total = [](const TableColumn& each) { return !each.resource.empty(); };
+    if (std::ranges::count_if(all, is_total) == 1)
+      return {kRatio, at, column, std::ranges::find_if(all, is_total)->resource};
+    invalid("{}: say of which resource, as in cpu_allocation_ratio or ram_allocation_ratio.",
+            reader.place(reader.header(), at));
+  }
+  NodeColumn part{kRatio, at, column};
+  if (word.ends_with(kRatioEnd)) part.resource = resource_called(word.substr(0, word.size() - kRatioEnd.size()));
+  if (word.starts_with(kReservedStart))
+    part = {kReserved, at, column, resource_called(word.substr(kReservedStart.size()))};
+  if (!part.resource.empty()) return part;
+  const Symbol meant = resource_called(word);
+  return {kLabel, at, column, std::ranges::count(all, meant, &TableColumn::resource) == 0 ? meant : Symbol()};
+}
+
+std::string reading_of(const NodeColumn& column) {
+  const std::string resource(column.resource.text());
+  if (column.kind == NodeCell::kTotal)
+    return column.written.unit == 1 ? resource : fmt::format("{}, times {}", resource, column.written.unit);
+  if (column.kind == NodeCell::kRatio) return "allocation_ratio of " + resource;
+  if (column.kind == NodeCell::kReserved) return "reserved of " + resource;
+  return column.kind == NodeCell::kLabel ? "label " + column.written.key : column.written.word;
+}
+
+void read_inventory_cell(const CsvReader& reader, const CsvRow& row, const NodeColumn& column, Provider& node) {
+  const auto found = std::ranges::find(node.inventories, column.resource, &Inventory::resource);
+  if (column.kind == NodeCell::kTotal) {
+    if (const auto total = read_amount_cell(reader, row, column.at, column.written))
+      (found != node.inventories.end() ? *found : node.inventories.emplace_back(Inventory{column.resource})).total =
+          *total;
     return;
   }
-  if (cell.empty() && column.key != "name") return;
-  const std::string place = reader.place(row, at);
-  if (column.key == "traits") {
+  const std::string place = reader.place(row, column.at);
+  if (found == node.inventories.end()) invalid("{}: the node has no {}.", place, column.resource.text());
+  if (column.kind == NodeCell::kReserved) {
+    found->reserved = reader.integer(row, column.at).value_or(found->reserved);
+    if (found->reserved < 0) invalid("{}: it cannot be negative.", place);
+  } else {
+    found->allocation_ratio = reader.number(row, column.at).value_or(found->allocation_ratio);
+    if (found->allocation_ratio < 1e-6 || found->allocation_ratio > 1e6)
+      invalid("{}: a ratio lies between 0.000001 and 1,000,000.", place);
+  }
+}
+
+void set_disabled(Provider& node, bool is_disabled) {
+  std::erase(node.traits, kDisabledTrait);
+  if (is_disabled) node.traits.push_back(kDisabledTrait);
+}
+
+void read_fleet_cell(const CsvReader& reader, const CsvRow& row, const NodeColumn& column, Provider& node) {
+  using enum NodeCell;
+  const std::string& cell = row.cells[column.at];
+  if (cell.empty() || column.kind == kName) return;
+  if (column.kind <= kReserved) return read_inventory_cell(reader, row, column, node);
+  const std::string place = reader.place(row, column.at);
+  if (column.kind == kTraits) {
+    std::erase_if(node.traits, [](const Symbol& trait) { return trait != kDisabledTrait; });
     for (const auto& trait : split_traits(cell)) node.traits.push_back(vocabulary_name(NameKind::kTrait, trait, place));
     if (node.traits.size() > kMaxPerNode) invalid("{}: a node may have at most {} traits.", place, kMaxPerNode);
     return;
   }
   check_name(cell, place);
-  if (column.key == "name") {
-    node.name = cell;
-  } else if (column.key == "type") {
-    node.type = Symbol(cell);
-  } else if (column.key == "zone") {
-    node.zone = Symbol(cell);
-  } else if (column.key == "enabled") {
-    if (!read_boolean_cell(reader, row, at)) node.traits.push_back(kDisabledTrait);
-  } else if (column.key == "uuid") {
-    node.uuid = read_uuid_cell(reader, row, at);
+  if (column.kind == kType || column.kind == kZone) {
+    (column.kind == kType ? node.type : node.zone) = Symbol(cell);
+  } else if (column.kind == kEnabled || column.kind == kDisabled) {
+    set_disabled(node, read_boolean_cell(reader, row, column.at) == (column.kind == kDisabled));
+  } else if (column.kind == kUuid) {
+    node.uuid = read_uuid_cell(reader, row, column.at);
+  } else if (!column.resource.empty() && parse_number(cell)) {
+    invalid("{}: give the unit in the heading, as in {}_gb.", place, column.written.word);
   } else {
-    node.labels.push_back({Symbol(column.key), Symbol(cell)});
+    const Symbol key(column.written.key);
+    std::erase_if(node.labels, [&](const Label& label) { return label.key == key; });
+    node.labels.push_back({key, Symbol(cell)});
   }
+}
+
+Provider read_node_row(const CsvReader& reader, const CsvRow& row, std::span<const NodeColumn> columns,
+                       const Fleet* kept) {
+  const std::string& name = row.cells[columns.front().at];
+  check_name(name, reader.place(row, columns.front().at));
+  const Node* known = kept != nullptr ? kept->find_node(name) : nullptr;
+  Provider node = known != nullptr ? known->root() : Provider{.name = name};
+  for (const NodeColumn& column : columns) read_fleet_cell(reader, row, column, node);
+  if (node.inventories.empty() && known == nullptr)
+    invalid("line {}: the node {} has no resources.", row.line, quote(node.name));
+  for (const Inventory& inventory : node.inventories) {
+    if (inventory.reserved > inventory.total)
+      invalid("line {}: more {} is reserved than there is.", row.line, inventory.resource.text());
+  }
+  return node;
 }
 
 }  // namespace
 
-std::vector<Provider> read_fleet_csv(std::string_view text) {
-  CsvReader reader(text, has_name_column, "'name' and resource classes, such as name,VCPU,MEMORY_MB");
-  const auto columns = read_table_columns(reader);
-  std::vector<Provider> nodes;
+FleetTable read_fleet_table(std::string_view text, const Fleet* kept) {
+  CsvReader reader(text, std::bind_front(has_name_column, kNodeHeadings),
+                   "'name' and resource classes, such as name,VCPU,MEMORY_MB");
+  const auto written = read_table_columns(reader, kNodeHeadings);
+  if (kept == nullptr) require_resource_column(reader, written);
+  FleetTable table;
+  std::vector<NodeColumn> columns;
+  for (std::size_t at = 0; at < written.size(); ++at)
+    table.readings.emplace_back(reader.header().cells[at],
+                                reading_of(columns.emplace_back(node_column(reader, written, at))));
+  std::ranges::stable_sort(columns, {}, &NodeColumn::kind);
   std::unordered_set<std::string> names;
   std::size_t values = 0;
   for (CsvRow row; reader.next(row);) {
-    if (nodes.size() == kMaxNodesAtOnce) fail(Fault::kTooLarge, "One upload holds at most {} nodes.", kMaxNodesAtOnce);
-    Provider& node = nodes.emplace_back();
-    for (std::size_t at = 0; at < columns.size(); ++at) read_fleet_cell(reader, row, at, columns[at], node);
+    if (names.size() == kMaxNodesAtOnce) fail(Fault::kTooLarge, "One upload holds at most {} nodes.", kMaxNodesAtOnce);
+    const Provider& node = table.nodes.emplace_back(read_node_row(reader, row, columns, kept));
     values += node.inventories.size() + node.traits.size() + node.labels.size();
     if (values > kMaxTableValues) {
       fail(Fault::kTooLarge, "One upload holds at most {} resources, traits and labels in all.", kMaxTableValues);
     }
-    if (node.inventories.empty()) invalid("line {}: the node {} has no resources.", row.line, quote(node.name));
     if (!names.insert(node.name).second) invalid("line {}: the node {} is there twice.", row.line, quote(node.name));
   }
-  if (nodes.empty()) invalid("line {}: there are no nodes below the header.", reader.header().line);
-  return nodes;
+  if (names.empty()) invalid("line {}: there are no nodes below the header.", reader.header().line);
+  return table;
 }
 
 }  // namespace berth

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/provider.h"
+#include "core/fleet.h"
 
 namespace berth {
 
@@ -12,8 +12,14 @@ inline constexpr std::size_t kMaxNodesAtOnce = 250'000;
 // Of traits, of resource classes, and of aggregates.
 inline constexpr std::size_t kMaxPerNode = 1024;
 
-// Columns are name, type, zone, traits, enabled, uuid and resource classes, in any order and letter case. Any other
-// column is a label. Throws Error, naming the line and column.
-std::vector<Provider> read_fleet_csv(std::string_view text);
+struct FleetTable {
+  std::vector<Provider> nodes;
+  std::vector<std::pair<std::string, std::string>> readings;  // Each heading, and what it was taken for.
+};
+
+// The columns are in docs/api.md. A node that is in `kept` keeps what the table does not mention. Throws Error, naming
+// the line and column.
+FleetTable read_fleet_table(std::string_view text, const Fleet* kept = nullptr);
+inline std::vector<Provider> read_fleet_csv(std::string_view text) { return read_fleet_table(text).nodes; }
 
 }  // namespace berth

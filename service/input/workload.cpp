@@ -86,8 +86,8 @@ Workload read_workload(const Field& body) {
 }
 
 void merge_running_workload(const Field& body, Workload& workload) {
-  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "slowdown_source", "request", "allocations", "move",
-              "levels", "stand_in", "stands_in_for"});
+  body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "slowdown_source", "demand", "request", "allocations",
+              "move", "levels", "stand_in", "stands_in_for"});
   merge_workload(body, workload);
 }
 

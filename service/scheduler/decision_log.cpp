@@ -4,7 +4,7 @@ namespace berth {
 
 void DecisionLog::add(Entry entry) {
   const std::scoped_lock lock(mutex_);
-  Queue& queue = queues_[entry.decisions->front().is_refusal() ? 1 : 0];
+  Queue& queue = entry.dry_run ? queues_.back() : queues_[entry.decisions->front().is_refusal() ? 1 : 0];
   entry.serial = ++added_;
   queue.decisions += entry.decisions->size();
   queue.entries.push_back(std::move(entry));
@@ -14,21 +14,17 @@ void DecisionLog::add(Entry entry) {
   }
 }
 
-void DecisionLog::scan_back(std::int64_t before, Outcomes outcomes,
-                            const std::function<bool(const Entry&)>& visit) const {
+void DecisionLog::scan_back(std::int64_t before, const std::function<bool(const Entry&)>& visit) const {
   const std::scoped_lock lock(mutex_);
-  const auto earlier = [&](const Queue& queue, Outcomes kind) {
-    const bool is_wanted = outcomes == kind || outcomes == Outcomes::kBoth;
-    return std::ranges::subrange(queue.entries.begin(),
-                                 std::ranges::lower_bound(queue.entries, is_wanted ? before : 0, {}, &Entry::serial));
-  };
-  auto placed = earlier(queues_[0], Outcomes::kPlaced);
-  auto refused = earlier(queues_[1], Outcomes::kRefused);
-  while (!placed.empty() || !refused.empty()) {
-    auto& newer =
-        refused.empty() || (!placed.empty() && placed.back().serial > refused.back().serial) ? placed : refused;
-    if (!visit(newer.back())) return;
-    newer = {newer.begin(), newer.end() - 1};
+  std::vector<std::ranges::subrange<std::deque<Entry>::const_iterator>> earlier;
+  earlier.reserve(queues_.size());
+  for (const Queue& queue : queues_)
+    earlier.emplace_back(queue.entries.begin(), std::ranges::lower_bound(queue.entries, before, {}, &Entry::serial));
+  while (true) {
+    auto& newest =
+        *std::ranges::max_element(earlier, {}, [](const auto& each) { return each.empty() ? 0 : each.back().serial; });
+    if (newest.empty() || !visit(newest.back())) return;
+    newest = {newest.begin(), newest.end() - 1};
   }
 }
 

@@ -12,7 +12,8 @@ namespace berth {
 
 class DecisionLog {
  public:
-  // Of placements and of refusals each, so that a busy hour does not push out the refusal that someone asks about.
+  // Of placements, of refusals and of dry runs each, so that a busy hour does not push out the refusal that someone
+  // asks about.
   static constexpr std::size_t kKept = 10'000;
 
   struct Entry {
@@ -20,13 +21,13 @@ class DecisionLog {
     Timestamp time = 0;
     bool dry_run = false;
     Cow<std::vector<Decision>> decisions;  // Never empty.
+    std::string body;                      // Of the request, unless it is long.
     std::int64_t serial = 0;               // The log numbers its entries from 1.
   };
-  enum class Outcomes : std::uint8_t { kPlaced, kRefused, kBoth };
 
   void add(Entry entry);
   // From the newest entry before that serial backwards, until `visit` returns false. It runs under the log's lock.
-  void scan_back(std::int64_t before, Outcomes outcomes, const std::function<bool(const Entry&)>& visit) const;
+  void scan_back(std::int64_t before, const std::function<bool(const Entry&)>& visit) const;
   [[nodiscard]] std::optional<Entry> find(const Uuid& request) const;
 
  private:
@@ -36,7 +37,7 @@ class DecisionLog {
   };
 
   mutable std::mutex mutex_;
-  std::array<Queue, 2> queues_;  // Placements, then refusals.
+  std::array<Queue, 3> queues_;  // Placements, refusals, then dry runs.
   std::int64_t added_ = 0;
 };
 

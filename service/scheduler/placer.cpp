@@ -116,7 +116,8 @@ void Placer::finish(Pending& pending, const std::exception_ptr& error) {
   if (pending.attempt) pending.attempt->finish();
   const Cow decisions(std::move(pending.decisions));
   // Before the answer, whose receiver may ask for the explanation at once.
-  record({pending.request.origin.request, unix_time(), pending.request.dry_run, decisions});
+  record({pending.request.origin.request, unix_time(), pending.request.dry_run, decisions,
+          std::move(pending.request.body)});
   pending.done(nullptr, *decisions);
 }
 

@@ -18,6 +18,7 @@ struct PlacementRequest {
   bool dry_run = false;
   std::size_t explained = 0;  // How many nodes a decision keeps the costs of, if more than its alternates.
   std::stop_token cancellation;
+  std::string body;          // For its explanation; empty if it is long.
   std::string preempts_for;  // The workload's JSON, if victims may be named for it.
 };
 

@@ -50,6 +50,21 @@ float Survey::inflicted(const Node& node, const Occupant& neighbour) {
   return sum - model_.harm(node, neighbour, neighbour);
 }
 
+KnownSlowdowns known_slowdowns(SlowdownModel& model, const Node& node) {
+  KnownSlowdowns known;
+  for_each_occupant(node, [&](const Occupant& occupant) {
+    const Slowdown slowdown = model.of_resident(node, occupant);
+    if (slowdown.source == SlowdownSource::kUnknown) return;
+    const auto count = static_cast<double>(occupant.cohort.count);
+    known = {known.sum + (count * slowdown.value), known.count + count, std::fmax(known.worst, slowdown.value)};
+  });
+  return known;
+}
+
+float load_share(const Node& node) {
+  return is_measured(node) ? node.demand->runnable.average / shared_cores(node) : NAN;
+}
+
 double fullest_share(const Node& node) {
   std::map<std::uint32_t, std::pair<double, double>> sums;
   for (const auto& provider : node.providers) {

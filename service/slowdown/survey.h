@@ -27,6 +27,7 @@ class Survey {
   Survey& operator=(const Survey&) = delete;
 
   std::vector<Resident> residents(const Node& node);
+  [[nodiscard]] const Fleet& fleet() const { return question_.fleet; }
   SlowdownModel& model() { return model_; }
   // What one workload adds to the slowdowns of all its neighbours together.
   float inflicted(const Node& node, const Occupant& neighbour);
@@ -42,6 +43,16 @@ class Survey {
   QoeForecast qoe_;
 };
 
+// Of the residents whose slowdown is known.
+struct KnownSlowdowns {
+  double sum = 0;
+  double count = 0;
+  double worst = NAN;
+};
+KnownSlowdowns known_slowdowns(SlowdownModel& model, const Node& node);
+
+// The share of the node's cores that is wanted, on average; NaN without samples.
+float load_share(const Node& node);
 // The share in use of the node's fullest resource, over its whole tree.
 double fullest_share(const Node& node);
 

@@ -232,7 +232,7 @@ tests:
   - name: BerthRunningOut
     interval: 1m
     input_series:
-      - {series: 'berth_capacity_days_left{job="berth", zone="a", resource="VCPU"}', values: 90x69 12x69}
+      - {series: 'berth_capacity_left_seconds{job="berth", zone="a", resource="VCPU"}', values: 7776000x69 1036800x69}
     alert_rule_test:
       - {alertname: BerthRunningOut, eval_time: 69m}
       - alertname: BerthRunningOut

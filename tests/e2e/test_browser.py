@@ -1,5 +1,6 @@
 """The dashboard in Chromium. Apart from one click, the keyboard does everything."""
 import hashlib
+import signal
 import time
 import unittest
 from urllib.parse import quote
@@ -54,7 +55,8 @@ class Pages(DashboardTest):
     def test_each_page_says_when_it_has_nothing(self):
         for place, words in {"": "There are no nodes yet", "workloads": "Nothing runs yet",
                              "matrices": "There is no matrix yet", "decisions": "no such decision",
-                             "plans": "There are no plans yet"}.items():
+                             "plans": "There are no plans yet", "events": "No such event",
+                             "capacity": "No room is reserved"}.items():
             self.open(place)
             page.wait_for(words, ".empty")
         self.open("place")
@@ -97,7 +99,7 @@ class Pages(DashboardTest):
         self.open()
         page.wait_for("Nodes\n10,000", ".facts")
         wait_until(lambda: page.script("return document.querySelector('canvas').style.height"), "the canvas")
-        self.assertLess(page.script("return document.querySelector('canvas').getBoundingClientRect().bottom"), 800)
+        self.assertLess(page.script("return document.querySelector('canvas').getBoundingClientRect().bottom"), 860)
         self.assertLess(page.script("return document.querySelectorAll('*').length"), 300)
         page.tab_to(".heat")
         page.press(Keys.END)
@@ -194,7 +196,7 @@ class Pages(DashboardTest):
         self.assertEqual(set(self.server.layout().values()), {"crowded", "free"})
         self.open(f"plans/{rival['id']}")
         page.wait_for("no longer holds", ".notice.bad")
-        self.assertEqual(page.texts("main button"), [])
+        self.assertEqual(page.texts("main button:not(th *)"), [])
 
     def test_names_stay_text(self):
         self.server.add_nodes(node(HOSTILE, zone=HOSTILE, type=HOSTILE, labels={HOSTILE: HOSTILE}), node("plain"))
@@ -204,7 +206,7 @@ class Pages(DashboardTest):
         self.run_on(HOSTILE, "other", HOSTILE)
         self.server.post("/v1/telemetry", {"samples": [{"workload": HOSTILE, "metrics": {"<b>x</b>": 1}}]}).expect(202)
         plan = self.server.post("/v1/plans", {"drain": [HOSTILE]}).expect(201)
-        for place in ("", f"nodes/{name}", "workloads", f"workloads/{name}", "matrices", "decisions",
+        for place in ("", f"nodes/{name}", "workloads", f"workloads/{name}", "matrices", "decisions", "events",
                       f"decisions/{decision.request_id}", f"plans/{plan['id']}", f"nodes/x{name}"):
             with self.subTest(place):
                 self.open(place)
@@ -230,7 +232,147 @@ class Pages(DashboardTest):
         page.shoot("stale")
         page.press(Keys.ENTER)
         page.wait_for("berth did not answer", "[role=alert]")
-        self.assertEqual(page.texts("main button"), ["Try again"])
+        self.assertEqual(page.texts("main button:not(th *)"), ["Try again"])
+
+
+class OperatorsDay(DashboardTest):
+    config = "[rescheduler]\nenabled = false\n[chain:lax]\nfilters = resource_fit\n"
+
+    def add_busy_node(self, count):
+        """Among so many idle workloads with no class, `zz-hog` keeps the cores of `hot` busy."""
+        self.server.post("/v1/nodes", "name,VCPU,cpu_allocation_ratio\nhot,8,40\ncool,8,40\n").expect(201)
+        idlers = [f"a-long-name-that-differs-only-at-its-end-{at}" for at in range(count)]
+        self.server.post("/v1/workloads", "name,node,VCPU\nzz-hog,hot,8\n" + "".join(f"{name},hot,1\n" for name in idlers))
+        now = int(time.time())
+        rows = (f"{name},{now - 3600 * age},{95 if name == 'zz-hog' else 4}\n" for age in range(30, -1, -1)
+                for name in idlers + ["zz-hog"])
+        self.server.post("/v1/telemetry?wait=true", "workload,time,cpu\n" + "".join(rows)).expect(200)
+
+    def test_the_first_page_names_the_place_the_culprit_and_the_next_step(self):
+        self.add_busy_node(120)
+        self.open()
+        page.wait_for("most because of zz-hog", ".findings")
+        self.assertEqual(page.rows("Most CPU wanted")[0][::2], ["hot", "zz-hog"])
+        page.shoot("fleet")
+        page.activate(".findings a", "hot")
+        page.wait_for("Cores wanted, by hour")
+        self.assertEqual({row[6].split()[0] for row in page.rows("Workloads") if row[0] != "zz-hog"}, {"zz-hog"})
+        self.assertEqual(page.script("return document.querySelectorAll('.column').length"), 24 + 7)
+        self.assertFalse(page.script("return [...document.querySelectorAll('.cells th')]"
+                                     ".some((each) => each.scrollWidth > each.clientWidth)"))
+        page.shoot("node")
+        self.open("workloads/zz-hog")
+        page.wait_for("Cores wanted, by weekday")
+        self.assertRegex("|".join(page.texts("svg text")), r"\d+ [A-Z]\w+, \d\d:\d\d")
+        page.shoot("workload")
+
+    def test_unknown_is_not_healthy_and_a_moving_workload_counts_once(self):
+        self.server.add_nodes(node("a"), node("b"))
+        self.run_on("a", "vm", None)
+        self.server.post("/v1/workloads/vm/move", {"node": "b"}).expect(201)
+        self.open()
+        page.wait_for("Workloads\n1\n", ".facts")
+        page.wait_for("Mean slowdown\nunknown", ".facts")
+        page.wait_for("is unknown", ".findings")
+
+    def test_search_takes_a_part_and_tables_sort(self):
+        self.add_busy_node(12)
+        self.open("workloads")
+        page.activate("th button", "Workload")
+        page.wait_for("Workload", "[aria-sort=descending]")
+        self.assertEqual(page.texts("tbody a")[0], "zz-hog")
+        page.shoot("workloads")
+        page.enter("name", "END-1" + Keys.ENTER)
+        wait_until(lambda: len(page.texts("tbody tr")) == 3, "the three that match")
+        self.open("nodes/hot")
+        page.activate("th button", "Cores wanted")
+        self.assertEqual(page.rows("Workloads")[-1][0], "zz-hog")
+        page.press(Keys.ENTER)
+        self.assertEqual(page.rows("Workloads")[0][0], "zz-hog")
+
+    def test_a_drain_closes_its_node_and_says_what_stays(self):
+        self.add_crowded_node()
+        self.server.patch("/v1/workloads/miner", {"pinned": True}).expect(200)
+        self.open("nodes/crowded")
+        page.activate("button", "Drain")
+        page.wait_for("drain of crowded", ".facts")
+        self.assertFalse(self.server.get("/v1/nodes/crowded")["enabled"])
+        self.assertEqual(page.texts("h2")[0], "Should move, but stays")
+        page.activate("button", "Apply")
+        page.activate("dialog button", "Record the moves")
+        page.wait_for("crowded is not empty", ".notice.bad")
+        page.shoot("plan")
+        self.open("plans")
+        page.wait_for("1 of 1 move done, 1 workload cannot move")
+        self.open("nodes/crowded")
+        page.activate("button", "Open it again")
+        page.wait_for("State\nenabled", ".facts")
+
+    def test_a_stale_plan_says_so_in_the_list(self):
+        self.add_crowded_node()
+        self.server.post("/v1/plans", {}).expect(201)
+        self.server.patch("/v1/nodes/free", {"enabled": False}).expect(200)
+        self.open("plans")
+        page.wait_for("stale, 0 of 1")
+        page.shoot("plans")
+
+    def test_a_dry_run_takes_a_group_warns_and_outlasts_back(self):
+        self.add_crowded_node()
+        self.server.patch("/v1/workloads/shop", {"group": {"name": "g", "policy": "affinity"}}).expect(200)
+        self.open("place?policy=affinity")
+        page.enter("class", "wbe")
+        page.enter("group", "g" + Keys.ENTER)
+        page.wait_for("No matrix or entry knows that class")
+        page.tab_to("[name=chain]")
+        page.press("l")
+        page.activate("button", "Ask")
+        page.wait_for("lacks the filter affinity")
+        page.shoot("place")
+        page.activate(".notice.good a")
+        page.wait_for("Who hurts whom")
+        page.driver.back()
+        page.wait_for("Where would this go?", "h1")
+        self.assertEqual(page.script("return document.querySelector('[name=group]').value"), "g")
+        self.server.schedule(workload("real-one")).expect(201)
+        self.open("decisions")
+        self.assertEqual(len(page.texts("tbody tr")), 1)
+        self.open("decisions?name=REAL")
+        page.activate("a", "real-one")
+        page.wait_for('"name": "real-one"', "pre")
+
+    def test_capacity_reservations_and_events(self):
+        self.server.add_nodes(node("a"), node("b"))
+        self.server.put("/v1/workloads/large", workload("large", 7, node="a")).expect(201)
+        self.server.put("/v1/reservations/launch", {"workload": {"resources": {"VCPU": 4}}, "count": 1}).expect(201)
+        self.open()
+        page.activate(".findings a", "See capacity")
+        page.wait_for("too little history")
+        self.assertEqual(page.rows("Failover"), [["a", "1", "large "]])
+        self.assertEqual(page.rows("Reservations")[0][:3], ["launch", "active", "VCPU 4"])
+        page.activate("button", "Count")
+        page.wait_for("1 more fit. The limit is VCPU")
+        page.shoot("capacity")
+        self.open("events")
+        page.shoot("events")
+        page.enter("workload", "large" + Keys.ENTER)
+        wait_until(lambda: page.texts("tbody td")[1::6] == ["placed"], "the one event")
+
+    def test_the_matrix_is_live_a_hung_server_shows_and_cancel_cancels(self):
+        self.add_crowded_node()
+        self.open("matrices")
+        self.server.put("/v1/matrices/default", {"classes": ["web"], "slowdown": [[1.000001]]}).expect(200)
+        page.wait_for("1 measured")
+        self.server.signal(signal.SIGSTOP)
+        try:
+            page.wait_for("berth is not answering", "#stale")
+        finally:
+            self.server.signal(signal.SIGCONT)
+        self.server.add_nodes(node("endless", 2_000_000_000))
+        self.open("capacity")
+        page.enter("class", "web" + Keys.ENTER)
+        page.activate("button", "Cancel")
+        page.wait_for("Cancelled", "[role=alert]")
+        self.server.wait_for_log("POST /v1/capacity 503")
 
 
 class Guarded(DashboardTest):
@@ -248,6 +390,7 @@ class Guarded(DashboardTest):
         page.shoot("sign-in")
         page.press("reader", Keys.ENTER)
         page.wait_for("crowded")
+        page.wait_for("Role: reader", "header")
         loaded = page.script("return performance.getEntriesByType('resource').map((each) => each.name)")
         self.assertEqual([url for url in loaded if not url.startswith(f"http://{self.server.address}/placement/")], [])
         page.activate("nav a", "Plans")

@@ -247,15 +247,18 @@ TEST_F(HttpServer, StopsOnceRequestsUnderWayAreAnswered) {
   EXPECT_THAT(busy.read(), EndsWith("done"));
 }
 
-TEST_F(HttpServer, StopsWithoutAReplyThatNeverComes) {
+TEST_F(HttpServer, AStopAwaitsAReplyPastItsGrace) {
   const LoopbackSocket socket;
-  const auto port = start({.request_timeout = 100ms});
+  const auto port = start({.request_timeout = 20ms});
   socket.connect_to(port);
   socket.write("GET /hold HTTP/1.1\r\n\r\n");
   const Reply reply = application_.take_held();
+  const std::jthread late([&] {
+    std::this_thread::sleep_for(100ms);
+    reply({.body = "done"});
+  });
   server_.reset();
-  reply({});
-  EXPECT_EQ(socket.read(), "");
+  EXPECT_THAT(socket.read(), EndsWith("done"));
   EXPECT_EQ(start({.port = port}), port);
 }
 

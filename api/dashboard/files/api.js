@@ -3,6 +3,11 @@
 const ROOT = new URL("../", import.meta.url);
 const TOKEN = "berth token";
 const PATIENCE_MS = 90_000;
+/** @type {Set<AbortController>} */
+const questions = new Set();
+
+/** Hangs up on the searches under way, which berth then cancels. */
+export const cancelQuestions = () => questions.forEach((each) => each.abort("cancelled"));
 
 export class ApiError extends Error {
   /** @param {number} status 0 if no answer came. @param {string} message @param {any} [problem] berth's own account. */
@@ -22,16 +27,22 @@ export const keepToken = (token) => (token === null ? sessionStorage.removeItem(
  * @type {(pieces: TemplateStringsArray, ...values: (string | number)[]) => string} */
 export const path = (pieces, ...values) => String.raw(pieces, ...values.map(encodeURIComponent));
 
-/** @type {(target: string, options: RequestInit) => Promise<any>} */
-async function call(target, options) {
+/** @type {(target: string, options: RequestInit, mayCancel?: boolean) => Promise<any>} */
+async function call(target, options, mayCancel = false) {
   const token = sessionStorage.getItem(TOKEN);
   const giveUp = new AbortController();
+  if (mayCancel) questions.add(giveUp);
   const timer = setTimeout(() => giveUp.abort(), PATIENCE_MS);
   const response = await fetch(new URL(target, ROOT), {
     ...options, signal: giveUp.signal, cache: "no-store", headers: token === null ? {} : { "X-Auth-Token": token },
   }).catch(() => {
+    if (giveUp.signal.reason === "cancelled") throw new ApiError(0, "Cancelled.");
     throw new ApiError(0, "berth did not answer. Check that it is running and can be reached.");
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => {
+    clearTimeout(timer);
+    questions.delete(giveUp);
+  });
+  if (response.status === 204) return null;
   const body = await response.json().catch(() => null);
   if (response.ok && body !== null) return body;
   const problem = body?.errors?.[0];
@@ -44,6 +55,13 @@ export const get = (target) => call(target, {});
 
 /** @type {(target: string, body?: object) => Promise<any>} */
 export const post = (target, body = {}) => call(target, { method: "POST", body: JSON.stringify(body) });
+
+/** A POST that changes nothing which matters, and so may be cancelled.
+ * @type {(target: string, body: object) => Promise<any>} */
+export const ask = (target, body) => call(target, { method: "POST", body: JSON.stringify(body) }, true);
+
+/** @type {(target: string) => Promise<null>} */
+export const remove = (target) => call(target, { method: "DELETE" });
 
 /** Every entry of a list, through all its pages.
  * @type {(target: string, key: string) => Promise<any[]>} */

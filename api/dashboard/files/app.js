@@ -1,14 +1,17 @@
 // Shows the page that the address names, keeps it fresh, and asks for a token when berth does.
-import { ApiError, hasToken, keepToken } from "./api.js";
+import { ApiError, cancelQuestions, get, hasToken, keepToken } from "./api.js";
+import { capacityView } from "./capacity.js";
 import { decisionList, decisionView } from "./decisions.js";
 import { el, fill } from "./dom.js";
+import { eventList } from "./events.js";
 import { fleetView } from "./fleet.js";
-import { clock } from "./format.js";
+import { moment } from "./format.js";
 import { matrixView } from "./matrix.js";
 import { nodeView } from "./node.js";
 import { actionForm, card, entered, errorNotice, field, hint } from "./parts.js";
 import { placeView } from "./place.js";
-import { planList, planView } from "./plans.js";
+import { planView } from "./plan.js";
+import { planList } from "./plans.js";
 import { workloadList, workloadView } from "./workloads.js";
 
 /** @typedef {import("./parts.js").View} View */
@@ -19,9 +22,13 @@ PAGES.set("nodes", (name) => (name ? nodeView(name) : fleetView()));
 PAGES.set("workloads", (name, query) => (name ? workloadView(name) : workloadList(query)));
 PAGES.set("matrices", matrixView);
 PAGES.set("decisions", (id, query) => (id ? decisionView(id) : decisionList(query)));
-PAGES.set("place", placeView);
+PAGES.set("place", (_, query) => placeView(query));
 PAGES.set("plans", (id) => (id ? planView(id) : planList()));
+PAGES.set("capacity", (_, query) => capacityView(query));
+PAGES.set("events", (_, query) => eventList(query));
 
+// After this long, a server that has not answered is said not to have.
+const OVERDUE_MS = 3000;
 const LEAST_PAUSE_MS = 4000;
 // A large fleet is refreshed more seldom, so that watching it takes little from the server.
 const PAUSE_PER_LOAD = 20;
@@ -64,11 +71,16 @@ async function keepFresh(refresh, mine, tookMs) {
     if (mine !== visit) return;
     if (!live.checked || document.hidden) continue;
     const began = Date.now();
+    const since = moment(freshAt / 1000);
+    const overdue = setTimeout(() => {
+      if (mine === visit) Object.assign(stale, { hidden: false, textContent: `This is from ${since}. berth is not answering.` });
+    }, OVERDUE_MS + 2 * Math.min(tookMs, OVERDUE_MS));
     const error = await refresh().then(() => null, (failure) => failure);
+    clearTimeout(overdue);
     if (mine !== visit) return;
     if (error?.status === 401) return show();
     tookMs = Date.now() - began;
-    if (error) stale.textContent = `This is from ${clock(freshAt / 1000)}. ${error.message}`;
+    if (error) stale.textContent = `This is from ${moment(freshAt / 1000)}. ${error.message}`;
     else freshAt = Date.now();
     stale.hidden = !error;
   }
@@ -91,11 +103,13 @@ async function load() {
 /** @type {() => Promise<void>} */
 async function show() {
   const mine = ++visit;
+  cancelQuestions();
   const began = Date.now();
   main.setAttribute("aria-busy", "true");
   const waiting = setTimeout(() => mine === visit && fill(main, hint("Loading…")), 300);
-  const view = await load().catch(errorView);
-  clearTimeout(waiting);
+  const overdue = setTimeout(() => mine === visit && fill(main, hint("Still loading: berth is not answering.")), 2 * OVERDUE_MS);
+  const [view, caller] = await Promise.all([load().catch(errorView), hasToken() ? get("v1/caller").catch(() => null) : null]);
+  [waiting, overdue].forEach(clearTimeout);
   if (mine !== visit) return;
   document.title = `${view.title} · berth`;
   main.replaceChildren();
@@ -103,6 +117,7 @@ async function show() {
   main.removeAttribute("aria-busy");
   stale.hidden = true;
   part("#sign-out").hidden = !hasToken();
+  part("#role").textContent = caller ? `Role: ${caller.roles.join(", ")}` : "";
   const token = main.querySelector("input[type=password]");
   if (token instanceof HTMLElement) token.focus();
   else if (mine > 1) main.focus({ preventScroll: true });

@@ -41,3 +41,25 @@ function chart(name, times, values, changes) {
 /** @type {(series: Series, changes: number[]) => HTMLElement} */
 export const seriesCharts = ({ times, metrics }, changes) =>
   el("div", { class: "charts" }, Object.entries(metrics).map(([name, values]) => chart(name, times, values, changes)));
+
+/** @type {(title: string, labels: string[], values: (number | null)[]) => HTMLElement} */
+function columns(title, labels, values) {
+  const high = roundedUp(Math.max(...values.map((value) => value ?? 0)) || 1);
+  const step = (BOX.right - BOX.left) / values.length;
+  const words = values.map((value, at) => `${labels[at]}: ${value === null ? "no samples" : brief(value)}`);
+  return el("figure", {}, el("figcaption", {}, title),
+    svg("svg", { viewBox: `0 0 ${BOX.width} ${BOX.height}`, role: "img", "aria-label": `${title}. ${words.join(", ")}` },
+      svg("line", { class: "axis", x1: BOX.left, x2: BOX.right, y1: BOX.top, y2: BOX.top }),
+      svg("text", { x: BOX.left - 5, y: BOX.top + 4, "text-anchor": "end" }, brief(high)),
+      values.flatMap((value, at) => {
+        const [x, height] = [BOX.left + at * step, ((value ?? 0) / high) * (BOX.bottom - BOX.top)];
+        return [
+          svg("rect", { class: "column", x: x + 1, y: BOX.bottom - height, width: step - 2, height }, svg("title", {}, words[at])),
+          at % Math.ceil(values.length / 8) === 0 && svg("text", { x: x + step / 2, y: BOX.height - 4, "text-anchor": "middle" }, labels[at])];
+      })));
+}
+
+/** @type {(demand: {by_hour: (number | null)[], by_weekday: (number | null)[]}) => HTMLElement} */
+export const demandCharts = ({ by_hour: byHour, by_weekday: byWeekday }) => el("div", { class: "charts" },
+  columns("Cores wanted, by hour (UTC)", byHour.map((_, hour) => `${hour}:00`), byHour),
+  columns("Cores wanted, by weekday", ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], byWeekday));

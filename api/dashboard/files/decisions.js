@@ -3,7 +3,8 @@ import { get, path } from "./api.js";
 import { el, fill } from "./dom.js";
 import { placementFigures, refusalFigures } from "./explanation.js";
 import { moment, whole } from "./format.js";
-import { actionForm, card, empty, entered, facts, field, link, menu, pager, table, withQuery } from "./parts.js";
+import { actionForm, card, empty, entered, facts, field, link, menu, pager, withQuery } from "./parts.js";
+import { table } from "./table.js";
 
 /** @typedef {import("./parts.js").View} View */
 /** @typedef {{request_id: string, time: number, dry_run: boolean, outcome: string, workloads: number, name: string,
@@ -20,17 +21,18 @@ export function decisionList(query) {
   const list = el("div");
   const search = actionForm([
     menu("Outcome", "outcome", ["any", "placed", "refused"], query.get("outcome") ?? "any"),
-    field("Request id", "id", { size: 40, placeholder: "req-…" }),
+    menu("Dry runs", "dry_run", ["false", "true"], query.get("dry_run") ?? "false"),
+    field("Part of a name, or request id", "name", { size: 40, value: query.get("name") }),
   ], "Find", list, async (form) => {
-    const [id, outcome] = [entered(form, "id"), entered(form, "outcome")];
-    location.hash = id ? path`#/decisions/${id}`
-      : withQuery("decisions", query, { outcome: outcome === "any" ? "" : outcome, marker: "" });
+    const [name, outcome] = [entered(form, "name"), entered(form, "outcome")];
+    location.hash = name.startsWith("req-") ? path`#/decisions/${name}` : withQuery("decisions", query,
+      { name, outcome: outcome === "any" ? "" : outcome, dry_run: entered(form, "dry_run"), marker: "" });
   });
   return {
     title: "Decisions",
     content: card("", search, list),
     async refresh() {
-      const { decisions, next } = await get(`v1/decisions?limit=50&${query}`);
+      const { decisions, next } = await get(`v1/decisions?limit=50&dry_run=false&${query}`);
       fill(list, decisions.length === 0 ? empty("This server has made no such decision since it started.")
         : table(["Time", "Workload", "Class", "Outcome", "Node"], decisions.map(summaryRow)),
       pager("decisions", query, next));
@@ -42,8 +44,9 @@ export function decisionList(query) {
 export async function decisionView(id) {
   const decision = await get(path`v1/decisions/${id}`);
   const head = facts([["Time", moment(decision.time)], ["Request", decision.request_id]]);
+  const asked = decision.request && card("What was asked", el("pre", {}, JSON.stringify(decision.request, null, 2)));
   if (decision.outcome === "refused") {
-    return { title: `Refusal of ${decision.workload ?? "an unnamed workload"}`, content: [head, ...refusalFigures(decision)] };
+    return { title: `Refusal of ${decision.workload ?? "an unnamed workload"}`, content: [head, ...refusalFigures(decision), asked] };
   }
   /** @type {(import("./explanation.js").Placement & {name: string})[]} */
   const placements = decision.placements ?? [decision];
@@ -55,5 +58,5 @@ export async function decisionView(id) {
   choice.addEventListener("input", () => draw(entered(choice, "name")));
   draw("");
   const subject = placements.length > 1 ? `a batch of ${whole(placements.length)}` : placements[0].name;
-  return { title: `Placement of ${subject}`, content: [head, choice, figures] };
+  return { title: `Placement of ${subject}`, content: [head, choice, figures, asked] };
 }

@@ -1,7 +1,8 @@
 // Why a decision went as it did: what each filter removed, and what each node would cost.
 import { el, styled } from "./dom.js";
 import { counted, fixed, sourced, whole } from "./format.js";
-import { card, empty, hint, link, segment, table } from "./parts.js";
+import { card, empty, hint, link, segment } from "./parts.js";
+import { table } from "./table.js";
 
 /** @typedef {{filter: string, removed: number, left: number}} Step */
 /** @typedef {{node: string, cost: number, weighers: Record<string, number>}} Option */

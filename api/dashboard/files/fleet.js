@@ -1,15 +1,17 @@
 // Every node as a cell of a heat map, and the worst of them by name.
 import { getAll, path } from "./api.js";
+import { attention } from "./attention.js";
 import { ramp } from "./colour.js";
 import { el, fill } from "./dom.js";
 import { counted, fixed, percent, times, whole } from "./format.js";
 import { HeatMap } from "./heat-map.js";
-import { card, empty, entered, facts, field, hint, link, table } from "./parts.js";
+import { card, empty, entered, facts, field, hint, link } from "./parts.js";
+import { table } from "./table.js";
 
 /** @typedef {{name: string, zone: string | null, enabled: boolean, workloads: number, use: number,
  *   mean_slowdown: number | null, worst_slowdown: number | null, worst_qoe: number | null,
  *   points_lost: number | null, missed_objectives: number, slowdown_source: string,
- *   demand: number | null}} NodeSummary */
+ *   demand: number | null, busiest: string | null, second_homes: number, unknown: number}} NodeSummary */
 /** @typedef {{title: string, ends: [string, string], blank: string, heat: (node: NodeSummary) => number | null,
  *   text: (node: NodeSummary) => string}} Measure */
 
@@ -47,19 +49,24 @@ const chosen = { measure: "Slowdown", filter: "" };
 const inWords = (node) => [
   `${node.name}${node.enabled ? "" : " (disabled)"}: ${counted(node.workloads, "workload")}`,
   `use ${percent(node.use)}`, `worst slowdown ${worstSlowdown(node)}`, `worst QoE ${fixed(node.worst_qoe)}`,
+  ...(node.demand !== null ? [`CPU wanted ${percent(node.demand)}`] : []),
   ...(node.missed_objectives > 0 ? [`${node.missed_objectives} missing the objective`] : []),
 ].join(", ");
 
 /** @type {(nodes: NodeSummary[]) => HTMLElement} */
 function totals(nodes) {
   const sum = (/** @type {(node: NodeSummary) => number} */ of) => nodes.reduce((total, node) => total + of(node), 0);
-  const workloads = sum((node) => node.workloads);
+  const known = sum((node) => node.workloads - node.unknown);
+  // Each that is unknown counts as 1 in its node's mean.
+  const slowdown = sum((node) => (node.mean_slowdown ?? 0) * node.workloads - node.unknown) / known;
+  const measured = sum((node) => Number(node.demand !== null));
   const missed = sum((node) => node.missed_objectives);
   return facts([
     ["Nodes", whole(nodes.length)],
-    ["Workloads", whole(workloads)],
+    ["Workloads", whole(sum((node) => node.workloads - node.second_homes))],
     ["Mean use", nodes.length > 0 && percent(sum((node) => node.use) / nodes.length)],
-    ["Mean slowdown", workloads > 0 && times(sum((node) => (node.mean_slowdown ?? 0) * node.workloads) / workloads)],
+    ["Mean CPU wanted", measured > 0 ? percent(sum((node) => node.demand ?? 0) / measured) : "unknown"],
+    ["Mean slowdown", known > 0 ? times(slowdown) : "unknown"],
     ["Missing their QoE objective", el("span", { class: missed > 0 && "bad" }, whole(missed))],
   ]);
 }
@@ -72,11 +79,18 @@ function worstOf(nodes, measure) {
     : table(["Node", chosen.measure], worst.map((node) => [link("nodes", node.name), measure.text(node)])));
 }
 
+/** @type {(nodes: NodeSummary[]) => HTMLElement | false} */
+function hottestOf(nodes) {
+  const hottest = nodes.filter((node) => node.demand !== null).sort((a, b) => (b.demand ?? 0) - (a.demand ?? 0)).slice(0, 5);
+  return hottest.length > 0 && card("Most CPU wanted", table(["Node", "CPU", "Busiest"], hottest.map((node) =>
+    [link("nodes", node.name), percent(node.demand), node.busiest ? link("workloads", node.busiest) : "–"])));
+}
+
 /** @type {() => import("./parts.js").View} */
 export function fleetView() {
   /** @type {Map<string, NodeSummary>} */
   let nodes = new Map();
-  const [top, key, side] = [el("div"), el("div", { class: "key" }), el("div")];
+  const [findings, top, key, side] = [el("div"), el("div"), el("div", { class: "key" }), el("div")];
   const readout = el("p", { class: "readout", "aria-live": "polite" }, "Point at a node or use the arrow keys; Enter opens it.");
   const noMatch = hint("No node's name or zone has that text.");
   const map = new HeatMap("Nodes. The arrow keys move between them, and Enter opens one.", (name) => {
@@ -102,7 +116,7 @@ export function fleetView() {
     fill(top, totals(shown));
     fill(key, ramp(...measure.ends), measure.blank && el("span", {}, el("span", { class: "swatch" }), measure.blank),
       el("span", {}, "▪ a workload misses its QoE objective"));
-    fill(side, worstOf(shown, measure));
+    fill(side, hottestOf(shown), worstOf(shown, measure));
     map.show(shown.map((node) => ({
       name: node.name, group: node.zone === null ? "no zone" : `zone ${node.zone}`,
       heat: measure.heat(node), marked: node.missed_objectives > 0,
@@ -114,10 +128,11 @@ export function fleetView() {
   });
   return {
     title: "Fleet",
-    content: [top, fleet, nothing],
+    content: [findings, top, fleet, nothing],
     async refresh() {
       nodes = new Map((await getAll("v1/overview", "nodes")).map((node) => [node.name, node]));
       draw();
+      fill(findings, nodes.size > 0 && await attention([...nodes.values()]));
     },
   };
 }

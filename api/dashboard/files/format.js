@@ -25,8 +25,13 @@ export const brief = (value) => value.toLocaleString("en", { notation: "compact"
 /** @type {(count: number, noun: string) => string} */
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-/** @type {(seconds: number) => string} */
-export const clock = (seconds) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
+/** Without the year.
+ * @type {(seconds: number) => string} */
+export const clock = (seconds) => new Date(seconds * 1000).toLocaleString("en-GB",
+  { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", second: "2-digit" });
+
+/** @type {(resources: Record<string, number>) => string} */
+export const amounts = (resources) => Object.entries(resources).map(([name, amount]) => `${name} ${whole(amount)}`).join(", ");
 
 /** @type {(seconds: number) => string} */
 export const moment = (seconds) =>

@@ -21,12 +21,15 @@ function cell({ classes, slowdown, source, uncertainty }, row, column) {
   return heated(el("td", { class: from, title }, SIGNS[from] + fixed(value)), value - 1);
 }
 
-/** @type {(matrix: Matrix) => HTMLElement} */
-function windowOn(matrix) {
-  const { classes } = matrix;
+/** @type {() => {element: HTMLElement, show: (matrix: Matrix) => void}} */
+function matrixWindow() {
+  /** @type {Matrix} */
+  let matrix;
+  /** @type {string[]} */
+  let classes = [];
   const shown = el("div");
   const axes = /** @type {const} */ (["rows", "columns"]);
-  const form = el("form", { hidden: classes.length <= WINDOW.columns, onsubmit: (event) => event.preventDefault() },
+  const form = el("form", { onsubmit: (event) => event.preventDefault() },
     axes.flatMap((axis) => [
       field(`Only ${axis} named`, axis, { type: "search" }),
       field(`Page of ${axis}`, `${axis} page`, { type: "number", min: 1, value: 1 })]));
@@ -48,35 +51,44 @@ function windowOn(matrix) {
         (row, column) => cell(matrix, rows.indexes[row], columns.indexes[column])));
   }
   form.addEventListener("input", draw);
-  draw();
-  return el("div", {}, form, shown);
+  return {
+    element: el("div", {}, form, shown),
+    show(fresh) {
+      [matrix, classes] = [fresh, fresh.classes];
+      form.hidden = classes.length <= WINDOW.columns;
+      draw();
+    },
+  };
 }
 
-/** @type {(nodeType: string) => Promise<import("./parts.js").View>} */
-export async function matrixView(nodeType) {
-  const types = (await getAll("v1/matrices", "matrices")).map((each) => each.node_type);
-  if (types.length === 0) {
-    return {
-      title: "Matrix",
-      content: card("", empty("There is no matrix yet. Upload one, or report observations and berth learns it:",
-        `curl -X PUT --data-binary @matrix.csv ${new URL("../v1/matrices/default", import.meta.url)}`)),
-    };
-  }
-  /** @type {Matrix} */
-  const matrix = await get(path`v1/matrices/${nodeType || (types.includes("default") ? "default" : types[0])}`);
-  const sources = /** @type {Source[]} */ (Object.keys(SIGNS));
-  const cells = matrix.source.flat();
-  const others = types.filter((type) => type !== matrix.node_type);
+/** @type {(nodeType: string) => import("./parts.js").View} */
+export function matrixView(nodeType) {
+  const [head, legend, cellWindow] = [el("div"), el("div"), matrixWindow()];
+  const cellCard = card("", legend, cellWindow.element);
   return {
-    title: `Matrix ${matrix.node_type}`,
-    content: [
-      facts([["Classes", whole(matrix.classes.length)], ["VCPUs of a neighbour", matrix.neighbour_vcpus]]),
-      others.length > 0 && el("div", { class: "controls" }, "Other node types:", others.map((type) => link("matrices", type))),
-      card("", hint("A cell is the run time of the row's class beside the column's, over its run time alone."),
-        el("div", { class: "key" }, ramp("1×", "2× or more"), sources.map((source) => el("span", {},
-          el("span", { class: `sample ${source}` }, `${SIGNS[source]}1.20`),
-          `${whole(cells.filter((each) => each === source).length)} ${source}`))),
-        windowOn(matrix)),
-    ],
+    title: nodeType ? `Matrix for ${nodeType}` : "Matrix",
+    content: [head, cellCard],
+    async refresh() {
+      const types = (await getAll("v1/matrices", "matrices")).map((each) => each.node_type);
+      cellCard.hidden = types.length === 0;
+      if (types.length === 0) {
+        return fill(head, card("", empty("There is no matrix yet. Upload one, or report observations and berth learns it:",
+          `curl -X PUT --data-binary @matrix.csv ${new URL("../v1/matrices/default", import.meta.url)}`)));
+      }
+      /** @type {Matrix} */
+      const matrix = await get(path`v1/matrices/${nodeType || (types.includes("default") ? "default" : types[0])}`);
+      const sources = /** @type {Source[]} */ (Object.keys(SIGNS));
+      const cells = matrix.source.flat();
+      const others = types.filter((type) => type !== matrix.node_type);
+      fill(head, facts([["Matrix", matrix.node_type], ["Classes", whole(matrix.classes.length)],
+        ["VCPUs of a neighbour", matrix.neighbour_vcpus]]),
+      others.length > 0 && el("div", { class: "controls" }, "Other node types:", others.map((type) => link("matrices", type))));
+      fill(legend, hint("A cell is the run time of the row's class beside the column's, over its run time alone. ",
+        "A node's page adds the wait for a core", matrix.neighbour_vcpus ? ", and scales each cell by the neighbour's VCPUs." : "."),
+      el("div", { class: "key" }, ramp("1×", "2× or more"), sources.map((source) => el("span", {},
+        el("span", { class: `sample ${source}` }, `${SIGNS[source]}1.20`),
+        `${whole(cells.filter((each) => each === source).length)} ${source}`))));
+      return cellWindow.show(matrix);
+    },
   };
 }

@@ -1,14 +1,15 @@
 // One node: its resources, its workloads, and who slows whom.
-import { get, path } from "./api.js";
-import { seriesCharts } from "./chart.js";
+import { get, path, post, remove } from "./api.js";
+import { demandCharts, seriesCharts } from "./chart.js";
 import { heated } from "./colour.js";
 import { el, fill } from "./dom.js";
 import { fixed, percent, sourced, whole } from "./format.js";
-import { bar, card, empty, facts, hint, link, pairTable, table, withQuery } from "./parts.js";
+import { actionForm, bar, card, empty, facts, hint, link, pairTable, withQuery } from "./parts.js";
+import { table } from "./table.js";
 
 /** @typedef {{name: string, resources: Record<string, {used: number, capacity: number}>}} Provider */
 /** @typedef {{name: string, class: string | null, vcpus: number, slowdown: number, inflicts: number,
- *   slowdown_source: string, demand: number | null,
+ *   slowdown_source: string, demand: number | null, hurt_most_by: string | null, hurt_by: number, second_home: boolean,
  *   qoe: number | null, qoe_source: string | null, objective: number | null, misses_objective: boolean}} Resident */
 /** @typedef {{total: number, workloads: Resident[], harm: (number | null)[][]}} Interference */
 
@@ -17,7 +18,7 @@ const MOST_PAIRED = 16;
 const SEVERE_HARM = 0.5;
 
 /** @type {(excess: number) => string} */
-const added = (excess) => `${excess < 0 ? "" : "+"}${percent(excess)}`;
+const added = (excess) => `${excess < 0 ? "" : "+"}${Math.abs(excess) < 0.0095 && excess !== 0 ? `${fixed(100 * excess, 1)}%` : percent(excess)}`;
 
 /** @type {(providers: Provider[]) => HTMLElement} */
 function resourceTable(providers) {
@@ -27,15 +28,14 @@ function resourceTable(providers) {
 }
 
 /** @type {(node: string, interference: Interference) => HTMLElement[]} */
-function residentTable(node, { total, workloads, harm }) {
+function residentTable(node, { total, workloads }) {
   if (total === 0) return [empty("Nothing runs here.")];
-  const rows = workloads.map((each, row) => {
-    const most = Math.max(...harm[row].map((excess) => excess ?? 0));
+  const rows = workloads.map((each) => {
     const qoe = each.qoe === null ? "–" : `${fixed(each.qoe)} (${each.qoe_source})`;
     return [
-      link("workloads", each.name), each.class ?? "–", each.vcpus, fixed(each.demand), sourced(each),
-      added(each.inflicts),
-      most >= 0.005 ? `${workloads[harm[row].indexOf(most)].name} (${added(most)})` : "–",
+      [link("workloads", each.name), each.second_home && " (moving)"], each.class ?? "–", each.vcpus, fixed(each.demand), sourced(each),
+      each.slowdown_source === "unknown" ? "–" : added(each.inflicts),
+      each.hurt_by >= 0.0005 ? `${each.hurt_most_by} (${added(each.hurt_by)})` : "–",
       each.misses_objective ? el("span", { class: "bad" }, `${qoe}, misses ${fixed(each.objective)}`) : qoe,
     ];
   });
@@ -63,23 +63,35 @@ function harmTable({ total, workloads, harm }) {
 
 /** @type {(name: string) => import("./parts.js").View} */
 export function nodeView(name) {
-  const content = el("div");
-  return {
+  const [content, trouble] = [el("div"), el("div")];
+  const drain = actionForm(hint("Closes it, and plans to move its workloads."), "Drain", trouble, async () => {
+    location.hash = path`#/plans/${(await post(path`v1/nodes/${name}/drain`)).id}`;
+  });
+  const reopen = actionForm(null, "Open it again", trouble, async () => {
+    await remove(path`v1/nodes/${name}/drain`);
+    await view.refresh();
+  });
+  const view = {
     title: `Node ${name}`,
-    content,
+    content: [content, card("Maintenance", drain, reopen, trouble)],
     async refresh() {
-      const [node, interference, series] = await Promise.all(
-        ["", "/interference", "/telemetry"].map((part) => get(path`v1/nodes/${name}` + part)));
+      const [node, interference, series, demand] = await Promise.all(
+        ["", "/interference", "/telemetry", "/demand"].map((part) => get(path`v1/nodes/${name}` + part)));
       const labels = Object.entries(node.labels).map((label) => label.join(" = "));
+      reopen.hidden = node.enabled;
       fill(content,
         facts([["State", node.enabled ? "enabled" : "disabled"], ["Zone", node.zone],
-          ["Type", node.type && link("matrices", node.type)], ["Workloads", whole(interference.total)]]),
+          ["Type", node.type && link("matrices", node.type)], ["Workloads", whole(interference.total)],
+          ["Cores wanted", demand.days > 0 ? `${fixed(demand.cores.mean)}, at most ${fixed(demand.cores.peak)}` : "unknown"],
+          ["History", el("a", { href: path`#/events?node=${name}` }, "events")]]),
         card("Resources", resourceTable([node, ...(node.children ?? [])]),
           labels.length > 0 && hint(`Labels: ${labels.join(", ")}`),
           node.traits.length > 0 && hint(`Traits: ${node.traits.join(", ")}`)),
+        demand.days > 0 && card("Demand", demandCharts(demand)),
         card("Workloads", residentTable(name, interference)),
         card("Who hurts whom", harmTable(interference)),
         series.times.length > 0 && card("Samples", seriesCharts(series, [])));
     },
   };
+  return view;
 }

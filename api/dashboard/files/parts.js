@@ -1,5 +1,5 @@
 // The pieces that pages are made of.
-import { ApiError, path } from "./api.js";
+import { ApiError, cancelQuestions, path } from "./api.js";
 import { el, fill, styled } from "./dom.js";
 
 /** @typedef {import("./dom.js").Content} Content */
@@ -24,11 +24,6 @@ export const empty = (message, command) =>
 export const facts = (entries) => el("dl", { class: "facts" }, entries
   .filter(([, value]) => value !== null && value !== undefined && value !== false)
   .map(([name, value]) => el("div", {}, el("dt", {}, name), el("dd", {}, value))));
-
-/** @type {(heads: string[], rows: Content[][]) => HTMLElement} */
-export const table = (heads, rows) => el("div", { class: "scroll" }, el("table", {},
-  el("thead", {}, el("tr", {}, heads.map((head) => el(head ? "th" : "td", {}, head)))),
-  el("tbody", {}, rows.map((row) => el("tr", {}, row.map((cell) => el("td", {}, cell)))))));
 
 /** A table of who (the row) suffers from whom (the column).
  * @type {(rows: string[], columns: string[], cell: (row: number, column: number) => HTMLElement) => HTMLElement} */
@@ -82,6 +77,32 @@ export function actionForm(fields, verb, result, action) {
   });
   return form;
 }
+
+/** The same for an action that only asks, with a button to give up on it meanwhile.
+ * @type {typeof actionForm} */
+export function questionForm(fields, verb, result, action) {
+  const cancel = el("button", { type: "button", hidden: true, onclick: cancelQuestions }, "Cancel");
+  const form = actionForm(fields, verb, result, async () => {
+    cancel.hidden = false;
+    await action(form).finally(() => { cancel.hidden = true; });
+  });
+  form.append(cancel);
+  return form;
+}
+
+/** Keeps what is typed in the address, so that Back finds it again.
+ * @type {(form: HTMLFormElement, kind: string, query: URLSearchParams) => void} */
+export function keepInAddress(form, kind, query) {
+  for (const [name, value] of query) {
+    const input = form.elements.namedItem(name);
+    if (input instanceof HTMLInputElement || input instanceof HTMLSelectElement) input.value = value;
+  }
+  form.addEventListener("input", () => history.replaceState(null, "",
+    `#/${kind}?${new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]))}`));
+}
+
+/** @type {(tone: string, ...contents: Content[]) => HTMLElement} */
+export const notice = (tone, ...contents) => el("p", { class: `notice ${tone}`, role: "status" }, ...contents);
 
 /** @type {(kind: string, query: URLSearchParams, changes: Record<string, string>) => string} */
 export function withQuery(kind, query, changes) {

@@ -1,37 +1,36 @@
 // The list of workloads, and one with its samples and change points.
 import { get, path } from "./api.js";
-import { seriesCharts } from "./chart.js";
+import { demandCharts, seriesCharts } from "./chart.js";
 import { el, fill } from "./dom.js";
-import { clock, counted, fixed, sourced, whole } from "./format.js";
-import { actionForm, card, empty, entered, facts, field, hint, link, pager, table, withQuery } from "./parts.js";
+import { amounts, clock, counted, fixed, sourced } from "./format.js";
+import { actionForm, card, empty, entered, facts, field, hint, link, pager, withQuery } from "./parts.js";
+import { pagedTable, table } from "./table.js";
 
 /** @typedef {import("./parts.js").View} View */
 /** @typedef {{from: number, to: number, levels: Record<string, string>}} Interval */
 
-/** @type {(resources: Record<string, number>) => string} */
-const amounts = (resources) => Object.entries(resources).map(([name, amount]) => `${name} ${whole(amount)}`).join(", ");
+const FILTERS = { name: "Part of a name, or UUID", node: "Node", zone: "Zone", project: "Project", class: "Class" };
+const SORT_KEYS = { Workload: "name", Class: "class", Node: "node", "Cores wanted": "demand", Slowdown: "slowdown", Resources: "vcpus" };
 
 /** @type {(query: URLSearchParams) => View} */
 export function workloadList(query) {
   const list = el("div");
-  const filters = ["node", "class"].filter((name) => query.has(name));
-  const search = actionForm([
-    field("Name or UUID", "name"), field("Node", "node", { value: query.get("node") }),
-    field("Class", "class", { value: query.get("class") }),
-  ], "Find", list, async (form) => {
-    const name = entered(form, "name");
-    location.hash = name ? path`#/workloads/${name}`
-      : withQuery("workloads", query, { node: entered(form, "node"), class: entered(form, "class"), marker: "" });
-  });
+  const go = (/** @type {Record<string, string>} */ changes) => {
+    location.hash = withQuery("workloads", query, { ...changes, marker: "" });
+  };
+  const search = actionForm(Object.entries(FILTERS).map(([name, label]) => field(label, name, { value: query.get(name) })),
+    "Find", list, async (form) => go(Object.fromEntries(Object.keys(FILTERS).map((name) => [name, entered(form, name)]))));
+  const sort = query.get("sort") ?? "name";
   return {
     title: "Workloads",
     content: card("", search, list),
     async refresh() {
-      const page = await get(`v1/workloads?limit=100&${query}`);
-      const rows = page.workloads.map((/** @type {any} */ each) => [
-        link("workloads", each.name), each.class ?? "–", link("nodes", each.node), sourced(each), amounts(each.resources)]);
-      fill(list, rows.length > 0 ? table(["Workload", "Class", "Node", "Slowdown", "Resources"], rows)
-        : empty(filters.length > 0 ? "No workload matches." : "Nothing runs yet. POST /v1/schedule places a workload."),
+      const page = await get(`v1/workloads?limit=100&sort=name&${query}`);
+      const rows = page.workloads.map((/** @type {any} */ each) => [link("workloads", each.name), each.class ?? "–",
+        link("nodes", each.node), fixed(each.demand), sourced(each), amounts(each.resources)]);
+      const isFiltered = Object.keys(FILTERS).some((name) => query.has(name));
+      fill(list, rows.length > 0 ? pagedTable(SORT_KEYS, rows, sort, (key) => go({ sort: key }))
+        : empty(isFiltered ? "No workload matches." : "Nothing runs yet. POST /v1/schedule places a workload."),
       pager("workloads", query, page.next));
     },
   };
@@ -64,7 +63,9 @@ export function workloadView(name) {
           ["Reported QoE", qoe.observed !== null && fixed(qoe.observed)],
           ["Objective", qoe.objective !== null && `${bound} ${fixed(qoe.objective)}`],
           ["Resources", amounts(workload.resources)],
+          ["History", el("a", { href: path`#/events?workload=${name}` }, "events")],
         ]),
+        demand.days > 0 && card("Demand", demandCharts(demand)),
         card("Samples", series.times.length === 0
           ? empty("It has sent no samples lately. Run berth's agent on its host, or POST /v1/telemetry.")
           : [hint(counted(changes.length, "change point"), changes.length > 0 && ", as dashed lines", "."),

@@ -1,0 +1,59 @@
+// The first thing on the first page: what is wrong, where, because of whom, and what to do.
+import { get, path } from "./api.js";
+import { el } from "./dom.js";
+import { counted, percent, times } from "./format.js";
+import { card, link } from "./parts.js";
+
+/** @typedef {import("./fleet.js").NodeSummary} NodeSummary */
+/** @typedef {import("./dom.js").Child[]} Finding */
+
+const WORRYING_SLOWDOWN = 1.1;
+const MOST_NAMED = 3;
+const WARNING_MS = 30 * 86_400_000;
+
+/** @type {(place: string, text: string) => HTMLElement} */
+const advice = (place, text) => el("a", { href: `#/${place}` }, text);
+
+/** @type {(node: NodeSummary) => Promise<Finding>} */
+async function sufferer({ name, demand }) {
+  /** @type {import("./node.js").Interference} */
+  const { workloads } = await get(path`v1/nodes/${name}/interference`);
+  const worst = workloads.sort((a, b) => Number(b.misses_objective) - Number(a.misses_objective) || b.slowdown - a.slowdown)[0];
+  if (!worst) return [];
+  return ["On ", link("nodes", name), demand !== null && `, where ${percent(demand)} of the CPU is wanted`, ", ",
+    link("workloads", worst.name), worst.slowdown_source === "unknown" ? "" : ` runs ${times(worst.slowdown)} as long`,
+    worst.misses_objective && (worst.slowdown_source === "unknown" ? " misses its objective" : " and misses its objective"),
+    ...(worst.hurt_most_by ? [", most because of ", link("workloads", worst.hurt_most_by)] : []), "."];
+}
+
+/** @type {(nodes: NodeSummary[]) => Promise<Finding[]>} */
+async function slowed(nodes) {
+  const bad = nodes.filter((node) => node.missed_objectives > 0 || (node.worst_slowdown ?? 0) >= WORRYING_SLOWDOWN)
+    .sort((a, b) => (b.worst_slowdown ?? 0) - (a.worst_slowdown ?? 0));
+  if (bad.length === 0) return [];
+  return [...await Promise.all(bad.slice(0, MOST_NAMED).map(sufferer)),
+    [`${counted(bad.length, "node")} in all with a workload that is slowed by a tenth or misses its objective. `,
+      advice("plans", "Make a plan"), "."]];
+}
+
+/** @type {(nodes: NodeSummary[]) => Promise<Finding[]>} */
+async function shortages(nodes) {
+  const [failover, { forecasts }, { reservations }] = await Promise.all(
+    ["capacity/failover?time_limit=0.2", "capacity/forecast", "reservations"].map((part) => get(`v1/${part}`)));
+  const lines = [
+    ...(failover.holds || nodes.length < 2 ? [] : [`The rest could not take in the workloads of ${counted(failover.uncovered.length, "node")}.`]),
+    ...forecasts.filter((/** @type {any} */ each) => Date.parse(each.runs_out) < Date.now() + WARNING_MS).map(
+      (/** @type {any} */ each) => `${each.resource}${each.zone ? ` in ${each.zone}` : ""} runs out on ${each.runs_out}.`),
+    ...reservations.filter((/** @type {any} */ each) => !each.honoured).map(
+      (/** @type {any} */ each) => `The reservation ${each.name} is short of room.`)];
+  return lines.slice(0, MOST_NAMED).map((line) => [line, " ", advice("capacity", "See capacity"), "."]);
+}
+
+/** @type {(nodes: NodeSummary[]) => Promise<HTMLElement>} */
+export async function attention(nodes) {
+  const findings = (await Promise.all([slowed(nodes), shortages(nodes)])).flat();
+  const unknown = nodes.reduce((sum, node) => sum + node.unknown, 0);
+  if (unknown > 0) findings.push([`The slowdown of ${counted(unknown, "workload")} is unknown. Send their CPU history, or run the agent.`]);
+  return findings.length === 0 ? el("p", { class: "notice good" }, "Nothing needs attention.")
+    : card("Needs attention", el("ul", { class: "findings" }, findings.map((finding) => el("li", {}, finding))));
+}

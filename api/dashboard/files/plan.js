@@ -1,0 +1,128 @@
+// One plan: what it would change, how far it has come, and whether it helped.
+import { get, path, post } from "./api.js";
+import { heated } from "./colour.js";
+import { el, fill } from "./dom.js";
+import { MEASURES } from "./fleet.js";
+import { counted, fixed, moment, whole } from "./format.js";
+import { actionForm, bar, card, facts, hint, link, notice } from "./parts.js";
+import { table } from "./table.js";
+
+/** @typedef {import("./fleet.js").NodeSummary} NodeSummary */
+/** @typedef {Record<"before" | "after", {load: number | null, wait: number | null}>} Change */
+/** @typedef {{id: string, time: number, cause: string, applied: boolean, chain: string, before: number, after: number,
+ *   goal: string, reason: string, drained?: string[], switch_off?: string[], stale?: boolean, stale_reason?: string,
+ *   moves: {workload: string, from: string, to: string, gain: number, wave: number, why: string, state: string}[],
+ *   stranded: Record<string, string>, outcome?: {hours: number, measured?: Change, predicted?: Change}}} Plan */
+/** @typedef {Record<"before" | "after", {mean_slowdown: number, nodes: NodeSummary[]}>} Preview */
+
+const MOST_MOVES = 500;
+
+/** @type {(plan: Plan, state: string) => number} */
+const movesIn = (plan, state) => plan.moves.filter((move) => move.state === state).length;
+
+/** @type {(plan: Plan) => string} */
+export function purposeOf({ goal, drained }) {
+  if (!drained?.length) return goal;
+  const more = drained.length > 3 ? ` and ${whole(drained.length - 3)} more` : "";
+  return `drain of ${drained.slice(0, 3).join(", ")}${more}${goal === "drain" ? "" : `, then ${goal}`}`;
+}
+
+/** @type {(plan: Plan) => string} */
+export function stateOf(plan) {
+  const staying = Object.keys(plan.stranded).length;
+  return [
+    plan.stale && "stale", plan.moves.length > 0 ? `${movesIn(plan, "done")} of ${counted(plan.moves.length, "move")} done` : "no moves",
+    ...["running", "failed", "skipped"].map((state) => movesIn(plan, state) > 0 && `${movesIn(plan, state)} ${state}`),
+    staying > 0 && `${counted(staying, "workload")} cannot move`,
+    plan.stale === undefined && movesIn(plan, "waiting") > 0 && "not checked lately",
+  ].filter(Boolean).join(", ");
+}
+
+/** @type {(before: number, after: number) => HTMLElement} */
+function meanTable(before, after) {
+  const most = Math.max(before, after) - 1;
+  return table(["", "Time lost to neighbours", "Mean slowdown"], [
+    ["Before", bar((before - 1) / most), fixed(before, 3)], ["After", bar((after - 1) / most), fixed(after, 3)]]);
+}
+
+/** @type {(preview: Preview) => HTMLElement} */
+function nodeTable({ before, after }) {
+  const measures = Object.values(MEASURES);
+  return table(["Node", "Workloads", ...measures.map(({ title }) => title)], before.nodes.map((was, at) => {
+    const will = after.nodes[at];
+    return [link("nodes", was.name), `${was.workloads} → ${will.workloads}`, ...measures.map(({ heat, text }) => {
+      const [from, to] = [was, will].map((node) => {
+        const chip = el("span", { class: "sample" }, text(node));
+        return heat(node) === null ? chip : heated(chip, heat(node) ?? 0);
+      });
+      return [from, " → ", to];
+    })];
+  }));
+}
+
+/** @type {(outcome: NonNullable<Plan["outcome"]>) => HTMLElement} */
+function outcomeCard({ hours, measured, predicted }) {
+  /** @type {(change: Change | undefined, figure: "load" | "wait") => string} */
+  const shift = (change, figure) => (change ? `${fixed(change.before[figure], 1)}% → ${fixed(change.after[figure], 1)}%` : "–");
+  return card("Did it help?", hint(`On the nodes that it touched, over ${fixed(hours, 1)} hours.`),
+    table(["", "Measured", "Predicted"], [["Wait for a core", shift(measured, "wait"), shift(predicted, "wait")],
+      ["Load", shift(measured, "load"), shift(predicted, "load")]]));
+}
+
+/** @type {(apply: () => Promise<void>) => {button: HTMLElement, rest: HTMLElement[]}} */
+function applyControl(apply) {
+  const trouble = el("div");
+  const cancel = el("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  /** @type {HTMLDialogElement} */
+  const dialog = el("dialog", { "aria-label": "Apply the plan?", oncancel: (event) => cancel.hidden && event.preventDefault() },
+    el("h2", {}, "Apply the plan?"),
+    el("p", {}, "berth checks each move again and records it as done. It migrates nothing. If Nova or Kubernetes ",
+      "carries out the moves, do not apply the plan here too."),
+    actionForm(cancel, "Record the moves", trouble, async () => {
+      cancel.hidden = true; // Once it is sent, it cannot be called back.
+      await apply().finally(() => {
+        cancel.hidden = false;
+        dialog.close();
+      });
+    }));
+  const button = el("p", {}, el("button", { type: "button", class: "main", onclick: () => dialog.showModal() }, "Apply"));
+  return { button, rest: [trouble, dialog] };
+}
+
+/** @type {(id: string) => import("./parts.js").View} */
+export function planView(id) {
+  const [head, body] = [el("div"), el("div")];
+  const control = applyControl(async () => {
+    await post(path`v1/plans/${id}/apply`);
+    await refresh();
+  });
+
+  async function refresh() {
+    /** @type {Plan} */
+    const plan = await get(path`v1/plans/${id}`);
+    const isFresh = !plan.stale && plan.moves.length > 0 && movesIn(plan, "waiting") === plan.moves.length;
+    /** @type {Preview | null} */
+    const preview = isFresh ? await get(path`v1/plans/${id}/preview`) : null;
+    const stranded = Object.entries(plan.stranded);
+    const emptied = await Promise.all((plan.drained ?? []).slice(0, 20).map((name) => get(path`v1/nodes/${name}`).catch(() => null)));
+    const occupied = movesIn(plan, "waiting") > 0 ? [] : emptied.filter((node) => node?.workload_count > 0);
+    control.button.hidden = !preview;
+    fill(head,
+      facts([["Goal", purposeOf(plan)], ["State", stateOf(plan)], ["Made", moment(plan.time)], ["Cause", plan.cause], ["Chain", plan.chain]]),
+      plan.applied && notice(occupied.length > 0 ? "" : "good", "This plan has been applied."),
+      occupied.map((node) => notice("bad", link("nodes", node.name), ` is not empty: it still runs ${counted(node.workload_count, "workload")}.`)),
+      plan.stale && notice("bad", plan.stale_reason, " ", el("a", { href: "#/plans" }, "Make a new plan")),
+      stranded.length > 0 && card("Should move, but stays", table(["Workload", "Why"],
+        stranded.slice(0, MOST_MOVES).map(([name, why]) => [link("workloads", name), why]))));
+    fill(body, plan.outcome && outcomeCard(plan.outcome),
+      card(preview ? "The fleet now, and after the moves" : "The fleet, when the plan was made",
+        preview ? meanTable(preview.before.mean_slowdown, preview.after.mean_slowdown) : meanTable(plan.before, plan.after),
+        hint(plan.reason), !!plan.switch_off?.length && el("p", {}, `Can then be switched off: ${plan.switch_off.join(", ")}`)),
+      plan.moves.length > 0 && card("Moves, in order", table(["Workload", "From", "To", "Gain", "Wave", "Why", "State"],
+        plan.moves.slice(0, MOST_MOVES).map(({ workload, from, to, gain, wave, why, state }) =>
+          [link("workloads", workload), link("nodes", from), link("nodes", to), fixed(gain, 3), whole(wave), why, state])),
+      plan.moves.length > MOST_MOVES && hint(`These are the first ${MOST_MOVES}.`)),
+      preview && card("Nodes, before and after", nodeTable(preview)));
+  }
+  return { title: "Plan", content: [head, control.button, ...control.rest, body], refresh };
+}

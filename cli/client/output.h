@@ -1,0 +1,15 @@
+// The client's tables, as aligned text, CSV or JSON.
+#pragma once
+
+#include <string_view>
+
+#include "base/json.h"
+
+namespace berth::cli {
+
+// `columns` are the keys of each row, with commas between. JSON keeps every key.
+void print_rows(const Json::Array& rows, std::string_view columns, std::string_view format, bool with_heads = true);
+// A row for each field, with dots in the names of nested ones.
+void print_fields(const Json& object, std::string_view format);
+
+}  // namespace berth::cli
