@@ -39,10 +39,11 @@ def ganeti_text(fleet: list[tuple[Sizes, list[Sizes]]]) -> str:
         free = {name: host[name] - sum(vm[name] for vm in vms) for name in host}
         nodes.append(f"h{at}|{host['MEMORY_MB']}|0|{free['MEMORY_MB']}|{host['DISK_GB'] * 1024}|"
                      f"{free['DISK_GB'] * 1024}|{host['VCPU']}|{'N' if at else 'M'}|{group}|1000||N|1000|0|1.0")
-        instances += [f"h{at}-{number}|{vm['MEMORY_MB']}|{vm['DISK_GB'] * 1024}|{vm['VCPU']}|running|Y|h{at}||plain||1|-|N"
-                      for number, vm in enumerate(vms)]
+        instances += [f"h{at}-{number}|{vm['MEMORY_MB']}|{vm['DISK_GB'] * 1024}|{vm['VCPU']}|running|Y|h{at}|"
+                      "|plain||1|-|N" for number, vm in enumerate(vms)]
     policy = f"128,1,1024,1,1,1|128,1,1024,1,1,1;1048576,64,10485760,16,8,12|plain|{RATIO}|32"
-    sections = [[f"default|{group}|preferred||"], nodes, instances, [], ["|" + policy, "default|" + policy]]
+    sections: list[list[str]] = [
+        [f"default|{group}|preferred||"], nodes, instances, [], ["|" + policy, "default|" + policy]]
     return "\n".join("".join(line + "\n" for line in section) for section in sections)
 
 
@@ -74,7 +75,9 @@ def beside_hspace(hosts: int) -> None:
     with serving() as (port, _):
         berth = Connection(port)
         berth.call("POST", "/v1/nodes", {"nodes": [
-            {"name": f"h{at}", "resources": {**host, "VCPU": {"total": host["VCPU"], "allocation_ratio": RATIO}}}
+            {"name": f"h{at}", "resources": {
+                name: {"total": total, "allocation_ratio": RATIO if name == "VCPU" else 1}
+                for name, total in host.items()}}
             for at, (host, _) in enumerate(fleet)]})
         berth.call("POST", "/v1/workloads", {"workloads": [
             {"name": f"h{at}-{number}", "node": f"h{at}", "resources": vm}
@@ -101,7 +104,7 @@ def at_scale(hosts: int) -> None:
 
 def cost_of_events(hosts: int) -> None:
     pairs = [(schedule_ms(hosts, "[events]\nkeep = 0\n"), schedule_ms(hosts)) for _ in range(7)]
-    without, with_events = map(statistics.median, zip(*pairs))
+    without, with_events = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
     print(f"a placement among {hosts} hosts: {without:.4f} ms of CPU without events, {with_events:.4f} with: "
           f"{with_events / without - 1:+.1%}", flush=True)
 

@@ -62,13 +62,14 @@ def dense_ms(nodes: int) -> float:
         send_history(berth, names, 1, 3600)
         bodies = (json.dumps({"class": rng.choice(classes), "resources": {"VCPU": rng.choice((1, 2, 4))}})
                   for _ in range(4 * nodes))
-        requests = [f"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
-                    for body in bodies]
+        requests = [f"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}"
+                    .encode() for body in bodies]
         clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CLIENTS)]
         await_idle(pid)
         began = cpu_seconds(pid)
         send_all(clients, requests)
-        return 1000 * (cpu_seconds(pid) - began) / len(requests)
+        spent = cpu_seconds(pid) - began
+    return 1000 * spent / len(requests)
 
 
 def against_nova(nodes: int) -> None:

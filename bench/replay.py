@@ -31,7 +31,7 @@ def serving_with_clock(config: str) -> Iterator[tuple[Connection, Callable[[floa
         subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_name("shifted_clock.c")],
                        check=True)
         set_time(time.time())
-        with serving(config, {"LD_PRELOAD": str(library), "BERTH_CLOCK_SHIFT": shift.name}) as (port, _):
+        with serving(config, {"LD_PRELOAD": str(library), "BERTH_CLOCK_SHIFT": str(shift.name)}) as (port, _):
             yield Connection(port), set_time
 
 

@@ -69,7 +69,9 @@ def measure(nodes: int, rate: float, seconds: float) -> dict[str, float]:
         began = time.perf_counter()
         with serving_in(folder) as (port, pid):
             Connection(port).call("POST", "/v1/schedule", workload(rng))
-            return row | {"restart_s": time.perf_counter() - began, "restart_cpu_s": cpu_seconds(pid),
+            row["restart_s"] = time.perf_counter() - began
+            Connection(port).call("POST", "/v1/telemetry?wait=true", {"samples": []})
+            return row | {"forecasts_s": time.perf_counter() - began, "restart_cpu_s": cpu_seconds(pid),
                           "peak_mb": max(serving_mb, status_mb(pid, 'VmHWM'))}
 
 

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <cstring>
+#include <memory>
 #include <utility>
 
 #include "base/error.h"
@@ -129,7 +130,10 @@ std::string encode_profile(const Profile& profile) {
   ProfileWriter plain;
   transfer_profile(plain, profile, scale);
   std::string packed(1 + ZSTD_compressBound(plain.bytes.size()), kProfileVersion);
-  const std::size_t size = ZSTD_compress(&packed[1], packed.size() - 1, plain.bytes.data(), plain.bytes.size(), 1);
+  // Making a context asks the processor what it is, which in a virtual machine takes longer than the work.
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  const std::size_t size =
+      ZSTD_compressCCtx(context.get(), &packed[1], packed.size() - 1, plain.bytes.data(), plain.bytes.size(), 1);
   if (ZSTD_isError(size) != 0) fail(Fault::kUnavailable, "cannot compress a profile: {}", ZSTD_getErrorName(size));
   return packed.substr(0, 1 + size);
 }
@@ -137,7 +141,9 @@ std::string encode_profile(const Profile& profile) {
 Profile decode_profile(std::string_view bytes) {
   if (!bytes.starts_with(kProfileVersion)) invalid("the profile is of a version that this berth does not know");
   thread_local std::string plain(kMostPlainBytes, '\0');
-  const std::size_t size = ZSTD_decompress(plain.data(), plain.size(), bytes.data() + 1, bytes.size() - 1);
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  const std::size_t size =
+      ZSTD_decompressDCtx(context.get(), plain.data(), plain.size(), bytes.data() + 1, bytes.size() - 1);
   if (ZSTD_isError(size) != 0) invalid("the profile is damaged: {}", ZSTD_getErrorName(size));
   Profile profile;
   ProfileReader reader({plain.data(), size});

@@ -47,7 +47,17 @@ DemandTracker::DemandTracker(const JobContext& context)
       profiles_(context.metrics->gauge("demand_profiles", "Workloads that have a profile of their demand.")),
       wait_error_(slowdown_error_gauge(*context.metrics, "cpu_wait")),
       swept_at_(precise_unix_time()) {
-  run_round(true);
+  // The forecasts of a very large fleet take longer than a cloud should wait for its placements.
+  constexpr std::size_t kMostProfilesAwaited = 200'000;
+  const std::size_t profiles = context.writer->snapshot()->documents(demand::kWorkloadProfiles).size();
+  if (profiles <= kMostProfilesAwaited) {
+    run_round(true);
+  } else {
+    log(LogLevel::kInfo, "reading {} profiles; until that is done, decisions take no account of demand", profiles);
+    when_settled([](const std::exception_ptr& failure) {
+      if (!failure) log(LogLevel::kInfo, "the profiles have been read");
+    });
+  }
   ticker_.emplace("demand", std::chrono::milliseconds(200), [this] { tick(); });
 }
 

@@ -1,5 +1,7 @@
 #include "service/events/explanations.h"
 
+#include <cmath>
+
 #include "service/events/feed.h"
 
 namespace berth {
@@ -19,10 +21,15 @@ enum DecisionField : std::uint8_t {
   kNearest
 };
 
+// Whole numbers are shorter, and quicker to write.
+constexpr double kMillion = 1e6;
+std::int64_t in_millionths(float cost) { return std::llround(std::fmin(std::fmax(cost, -1e12), 1e12) * kMillion); }
+float from_millionths(const Json& cost) { return static_cast<float>(cost.number() / kMillion); }
+
 // A list of costs is mostly zeros, and lists only the others: place, value, place, value.
 void write_parts(JsonWriter& out, std::span<const float> parts) {
   for (std::size_t at = 0; at < parts.size(); ++at) {
-    if (parts[at] != 0) out.value(at).value(parts[at]);
+    if (parts[at] != 0) out.value(at).value(in_millionths(parts[at]));
   }
 }
 
@@ -34,7 +41,7 @@ std::string decision_line(const Decision& decision) {
     out.value(decision.name).value(decision.uuid).value(decision.considered).value(decision.removed).array([&] {
       for (std::size_t at = 0; at < decision.options.size() && at <= decision.chain->alternates; ++at) {
         const Decision::Option& option = decision.options[at];
-        out.array([&] { write_parts(out.value(option.node).value(option.cost), option.parts); });
+        out.array([&] { write_parts(out.value(option.node).value(in_millionths(option.cost)), option.parts); });
       }
     });
     out.value(decision.slowdown.value).value(static_cast<int>(decision.slowdown.source));
@@ -67,8 +74,8 @@ Decision decision_from(const Json::Array& fields, std::shared_ptr<const Chain> c
     const Json::Array& values = listed.items();
     std::vector<float> parts(2 * decision.chain->weighers.size());
     for (std::size_t at = 2; at < values.size(); at += 2)
-      parts.at(values[at].integer()) = static_cast<float>(values.at(at + 1).number(NAN));
-    decision.options.push_back({values.at(0).text(), static_cast<float>(values.at(1).number(NAN)), std::move(parts)});
+      parts.at(values[at].integer()) = from_millionths(values.at(at + 1));
+    decision.options.push_back({values.at(0).text(), from_millionths(values.at(1)), std::move(parts)});
   }
   if (fields.size() > kNearest)
     decision.nearest = {fields[kNearest].text(), fields.at(kNearest + 1).text(), fields.at(kNearest + 2).text()};

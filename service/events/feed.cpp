@@ -52,7 +52,7 @@ void FeedWriter::add(const EventLines& job) {
   for (const EventLines::Line& line : job.lines()) {
     const bool is_event = line.kind == LineKind::kEvent;
     if (chunks_.empty() || (is_event && chunks_.back().lines.size() > kChunkBytes)) {
-      chunks_.emplace_back();
+      chunks_.emplace_back().lines.reserve(kChunkBytes / 4);
       has_origin = false;
     }
     Chunk& chunk = chunks_.back();

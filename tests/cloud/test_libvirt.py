@@ -22,7 +22,8 @@ TREES = ("cpu", "cpuacct", "unified")
 DOMAIN = """<domain type='qemu' xmlns:qemu='http://libvirt.org/schemas/domain/qemu/1.0'>
 <name>instance-00000001</name><uuid>{uuid}</uuid><memory unit='MiB'>64</memory><vcpu>2</vcpu>
 <os><type arch='x86_64'>hvm</type></os><resource><partition>/{partition}</partition></resource>
-<devices><disk type='network' device='disk'><driver name='qemu' type='raw' cache='none'/><target dev='vda' bus='virtio'/>
+<devices>
+<disk type='network' device='disk'><driver name='qemu' type='raw' cache='none'/><target dev='vda' bus='virtio'/>
 <source protocol='nbd'><host transport='unix' socket='{folder}/nbd'/></source></disk></devices>
 <qemu:commandline><qemu:arg value='-device'/><qemu:arg value='loader,file={folder}/noise,addr=0x1000000,force-raw=on'/>
 </qemu:commandline></domain>"""
@@ -57,7 +58,8 @@ class Hypervisor:
         wait_until(socket.exists, "libvirtd")
         self.uri = f"qemu+unix:///system?socket={socket}"
         test.addCleanup(subprocess.run, ["virsh", "-c", self.uri, "destroy", INSTANCE], capture_output=True)
-        (self.folder / "domain.xml").write_text(DOMAIN.format(uuid=INSTANCE, partition=self.partition, folder=test.folder))
+        (self.folder / "domain.xml").write_text(DOMAIN.format(uuid=INSTANCE, partition=self.partition,
+                                                              folder=test.folder))
 
     @staticmethod
     def remove_cgroups(top):
@@ -66,7 +68,8 @@ class Hypervisor:
                 os.rmdir(folder)
 
     def virsh(self, *arguments):
-        return subprocess.check_output(["virsh", "-c", self.uri, *map(str, arguments)], text=True, timeout=PATIENCE).strip()
+        return subprocess.check_output(["virsh", "-c", self.uri, *map(str, arguments)], text=True,
+                                       timeout=PATIENCE).strip()
 
     def agent(self, *flags):
         return subprocess.check_output(["nsenter", "--mount", "--uts", "--target", str(self.daemon.pid), BERTH, "agent",
@@ -87,7 +90,8 @@ class RealLibvirt(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="berth-virt-")))
         (self.folder / "noise").write_bytes(os.urandom(24 << 20))
-        (self.folder / "disk").write_bytes(b"\xeb\xfe".ljust(510, b"\0") + b"\x55\xaa".ljust(1 << 20, b"\0"))  # A busy loop.
+        (self.folder / "disk").write_bytes(b"\xeb\xfe".ljust(510, b"\0")
+                                           + b"\x55\xaa".ljust(1 << 20, b"\0"))  # A busy loop.
         self.spawn("qemu-nbd", "-t", "-e", 2, "-f", "raw", "-k", self.folder / "nbd", self.folder / "disk")
         self.source, self.target = Hypervisor(self, "one"), Hypervisor(self, "two")
         self.source.virsh("create", self.source.folder / "domain.xml")
@@ -105,7 +109,8 @@ class RealLibvirt(unittest.TestCase):
         self.assertEqual([each["name"] for each in server.list("nodes")], [name])
         self.assertIn("cpu", server.get(f"/v1/nodes/{name}/telemetry").text)
         metrics = server.get(f"/v1/workloads/{INSTANCE}/telemetry").text
-        self.assertEqual([f'"{key}"' in metrics for key in ("cpu", "cpu_wait", "disk_bytes", "blk")], [True, True, False, False])
+        self.assertEqual([f'"{key}"' in metrics for key in ("cpu", "cpu_wait", "disk_bytes", "blk")],
+                         [True, True, False, False])
         self.assertGreater(server.get(f"/v1/workloads/{INSTANCE}/demand")["cores"]["peak"], 0.2)
 
     def one_host_at_a_time_reports_a_migrating_machine(self):
@@ -113,7 +118,8 @@ class RealLibvirt(unittest.TestCase):
                                self.target.folder / "domain.xml", "--migrateuri", f"unix://{self.folder}/migration",
                                INSTANCE, self.target.uri)
         wait_until(lambda: migration.poll() is not None or
-                   (self.target.virsh("list", "--name") and "migrating" in self.target.virsh("domstate", "--reason", INSTANCE)),
+                   (self.target.virsh("list", "--name")
+                    and "migrating" in self.target.virsh("domstate", "--reason", INSTANCE)),
                    "the target's QEMU")
         self.assertEqual((self.source.reports_it(), self.target.reports_it(), migration.poll()), (True, False, None))
         self.source.virsh("migrate-setspeed", INSTANCE, 1000)

@@ -43,7 +43,8 @@ class RealNova(unittest.TestCase):
         return self.cloud.processes.log("sync").splitlines()[-1]
 
     def migrations(self):
-        return [each for uuid in self.at_first for each in self.nova("GET", "/os-migrations?instance_uuid=" + uuid)["migrations"]]
+        return [each for uuid in self.at_first
+                for each in self.nova("GET", "/os-migrations?instance_uuid=" + uuid)["migrations"]]
 
     def states(self, plan):
         return Counter(move["state"] for move in self.berth("GET", "/v1/plans/" + plan["id"])["moves"])
@@ -74,7 +75,8 @@ class RealNova(unittest.TestCase):
         self.assertLessEqual({hosts["db-0"], hosts["db-1"]}, set(tenants.TRAITS["CUSTOM_SSD"]))
         self.assertIn(hosts["render"], tenants.TRAITS["CUSTOM_GPU_DRIVER"])
         for prefix, most in (("cache", 1), ("dns", 1), ("queue", 2)):
-            self.assertLessEqual(max(Counter(host for name, host in hosts.items() if name.startswith(prefix)).values()), most)
+            self.assertLessEqual(max(Counter(host for name, host in hosts.items() if name.startswith(prefix)).values()),
+                                 most)
         self.assertEqual(hosts["pair-0"], hosts["pair-1"])
         self.cloud.manage("placement", "audit")
 
@@ -86,8 +88,10 @@ class RealNova(unittest.TestCase):
         shown = self.berth("GET", "/v1/workloads/cache-0")
         self.assertEqual((shown["class"], shown["zone"], shown["group"]["policy"]), ("web", "east", "anti-affinity"))
         self.assertEqual(self.shown("queue-0")["group"]["max_per_domain"], 2)
-        self.assertEqual([self.shown(name)["required"] for name in ("db-0", "render")], [["CUSTOM_SSD"], ["CUSTOM_GPU_DRIVER"]])
-        self.assertEqual([self.shown("old-0")["properties"][key] for key in ("nova:power", "nova:flavor")], ["shut down", "small"])
+        self.assertEqual([self.shown(name)["required"] for name in ("db-0", "render")],
+                         [["CUSTOM_SSD"], ["CUSTOM_GPU_DRIVER"]])
+        self.assertEqual([self.shown("old-0")["properties"][key] for key in ("nova:power", "nova:flavor")],
+                         ["shut down", "small"])
 
     def refusals_and_reverts_lose_nothing(self):
         self.berth("PATCH", "/v1/workloads/web-0", {"max_slowdown": 9, "properties": {"owner": "shop"}})
@@ -96,14 +100,16 @@ class RealNova(unittest.TestCase):
         before = {key: self.shown("web-0").get(key) for key in kept}
 
         def is_as_before():
-            return "stand_in" not in self.shown("web-0") and {key: self.shown("web-0").get(key) for key in kept} == before
+            return "stand_in" not in self.shown("web-0") and {key: self.shown("web-0").get(key)
+                                                              for key in kept} == before
         self.act("web-0", {"os-migrateLive": {"host": "host5", "block_migration": "auto"}}, "ACTIVE")
         self.wait_until(is_as_before, "a refused migration to change nothing")
         self.act("web-0", {"resize": {"flavorRef": "large"}}, "VERIFY_RESIZE")
         self.assertEqual(self.shown("web-0")["class"], "batch")
         self.act("web-0", {"revertResize": None}, "ACTIVE")
         self.wait_until(is_as_before, "a reverted resize to change nothing")
-        self.assertEqual(self.act("web-1", {"os-migrateLive": {"host": "host3", "block_migration": "auto"}}, "ACTIVE")[HOST], "host3")
+        self.assertEqual(self.act("web-1", {"os-migrateLive": {"host": "host3", "block_migration": "auto"}},
+                                  "ACTIVE")[HOST], "host3")
         self.wait_until(lambda: "stand_in" not in self.shown("web-1"), "the source to be freed")
         self.sync()
         self.assertEqual([self.shown("web-1")[key] for key in ("name", "class")], ["web-1", "shop"])

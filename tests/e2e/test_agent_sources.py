@@ -135,14 +135,16 @@ class Sources(unittest.TestCase):
 
     def test_bytes_through_lvm_on_a_mirror_count_once(self):
         host = HostTree(self)
-        host.write({"sda/dev": "8:0", "sda/sda1/partition": 1, "sdb/dev": "8:16", "md0/dev": "9:0", "dm-0/dev": "253:0"}, "sys/devices")
+        host.write({"sda/dev": "8:0", "sda/sda1/partition": 1, "sdb/dev": "8:16", "md0/dev": "9:0",
+                    "dm-0/dev": "253:0"}, "sys/devices")
         for link, device in {"dev/block/253:0": "dm-0", "dev/block/9:0": "md0", "devices/dm-0/slaves/md0": "md0",
                              "devices/md0/slaves/sda1": "sda/sda1", "devices/md0/slaves/sdb": "sdb"}.items():
             host.link("sys/" + link, host.root / "sys/devices" / device)
 
         def advance(step):
             written = {"8:0": 1500, "8:16": 1000, "9:0": 1000, "253:0": 1000}  # 500 go straight to sda.
-            host.cgroup("job.scope", files={"io.stat": "".join(f"{device} rbytes=0 wbytes={step * size}\n" for device, size in written.items())})
+            host.cgroup("job.scope", files={"io.stat": "".join(f"{device} rbytes=0 wbytes={step * size}\n" for device,
+                                                               size in written.items())})
         advance(0)
         self.assert_near(self.watch(host).totals(lambda: advance(1))["job"], disk_bytes=1500)
 
@@ -151,19 +153,23 @@ class Sources(unittest.TestCase):
         self.add_machine(host)
         host.cgroup(MACHINE, files={"io.stat": "8:0 rbytes=1 wbytes=1\n", "io.pressure": psi(0)})
         status = "run/libvirt/qemu/instance-0000001d.xml"
-        host.write({status: "<domstatus state='paused' reason='migration' pid='77'><disk type='network' device='disk'>"})
+        host.write({status: "<domstatus state='paused' reason='migration' pid='77'>"
+                            "<disk type='network' device='disk'>"})
         agent = self.watch(host)
         self.assertNotIn(INSTANCE, agent.round()[1])
-        host.write({status: "<domstatus state='running' reason='migrated' pid='77'><disk type='network' device='disk'>"})
+        host.write({status: "<domstatus state='running' reason='migrated' pid='77'>"
+                            "<disk type='network' device='disk'>"})
         metrics = wait_until(lambda: agent.round()[1].get(INSTANCE), "the machine")
         self.assertEqual((metrics["cpu"], metrics["disk_bytes"], metrics["blk"]), (0, None, None))
 
     def test_virtual_functions_are_no_links(self):
         host = HostTree(self)
-        host.write({"vf/device/physfn": "", "vf/speed": 100, "port/device/vendor": "", "port/phys_port_name": "pf0vf0\n",
+        host.write({"vf/device/physfn": "", "vf/speed": 100, "port/device/vendor": "",
+                    "port/phys_port_name": "pf0vf0\n",
                     "port/speed": 100}, "sys/class/net")
         host.write({"proc/net/dev": net_dev(eth0=0, vf=0, port=0)})
-        totals = self.watch(host).totals(lambda: host.write({"proc/net/dev": net_dev(eth0=500_000, vf=10**6, port=10**6)}))
+        totals = self.watch(host).totals(lambda: host.write({"proc/net/dev": net_dev(eth0=500_000, vf=10**6,
+                                                                                     port=10**6)}))
         self.assert_near(totals[None], netp=4, net_bytes=750_000)
 
     def test_a_pods_own_quota_is_no_pressure(self):

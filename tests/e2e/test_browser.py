@@ -195,7 +195,7 @@ class Pages(DashboardTest):
         page.wait_for("This plan has been applied")
         self.assertEqual(set(self.server.layout().values()), {"crowded", "free"})
         self.open(f"plans/{rival['id']}")
-        page.wait_for("no longer holds", ".notice.bad")
+        page.wait_for("1 of 1 move done", ".facts")
         self.assertEqual(page.texts("main button:not(th *)"), [])
 
     def test_names_stay_text(self):
@@ -242,7 +242,8 @@ class OperatorsDay(DashboardTest):
         """Among so many idle workloads with no class, `zz-hog` keeps the cores of `hot` busy."""
         self.server.post("/v1/nodes", "name,VCPU,cpu_allocation_ratio\nhot,8,40\ncool,8,40\n").expect(201)
         idlers = [f"a-long-name-that-differs-only-at-its-end-{at}" for at in range(count)]
-        self.server.post("/v1/workloads", "name,node,VCPU\nzz-hog,hot,8\n" + "".join(f"{name},hot,1\n" for name in idlers))
+        self.server.post("/v1/workloads", "name,node,VCPU\nzz-hog,hot,8\n"
+                         + "".join(f"{name},hot,1\n" for name in idlers))
         now = int(time.time())
         rows = (f"{name},{now - 3600 * age},{95 if name == 'zz-hog' else 4}\n" for age in range(30, -1, -1)
                 for name in idlers + ["zz-hog"])
@@ -251,7 +252,7 @@ class OperatorsDay(DashboardTest):
     def test_the_first_page_names_the_place_the_culprit_and_the_next_step(self):
         self.add_busy_node(120)
         self.open()
-        page.wait_for("most because of zz-hog", ".findings")
+        page.wait_for("suffer most from zz-hog", ".findings")
         self.assertEqual(page.rows("Most CPU wanted")[0][::2], ["hot", "zz-hog"])
         page.shoot("fleet")
         page.activate(".findings a", "hot")
@@ -315,6 +316,9 @@ class OperatorsDay(DashboardTest):
         self.open("plans")
         page.wait_for("stale, 0 of 1")
         page.shoot("plans")
+        page.activate("td a")
+        page.wait_for("no longer holds", ".notice.bad")
+        self.assertEqual(page.texts("main button:not(th *)"), [])
 
     def test_a_dry_run_takes_a_group_warns_and_outlasts_back(self):
         self.add_crowded_node()

@@ -92,7 +92,8 @@ class Reservations(CapacityTest):
         self.server.restart()
         self.server.schedule(workload("thief")).expect(409)
         self.claim_as_nova("a", 1).expect(409)
-        self.assertEqual(self.server.get("/allocation_candidates?resources=VCPU:1", PLACEMENT)["allocation_requests"], [])
+        self.assertEqual(self.server.get("/allocation_candidates?resources=VCPU:1", PLACEMENT)["allocation_requests"],
+                         [])
         self.server.schedule(workload("guest", 4, reservation="r")).expect(201)
         self.assertEqual([self.server.get("/v1/reservations/r")[key] for key in ("drawn", "held")], [1, 3])
         self.server.delete("/v1/reservations/r").expect(204)
@@ -111,7 +112,8 @@ class Reservations(CapacityTest):
     def test_a_lost_node_is_flagged_and_a_new_one_mends_it(self):
         self.reserve("r", 8, 2).expect(201)
         self.server.patch("/v1/nodes/a", {"enabled": False}).expect(200)
-        self.assertEqual([self.server.get("/v1/reservations/r")[key] for key in ("state", "honoured")], ["short", False])
+        self.assertEqual([self.server.get("/v1/reservations/r")[key] for key in ("state", "honoured")],
+                         ["short", False])
         self.server.add_nodes(node("c", 8))
         wait_until(lambda: self.fits(8)["fits"] == 0, "the place to be found again")
         self.assertEqual(self.server.get("/v1/reservations/r")["nodes"], {"b": 1, "c": 1})

@@ -16,7 +16,8 @@ class Client(ServerTest):
         self.server.add_nodes(node("east-1", zone="east", labels={"rack": "a"}), node("east-2", zone="east"),
                               node("=west,1", zone="west", labels={"rack": "b"}))
         for name, on, vcpus in (("web", "east-1", 1), ("db", "east-1", 4), ("Web 2", "=west,1", 2)):
-            self.server.post("/v1/workloads", {"workloads": [workload(name, vcpus, node=on, project=on[:4])]}).expect(201)
+            self.server.post("/v1/workloads",
+                             {"workloads": [workload(name, vcpus, node=on, project=on[:4])]}).expect(201)
 
     def names(self, *arguments):
         done = run(*arguments, "--format", "json")
@@ -45,7 +46,8 @@ class Client(ServerTest):
         self.server.patch("/v1/workloads/db", {"pinned": True}).expect(200)
         for status, *arguments in ((0, "capacity"), (0, "events"), (1, "workload", "place", "x"), (2, "node", "lsit"),
                                    (3, "node", "show", "ghost"), (3, "plan", "show", "last"),
-                                   (4, "workload", "place", "x", "--resource", "VCPU=99"), (4, "node", "drain", "east-1"),
+                                   (4, "workload", "place", "x", "--resource", "VCPU=99"),
+                                   (4, "node", "drain", "east-1"),
                                    (0, "node", "open", "east-1"), (0, "workload", "delete", "db")):
             self.assertEqual(run(*arguments).returncode, status, arguments)
         self.server.stop()
@@ -53,7 +55,8 @@ class Client(ServerTest):
 
     def test_waiting_for_a_plan_and_following_events(self):
         run("node", "drain", "east-1")
-        with (subprocess.Popen([BERTH, "plan", "wait", "last"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as waiter,
+        with (subprocess.Popen([BERTH, "plan", "wait", "last"], stdout=subprocess.PIPE,
+                               stderr=subprocess.PIPE) as waiter,
               subprocess.Popen([BERTH, "events", "--kind", "moved", "--follow"], stdout=subprocess.PIPE) as follower):
             try:
                 self.assertEqual(waiter.stderr.readline(), b"2 of 2 moves are left\n")

@@ -56,14 +56,18 @@ class Sync(ClusterTest):
 
     def test_a_pod_that_is_resized_in_place_holds_what_the_scheduler_counts(self):
         infeasible = [{"type": "PodResizePending", "reason": "Infeasible"}]
-        for name, asked, conditions, held in (("down", "1", [], 2000), ("up", "3", [], 3000), ("huge", "99", infeasible, 2000)):
+        for name, asked, conditions, held in (("down", "1", [], 2000), ("up", "3", [], 3000),
+                                              ("huge", "99", infeasible, 2000)):
             state = {"name": "main", "resources": {"requests": {"cpu": "2"}}, "allocatedResources": {"cpu": "2"}}
-            self.kube.put("pods", pod(name, cpu=asked, nodeName="a") | {"status": {"containerStatuses": [state], "conditions": conditions}})
-            shown = wait_until(lambda: [each for each in self.server.list("workloads") if each["name"].endswith(name)], name)
+            self.kube.put("pods", pod(name, cpu=asked, nodeName="a")
+                          | {"status": {"containerStatuses": [state], "conditions": conditions}})
+            shown = wait_until(lambda: [each for each in self.server.list("workloads") if each["name"].endswith(name)],
+                               name)
             self.assertEqual(shown[0]["resources"]["CUSTOM_MILLICPU"], held)
 
     def test_a_static_pods_samples_come_under_the_kubelets_id(self):
-        mirror = self.kube.put("pods", pod("etcd", annotations={"kubernetes.io/config.mirror": "ab" * 16}, nodeName="a"))
+        mirror = self.kube.put("pods",
+                               pod("etcd", annotations={"kubernetes.io/config.mirror": "ab" * 16}, nodeName="a"))
         self.expect_layout(etcd="a")
         sample = {"node": "a", "workload": "abababab-abab-abab-abab-abababababab", "metrics": {"cpu": 40}}
         self.assertEqual(self.server.post("/v1/telemetry", {"samples": [sample]})["accepted"], 1)

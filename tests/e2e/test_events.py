@@ -99,7 +99,8 @@ class Race:
                 self.release(server, victim)
         elif action == 6:
             body = {"workload": {"resources": {"VCPU": 2}}, "count": rng.randint(1, 5)}
-            self.outcomes["reserve", server.put("/v1/reservations/" + reservation, body).expect(200, 201, 409).status] += 1
+            self.outcomes["reserve",
+                          server.put("/v1/reservations/" + reservation, body).expect(200, 201, 409).status] += 1
             return
         elif action == 7 and rng.random() < 0.3:
             server.delete("/v1/reservations/" + reservation).expect(204, 404)

@@ -60,7 +60,8 @@ class Samples(ServerTest):
     def test_each_way_to_write_a_time_and_a_share(self):
         start = int(time.time()) - 60
         iso = [time.strftime(form, time.gmtime(start + at)) for at, form in enumerate(("%FT%TZ", "%F %T"))]
-        rows = [(iso[0], "50%"), (iso[1], "50 %"), (f"{start + 2}000", 100.1), (f"{(start + 3) / 86400 + 25569:.8f}", 50)]
+        rows = [(iso[0], "50%"), (iso[1], "50 %"), (f"{start + 2}000", 100.1),
+                (f"{(start + 3) / 86400 + 25569:.8f}", 50)]
         text = "Host,VM,Date Time,CPU (%)\n" + "".join(f"h,web,{when},{cpu}\n" for when, cpu in rows)
         self.server.post("/v1/telemetry", text).expect(202)
         kept = self.server.get("/v1/workloads/web/telemetry").json

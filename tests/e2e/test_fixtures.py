@@ -40,7 +40,8 @@ class Ledger(unittest.TestCase):
     def test_promises_and_events_in_postgres_format_two(self):
         postgres = self.enterContext(Postgres())
         url = postgres.url(postgres.new_schema())
-        subprocess.run(["psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", FIXTURES / "ledger/postgres2.sql", url], check=True,
+        subprocess.run(["psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", FIXTURES / "ledger/postgres2.sql", url],
+                       check=True,
                        stdout=subprocess.DEVNULL)
         self.check_later_ledger(self.enterContext(Server(f"[events]\nkeep_days = 100000\n[storage]\ndb = {url}\n")))
 

@@ -9,6 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from guides import run_guide
 from kits import SKIPPED
 from server import BERTH, PATIENCE, ROOT, Server, node, wait_until
 from unprivileged import AS_USER, give_to_user
@@ -88,6 +89,10 @@ class Installed:
               "--discover", "none", cwd=server.folder, **AS_USER)
         wait_until(lambda: "cpu" in server.get("/v1/nodes/host/telemetry").json.get("metrics", {}), "a sample")
 
+    def test_the_first_guide(self):
+        guide = self.prefix / "share/doc/berth/docs/first-hour.md"
+        self.assertIn("WORST_SLOWDOWN", run_guide(guide, self.serve(), self.prefix / "bin/berth", self.folder))
+
     def test_the_manuals_links_lead_somewhere(self):
         manual = self.prefix / "share/doc/berth"
         links = [(page, link) for page in [manual / "README.md", *manual.glob("docs/*.md")]
@@ -145,14 +150,15 @@ class Package(Installed, unittest.TestCase):
             self.assertIn(library, depends)
         self.assertEqual(set(Path(self.root, "DEBIAN/conffiles").read_text().split()),
                          {str(path).removeprefix(self.root) for path in Path(self.root).glob("etc/*/*")})
+        self.assertRegex(shell("dpkg-deb", "--field", self.package, "Maintainer"), r"^.+ <.+@.+(?<!invalid)>$")
         self.assertIn(", stripped", shell("file", self.prefix / "bin/berth"))
         for name in "doc/berth/copyright", "doc/berth/notices/libcli11", "man/man1/berth.1.gz":
             self.assertTrue((self.prefix / "share" / name).is_file(), name)
 
     def test_every_released_header_can_still_be_included(self):
-        released = """build_id change class_mix column cow csv csv_cell encoding error fleet group_layout json json_writer
-            matrix memo node node_page options overlays persistent_map plugin provider registry request_group setting
-            standard_names store symbol text uuid workload workload_class""".split()
+        released = """build_id change class_mix column cow csv csv_cell encoding error fleet group_layout json
+            json_writer matrix memo node node_page options overlays persistent_map plugin provider registry
+            request_group setting standard_names store symbol text uuid workload workload_class""".split()
         source = self.folder / "released.cpp"
         source.write_text("".join(f'#include "core/{name}.h"\n' for name in released)
                           + "berth::Timestamp time_of(const berth::Json& json) { return json.integer(); }\n")

@@ -25,7 +25,8 @@ class Migrations(PlacementTest):
         body = {}
         for name, claim in claims.items():
             generation = self.call("GET", "/allocations/" + uuid_of(name)).json.get("consumer_generation")
-            body[uuid_of(name)] = self.claim_body(claim and claim[0], generation, **({"VCPU": claim[1]} if claim else {}))
+            body[uuid_of(name)] = self.claim_body(claim and claim[0], generation,
+                                                  **({"VCPU": claim[1]} if claim else {}))
         self.call("POST", "/allocations", body).expect(204)
 
     def shown(self):
@@ -98,7 +99,8 @@ class Migrations(PlacementTest):
         self.update("c", "aggregates", [uuid_of("theirs")])
         generation = self.call("GET", "/allocations/" + VM)["consumer_generation"]
         self.server.patch("/v1/workloads/" + VM, {"member_of": ["!" + uuid_of("theirs")]}).expect(200)
-        self.assertEqual((self.drain("a")["moves"], self.call("GET", "/allocations/" + VM)["consumer_generation"]), ([], generation))
+        self.assertEqual((self.drain("a")["moves"], self.call("GET", "/allocations/" + VM)["consumer_generation"]),
+                         ([], generation))
         self.server.patch("/v1/workloads/" + VM, {"properties": {"berth:held": "it is in rescue"}}).expect(200)
         self.assertEqual(self.drain("a")["stranded"], {VM: "it is in rescue"})
         self.server.patch("/v1/nodes/a", {"labels": {"berth/down": "nova-compute"}}).expect(200)

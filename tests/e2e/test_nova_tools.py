@@ -61,8 +61,10 @@ class NovaTest(PlacementTest):
             return {"server": self.servers[parts[1]]} if parts[0] == "servers" else self.images[parts[2]]
         return {"hypervisors": [{"id": uuid_of(name), "hypervisor_hostname": name, "service": {"host": name + "-host"}}
                                 for name in ("ab", "a", "b", "c")],
-                "services": [{"id": name, "host": name + "-host", "status": self.status.get(name, "enabled"), "zone": "z",
-                              "state": "up", "forced_down": False} for name in "abc" if query.get("host", name)[0] == name],
+                "services": [{"id": name, "host": name + "-host", "status": self.status.get(name, "enabled"),
+                              "zone": "z",
+                              "state": "up", "forced_down": False} for name in "abc"
+                             if query.get("host", name)[0] == name],
                 "migrations": [each for each in self.records if each["instance_uuid"] == query.get("instance_uuid")],
                 "aggregates": self.aggregates, "server_groups": self.groups[int(query.get("offset", 0)):][:1]}
 
@@ -79,7 +81,8 @@ class NovaTest(PlacementTest):
                                                stand_in: self.claim_body(server[NODE], VCPU=vcpus)}).expect(204)
             server[NODE] = arguments["host"].removesuffix("-host")
             self.call("PUT", "/allocations/" + server["id"], self.claim_body(server[NODE], VCPU=vcpus)).expect(204)
-        server["status"] = {"migrate": "VERIFY_RESIZE", "confirmResize": "SHUTOFF"}.get(action, server.get("ends", "ACTIVE"))
+        server["status"] = {"migrate": "VERIFY_RESIZE", "confirmResize": "SHUTOFF"}.get(action,
+                                                                                        server.get("ends", "ACTIVE"))
         if action != "migrate" and not self.holds_source:
             self.call("DELETE", "/allocations/" + stand_in).expect(204)
         return 202, None
@@ -101,7 +104,8 @@ class Executor(NovaTest):
         return self.start("executor", "--plan", plan["id"], "--poll-interval", "0.02")
 
     def moves(self, plan):
-        return {self.servers[move["uuid"]]["name"]: move for move in self.server.get("/v1/plans/" + plan["id"])["moves"]}
+        return {self.servers[move["uuid"]]["name"]: move
+                for move in self.server.get("/v1/plans/" + plan["id"])["moves"]}
 
     def states(self, plan):
         return {name: move["state"] for name, move in self.moves(plan).items()}
@@ -118,7 +122,8 @@ class Executor(NovaTest):
         self.boot("broken", "a", ends="ERROR")
         self.boot("fine", "a", 1)
         plan = self.drain(max_per_source=1)
-        self.assertEqual((self.execute(plan).wait(PATIENCE), self.states(plan)), (1, {"broken": "failed", "fine": "done"}))
+        self.assertEqual((self.execute(plan).wait(PATIENCE), self.states(plan)),
+                         (1, {"broken": "failed", "fine": "done"}))
 
     def crowd(self, **fields):
         """`large` can leave only once `small` has made way."""
@@ -129,7 +134,8 @@ class Executor(NovaTest):
 
     def test_a_move_that_needs_a_failed_ones_room_is_skipped(self):
         plan = self.crowd(refuses=True)
-        self.assertEqual((self.execute(plan).wait(PATIENCE), self.states(plan)), (1, {"small": "failed", "large": "skipped"}))
+        self.assertEqual((self.execute(plan).wait(PATIENCE), self.states(plan)),
+                         (1, {"small": "failed", "large": "skipped"}))
         self.assertIn("wrong state", self.moves(plan)["small"]["detail"])
 
     def test_it_waits_for_the_source_to_be_freed_and_repeats_nothing_after_a_kill(self):
@@ -178,7 +184,8 @@ class Sync(NovaTest):
 
     def test_it_pages_and_brings_each_rule(self):
         self.images["i"] = {"trait:CUSTOM_I": "required"}
-        self.boot("x", "a", specs={"trait:CUSTOM_F": "forbidden", "berth:class": "web", "fast": "yes"}, image={"id": "i"})
+        self.boot("x", "a", specs={"trait:CUSTOM_F": "forbidden", "berth:class": "web", "fast": "yes"},
+                  image={"id": "i"})
         self.boot("y", "b", status="RESCUE")["name"] = uuid_of("x")
         self.groups = [{"id": uuid_of(name), "name": "g", "policy": "soft-anti-affinity", "rules": {},
                         "members": [uuid_of(name)]} for name in "xy"]
@@ -186,7 +193,8 @@ class Sync(NovaTest):
                            {"uuid": uuid_of("theirs"), "hosts": ["c-host"], "metadata": {"filter_tenant_id2": "q, r"}}]
         self.sync()
         x, y = self.shown("x"), self.shown("y")
-        self.assertEqual([x[key] for key in ("name", "class", "zone", "required")], ["x", "web", "z", ["CUSTOM_I", "!CUSTOM_F"]])
+        self.assertEqual([x[key] for key in ("name", "class", "zone", "required")],
+                         ["x", "web", "z", ["CUSTOM_I", "!CUSTOM_F"]])
         self.assertEqual(x["request"]["member_of"], [uuid_of("fast"), "!" + uuid_of("theirs")])
         self.assertNotEqual(x["group"]["name"], y["group"]["name"])
         self.assertEqual((y["name"], "RESCUE" in y["properties"]["berth:held"]), (f"({uuid_of('y')[:13]})", True))
@@ -203,13 +211,15 @@ class Sync(NovaTest):
         server["flavor"]["extra_specs"] = {"berth:class": "batch"}
         self.sync()
         shown = self.shown("x")
-        self.assertEqual((shown["class"], shown.get("max_slowdown"), {"own", "old"} & set(shown["properties"])), ("batch", None, {"own"}))
+        self.assertEqual((shown["class"], shown.get("max_slowdown"), {"own", "old"} & set(shown["properties"])),
+                         ("batch", None, {"own"}))
 
     def test_as_a_service_it_asks_only_for_changes_and_leaves_a_drained_node_closed(self):
         self.boot("x", "a")
         self.server.post("/v1/nodes/b/drain", None).expect(201)
         self.start("sync", "--interval", "0.05")
-        wait_until(lambda: any(query.get("changes-since") == "2026-01-01T11:55:00Z" for query in self.queries), "a second pass")
+        wait_until(lambda: any(query.get("changes-since") == "2026-01-01T11:55:00Z" for query in self.queries),
+                   "a second pass")
         self.assertFalse(self.server.get("/v1/nodes/b")["enabled"])
         self.status["b"] = "disabled"
         wait_until(lambda: self.server.get("/v1/nodes/b")["labels"]["nova/status"] == "disabled", "the service's state")

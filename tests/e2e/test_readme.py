@@ -1,33 +1,24 @@
-"""Runs the README's curl examples, in order, against one fresh server."""
-import os
-import re
-import shlex
-import subprocess
+"""Runs the commands of the README and of the guides, each against a fresh server."""
 import unittest
 
-from server import BERTH, PATIENCE, ROOT, ServerTest
-
-MARKER = "<!-- tested -->"
-ADDRESS = "127.0.0.1:8778"
+from guides import run_guide
+from server import BERTH, ROOT, ServerTest
 
 
-class Readme(ServerTest):
-    def test_curl_examples(self):
-        tested = (ROOT / "README.md").read_text().partition(MARKER)[2]
-        blocks = [block for block in re.findall(r"^```sh\n(.*?)^```", tested, re.M | re.S) if "curl" in block]
-        self.assertTrue(blocks, f"the README has no curl examples after {MARKER}")
-        for block in blocks:
-            with self.subTest(block=block):
-                hosts = set(re.findall(r"(?:https?://|(?=localhost))([\w.:-]+)", block))
-                self.assertLessEqual(hosts, {ADDRESS}, "an example may call the test's own server only")
-                script = block.replace(ADDRESS, self.server.address).replace("build/berth", shlex.quote(BERTH))
-                done = subprocess.run(["bash", "-eo", "pipefail", "-c", script],
-                                      cwd=ROOT, env=os.environ | {"no_proxy": "127.0.0.1"}, stdin=subprocess.DEVNULL,
-                                      capture_output=True, text=True, timeout=PATIENCE)
-                self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-                self.assertNotIn('"errors"', done.stdout)
-        # A pipe may have hidden an error's body.
-        self.assertNotRegex(self.server.log, r" [45]\d\d [\d.]+ms|refused with")
+class Guides(ServerTest):
+    def follow(self, page):
+        return run_guide(ROOT / page, self.server, BERTH, ROOT)
+
+    def test_the_readme(self):
+        self.assertIn('"funnel"', self.follow("README.md"))
+
+    def test_the_first_hour_and_the_tasks_after_it(self):
+        self.assertRegex(self.follow("docs/first-hour.md"), r"WAVE +WORKLOAD.*\n1 +vm-")
+        self.assertIn("HURT_MOST_BY", self.follow("docs/tasks.md"))
+        self.assertEqual(self.server.get("/v1/nodes/host-1")["workload_count"], 0)
+
+    def test_planning_capacity(self):
+        self.assertIn('"fits":16', self.follow("docs/capacity.md"))
 
 
 if __name__ == "__main__":

@@ -20,10 +20,11 @@ async function sufferer({ name, demand }) {
   const { workloads } = await get(path`v1/nodes/${name}/interference`);
   const worst = workloads.sort((a, b) => Number(b.misses_objective) - Number(a.misses_objective) || b.slowdown - a.slowdown)[0];
   if (!worst) return [];
+  const culprit = workloads.reduce((most, each) => (each.inflicts > most.inflicts ? each : most));
   return ["On ", link("nodes", name), demand !== null && `, where ${percent(demand)} of the CPU is wanted`, ", ",
     link("workloads", worst.name), worst.slowdown_source === "unknown" ? "" : ` runs ${times(worst.slowdown)} as long`,
     worst.misses_objective && (worst.slowdown_source === "unknown" ? " misses its objective" : " and misses its objective"),
-    ...(worst.hurt_most_by ? [", most because of ", link("workloads", worst.hurt_most_by)] : []), "."];
+    ...(culprit.inflicts > 0 ? [". The others there suffer most from ", link("workloads", culprit.name)] : []), "."];
 }
 
 /** @type {(nodes: NodeSummary[]) => Promise<Finding[]>} */

@@ -3,7 +3,7 @@
 import json
 import logging
 import time
-from typing import Any, Callable, Optional, TypeVar
+from typing import Any, Callable, Optional
 
 from keystoneauth1 import exceptions
 
@@ -12,7 +12,6 @@ from berth_nova.cloud import Cloud
 from berth_nova.rules import NODE
 
 LOG = logging.getLogger(__name__)
-Result = TypeVar("Result")
 
 # A running move's detail. With the time, a restarted executor can tell whether Nova has been asked.
 ASKED = "asked of Nova after "
@@ -34,7 +33,7 @@ def is_outage(error: Exception) -> bool:
         isinstance(error, Refusal) and error.status >= 500)
 
 
-def patiently(conf: Any, call: Callable[[], Result]) -> Result:
+def patiently(conf: Any, call: Callable[[], Any]) -> Any:
     """Waits out a restart of berth or Nova. The call must be safe to repeat."""
     deadline = time.monotonic() + conf.migration_timeout
     while True:

@@ -8,7 +8,8 @@ from berth_nova.names import is_name, unique_name
 HOST = "OS-EXT-SRV-ATTR:host"
 NODE = "OS-EXT-SRV-ATTR:hypervisor_hostname"
 # The others are passing states, or need the owner first.
-MOVABLE = ("ACTIVE", "PAUSED", "SHUTOFF", "MIGRATING", "RESIZE", "BUILD", "REBUILD", "REBOOT", "HARD_REBOOT", "PASSWORD")
+MOVABLE = ("ACTIVE", "PAUSED", "SHUTOFF", "MIGRATING", "RESIZE", "BUILD", "REBUILD", "REBOOT", "HARD_REBOOT",
+           "PASSWORD")
 SCOPE = "aggregate_instance_extra_specs:"
 
 

@@ -70,7 +70,7 @@ class Sync:
         self._counts = Counter()
         listing = self._cloud.nova("GET", "/os-aggregates")
         metadata = aggregates.wanted_metadata(listing)
-        metadata = {uuid: {} for uuid in self._known_aggregates} | metadata
+        metadata |= {uuid: {} for uuid in self._known_aggregates - set(metadata)}
         self._counts["aggregates"] = len(aggregates.copy_metadata(self._berth, metadata, self._dry_run))
         self._known_aggregates = set(metadata)
         self._sync_nodes(listing["aggregates"])

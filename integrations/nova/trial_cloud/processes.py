@@ -14,7 +14,8 @@ PATIENCE_SECONDS = 300
 
 def free_ports(names: list[str]) -> dict[str, int]:
     with ExitStack() as held:
-        return {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}
+        ports = {name: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}
+    return ports
 
 
 class Processes:

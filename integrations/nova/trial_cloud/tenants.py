@@ -9,14 +9,17 @@ ZONES = {"east": ["host1", "host2", "host3"], "west": ["host4", "host5"]}
 TRAITS = {"CUSTOM_SSD": ["host1", "host2"], "CUSTOM_GPU_DRIVER": ["host1", "host3"]}
 FLAVORS = {"small": (1, {}), "web": (2, {"berth:class": "web"}), "large": (4, {"berth:class": "batch"}),
            "ssd": (2, {"trait:CUSTOM_SSD": "required"})}
-GROUPS = {"apart": {"policy": "anti-affinity"}, "twos": {"policy": "anti-affinity", "rules": {"max_server_per_host": 2}},
-          "spread": {"policy": "soft-anti-affinity"}, "together": {"policy": "affinity"}}
+GROUPS: dict[str, dict[str, Any]] = {
+    "apart": {"policy": "anti-affinity"},
+    "twos": {"policy": "anti-affinity", "rules": {"max_server_per_host": 2}},
+    "spread": {"policy": "soft-anti-affinity"}, "together": {"policy": "affinity"}}
 
 
 def servers(cloud: TrialCloud) -> dict[str, Any]:
     """By id."""
     found: dict[str, Any] = {}
-    while page := cloud.call("nova", "GET", "/servers/detail" + (f"?marker={list(found)[-1]}" if found else ""))["servers"]:
+    while page := cloud.call("nova", "GET", "/servers/detail"
+                             + (f"?marker={list(found)[-1]}" if found else ""))["servers"]:
         found |= {server["id"]: server for server in page}
     return found
 
