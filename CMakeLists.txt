@@ -116,11 +116,11 @@ function(berth_library folder)
   endif()
 endfunction()
 
-berth_library(base fmt::fmt Threads::Threads OpenSSL::Crypto spdlog::spdlog prometheus-cpp::core ICU::uc ICU::i18n
+berth_library(base ${ZSTD} fmt::fmt Threads::Threads OpenSSL::Crypto spdlog::spdlog prometheus-cpp::core ICU::uc ICU::i18n
               ${LIBCSV})
 target_include_directories(berth_base SYSTEM PRIVATE ${DATE_HEADERS})
 berth_library(core berth_base ${CMAKE_DL_LIBS})
-berth_library(models berth_core Boost::headers Eigen3::Eigen ${LIBSVM} ${XGBOOST} ${ZSTD})
+berth_library(models berth_core Boost::headers Eigen3::Eigen ${LIBSVM} ${XGBOOST})
 berth_library(filters berth_models)
 berth_library(weighers berth_models)
 berth_library(service berth_models yaml-cpp)

@@ -103,7 +103,7 @@ def at_scale(hosts: int) -> None:
 
 
 def cost_of_events(hosts: int) -> None:
-    pairs = [(schedule_ms(hosts, "[events]\nkeep = 0\n"), schedule_ms(hosts)) for _ in range(7)]
+    pairs = [(schedule_ms(hosts, "[events]\nkeep = 0\n"), schedule_ms(hosts)) for _ in range(5)]
     without, with_events = (statistics.median(pair[side] for pair in pairs) for side in (0, 1))
     print(f"a placement among {hosts} hosts: {without:.4f} ms of CPU without events, {with_events:.4f} with: "
           f"{with_events / without - 1:+.1%}", flush=True)

@@ -5,6 +5,7 @@
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 // Compiles a function for AVX-512, AVX2 and neither, and picks at run time. Sanitizers start too late for that choice.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(BERTH_SANITIZED)
@@ -37,8 +38,8 @@ void for_each_row(const RowSet& rows, Visit visit) {
 template <typename T>
 void prefetch(const T& value) {
   constexpr std::size_t kCacheLine = 64;
-  const auto* bytes = static_cast<const char*>(static_cast<const void*>(&value));
-  for (std::size_t at = 0; at < sizeof(T); at += kCacheLine) __builtin_prefetch(bytes + at);
+  const auto bytes = std::as_bytes(std::span(&value, 1));
+  for (std::size_t at = 0; at < sizeof(T); at += kCacheLine) __builtin_prefetch(&bytes[at]);
 }
 
 // sum += factor * term

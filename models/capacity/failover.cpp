@@ -163,7 +163,8 @@ Failover::Evacuation Failover::evacuate(std::size_t domain) {
     if (!group || group->is_soft() || count == 0) return;
     const auto& [members, where, number] =
         lifted.emplace_back(&members_of(*group), domain_of(*fleet_, *group, home), count);
-    if (((*members)[where] -= number) == 0) members->erase(where);
+    (*members)[where] -= number;
+    if ((*members)[where] == 0) members->erase(where);
   };
   for (const Evacuee& each : residents_of(domain)) {
     evacuees.push_back(&each);
@@ -222,7 +223,8 @@ void Failover::add_newcomers(NodeId node, std::int64_t count) {
   if (const auto& group = newcomer_.rules->group; group && !group->is_soft()) {
     Members& members = members_of(*group);
     const Domain domain = domain_of(*fleet_, *group, node);
-    if ((members[domain] += count) == 0) members.erase(domain);
+    members[domain] += count;
+    if (members[domain] == 0) members.erase(domain);
   }
 }
 

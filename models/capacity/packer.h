@@ -71,7 +71,8 @@ class Failover::Packer {
     if (const Group* group = hard_group(*step.evacuee)) {
       Members& members = owner_->members_of(*group);
       const Domain domain = domain_of(*owner_->fleet_, *group, *step.node);
-      if ((members[domain] += sign * step.count) == 0) members.erase(domain);
+      members[domain] += sign * step.count;
+      if (members[domain] == 0) members.erase(domain);
     }
   }
 
@@ -98,7 +99,8 @@ class Failover::Packer {
       for (; at < targets.size() && owner_->work_left_ > 0; ++at) {
         const std::int64_t count = room_for(*evacuee, targets[at], waiting);
         if (count > 0) take(path_.emplace_back(Step{evacuee, targets[at], count}), 1);
-        if ((waiting -= count) == 0) break;
+        waiting -= count;
+        if (waiting == 0) break;
       }
       if (waiting > 0) path_.push_back({evacuee, std::nullopt, waiting});
       left += waiting;
@@ -117,10 +119,12 @@ class Failover::Packer {
         if (other->rules == evacuee->rules && other->amounts == evacuee->amounts) alike += other->count;
       }
       for (const NodeId node : owner_->targets_for(*evacuee->rules)) {
-        if ((alike -= room_for(*evacuee, node, alike)) == 0) break;
+        alike -= room_for(*evacuee, node, alike);
+        if (alike == 0) break;
       }
       if (alike > 0) return true;
-      if ((owner_->work_left_ -= std::ssize(evacuees_)) < 0) return false;
+      owner_->work_left_ -= std::ssize(evacuees_);
+      if (owner_->work_left_ < 0) return false;
       for (std::size_t at = 0; at < lacking.size(); ++at) lacking[at] += evacuee->count * evacuee->amounts[at];
     }
     for (const NodeId node : owner_->roomiest_first_) {

@@ -1,12 +1,10 @@
 #include "models/demand/profile_codec.h"
 
-#include <zstd.h>
-
 #include <bit>
 #include <cstring>
-#include <memory>
 #include <utility>
 
+#include "base/compression.h"
 #include "base/error.h"
 #include "core/demand.h"
 
@@ -129,24 +127,14 @@ std::string encode_profile(const Profile& profile) {
   }
   ProfileWriter plain;
   transfer_profile(plain, profile, scale);
-  std::string packed(1 + ZSTD_compressBound(plain.bytes.size()), kProfileVersion);
-  // Making a context asks the processor what it is, which in a virtual machine takes longer than the work.
-  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  const std::size_t size =
-      ZSTD_compressCCtx(context.get(), &packed[1], packed.size() - 1, plain.bytes.data(), plain.bytes.size(), 1);
-  if (ZSTD_isError(size) != 0) fail(Fault::kUnavailable, "cannot compress a profile: {}", ZSTD_getErrorName(size));
-  return packed.substr(0, 1 + size);
+  return kProfileVersion + compress(plain.bytes);
 }
 
 Profile decode_profile(std::string_view bytes) {
   if (!bytes.starts_with(kProfileVersion)) invalid("the profile is of a version that this berth does not know");
-  thread_local std::string plain(kMostPlainBytes, '\0');
-  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
-  const std::size_t size =
-      ZSTD_decompressDCtx(context.get(), plain.data(), plain.size(), bytes.data() + 1, bytes.size() - 1);
-  if (ZSTD_isError(size) != 0) invalid("the profile is damaged: {}", ZSTD_getErrorName(size));
+  const std::string plain = decompress(bytes.substr(1), kMostPlainBytes);
   Profile profile;
-  ProfileReader reader({plain.data(), size});
+  ProfileReader reader(plain);
   transfer_profile(reader, profile, 1);
   return profile;
 }

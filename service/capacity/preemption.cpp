@@ -85,7 +85,7 @@ bool is_promised(const Fleet& fleet, const Uuid& victim) {
   return !fleet.documents(kVictimDocuments).empty() && fleet.document(kVictimDocuments, victim.text()) != nullptr;
 }
 
-std::optional<Decision> preempt(Transaction& transaction, const Chain& chain, Workload workload,
+std::optional<Decision> preempt(Transaction& transaction, const Chain& chain, const Workload& workload,
                                 const std::string& body, Timestamp expires_at) {
   const Fleet& fleet = transaction.fleet();
   const auto eviction =

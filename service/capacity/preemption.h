@@ -14,7 +14,7 @@ inline const std::string kPreemptionDocuments = "preemption";
 [[nodiscard]] bool is_promised(const Fleet& fleet, const Uuid& victim);
 
 // For a workload that found no room. `body` is its JSON. Nothing if no victims would help.
-std::optional<Decision> preempt(Transaction& transaction, const Chain& chain, Workload workload,
+std::optional<Decision> preempt(Transaction& transaction, const Chain& chain, const Workload& workload,
                                 const std::string& body, Timestamp expires_at);
 // The decision that stands, if one of this name waits. Throws Error if it has another body.
 std::optional<Decision> pending_preemption(const Fleet& fleet, const Chain& chain, const Workload& workload);

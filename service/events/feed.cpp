@@ -3,12 +3,16 @@
 #include <charconv>
 #include <cstring>
 
+#include "base/compression.h"
 #include "base/text.h"
 
 namespace berth {
 namespace {
 
 constexpr std::size_t kChunkBytes = std::size_t{64} << 10;
+constexpr std::size_t kLeastCompressed = 2048;
+constexpr std::size_t kMostChunkBytes = std::size_t{256} << 20;  // A batch's decisions follow its last event.
+constexpr std::string_view kCompressedMark = "\nZ";
 constexpr std::size_t kMostChunksDropped = 1024;  // At a time, so that no commit grows large.
 
 std::string chunk_key(std::int64_t last_id) { return fmt::format("{:015}", last_id); }
@@ -23,6 +27,12 @@ struct ChunkHead {
     std::from_chars(std::min(std::from_chars(chunk.data(), end, first).ptr + 1, end), end, time);
   }
 };
+
+Cow<std::string> lines_of(const Cow<std::string>& chunk) {
+  const std::string_view body = std::string_view(*chunk).substr(std::min(chunk->find('\n'), chunk->size()));
+  return body.starts_with(kCompressedMark) ? Cow(decompress(body.substr(kCompressedMark.size()), kMostChunkBytes))
+                                           : chunk;
+}
 
 void append_line(std::string& lines, LineKind kind, std::string_view json) {
   lines.append({'\n', static_cast<char>(kind)}).append(json);
@@ -77,8 +87,7 @@ std::vector<Change> FeedWriter::finish(const Fleet& fleet, const FeedLimits& lim
   std::vector<Change> changes = chunks_to_drop(fleet, limits, now, newest);
   for (const Chunk& chunk : std::exchange(chunks_, {})) {
     std::string text = fmt::format("{} {}", last + 1, now);
-    text.reserve(text.size() + chunk.lines.size());
-    text += chunk.lines;
+    text += chunk.lines.size() < kLeastCompressed ? chunk.lines : std::string(kCompressedMark) + compress(chunk.lines);
     last += chunk.events;
     if (last > newest - limits.most_events)
       changes.emplace_back(PutDocument{kEventDocuments, chunk_key(last), Cow(std::move(text))});
@@ -108,13 +117,15 @@ void scan_feed(const Fleet& fleet, std::int64_t after, std::span<const std::stri
                const std::function<bool(const FeedEntry&)>& visit) {
   fleet.documents(kEventDocuments)
       .scan_from(chunk_key(after + 1), [&](const auto& /*key*/, const Cow<std::string>& text) {
+        const Cow<std::string> lines = lines_of(text);
         const auto is_in_chunk = [&](const std::string& clue) {
-          return memmem(text->data(), text->size(), clue.data(), clue.size()) != nullptr;
+          return memmem(lines->data(), lines->size(), clue.data(), clue.size()) != nullptr;
         };
         if (!clues.empty() && std::ranges::none_of(clues, is_in_chunk)) return true;
         const ChunkHead head(*text);
-        FeedEntry entry{head.first - 1, head.time};
-        for (const std::string_view line : split(*text, '\n')) {
+        FeedEntry entry{.id = head.first - 1, .time = head.time, .lines = lines};
+        for (const std::string_view line : split(*lines, '\n')) {
+          if (line.empty()) continue;
           entry.kind = static_cast<LineKind>(line.front());
           entry.json = line.substr(1);
           if (entry.kind == LineKind::kOrigin) entry.origin = entry.json;

@@ -1,6 +1,7 @@
 // The feed of events, as documents of the ledger. So it is as durable as the changes, and the same on every replica.
 //
-// A chunk is a head line and then lines as in lines.h. Its key is the id of its last event, and ids have no gaps.
+// A chunk is a head line and then lines as in lines.h, compressed if they are many. Its key is the id of its last
+// event, and ids have no gaps.
 #pragma once
 
 #include "service/events/lines.h"
@@ -46,6 +47,7 @@ struct FeedEntry {
   std::string_view json;
   std::string_view origin;  // [by, why, request]
   std::string_view chain;
+  Cow<std::string> lines;  // Those three lie in it.
 };
 
 // From the first chunk that ends after that id, for as long as `visit` returns true. It passes over the chunks that

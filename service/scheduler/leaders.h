@@ -32,7 +32,8 @@ class Evaluation::Leaders {
       const Waiting& each = *waiting_[at];
       for (std::size_t row = 0;; ++row) {
         const float bar = likeliest.size() < scope_->top ? INFINITY : likeliest.back().first;
-        if ((row = next_below(each.open, each.bounds, bar, row)) == kPageRows) break;
+        row = next_below(each.open, each.bounds, bar, row);
+        if (row == kPageRows) break;
         const std::pair entry(std::isnan(each.bounds[row]) ? INFINITY : each.bounds[row], (at * kPageRows) + row);
         likeliest.insert(std::ranges::upper_bound(likeliest, entry), entry);
         if (likeliest.size() > scope_->top) likeliest.pop_back();

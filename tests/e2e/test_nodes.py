@@ -51,7 +51,7 @@ class Nodes(ServerTest):
     def test_csv_upload(self):
         text = (EXAMPLE / "nodes.csv").read_text()
         reply = self.server.post("/v1/nodes", text, {"Content-Type": "text/csv"}).expect(201)
-        self.assertEqual(reply.json, {"created": 3, "updated": 0})
+        self.assertEqual((reply["created"], reply["updated"], reply["columns"]["rack"]), (3, 0, "label rack"))
         clean = self.server.list("nodes")
         self.assertEqual((clean[2]["zone"], clean[2]["labels"]), ("a", {"rack": "r2"}))
         spreadsheet = "\ufeff" + text.replace(",", ";").replace("\n", "\r\n")

@@ -131,7 +131,7 @@ class Intake(TelemetryTest):
     def test_a_bad_sample_is_named_and_nothing_is_taken(self):
         good = {"node": "a", "metrics": {"cpu": 1}}
         for bad, word in [({"metrics": {"cpu": 101}}, "cpu"), ({"metrics": {"cpu": "1"}}, "cpu"), ({"node": 1}, "node"),
-                          ({"time": time.time() * 1000}, "time"), ({"metrics": []}, "metrics"), ({"nod": 1}, "nod")]:
+                          ({"time": time.time() + 86400}, "time"), ({"metrics": []}, "metrics"), ({"nod": 1}, "nod")]:
             detail = self.server.post("/v1/telemetry", {"samples": [good, good | bad]}).expect(400).error["detail"]
             self.assertRegex(detail, rf"samples\[1\].*{word}")
         for cell in ("-1", "busy"):

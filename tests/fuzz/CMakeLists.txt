@@ -27,7 +27,7 @@ endfunction()
 
 fuzz_unit(targets ${targets})
 fuzz_unit(core base/csv.cpp base/csv_numbers.cpp base/csv_record.cpp base/dates.cpp base/ini.cpp base/secrecy.cpp
-          base/encoding.cpp base/json.cpp base/json_writer.cpp core/matrix.cpp
+          base/encoding.cpp base/json.cpp base/json_writer.cpp base/csv_totals.cpp core/matrix.cpp
           base/options.cpp core/standard_names.cpp base/symbol.cpp base/text.cpp base/uuid.cpp db/change_codec.cpp
           agent/host/host_probe.cpp agent/host/kernel_file.cpp agent/host/node_exporter.cpp)
 fuzz_unit(service api/call.cpp service/kubernetes/quantity.cpp api/placement/filters.cpp api/placement/schema.cpp

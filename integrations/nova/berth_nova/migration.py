@@ -131,7 +131,7 @@ class Migration:
 
     def _host_of(self, node: str) -> str:
         if host := patiently(self._conf, lambda: self._cloud.host_of(node)):
-            return host
+            return str(host)
         raise Ended("skipped", f"Nova has no hypervisor {node}")
 
     def _act(self, action: object) -> str:

@@ -1,6 +1,7 @@
 """Carries out plans, wave by wave. All that a restart needs is in the moves' states, which berth keeps."""
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
 from berth_nova.client import BerthError, Client
@@ -38,7 +39,7 @@ class PlanRunner:
             for node in plan.get("drained", []):
                 self._disable(node, plan)
         with ThreadPoolExecutor(self._conf.parallel) as pool:
-            for _, wave in groupby(plan["moves"], lambda move: move["wave"]):
+            for _, wave in groupby(plan["moves"], itemgetter("wave")):
                 list(pool.map(lambda move: self._run_move(plan, move), list(wave)))
         states = [move["state"] for move in plan["moves"]]
         if "waiting" in states:
