@@ -78,6 +78,10 @@ std::size_t read_observation_rows(std::string_view text, const std::function<voi
       text, [&](auto cells) { return cells.size() > 1 && std::ranges::any_of(words_in(cells), is_figure); },
       "workload and slowdown or qoe; or class, beside and slowdown");
   const std::vector<std::string> words = words_in(reader.header().cells);
+  // A column of notes is passed over, but one that looks like a field's is taken for it, and refused if misspelt.
+  const std::vector<std::string> texts{"workload", "class", "node_type"};
+  std::vector<bool> is_meant(words.size());
+  for (std::size_t at = 0; at < words.size(); ++at) is_meant[at] = !suggestion(words[at], texts).empty();
   std::size_t count = 0;
   for (CsvRow row; reader.next(row);) {
     if (++count > kMaxObservations) invalid("line {}: there may be at most {} rows.", row.line, kMaxObservations);
@@ -89,7 +93,7 @@ std::size_t read_observation_rows(std::string_view text, const std::function<voi
         Json::Array classes;
         for (std::string& name : split_list(row.cells[at], " ,;|")) classes.emplace_back(std::move(name));
         if (!classes.empty()) entry.emplace_back(words[at], std::move(classes));
-      } else if (!row.cells[at].empty() && words[at] != "notes" && words[at] != "comment") {
+      } else if (!row.cells[at].empty() && is_meant[at]) {
         entry.emplace_back(words[at], row.cells[at]);
       }
     }

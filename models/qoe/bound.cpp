@@ -10,12 +10,16 @@ constexpr std::size_t kMostBoundedSlots = 256;
 // Slopes are kept for a few reaches, each so many times the one before.
 constexpr float kShortestReach = 1.0F / 64;
 constexpr float kReachStep = 8;
+// Where one more busy core waits less than this, leaving the wait out costs the bound little.
+constexpr float kNotableWait = 0.01F;
+// About 12 MB for each thread that decides. Beyond it, all kinds are forgotten.
+constexpr std::size_t kMostKindPages = 4096;
 
-BERTH_VECTORISED void add_segment(Column<float>& __restrict out, const Column<float>& excess, float from, float to,
-                                  float slope) {
+BERTH_VECTORISED void add_segment(Column<float>& __restrict out, const Column<float>& excess,
+                                  const Column<float>& waiting, float from, float to, float slope) {
   const float alone = std::clamp(1.0F, from, to);
   for (std::size_t row = 0; row < kPageRows; ++row) {
-    const float slowdown = 1 + (excess[row] > kLeastContention ? excess[row] : kLeastContention);
+    const float slowdown = 1 + waiting[row] + (excess[row] > kLeastContention ? excess[row] : kLeastContention);
     const float above = slowdown > from ? slowdown : from;
     out[row] += slope * ((above < to ? above : to) - alone);
   }
@@ -55,11 +59,28 @@ bool QoeBound::applies(const Question& question, SlowdownModel& model, std::span
 QoeBound::QoeBound(const Question& question, SlowdownModel& model, std::vector<LossCurve> curves)
     : question_(&question), model_(&model), curves_(std::move(curves)) {}
 
-const QoeBound::PageSlopes& QoeBound::slopes_on(const NodePage& page, const Mask& open, float reach) {
+// A resident's wait is convex in the shares that wait, so it lies above its tangent.
+void QoeBound::WaitSlopes::add(const Tenant& tenant, const NodeDemand& node, float waiting, float slope) {
+  constexpr float kLongestStretch = 10;
+  const float stretch = 1 + (waiting / tenant.forecast->wait_factor);
+  if (tenant.cpus == 0 || stretch > kLongestStretch) return;
+  const Hourly<float> use = use_by_hour(*tenant.forecast);
+  const float rise = tenant.forecast->wait_factor * stretch * stretch;
+  const float factor = slope * rise / weighted_sum(use, node.weights());
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) by_hour[hour] += factor * use[hour] * node.weights()[hour];
+  steepest = std::max(steepest, rise);
+}
+
+QoeBound::Slopes& QoeBound::known_slopes() {
   thread_local std::map<float, Slopes> by_reach;
-  Slopes& known = by_reach[reach];
+  Slopes& known = by_reach[reach_];
   if (known.rules_stamp != question_->fleet.rules_stamp() || known.indexes.values != question_->indexes.values)
     known = {question_->fleet.rules_stamp(), question_->indexes};
+  return known;
+}
+
+const QoeBound::PageSlopes& QoeBound::slopes_on(const NodePage& page, const Mask& open) {
+  Slopes& known = known_slopes();
   const std::size_t index = page.first_id() / kPageRows;
   if (index >= known.pages.size()) known.pages.resize(index + 1);
   if (!known.pages[index]) known.pages[index] = std::make_unique<PageSlopes>();
@@ -70,6 +91,9 @@ const QoeBound::PageSlopes& QoeBound::slopes_on(const NodePage& page, const Mask
       if (column) (*column)[row] = 0;
     }
     const Node& node = *page.node(row);
+    const bool waits = is_measured(node) && page.demand()->wait_per_core[row] >= kNotableWait;
+    slopes.waits[row] = waits ? std::make_unique<WaitSlopes>() : nullptr;
+    if (waits) slopes.waits[row]->shares = waiting_shares(node.demand->runnable, {}, node.demand->cores);
     for_each_occupant(node, [&](const Occupant& occupant) {
       const LossCurve& curve = curves_[occupant.cohort.slot];
       if (curve.points.empty()) return;
@@ -78,46 +102,80 @@ const QoeBound::PageSlopes& QoeBound::slopes_on(const NodePage& page, const Mask
       if (now.value - now.waiting < 1 + kLeastContention + 1e-4F) return;
       auto& column = slopes.by_slot[occupant.cohort.slot];
       if (!column) column = std::make_unique<Column<float>>();
-      (*column)[row] += static_cast<float>(occupant.cohort.count) * curve.gentlest_slope(now.value, now.value + reach);
+      const float slope = curve.gentlest_slope(now.value, now.value + reach_);
+      (*column)[row] += static_cast<float>(occupant.cohort.count) * slope;
+      if (waits) slopes.waits[row]->add(*occupant.tenant, *node.demand, now.waiting, slope);
     });
   });
   return slopes;
 }
 
-void QoeBound::add_own_loss(const NodePage& page, const PairTable& table, Column<float>& out) const {
-  const LossCurve& curve = curves_.back();
-  if (curve.points.empty()) return;
-  Column<float> excess{};
-  table.add_suffered(page, excess);
-  for (std::size_t end = 1; end < curve.points.size(); ++end)
-    add_segment(out, excess, curve.points[end - 1].slowdown, curve.points[end].slowdown, curve.slope(end));
+const QoeBound::PageWaits& QoeBound::waits_on(const NodePage& page, const Mask& open, const PageSlopes& slopes) {
+  static const PageWaits kNoWaits;
+  if (page.demand() == nullptr) return kNoWaits;
+  Slopes& known = known_slopes();
+  if (known.kind_pages > kMostKindPages) {
+    known.kinds.clear();
+    known.kind_pages = 0;
+  }
+  const Cow<DemandForecast> forecast = question_->fleet.forecast_of(question_->workload);
+  const float cpus = question_->workload.shared_cpus();
+  KindWaits& kind = known.kinds.try_emplace({forecast.get(), cpus}, KindWaits{forecast}).first->second;
+  known.kind_pages += kind.pages.contains(page.first_id()) ? 0 : 1;
+  PageWaits& waits = kind.pages[page.first_id()];
+  for_each_stale_row(waits.stamps, page.stamps(), open, [&](std::size_t row) {
+    waits.residents_loss[row] = waits.own_excess[row] = 0;
+    const WaitSlopes* before = slopes.waits[row].get();
+    if (before == nullptr) return;
+    const NodeDemand& node = *page.node(row)->demand;
+    Hourly<float> rises = waiting_shares(node.runnable, model_->waiting().joining(), node.cores);
+    int too_far = 0;
+    const float farthest = reach_ / 2 / std::max(before->steepest, 1e-6F);
+    for (std::size_t hour = 0; hour < kForecastHours; ++hour) {
+      rises[hour] -= before->shares[hour];
+      too_far += rises[hour] > farthest ? 1 : 0;
+    }
+    if (too_far > 0) std::ranges::for_each(rises, [farthest](float& rise) { rise = std::min(rise, farthest); });
+    waits.residents_loss[row] = std::max(weighted_sum(rises, before->by_hour), 0.0F);
+    waits.own_excess[row] = model_->waiting().newcomer_excess(node);
+  });
+  return waits;
 }
 
-void QoeBound::add_residents_loss(const NodePage& page, const Mask& open, const PairTable& table, Column<float>& out) {
-  if (std::exchange(table_, &table) != &table) {
-    inflicted_.assign(table.newcomer(), 0);
-    relief_.assign(table.newcomer(), 0);
-    reach_ = kShortestReach;
-    for (std::size_t slot = 0; slot < table.newcomer(); ++slot) {
-      inflicted_[slot] = curves_[slot].points.empty() ? 0 : table.inflicted(slot);
-      if (inflicted_[slot] < 0) relief_[slot] = inflicted_[slot] * curves_[slot].steepest_slope();
-      while (reach_ < inflicted_[slot]) reach_ *= kReachStep;
-    }
+void QoeBound::take_table(const PairTable& table) {
+  if (std::exchange(table_, &table) == &table) return;
+  inflicted_.assign(table.newcomer(), 0);
+  relief_.assign(table.newcomer(), 0);
+  reach_ = kShortestReach * (question_->fleet.typical_demand() != nullptr ? kReachStep : 1);
+  for (std::size_t slot = 0; slot < table.newcomer(); ++slot) {
+    inflicted_[slot] = curves_[slot].points.empty() ? 0 : table.inflicted(slot);
+    if (inflicted_[slot] < 0) relief_[slot] = inflicted_[slot] * curves_[slot].steepest_slope();
+    while (reach_ < 2 * inflicted_[slot]) reach_ *= kReachStep;
   }
+}
+
+void QoeBound::add_losses(const NodePage& page, const Mask& open, const PairTable& table, Column<float>& out) {
+  take_table(table);
+  const PageSlopes& slopes = slopes_on(page, open);
+  const PageWaits& waits = waits_on(page, open, slopes);
   page.residents().add_to(out, relief_, ClassMix::Weight::kEach);
-  const PageSlopes& slopes = slopes_on(page, open, reach_);
+  add_scaled(out, waits.residents_loss, 1);
   for (std::size_t slot = 0; slot < inflicted_.size(); ++slot) {
     if (inflicted_[slot] > 0 && slopes.by_slot[slot]) add_scaled(out, *slopes.by_slot[slot], inflicted_[slot]);
   }
+  const LossCurve& own = curves_.back();
+  if (own.points.empty()) return;
+  Column<float> excess{};
+  table.add_suffered(page, excess);
+  for (std::size_t end = 1; end < own.points.size(); ++end)
+    add_segment(out, excess, waits.own_excess, own.points[end - 1].slowdown, own.points[end].slowdown, own.slope(end));
 }
 
 const Column<float>& QoeBound::on(const NodePage& page, const Mask& open) {
   Column<float>& all = losses_[&page];
   clear(all);
-  model_->for_each_table(page, all, [&](const PairTable& table, Column<float>& losses) {
-    add_own_loss(page, table, losses);
-    add_residents_loss(page, open, table, losses);
-  });
+  model_->for_each_table(page, all,
+                         [&](const PairTable& table, Column<float>& losses) { add_losses(page, open, table, losses); });
   return all;
 }
 

@@ -1,8 +1,8 @@
 // The least QoE that a newcomer could cost each node, in a time that does not grow with the residents.
 //
 // A resident loses at least what is inflicted on it, times the gentlest slope of its curve just beyond its present
-// slowdown. Those slopes are summed by class for each node, and kept until the node changes. The longer wait for a core
-// is left out, since it only adds.
+// slowdown. Those slopes are summed by class for each node, and kept until the node changes. Where workloads wait for
+// a core, the tangent of each one's wait is summed likewise, by hour.
 #pragma once
 
 #include <map>
@@ -40,19 +40,41 @@ class QoeBound {
   [[nodiscard]] float last_at(const NodePage& page, std::size_t row) const { return losses_.at(&page)[row]; }
 
  private:
+  struct WaitSlopes {
+    Hourly<float> by_hour{};  // Points lost for each unit of the share that waits.
+    Hourly<float> shares{};   // As they are now.
+    float steepest = 0;       // Of any resident's slowdown, by that share.
+
+    void add(const Tenant& tenant, const NodeDemand& node, float waiting, float slope);
+  };
   struct PageSlopes {
     Column<std::uint32_t> stamps{};
     std::vector<std::unique_ptr<Column<float>>> by_slot;
+    std::array<std::unique_ptr<WaitSlopes>, kPageRows> waits;  // Null where hardly anything waits.
+  };
+  // For one kind of newcomer.
+  struct PageWaits {
+    Column<std::uint32_t> stamps{};
+    Column<float> residents_loss{};
+    Column<float> own_excess{};
+  };
+  struct KindWaits {
+    Cow<DemandForecast> forecast;  // Holding it keeps its address, which is in the key, unique.
+    std::map<NodeId, PageWaits> pages;
   };
   struct Slopes {
     std::uint32_t rules_stamp = 0;
     DegradationIndexes indexes;
     std::vector<std::unique_ptr<PageSlopes>> pages;
+    std::map<std::pair<const DemandForecast*, float>, KindWaits> kinds;
+    std::size_t kind_pages = 0;
   };
 
-  const PageSlopes& slopes_on(const NodePage& page, const Mask& open, float reach);
-  void add_own_loss(const NodePage& page, const PairTable& table, Column<float>& out) const;
-  void add_residents_loss(const NodePage& page, const Mask& open, const PairTable& table, Column<float>& out);
+  Slopes& known_slopes();
+  const PageSlopes& slopes_on(const NodePage& page, const Mask& open);
+  const PageWaits& waits_on(const NodePage& page, const Mask& open, const PageSlopes& slopes);
+  void take_table(const PairTable& table);
+  void add_losses(const NodePage& page, const Mask& open, const PairTable& table, Column<float>& out);
 
   const Question* question_;
   SlowdownModel* model_;
@@ -60,7 +82,7 @@ class QoeBound {
   const PairTable* table_ = nullptr;  // The next three are for it.
   std::vector<float> inflicted_;
   std::vector<float> relief_;  // Where a neighbour helps: the most that one of the slot could gain, negated.
-  float reach_ = 0;            // No less than is inflicted on anybody.
+  float reach_ = 0;            // Half of it covers what is inflicted on anybody, and half the longer wait.
   std::map<const NodePage*, Column<float>> losses_;
 };
 

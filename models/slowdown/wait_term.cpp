@@ -14,12 +14,6 @@ constexpr float kTangentMargin = 0.98F;
 
 const Runnable kNobodyJoins{};
 
-BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
-  Hourly<float> use;
-  for (std::size_t hour = 0; hour < kForecastHours; ++hour) use[hour] = unpack_share(forecast.use[hour]) + kLeastUse;
-  return use;
-}
-
 constexpr std::size_t kLanes = 16;
 
 [[gnu::always_inline]] inline float sum_of_lanes(const std::array<float, kLanes>& lanes) {
@@ -77,6 +71,12 @@ BERTH_VECTORISED void add_unevenness(const DemandColumns& nodes, float cores, fl
 }
 
 }  // namespace
+
+BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
+  Hourly<float> use;
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) use[hour] = unpack_share(forecast.use[hour]) + kLeastUse;
+  return use;
+}
 
 WaitTerm::WaitTerm(const Fleet& fleet, const Workload& newcomer)
     : forecast_(fleet.forecast_of(newcomer)), is_arrival_(newcomer.uuid == Uuid()) {

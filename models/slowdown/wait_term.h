@@ -6,6 +6,9 @@
 
 namespace berth {
 
+// The share of its CPUs that a workload wants; never quite 0.
+Hourly<float> use_by_hour(const DemandForecast& forecast);
+
 // For one newcomer, on one thread. An excess is the CPU time waited for over the CPU time had, so a workload waits
 // most where it is busy in the hours in which its node is.
 class WaitTerm {
@@ -15,6 +18,7 @@ class WaitTerm {
 
   // Null while the fleet has no samples.
   [[nodiscard]] const DemandForecast* newcomer_forecast() const { return forecast_.get(); }
+  [[nodiscard]] const Runnable& joining() const { return joining_; }
 
   float newcomer_excess(const NodeDemand& node);
   float excess_before(const NodeDemand& node, const Tenant& tenant);

@@ -49,6 +49,19 @@ std::optional<std::string> Rebalancer::take_cause(const RebalancerConfig& config
   return is_due ? std::optional<std::string>("timer") : std::nullopt;
 }
 
+// A plan made amid a burst of placements would be stale at once, and takes the core that they need.
+bool Rebalancer::awaits_calm() {
+  constexpr std::int64_t kBurst = 20;  // In one tick.
+  constexpr int kCalmTicks = 3;
+  constexpr int kMostTicksWaited = 300;
+  const auto workloads = static_cast<std::int64_t>(writer_->snapshot()->consumers().size());
+  const bool is_burst = std::abs(workloads - std::exchange(workloads_seen_, workloads)) > kBurst;
+  const std::scoped_lock lock(mutex_);
+  ticks_waited_ = cause_ ? ticks_waited_ + 1 : 0;
+  calm_ticks_ = cause_ && !is_burst ? calm_ticks_ + 1 : 0;
+  return cause_ && calm_ticks_ < kCalmTicks && ticks_waited_ < kMostTicksWaited;
+}
+
 void Rebalancer::tick() {
   const auto config = config_();
   if (!writer_->is_healthy()) return;
@@ -65,7 +78,8 @@ void Rebalancer::tick() {
     return;
   }
   if (!delivery_) rescue(*config);
-  if (const auto cause = delivery_ ? std::nullopt : take_cause(config->rebalancer, precise_unix_time()))
+  if (const auto cause =
+          delivery_ || awaits_calm() ? std::nullopt : take_cause(config->rebalancer, precise_unix_time()))
     plan(*config, *cause);
   if (delivery_ && precise_unix_time() >= delivery_->due) deliver(*config);
 }

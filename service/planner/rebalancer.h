@@ -47,6 +47,7 @@ class Rebalancer {
   };
 
   void tick();
+  bool awaits_calm();
   std::optional<std::string> take_cause(const RebalancerConfig& config, double now);
   PlanRequest own_request(const Config& config);
   void rescue(const Config& config);
@@ -68,6 +69,9 @@ class Rebalancer {
   // The ticker's own.
   double started_at_;
   double planned_at_ = 0;
+  std::int64_t workloads_seen_ = 0;
+  int calm_ticks_ = 0;
+  int ticks_waited_ = 0;
   double next_rescue_at_ = 0;
   std::array<std::vector<std::pair<Uuid, std::string>>, 2> last_advice_;  // Of other plans, and of rescues.
   std::optional<Delivery> delivery_;

@@ -73,7 +73,7 @@ class Samples(ServerTest):
             self.assertIn("line 2", self.server.post("/v1/telemetry", text).expect(400).error["detail"])
 
     def test_observations(self):
-        reply = self.server.post("/v1/observations?wait=true", "Class;Beside;Slowdown\na;b b;1,4\n").expect(200)
+        reply = self.server.post("/v1/observations?wait=true", "Class;Beside;Slowdown;By\na;b b;1,4;me\n").expect(200)
         self.assertEqual((reply["accepted"], self.server.get("/v1/matrices/default")["classes"]), (1, ["a", "b"]))
         self.assertIn("line 3", self.server.post("/v1/observations", "vm,slowdown\nweb,1.2\nweb,-1\n").expect(400).text)
 
