@@ -27,7 +27,7 @@ def nova_listing(conf: Any, client: Client) -> Any:
         return json.loads(Path(conf.from_file).read_text(encoding="utf-8"))
     if client.keystone is None:
         raise BerthError("asking Nova needs [berth] auth_type and its options; without them, give --from-file")
-    return Cloud(client, conf.region).nova("GET", "/os-aggregates")
+    return Cloud(client, conf.region).nova("GET", "/os-aggregates", version="2.41")
 
 
 def wanted_metadata(listing: Any) -> dict[str, Metadata]:

@@ -10,7 +10,7 @@ from berth_nova.client import BerthError, Client
 
 REGION = cfg.StrOpt("region", help="The region of Nova's endpoint, if the catalog has several.")
 # From this version Nova's scheduler checks a named host, and cannot be forced past its filters.
-HEADERS = {"OpenStack-API-Version": "compute 2.68"}
+VERSION = "2.68"
 
 
 class Cloud:
@@ -22,10 +22,10 @@ class Cloud:
         self._client = client
         self._region = region
 
-    def _request(self, service: str, method: str, path: str, **arguments: Any) -> Any:
+    def _request(self, service: str, method: str, path: str, version: str = VERSION, **arguments: Any) -> Any:
         endpoint = {"service_type": service, "interface": ["internal", "public"], "region_name": self._region}
         reply = self._client.session.request(path, method, auth=self._client.keystone, endpoint_filter=endpoint,
-                                             headers=dict(HEADERS), **arguments)
+                                             headers={"OpenStack-API-Version": "compute " + version}, **arguments)
         return reply.json() if reply.content else None
 
     def nova(self, method: str, path: str, **arguments: Any) -> Any:
