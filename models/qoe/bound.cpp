@@ -11,7 +11,7 @@ constexpr std::size_t kMostBoundedSlots = 256;
 constexpr float kShortestReach = 1.0F / 64;
 constexpr float kReachStep = 8;
 // Where one more busy core waits less than this, leaving the wait out costs the bound little.
-constexpr float kNotableWait = 0.01F;
+constexpr float kNotableWait = 0.05F;
 // About 12 MB for each thread that decides. Beyond it, all kinds are forgotten.
 constexpr std::size_t kMostKindPages = 4096;
 
