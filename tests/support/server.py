@@ -203,7 +203,8 @@ class Server:
         """All that the ledger shows, to compare before and after."""
         state = {kind: self.list(kind) for kind in ("nodes", "workloads", "classes", "matrices")}
         for shown in state["workloads"]:
-            del shown["slowdown_source"]  # It follows the samples.
+            del shown["slowdown_source"]  # These two follow the samples.
+            shown.pop("demand", None)
         state["cells"] = [self.get("/v1/matrices/" + matrix["node_type"]).json for matrix in state["matrices"]]
         return state
 
