@@ -182,10 +182,13 @@ TEST_F(HttpServer, MakesRoomByClosingTheIdlestConnectionOfAnyThread) {
     EXPECT_THAT(socket.read(">"), StartsWith("HTTP/1.1 200 "));
   };
   sockets[0].connect_to(port);
-  for (std::size_t at = 1; at < sockets.size(); ++at) {
-    sockets[at].connect_to(port);
-    exchange(sockets[at]);
-  }
+  sockets[1].connect_to(port);
+  sockets[2].connect_to(port);
+  // The third shares the first's thread, so once it has an answer the first is known to be waiting.
+  exchange(sockets[2]);
+  exchange(sockets[1]);
+  sockets[3].connect_to(port);
+  exchange(sockets[3]);
   EXPECT_EQ(sockets[0].read(), "");
   for (std::size_t at = 1; at < sockets.size(); ++at) exchange(sockets[at]);
 }
