@@ -2,6 +2,7 @@
 
 #include <date/date.h>
 
+#include <algorithm>
 #include <sstream>
 
 #include "base/text.h"
@@ -9,8 +10,15 @@
 namespace berth {
 
 std::optional<double> parse_iso_time(std::string_view text) {
+  // The library would read seconds such as 1e19 or 999999999999, and overflow.
+  constexpr std::size_t kMostDigits = 9;
+  const std::string written = upper(trim(text));
+  const auto is_overlong = [](const std::string& digits) { return digits.size() > kMostDigits; };
+  if (written.find_first_not_of("0123456789-+:.TZUC ") != std::string::npos ||
+      std::ranges::any_of(split_list(written, "-+:.TZUC "), is_overlong))
+    return std::nullopt;
   // The mark at the end makes a format take the whole text or fail.
-  std::istringstream input(upper(trim(text)) + '$');
+  std::istringstream input(written + '$');
   for (const char* clock : {"T%T", " %T", "T%R", " %R", ""}) {
     for (const char* zone : {"", " Z", " %Ez", " %z", " UTC"}) {
       date::fields<std::chrono::nanoseconds> parts;
