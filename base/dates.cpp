@@ -8,15 +8,26 @@
 #include "base/text.h"
 
 namespace berth {
+namespace {
+
+// The library overflows on seconds of many digits, and on a minus that two digits of an offset do not follow.
+bool would_overflow(std::string_view text) {
+  constexpr std::size_t kMostDigits = 9;
+  int dashes = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view next = text.substr(at + 1, kMostDigits + 1);
+    const std::size_t digits = std::min(next.find_first_not_of("0123456789"), next.size());
+    dashes += text[at] == '-' ? 1 : 0;
+    if ((text[at] == ':' && digits > kMostDigits) || (text[at] == '-' && dashes > 2 && digits < 2)) return true;
+  }
+  return false;
+}
+
+}  // namespace
 
 std::optional<double> parse_iso_time(std::string_view text) {
-  // The library would read seconds such as 1e19 or 999999999999, and overflow.
-  constexpr std::size_t kMostDigits = 9;
   const std::string written = upper(trim(text));
-  const auto is_overlong = [](const std::string& digits) { return digits.size() > kMostDigits; };
-  if (written.find_first_not_of("0123456789-+:.TZUC ") != std::string::npos ||
-      std::ranges::any_of(split_list(written, "-+:.TZUC "), is_overlong))
-    return std::nullopt;
+  if (would_overflow(written)) return std::nullopt;
   // The mark at the end makes a format take the whole text or fail.
   std::istringstream input(written + '$');
   for (const char* clock : {"T%T", " %T", "T%R", " %R", ""}) {

@@ -31,8 +31,8 @@ TEST(Dates, WritesHttpDates) {
   EXPECT_EQ(http_date(86400 + 3723), "Fri, 02 Jan 1970 01:02:03 GMT");
 }
 
-TEST(IsoTime, SecondsThatWouldOverflowAreNoTime) {
-  EXPECT_EQ(parse_iso_time("2024-05-30T12:00:1e19"), std::nullopt);
+TEST(IsoTime, WhatWouldOverflowIsNoTime) {
+  EXPECT_EQ(parse_iso_time("2024-05-30T12:00:00-1+02:00"), std::nullopt);
   EXPECT_EQ(parse_iso_time("2024-05-30T12:00:999999999999"), std::nullopt);
 }
 
