@@ -2,7 +2,7 @@
 import { ask, get, getAll, path } from "./api.js";
 import { el, fill } from "./dom.js";
 import { amounts, counted, moment, whole } from "./format.js";
-import { actionForm, bar, card, empty, entered, field, hint, link, notice, questionForm, withQuery } from "./parts.js";
+import { actionForm, bar, card, empty, entered, field, given, hint, link, notice, questionForm, withQuery } from "./parts.js";
 import { table } from "./table.js";
 
 const MOST_LISTED = 50;
@@ -16,10 +16,8 @@ function fitsCard() {
     field("MEMORY_MB", "MEMORY_MB", { type: "number", min: 1 }), field("Class", "class", { size: 12 }),
     field("Zone", "zone", { size: 12 }), field("While one may fail", "survive", { size: 16, placeholder: "node, zone, rack" }),
   ], "Count", answer, async () => {
-    const given = (/** @type {string[]} */ names, /** @type {(text: string) => unknown} */ read) =>
-      Object.fromEntries(names.filter((name) => entered(form, name)).map((name) => [name, read(entered(form, name))]));
     const room = await ask("v1/capacity", {
-      workload: { resources: given(["VCPU", "MEMORY_MB"], Number), ...given(["class", "zone"], String) }, ...given(["survive"], String),
+      workload: { resources: given(form, ["VCPU", "MEMORY_MB"], Number), ...given(form, ["class", "zone"], String) }, ...given(form, ["survive"], String),
     });
     fill(answer, notice("", `${room.lower_bound ? "At least " : ""}${whole(room.fits)} more fit. The limit is ${room.limited_by}.`));
   });

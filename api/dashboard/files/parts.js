@@ -52,6 +52,11 @@ export const menu = (label, name, options, chosen) => el("label", {}, label,
 /** @type {(form: HTMLFormElement, name: string) => string} */
 export const entered = (form, name) => String(new FormData(form).get(name) ?? "").trim();
 
+/** Those of the fields that are not blank, each as `read` takes it.
+ * @type {(form: HTMLFormElement, names: string[], read: (text: string) => unknown) => object} */
+export const given = (form, names, read) =>
+  Object.fromEntries(names.filter((name) => entered(form, name)).map((name) => [name, read(entered(form, name))]));
+
 /** @type {(text: string) => string[]} */
 export const listed = (text) => text.split(",").map((item) => item.trim()).filter(Boolean);
 

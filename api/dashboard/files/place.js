@@ -2,7 +2,7 @@
 import { ApiError, ask, get, getAll, path } from "./api.js";
 import { el, fill } from "./dom.js";
 import { placementFigures, refusalFigures } from "./explanation.js";
-import { card, entered, field, hint, keepInAddress, listed, menu, notice, questionForm } from "./parts.js";
+import { card, entered, field, given, hint, keepInAddress, listed, menu, notice, questionForm } from "./parts.js";
 
 const RESOURCES = ["VCPU", "MEMORY_MB", "DISK_GB"];
 // The filter that heeds each field.
@@ -15,15 +15,12 @@ function otherResource(item) {
   return [name.toUpperCase(), Number(amount)];
 }
 
-/** What was left blank is left out.
- * @type {(form: HTMLFormElement) => object} */
+/** @type {(form: HTMLFormElement) => object} */
 function workloadIn(form) {
-  const given = (/** @type {string[]} */ names, /** @type {(text: string) => unknown} */ read) =>
-    Object.fromEntries(names.filter((name) => entered(form, name)).map((name) => [name, read(entered(form, name))]));
   return {
-    resources: { ...given(RESOURCES, Number), ...Object.fromEntries(listed(entered(form, "other")).map(otherResource)) },
-    ...given(["class", "zone"], String), ...given(["max_slowdown", "min_qoe"], Number), ...given(["required"], listed),
-    ...given(["group"], (name) => ({ name, policy: entered(form, "policy"), ...given(["scope"], String) })),
+    resources: { ...given(form, RESOURCES, Number), ...Object.fromEntries(listed(entered(form, "other")).map(otherResource)) },
+    ...given(form, ["class", "zone"], String), ...given(form, ["max_slowdown", "min_qoe"], Number), ...given(form, ["required"], listed),
+    ...given(form, ["group"], (name) => ({ name, policy: entered(form, "policy"), ...given(form, ["scope"], String) })),
   };
 }
 
