@@ -10,6 +10,7 @@
 #include "service/capacity/upkeep.h"
 #include "service/config/config.h"
 #include "service/events/followers.h"
+#include "service/kubernetes/named_victims.h"
 #include "service/ledger/writer.h"
 #include "service/matrix/learning.h"
 #include "service/planner/progress.h"
@@ -49,6 +50,7 @@ class Service {
   TsDtwJob& ts_dtw();
   FeedFollowers& followers() { return followers_; }
   ShadowLog& shadow_log() { return shadow_log_; }
+  kubernetes::NamedVictims& named_victims() { return named_victims_; }
   Metrics& metrics() { return metrics_; }
   // With the fleet's gauges brought up to date.
   std::string render_metrics(std::vector<Metrics::Family> passing = {});
@@ -62,6 +64,7 @@ class Service {
   std::shared_ptr<const Config> config_;
   Metrics metrics_;
   ShadowLog shadow_log_{metrics_};
+  kubernetes::NamedVictims named_victims_;
   std::unique_ptr<Placer> placer_;  // It outlasts the writer, whose jobs report to it.
   Writer writer_;
   Replicas replicas_;

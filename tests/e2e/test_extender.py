@@ -40,6 +40,15 @@ class Extender(ServerTest):
             self.assertEqual(self.server.post("/k8s/preempt", {"Pod": touchy, key: listed}).json,
                              {"NodeNameToMetaVictims": {"a": {"Pods": [{"UID": victims["a"]}], "NumPDBViolations": 1}}})
 
+    def test_victims_count_as_gone_once_their_node_is_offered_though_the_ledger_is_behind(self):
+        self.server.add_nodes(node("a", 1))
+        victim = self.server.put("/v1/workloads/victim", workload("victim", node="a"))["uuid"]
+        urgent = pod(memory=None)
+        self.assertEqual(self.filter(urgent, "a")["NodeNames"], [])
+        self.server.post("/k8s/preempt", {"Pod": urgent, "NodeNameToMetaVictims": {"a": {"Pods": [{"UID": victim}]}}})
+        self.assertEqual(self.filter(urgent, "a")["NodeNames"], ["a"])
+        self.assertEqual(self.filter(pod(memory=None), "a")["NodeNames"], [])
+
     def test_requests_add_up_as_in_kubernetes(self):
         self.server.add_nodes(sized("tiny", CUSTOM_MILLICPU=1, MEMORY_MB=1))
         sidecar = container("200m", restartPolicy="Always")

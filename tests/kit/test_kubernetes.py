@@ -3,6 +3,7 @@
 BERTH_KUBE_BIN names the folder with etcd and the kube-* programs.
 """
 import base64
+import contextlib
 import os
 import sys
 import time
@@ -73,7 +74,9 @@ class RealCluster(unittest.TestCase):
 
     def expect_claims(self, **pods):
         wanted = {"default/" + name: place for name, place in pods.items()}
-        wait_until(lambda: self.berth.layout() == wanted, f"the layout {wanted}")
+        with contextlib.suppress(AssertionError):
+            wait_until(lambda: self.berth.layout() == wanted, "the layout")
+        self.assertEqual(self.berth.layout(), wanted)
 
     def replicas(self):
         items = self.kube.call("GET", PODS + "?labelSelector=app%3Dvideo")["items"]
