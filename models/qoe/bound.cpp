@@ -25,6 +25,11 @@ BERTH_VECTORISED void add_segment(Column<float>& __restrict out, const Column<fl
   }
 }
 
+BERTH_VECTORISED void add_products(Hourly<float>& __restrict sum, const Hourly<float>& a, const Hourly<float>& b,
+                                   float factor) {
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) sum[hour] += factor * a[hour] * b[hour];
+}
+
 }  // namespace
 
 float LossCurve::gentlest_slope(float from, float to) const {
@@ -67,7 +72,7 @@ void QoeBound::WaitSlopes::add(const Tenant& tenant, const NodeDemand& node, flo
   const Hourly<float> use = use_by_hour(*tenant.forecast);
   const float rise = tenant.forecast->wait_factor * stretch * stretch;
   const float factor = slope * rise / weighted_sum(use, node.weights());
-  for (std::size_t hour = 0; hour < kForecastHours; ++hour) by_hour[hour] += factor * use[hour] * node.weights()[hour];
+  add_products(by_hour, use, node.weights(), factor);
   steepest = std::max(steepest, rise);
 }
 

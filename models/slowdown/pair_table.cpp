@@ -19,6 +19,7 @@ PairTable::PairTable(const Fleet& fleet, const Workload& newcomer, const Slowdow
       history_(sources.consulted.has(SlowdownSource::kModel) ? fleet.overlays().find<HistoryMatches>() : nullptr),
       contention_(indexes),
       sources_(sources),
+      charges_matrix_(matrix_ != nullptr && sources.charged.has(SlowdownSource::kMatrix)),
       newcomer_weight_(weight(newcomer.vcpus())),
       newcomer_cpus_(newcomer.sampled_cpus()) {
   const std::size_t slots = fleet.census().size();
@@ -106,7 +107,7 @@ std::optional<PairTable::Harm> PairTable::harm_by_matrix(const Member& sufferer,
                                                          const Node& node) const {
   if (sufferer.levels != nullptr) return std::nullopt;
   if (matrix_ == nullptr) return Harm{};
-  if (!lists_all_ || !sources_.charged.has(SlowdownSource::kMatrix)) return std::nullopt;
+  if (!lists_all_ || !charges_matrix_) return std::nullopt;
   const MatrixCell* row = &matrix_->cell(parties_[sufferer.party].index, 0);
   const bool by_size = scales();
   bool skips = true;
@@ -118,10 +119,6 @@ std::optional<PairTable::Harm> PairTable::harm_by_matrix(const Member& sufferer,
     sum += (row[parties_[cohort.slot].index].slowdown - 1) * static_cast<float>(units);
   }
   return Harm{sum * weight(1), SlowdownSource::kMatrix};
-}
-
-float PairTable::excess(std::size_t sufferer, std::size_t neighbour) const {
-  return harm({sufferer, parties_[sufferer].levels}, {neighbour, parties_[neighbour].levels}).excess;
 }
 
 float PairTable::weight(std::int64_t vcpus) const {

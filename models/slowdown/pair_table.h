@@ -62,7 +62,13 @@ class PairTable {
   [[nodiscard]] std::optional<Harm> harm_by_matrix(const Member& sufferer, const Cohort& own, const Node& node) const;
 
   // Slowdown less 1, beside one neighbour of the size that was measured.
-  [[nodiscard]] float excess(std::size_t sufferer, std::size_t neighbour) const;
+  [[nodiscard]] float excess(std::size_t sufferer, std::size_t neighbour) const {
+    const Party& one = parties_[sufferer];
+    const Party& other = parties_[neighbour];
+    // The usual case, spelt out since the rebate asks for thousands of pairs in a decision.
+    if (charges_matrix_ && one.levels == nullptr) return matrix_->cell(one.index, other.index).slowdown - 1;
+    return harm({sufferer, one.levels}, {neighbour, other.levels}).excess;
+  }
   // What the newcomer adds to one of the slot, on a node whose use is not known.
   [[nodiscard]] float inflicted(std::size_t slot) const { return excess(slot, newcomer()) * newcomer_weight_; }
   // What one workload of each cohort costs the other, both ways.
@@ -97,6 +103,7 @@ class PairTable {
   const HistoryMatches* history_;
   Contention contention_;
   PairSources sources_;
+  bool charges_matrix_;
   float newcomer_weight_;
   float newcomer_cpus_;
   bool has_pairs_by_share_ = false;

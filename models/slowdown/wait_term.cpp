@@ -26,7 +26,8 @@ constexpr std::size_t kLanes = 16;
 BERTH_VECTORISED float excess_of(const DemandForecast& forecast, const Hourly<float>& weighted_shares,
                                  const Hourly<float>& weights) {
   Hourly<std::int32_t> packed;
-  std::ranges::copy(forecast.use, packed.begin());
+  // std::copy would widen them one by one.
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) packed[hour] = forecast.use[hour];
   std::array<float, kLanes> waits{};
   std::array<float, kLanes> wants{};
 #pragma GCC unroll 11
@@ -42,6 +43,18 @@ BERTH_VECTORISED float excess_of(const DemandForecast& forecast, const Hourly<fl
   const float waited = sum_of_lanes(waits);
   const float wanted = sum_of_lanes(wants);
   return forecast.wait_factor * waited / std::max(wanted - waited, (1e-3F * waited) + 1e-12F);
+}
+
+BERTH_VECTORISED void weigh_hours(Hourly<float>& __restrict values, const Hourly<float>& weights) {
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) values[hour] *= weights[hour];
+}
+
+BERTH_VECTORISED float greatest_of(const Hourly<float>& shares) {
+  std::array<float, kLanes> lanes{};
+  for (std::size_t first = 0; first < kForecastHours; first += kLanes) {
+    for (std::size_t lane = 0; lane < kLanes; ++lane) lanes[lane] = std::max(lanes[lane], shares[first + lane]);
+  }
+  return std::ranges::max(lanes);
 }
 
 struct Joiner {
@@ -89,7 +102,7 @@ WaitTerm::WaitTerm(const Fleet& fleet, const Workload& newcomer)
 const Hourly<float>& WaitTerm::shares_on(const NodeDemand& node, const Runnable& joining, Shares& cache) {
   if (std::exchange(cache.node, &node) == &node) return cache.weighted;
   cache.weighted = waiting_shares(node.runnable, joining, node.cores);
-  std::ranges::transform(cache.weighted, node.weights(), cache.weighted.begin(), std::multiplies());
+  weigh_hours(cache.weighted, node.weights());
   return cache.weighted;
 }
 
@@ -109,8 +122,7 @@ float WaitTerm::excess_after(const NodeDemand& node, const Tenant& tenant) {
 }
 
 float WaitTerm::greatest_excess_after(const NodeDemand& node) const {
-  const Hourly<float> shares = waiting_shares(node.runnable, joining_, node.cores);
-  const float share = std::ranges::max(shares);
+  const float share = greatest_of(waiting_shares(node.runnable, joining_, node.cores));
   return share / std::max(1 - share, 1e-6F);
 }
 

@@ -17,6 +17,18 @@ TreeSolver::TreeSolver(const Fleet& fleet, const TreeRequest& request, std::size
     if (group.suffix.empty()) spread_group_ = &group;
     if (!group.suffix.empty()) needs_.push_back({&group, group.resources});
   }
+  for (const Symbol& resource : resources_) {
+    Amount total{resource};
+    int askers = 0;
+    for (const auto& group : request.groups) {
+      for (const auto& amount : group.resources) {
+        if (amount.resource != resource) continue;
+        total.amount += amount.amount;
+        ++askers;
+      }
+    }
+    if (askers > 1) repeated_totals_.push_back(total);
+  }
   for (const auto& suffixes : request.same_subtree) {
     auto& subtree = subtrees_.emplace_back();
     for (std::size_t need = 0; need < needs_.size(); ++need) {
@@ -233,10 +245,25 @@ TreeSolver::Found TreeSolver::search(std::size_t depth, const Visit& visit) {
   return found;
 }
 
+// Most hosts are one provider, which leaves nothing to search.
+bool TreeSolver::serves_all_alone(const Node& anchor) {
+  const Member& only = members_.front();
+  if (request_->isolate && request_->groups.size() > (spread_group_ != nullptr ? 2U : 1U)) return false;
+  if (!std::ranges::all_of(needs_, [&](const Need& need) { return can_serve(only, need, anchor); })) return false;
+  for (const auto& [resource, amount] : repeated_totals_) {
+    const Inventory& inventory = *only.pick.provider->inventory(resource);
+    if (amount > std::min(inventory.free(), inventory.max_unit)) return false;
+  }
+  chosen_.assign(needs_.size(), 0);
+  std::ranges::fill(picks_, only.pick);
+  return has_spread_traits();
+}
+
 bool TreeSolver::solve(const Node& anchor, const Visit& visit) {
   gather_members(anchor);
   // A first look at a tree is free, so that a large fleet does not use up the limit by its size alone.
   work_left_ += 4 * needs_.size();
+  if (members_.size() == 1) return !serves_all_alone(anchor) || visit(picks_);
   if (!list_options(anchor) || !has_enough_places()) return true;
   std::iota(order_.begin(), order_.end(), 0);
   std::ranges::sort(order_, {}, [this](std::size_t need) { return std::pair(options_[need].size(), need); });

@@ -53,6 +53,7 @@ class TreeSolver {
 
   void gather_members(const Node& anchor);
   [[nodiscard]] bool can_serve(const Member& member, const Need& need, const Node& anchor) const;
+  bool serves_all_alone(const Node& anchor);
   bool list_options(const Node& anchor);
   [[nodiscard]] bool has_enough_places();
   Found search(std::size_t depth, const Visit& visit);
@@ -69,6 +70,7 @@ class TreeSolver {
   const Provider* vm_ = nullptr;
   std::vector<Need> needs_;
   std::vector<Symbol> resources_;
+  std::vector<Amount> repeated_totals_;  // Of the classes that several groups ask for.
   const RequestGroup* spread_group_ = nullptr;
   std::vector<std::vector<std::size_t>> subtrees_;  // Of needs.
   std::vector<std::pair<Uuid, Pick>> sharers_;      // Sorted by aggregate.
