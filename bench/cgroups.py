@@ -66,13 +66,26 @@ class Cgroups:
             file = "cpu.max" if self._is_v2 else "cpu.cfs_quota_us"
             (self._control(name, "cpu") / file).write_text(str(round(quota * PERIOD_MICROSECONDS)))
 
+    def _folders(self, name: str) -> list[Path]:
+        limited = {BASE / controller for above, controllers in self._controllers.items()
+                   if Path(name).is_relative_to(above) for controller in controllers}
+        return self._make(f"{self.parent}/{name}", [*self._trees, *limited])
+
+    def move(self, name: str, new_name: str) -> None:
+        """Hands its processes to a new cgroup, and removes it."""
+        old = self._folders(name)
+        pids = (old[0] / "cgroup.procs").read_text().split()
+        for folder in self._folders(new_name):
+            for pid in pids:
+                (folder / "cgroup.procs").write_text(pid)
+        for folder in old:
+            folder.rmdir()
+
     def start(self, name: str, *command: str, cpus: str | None = None,
               quota: float | None = None, quiet: bool = False) -> subprocess.Popen[bytes]:
         """The name may be a path, such as hostA/job."""
         self.limit(name, cpus, quota)
-        limited = {BASE / controller for above, controllers in self._controllers.items()
-                   if Path(name).is_relative_to(above) for controller in controllers}
-        folders = self._make(f"{self.parent}/{name}", [*self._trees, *limited])
+        folders = self._folders(name)
 
         def enter() -> None:
             for folder in folders:

@@ -1,10 +1,12 @@
 #!/usr/bin/python3
-"""Times placements under each `[scheduler] concurrency`, with load that alternates between calm and contended.
+"""Times requests under each `[scheduler] concurrency`, at steady loads and at one that alternates.
 
 A server for each setting holds the same fleet and gets the same requests. They take short turns in shuffled order, so
-that the machine's noise falls on all alike. Fails if Boost takes over 5% longer than the better fixed way.
+that the machine's noise falls on all alike. It fails unless Boost is clearly ahead of both fixed ways under the
+alternating load, and within 5% of the better one under each steady load.
 """
 import argparse
+import itertools
 import json
 import random
 import select
@@ -13,98 +15,148 @@ import statistics
 import sys
 import time
 from contextlib import ExitStack
-from urllib.request import urlopen
+from dataclasses import dataclass
+from typing import Any
 
-from harness import ROOT, Connection, is_whole, percentile, serving
+from harness import ROOT, Connection, is_whole, mean_and_margin, metric, serving
 
 SETTINGS = ("pessimistic", "optimistic", "boost")
-PHASES = {"calm": (1, 20), "contended": (32, 200)}  # Clients, and requests in a turn.
-WARM_UP_ROUNDS = 10
+BATCH_SIZE = 200
+VCPUS, RESIDENT_VCPUS = 4, 60
 
 
-def draw_request(rng: random.Random) -> bytes:
-    resources = {"VCPU": rng.choice((1, 2, 4)), "MEMORY_MB": rng.randint(512, 8192)}
-    body = json.dumps({"class": f"w{rng.randint(1, 8)}", "resources": resources})
-    return f"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+@dataclass(frozen=True)
+class State:
+    room: int  # For how many more workloads on each node.
+    clients: int
+    batches: int = 0  # In each wave.
+    singles: int = 0
+    waves: int = 1
+    spacing_seconds: float = 0  # Between the clients' first requests.
 
 
-def send_all(clients: list[socket.socket], requests: list[bytes]) -> list[float]:
+ROOMY = State(room=32, clients=11, batches=1, singles=10, waves=4, spacing_seconds=0.002)
+FULL = State(room=1, clients=4, batches=4)
+LOADS = {"alternating": (ROOMY, FULL), "roomy": (ROOMY,), "full": (FULL,),
+         "calm": (State(room=32, clients=1, singles=100),), "contended": (State(room=32, clients=32, singles=200),)}
+
+
+def request(method: str, path: str, content: object = None) -> bytes:
+    body = json.dumps(content) if content else ""
+    return f"{method} {path} HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+
+
+def draw_wave(rng: random.Random, state: State) -> tuple[list[bytes], list[bytes]]:
+    """The requests, and those that undo them."""
+    workloads: list[dict[str, Any]] = [
+        {"name": f"w{at}", "class": f"w{rng.randint(1, 8)}", "resources": {"VCPU": VCPUS}}
+        for at in range(state.batches * BATCH_SIZE + state.singles)]
+    batches = [request("POST", "/v1/schedule/batch", {"workloads": workloads[at * BATCH_SIZE:][:BATCH_SIZE]})
+               for at in range(state.batches)]
+    singles = [request("POST", "/v1/schedule", each) for each in workloads[state.batches * BATCH_SIZE:]]
+    return batches + singles, [request("DELETE", "/v1/workloads/" + each["name"]) for each in workloads]
+
+
+def send_all(clients: list[socket.socket], requests: list[bytes], spacing_seconds: float = 0) -> list[float]:
     """Each client sends its next request once it has an answer. Returns each one's milliseconds."""
-    waiting, times = list(requests), []
+    waiting, times, began = requests[::-1], [], time.perf_counter()
+    starts = [(began + at * spacing_seconds, client) for at, client in enumerate(clients[:len(requests)])][::-1]
     sent: dict[socket.socket, float] = {}
 
     def send(client: socket.socket) -> None:
-        if waiting:
-            sent[client] = time.perf_counter()
-            client.sendall(waiting.pop())
+        sent[client] = time.perf_counter()
+        client.sendall(waiting.pop())
 
-    for client in clients:
-        send(client)
-    while sent:
-        for client in select.select(list(sent), [], [])[0]:
+    while sent or starts:
+        while starts and starts[-1][0] <= time.perf_counter():
+            send(starts.pop()[1])
+        pause = max(starts[-1][0] - time.perf_counter(), 0) if starts else None
+        for client in select.select(list(sent), [], [], pause)[0]:
             reply = b""
-            while not is_whole(reply) and (piece := client.recv(65536)):
+            while not (is_whole(reply) or reply.startswith(b"HTTP/1.1 204")) and (piece := client.recv(1 << 20)):
                 reply += piece
-            if not reply.startswith(b"HTTP/1.1 201"):
+            if not reply.startswith(b"HTTP/1.1 20"):
                 raise RuntimeError(reply[:400])
             times.append(1000 * (time.perf_counter() - sent.pop(client)))
-            send(client)
+            if len(waiting) > len(starts):
+                send(client)
     return times
 
 
-def start(stack: ExitStack, setting: str, nodes: int) -> tuple[int, list[socket.socket]]:
-    port, _ = stack.enter_context(serving(f"[scheduler]\nconcurrency = {setting}\n"))
-    connection = Connection(port)
-    connection.call("POST", "/v1/nodes", "name,VCPU,MEMORY_MB\n" + "".join(f"n{at},64,262144\n" for at in range(nodes)))
-    connection.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
-    most = max(clients for clients, _ in PHASES.values())
-    return port, [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(most)]
+class Server:
+    def __init__(self, stack: ExitStack, setting: str, nodes: int) -> None:
+        port, _ = stack.enter_context(serving(f"[scheduler]\nconcurrency = {setting}\n"))
+        self.connection, self.nodes, self.room = Connection(port), nodes, 0
+        self.clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(32)]
+        self.make_room(1)
+        self.connection.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
+        self.connection.call("POST", "/v1/workloads", "name,node,class,VCPU\n" + "".join(
+            f"r{at},n{at},w{1 + at % 8},{RESIDENT_VCPUS}\n" for at in range(nodes)))
+
+    def make_room(self, room: int) -> None:
+        if room != self.room:
+            self.room = room
+            self.connection.call("POST", "/v1/nodes", "name,VCPU\n" + "".join(
+                f"n{at},{RESIDENT_VCPUS + room * VCPUS}\n" for at in range(self.nodes)))
+
+    def take_turn(self, state: State, waves: list[tuple[list[bytes], list[bytes]]]) -> list[float]:
+        self.make_room(state.room)
+        times = []
+        for requests, undoing in waves:
+            times += send_all(self.clients[:state.clients], requests, state.spacing_seconds)
+            send_all(self.clients, undoing)
+        return times
+
+    def counts(self) -> list[float]:
+        return [metric(self.connection, name) for name in (
+            'batches_total{way="pessimistic"}', 'batches_total{way="optimistic"}', "batch_conflicts_total")]
 
 
-def total(port: int, name: str) -> float:
-    with urlopen(f"http://127.0.0.1:{port}/metrics") as reply:
-        return float(reply.read().decode().split(f"\nberth_{name} ")[1].split()[0])
+def measure(states: tuple[State, ...], args: argparse.Namespace) -> dict[str, list[float]]:
+    """Returns each setting's mean time in each round."""
+    rng = random.Random(1)
+    with ExitStack() as stack:
+        servers = {setting: Server(stack, setting, args.nodes) for setting in SETTINGS}
+
+        def play_round(settings: tuple[str, ...]) -> dict[str, float]:
+            times: dict[str, list[float]] = {setting: [] for setting in settings}
+            for state in states:
+                waves = [draw_wave(rng, state) for _ in range(state.waves)]
+                for setting in rng.sample(settings, len(settings)):
+                    times[setting] += servers[setting].take_turn(state, waves)
+            return {setting: statistics.fmean(each) for setting, each in times.items()}
+
+        for settings in [*itertools.repeat(("boost",), args.learning_rounds), SETTINGS]:
+            play_round(settings)
+        before = {setting: server.counts() for setting, server in servers.items()}
+        rounds = [play_round(SETTINGS) for _ in range(args.rounds)]
+        means = {setting: [each[setting] for each in rounds] for setting in SETTINGS}
+        for setting, server in servers.items():
+            locked, optimistic, conflicts = (now - then for now, then in zip(server.counts(), before[setting]))
+            print(f"  {setting:12} {statistics.fmean(means[setting]):7.2f} ms", end="")
+            batches = locked + optimistic
+            print(f"; batches: {optimistic / batches:.0%} optimistic, {conflicts / batches:.2f} conflicts each"
+                  if batches else "")
+        return means
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--nodes", type=int, default=10_000)
-    parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--nodes", type=int, default=2000)
+    parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--learning-rounds", type=int, default=60, help="that Boost gets first, which are not timed")
+    parser.add_argument("--only", choices=LOADS, nargs="+", default=list(LOADS))
     args = parser.parse_args()
-    rng = random.Random(1)
-    rounds: list[dict[str, dict[str, list[float]]]] = []
-    # Stop while at least half of the VCPUs are free.
-    most_rounds = 12 * args.nodes // sum(count for _, count in PHASES.values())
-    if most_rounds <= WARM_UP_ROUNDS + 1:
-        parser.error("that is too few nodes")
-    with ExitStack() as stack:
-        servers = {setting: start(stack, setting, args.nodes) for setting in SETTINGS}
-        deadline = time.monotonic() + args.seconds
-        while len(rounds) <= WARM_UP_ROUNDS + 1 or (time.monotonic() < deadline and len(rounds) < most_rounds):
-            rounds.append({setting: {} for setting in SETTINGS})
-            for phase, (clients, count) in PHASES.items():
-                requests = [draw_request(rng) for _ in range(count)]
-                for setting in rng.sample(SETTINGS, len(SETTINGS)):
-                    rounds[-1][setting][phase] = send_all(servers[setting][1][:clients], requests)
-        del rounds[:WARM_UP_ROUNDS]
-        means = {}
-        for setting, (port, _) in servers.items():
-            means[setting] = [statistics.fmean(sum(turns[setting].values(), [])) for turns in rounds]
-            print(f"{setting:12} mean {statistics.fmean(means[setting]):.3f} ms", end="")
-            for phase in PHASES:
-                times = [each for turns in rounds for each in turns[setting][phase]]
-                print(f"; {phase} p50 {percentile(times, 0.5):.3f} p99 {percentile(times, 0.99):.2f}", end="")
-            placed = total(port, "placements_total")
-            optimistic = total(port, 'scheduler_queue_seconds_count{way="optimistic"}') / placed
-            print(f"; optimistic {optimistic:.0%}, conflicts {total(port, 'scheduler_conflicts_total') / placed:.1%}")
-        fits = [total(servers["boost"][0], f'boost_r_squared{{way="{way}"}}') for way in SETTINGS[:2]]
-    print(f"R2 of Boost's last models: {fits[0]:.2f} and {fits[1]:.2f}")
-    better = min(SETTINGS[:2], key=lambda setting: sum(means[setting]))
-    ratio = sum(means["boost"]) / sum(means[better])
-    misses = [boost - ratio * fixed for boost, fixed in zip(means["boost"], means[better])]
-    margin = 1.96 * statistics.stdev(misses) / len(rounds) ** 0.5 / statistics.fmean(means[better])
-    print(f"boost / {better}: {ratio:.3f} +/- {margin:.3f} (95%) of the mean time, over {len(rounds)} rounds")
-    sys.exit(ratio > 1.05)
+    holds = True
+    for load in args.only:
+        print(load)
+        means = measure(LOADS[load], args)
+        better = means[min(SETTINGS[:2], key=lambda setting: sum(means[setting]))]
+        excess, margin = mean_and_margin([(boost - fixed) / statistics.fmean(better)
+                                          for boost, fixed in zip(means["boost"], better)])
+        print(f"  boost against the better fixed way: {excess:+.1%} ± {margin:.1%} (95%)", flush=True)
+        holds &= excess + margin < 0 if load == "alternating" else excess <= 0.05
+    sys.exit(not holds)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """Starts build/berth (or $BERTH) on loopback for a benchmark, and talks to it."""
 import http.client
+import importlib
 import json
 import os
 import re
+import statistics
 import subprocess
 import tempfile
 import threading
@@ -84,6 +86,17 @@ def await_idle(pid: int) -> None:
 
 def status_mb(pid: int, field: str) -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split(field + ":")[1].split()[0]) / 1024
+
+
+def mean_and_margin(values: list[float]) -> tuple[float, float]:
+    """The margin is half the width of the mean's 95% interval."""
+    quantile = importlib.import_module("scipy.stats").t.ppf(0.975, len(values) - 1)  # Most scripts do without SciPy.
+    return statistics.fmean(values), float(quantile * statistics.stdev(values) / len(values) ** 0.5)
+
+
+def metric(connection: Connection, name: str) -> float:
+    found = re.search(rf"^berth_{re.escape(name)} (\S+)$", connection.send("GET", "/metrics").decode(), re.M)
+    return float(found[1]) if found else 0
 
 
 def percentile(values: list[float], share: float) -> float:

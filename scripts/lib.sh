@@ -74,10 +74,10 @@ install_cloud_packages() {
 install_kubernetes() {
   local prefix=$PWD/.cache/kubernetes
   if [[ ${BERTH_SKIP_PACKAGES:-} == 1 || -n ${BERTH_KUBE_BIN:-} ]] || ! command -v micromamba >/dev/null; then return; fi
-  if [[ -x $prefix/bin/kube-apiserver && -x $prefix/bin/etcd ]]; then return; fi
-  echo "Installing kubernetes-server and etcd" >&2
+  if [[ -x $prefix/bin/kube-apiserver && -x $prefix/bin/kubectl && -x $prefix/bin/etcd ]]; then return; fi
+  echo "Installing Kubernetes and etcd" >&2
   rm -rf "$prefix"
-  micromamba create -y -q -p "$prefix" -c conda-forge kubernetes-server=1.34 etcd
+  micromamba create -y -q -p "$prefix" -c conda-forge kubernetes-server=1.34 kubernetes-client=1.34 etcd
 }
 
 install_clang_packages() {

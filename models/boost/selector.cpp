@@ -22,12 +22,12 @@ std::size_t bucket_of(const JobFeatures& features) {
 }  // namespace
 
 // Only what is known by now: a job that has not finished counts up to the present (section 4.1).
-JobFeatures Selector::features(double now, const Earlier& job) const {
+JobFeatures Selector::features(double now, double gap, const Job& job) const {
   JobFeatures row;
   row.fill(NAN);
   std::size_t column = kUnfinishedColumn;
   const auto put = [&](auto... values) { ((row.at(column++) = static_cast<float>(values)), ...); };
-  put(unfinished_, job.gap, job.size);
+  put(unfinished_, gap, job.size, job.fill, job.others / std::max(gap, kShortestSeconds));
   for (std::size_t back = 1; back <= std::min<std::uint64_t>(kEarlierJobs, arrivals_); ++back) {
     const Earlier& past = earlier_[(arrivals_ - back) % kEarlierJobs];
     const double seconds = past.finished.value_or(now) - past.arrived;
@@ -39,25 +39,34 @@ JobFeatures Selector::features(double now, const Earlier& job) const {
 
 void Selector::choose(const JobFeatures& features) {
   const auto is_fit = [](const WayModel& model) { return model.r_squared >= kLeastFit; };
+  lead_ = 0;
   if (!models_ || !std::ranges::all_of(models_->values, is_fit)) return;
   const auto predict = [&](Way way) { return (*models_)[way].trees.predict(features); };
-  if (predict(other_way(in_force_)) < predict(in_force_) - kLeastGain) in_force_ = other_way(in_force_);
+  lead_ = predict(other_way(in_force_)) - predict(in_force_);
+  if (lead_ < -kLeastGain) in_force_ = other_way(in_force_);
 }
 
-Selector::Ticket Selector::arrive(double now, double size, const Pace& pace) {
-  const Earlier job{now, arrivals_ == 0 ? NAN : now - earlier_[(arrivals_ - 1) % kEarlierJobs].arrived, size};
-  Ticket ticket{.number = arrivals_, .arrived = now, .features = features(now, job)};
+// A way that is r times as slow is tried r² times less often, so trying adds at most a quarter of the share to the
+// time.
+double Selector::exploration(const Pace& pace) const {
+  if (pace.hurries && !models_ && pace.exploration > 0) return 0.5;
+  return pace.exploration * std::exp(-2 * std::abs(lead_));
+}
+
+Selector::Ticket Selector::arrive(double now, const Job& job, const Pace& pace) {
+  const double gap = arrivals_ == 0 ? NAN : now - earlier_[(arrivals_ - 1) % kEarlierJobs].arrived;
+  Ticket ticket{.number = arrivals_, .arrived = now, .features = features(now, gap, job)};
   if (now >= next_choice_ || pace.period_seconds != period_seconds_) {
     choose(ticket.features);
     period_seconds_ = pace.period_seconds;
     next_choice_ = now + period_seconds_;
   }
-  const bool explores = happens(pace.exploration);
+  const bool explores = happens(exploration(pace));
   ticket.way = explores ? other_way(in_force_) : in_force_;
-  // A full bucket takes the chosen way as seldom as the explored one, so that both models learn from the same hours.
+  // A full bucket seldom takes the chosen way, so that both models learn from about the same hours.
   ticket.is_sampled =
       explores || history_[ticket.way][bucket_of(ticket.features)].size() < kBucketRecords || happens(pace.exploration);
-  earlier_[arrivals_++ % kEarlierJobs] = job;
+  earlier_[arrivals_++ % kEarlierJobs] = {now, gap, job.size};
   ++unfinished_;
   return ticket;
 }
@@ -71,7 +80,8 @@ void Selector::finish(const Ticket& ticket, double now, const Timing& timing) {
   }
   if (!ticket.is_sampled) return;
   // By its own time alone, each job would take the lock, whatever that costs the queue behind it.
-  const double seconds = now - ticket.arrived + (timing.blocking_seconds * static_cast<double>(unfinished_));
+  const double seconds =
+      now - ticket.arrived + (timing.blocking_seconds * static_cast<double>(unfinished_)) + timing.others_delay_seconds;
   auto& bucket = history_[ticket.way][bucket_of(ticket.features)];
   if (bucket.size() == kBucketRecords) bucket.pop_front();
   bucket.push_back({ticket.features, static_cast<float>(std::log(std::max(seconds, kShortestSeconds)))});

@@ -2,6 +2,7 @@
 // and the simulator both choose through this.
 #pragma once
 
+#include <cmath>
 #include <random>
 
 #include "models/boost/way_models.h"
@@ -16,7 +17,13 @@ class Selector {
 
   struct Pace {
     double period_seconds = 0;  // 0 chooses for each job.
-    double exploration = 0;
+    double exploration = 0;     // The share of jobs that go the other way, where the two are predicted alike.
+    bool hurries = false;       // Half of the jobs do, until there are models.
+  };
+  struct Job {
+    double size = 0;
+    double fill = NAN;    // Of the fleet.
+    double others = NAN;  // Requests of another kind since the last job, which this one may hold up.
   };
   struct Ticket {
     Way way = Way::kPessimistic;
@@ -30,12 +37,13 @@ class Selector {
     // For how long it kept other jobs back: all its time under the lock, and its share of the parallel schedulers'.
     double blocking_seconds = 0;
     int conflicts = 0;
+    double others_delay_seconds = 0;  // What it cost requests of another kind.
   };
 
   explicit Selector(std::uint64_t seed = 1) : random_(seed) {}
 
   // Each ticket must be handed back, to `finish` or to `abandon`.
-  Ticket arrive(double now, double size, const Pace& pace);
+  Ticket arrive(double now, const Job& job, const Pace& pace);
   void finish(const Ticket& ticket, double now, const Timing& timing);
   void abandon() { --unfinished_; }
 
@@ -58,12 +66,14 @@ class Selector {
     Timing timing;
   };
 
-  [[nodiscard]] JobFeatures features(double now, const Earlier& job) const;
+  [[nodiscard]] JobFeatures features(double now, double gap, const Job& job) const;
   void choose(const JobFeatures& features);
+  [[nodiscard]] double exploration(const Pace& pace) const;
   bool happens(double chance) { return std::bernoulli_distribution(chance)(random_); }
 
   std::mt19937_64 random_;
   Way in_force_ = Way::kPessimistic;
+  float lead_ = 0;  // Of the way in force at the last choice, in the logarithm.
   double next_choice_ = 0;
   double period_seconds_ = 0;
   std::uint64_t arrivals_ = 0;

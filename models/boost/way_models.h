@@ -26,7 +26,7 @@ struct PerWay {
 
 // The paper finds that a window of three earlier jobs is enough. Selector::features lists the columns.
 inline constexpr std::size_t kEarlierJobs = 3;
-using JobFeatures = std::array<float, 3 + (6 * kEarlierJobs)>;
+using JobFeatures = std::array<float, 5 + (6 * kEarlierJobs)>;
 
 struct JobRecord {
   JobFeatures features{};

@@ -1,4 +1,5 @@
-// Sends each placement the pessimistic or the optimistic way, as [scheduler] says, and trains Boost's models.
+// Sends each placement and each batch the pessimistic or the optimistic way, as [scheduler] says, and trains Boost's
+// models.
 #pragma once
 
 #include <algorithm>
@@ -8,7 +9,6 @@
 #include "base/metrics.h"
 #include "base/ticker.h"
 #include "models/boost/selector.h"
-#include "service/boost/shortlist.h"
 #include "service/config/config.h"
 
 namespace berth {
@@ -22,73 +22,78 @@ constexpr unsigned parallel_rankings(unsigned threads, unsigned cores) {
 class WayChooser {
  public:
   using Trainer = std::function<std::optional<WayModels>(const PerWay<WayHistory>&)>;
-  class Attempt;
+  // Each kind of request has a selector of its own.
+  enum class Kind : std::uint8_t { kSingle, kBatch };
+  class Passage;
 
   WayChooser(Metrics& metrics, Concurrency concurrency, Trainer trainer = train_way_models);
 
   // A fixed way comes into force, and Boost starts from the one that is.
   void reconfigure(Concurrency concurrency);
-  // Records how long a placement waited for the writer.
+  // Records how long a single placement waited for the writer.
   void note_queue_time(Way way, double seconds) const { queue_time_[way].observe(seconds); }
   // Runs by itself now and then. If it fails, the models are dropped, and the way in force stays.
-  void train();
-  [[nodiscard]] Way way_in_force() const;
+  void train(Kind kind);
+  [[nodiscard]] Way way_in_force(Kind kind) const;
   void update_gauges();
 
  private:
-  void train_if_due();
+  struct Lane {
+    Metrics::Counter conflicts;
+    std::atomic<std::size_t> under_way = 0;
+    Selector selector;             // This and the rest are under the mutex.
+    std::uint64_t trained_on = 0;  // Selector::recorded at the last training.
+    double next_training = 0;
+  };
+
+  // Under Boost, the one that it starts from.
+  static Way fixed_way(Concurrency concurrency, Kind kind);
+  Lane& lane(Kind kind) { return lanes_.at(static_cast<std::size_t>(kind)); }
+  void train_if_due(Kind kind);
 
   Metrics* metrics_;
   Trainer trainer_;
   PerWay<Metrics::Timer> queue_time_;
-  Metrics::Counter conflicts_;
+  PerWay<Metrics::Counter> batches_;
   Metrics::Counter trainings_;
   Metrics::Counter training_failures_;
   Stopwatch clock_;
-  std::atomic<std::size_t> attempts_ = 0;  // Under way.
 
   mutable std::mutex mutex_;
-  Selector selector_;
-  std::uint64_t trained_on_ = 0;  // Selector::recorded at the last training.
-  double next_training_ = 0;
+  std::array<Lane, 2> lanes_;
+  double singles_since_batch_ = 0;
   Ticker training_;
 };
 
-// One placement that may go the optimistic way. Its three steps follow each other, on any threads.
-class WayChooser::Attempt {
+// One request's way, and its place among those under way, which it gives up however it ends.
+class WayChooser::Passage {
  public:
-  // Chooses the way and, if that is optimistic, ranks the snapshot here and now. `chain` must outlive it.
-  Attempt(WayChooser& way_chooser, const Config& config, const Fleet& snapshot, const Chain& chain, Workload workload,
-          std::size_t explained);
-  Attempt(const Attempt&) = delete;
-  Attempt& operator=(const Attempt&) = delete;
+  Passage(WayChooser& chooser, const Config& config, Kind kind, Selector::Job job);
+  Passage(const Passage&) = delete;
+  Passage& operator=(const Passage&) = delete;
+  ~Passage() { leave(false); }
 
-  // On the writer. After a conflict it scans the tip, so it refuses only what `schedule` would.
-  Decision decide(Transaction& transaction);
-  // Once the decision is durable. An attempt that never gets here teaches Boost nothing.
-  void finish();
+  [[nodiscard]] Way way() const { return way_; }
+  // How many of its kind were under way when it came.
+  [[nodiscard]] std::size_t rivals() const { return rivals_; }
+
+  void note_search(double seconds) { timing_.blocking_seconds += seconds / parallel_searches_; }
+  void note_queue_time(double seconds);
+  // On the writer, as it leaves it.
+  void note_writing(double seconds);
+  void note_conflict();
+  // Once the decision is durable. A request that never gets here teaches Boost nothing.
+  void finish() { leave(true); }
 
  private:
-  // Its place among those under way, which it gives up however it ends.
-  struct Presence {
-    explicit Presence(WayChooser& owner) : way_chooser(&owner), rivals(owner.attempts_++) {}
-    Presence(const Presence&) = delete;
-    Presence& operator=(const Presence&) = delete;
-    ~Presence() { leave(nullptr); }
-    void leave(const Selector::Timing* timing);
+  void leave(bool is_finished);
 
-    WayChooser* way_chooser;  // Null once it has left.
-    std::size_t rivals;
-    std::optional<Selector::Ticket> ticket;
-  };
-
-  Presence presence_;
-  const Chain* chain_;
-  Workload workload_;
-  std::size_t explained_;
-  Way way_ = Way::kOptimistic;
-  std::optional<Shortlist> shortlist_;
-  Stopwatch queued_;
+  WayChooser* chooser_;  // Null once it has left.
+  Kind kind_;
+  std::size_t rivals_;
+  unsigned parallel_searches_;
+  Way way_;
+  std::optional<Selector::Ticket> ticket_;
   Selector::Timing timing_;
 };
 

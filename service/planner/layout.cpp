@@ -88,7 +88,7 @@ bool Layout::try_steps(std::span<const Step> steps, double bound) {
     change += evaluation.cost(to);
     if (landed.size() + 1 == steps.size() && !(change < bound)) break;
     Consumer consumer = *movable.original;
-    if (!as_it_was) consumer.allocations = fit(fleet_, fleet_.node(to), movable.workload);
+    if (!as_it_was) consumer.allocations = fit(fleet_, fleet_.node(to), movable.workload, *chain_);
     fleet_.apply(PutConsumer{landed.emplace_back(std::move(consumer))});
   }
   const bool taken = landed.size() == steps.size();

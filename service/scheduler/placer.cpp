@@ -1,6 +1,7 @@
 #include "service/scheduler/placer.h"
 
 #include "base/cancellation.h"
+#include "service/boost/attempt.h"
 #include "service/capacity/preemption.h"
 #include "service/events/explanations.h"
 #include "service/scheduler/batch.h"
@@ -15,12 +16,19 @@ void note_providers(const Fleet& fleet, Decision& decision) {
     decision.providers = by_provider(fleet, fleet.consumer(decision.uuid)->allocations);
 }
 
+// How full the fleet is in the scarcest of the workload's resources.
+double fill_for(const Fleet& fleet, const Workload& workload) {
+  double fill = 0;
+  for (const auto& [resource, amount] : workload.resources) fill = std::max(fill, fleet.fill(resource));
+  return fill;
+}
+
 }  // namespace
 
 struct Placer::Pending {
   PlacementRequest request;
   Done done;
-  std::optional<WayChooser::Attempt> attempt;  // Unless it is sure to be decided on the writer alone.
+  std::optional<Attempt> attempt;  // Unless it is sure to be decided on the writer alone.
   Stopwatch queued;
   std::vector<Decision> decisions;
 };
@@ -45,12 +53,12 @@ void Placer::place(PlacementRequest request, Done done) {
     return;
   }
   if (asked.is_batch) {
-    try_optimism([&] { place_from_snapshot(*pending); },
-                 [&] { writer_->run([&](Transaction& transaction) { decide(*pending, transaction); }); });
+    place_batch(*pending);
     finish(*pending, nullptr);
     return;
   }
-  if (asked.config->scheduler.concurrency != Concurrency::kPessimistic) {
+  const Concurrency concurrency = asked.config->scheduler.concurrency;
+  if (concurrency == Concurrency::kOptimistic || concurrency == Concurrency::kBoost) {
     pending->attempt.emplace(way_chooser_, *asked.config, *writer_->snapshot(), *asked.chain, asked.workloads.front(),
                              asked.explained);
   }
@@ -58,10 +66,42 @@ void Placer::place(PlacementRequest request, Done done) {
                   [this, pending](const std::exception_ptr& error) { finish(*pending, error); });
 }
 
-void Placer::place_from_snapshot(Pending& pending) {
+void Placer::place_batch(Pending& pending) {
+  const PlacementRequest& asked = pending.request;
+  WayChooser::Passage passage(
+      way_chooser_, *asked.config, WayChooser::Kind::kBatch,
+      {static_cast<double>(asked.workloads.size()), fill_for(*writer_->snapshot(), asked.workloads.front())});
+  const auto on_writer = [&] { write(passage, [&](Transaction& transaction) { decide(pending, transaction); }); };
+  if (passage.way() == Way::kPessimistic) {
+    on_writer();
+  } else {
+    try_optimism([&] { place_from_snapshot(pending, passage); }, on_writer);
+  }
+  passage.finish();
+}
+
+void Placer::write(WayChooser::Passage& passage, const Writer::Job& job) {
+  const Stopwatch queued;
+  writer_->run([&](Transaction& transaction) {
+    passage.note_queue_time(queued.seconds());
+    const Stopwatch writing;
+    try {
+      job(transaction);
+    } catch (const Rehearsal::Overtaken&) {
+      passage.note_writing(writing.seconds());
+      passage.note_conflict();
+      throw;
+    }
+    passage.note_writing(writing.seconds());
+  });
+}
+
+void Placer::place_from_snapshot(Pending& pending, WayChooser::Passage& passage) {
   constexpr int kMostMended = 64;
   const PlacementRequest& asked = pending.request;
+  const Stopwatch search;
   const Rehearsal rehearsal(writer_->snapshot(), [&](Transaction& transaction) { decide(pending, transaction); });
+  passage.note_search(search.seconds());
   int mended = 0;
   const auto mend = [&](Transaction& transaction, const Consumer& consumer) {
     const auto decision = std::ranges::find(pending.decisions, consumer.uuid, &Decision::uuid);
@@ -71,7 +111,7 @@ void Placer::place_from_snapshot(Pending& pending) {
     note_providers(transaction.fleet(), *decision);
     return !decision->is_refusal();
   };
-  writer_->run([&](Transaction& transaction) {
+  write(passage, [&](Transaction& transaction) {
     throw_if_cancelled(asked.cancellation);
     transaction.events().origin = asked.origin;
     rehearsal.replay(transaction, *asked.chain, mend);

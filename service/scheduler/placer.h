@@ -31,7 +31,7 @@ class Placer {
   Placer(Writer& writer, Metrics& metrics, Concurrency concurrency);
 
   // Calls `done` once all that the decisions rest on is durable; for a dry run, at once. Or else throws Error.
-  // A batch is searched on the calling thread, which then waits for the writer.
+  // For a batch, the calling thread waits for the writer; an optimistic one is searched on it first.
   void place(PlacementRequest request, Done done);
 
   // Counts decisions, and keeps them for whoever asks why.
@@ -42,7 +42,9 @@ class Placer {
  private:
   struct Pending;
 
-  void place_from_snapshot(Pending& pending);
+  void place_batch(Pending& pending);
+  void place_from_snapshot(Pending& pending, WayChooser::Passage& passage);
+  void write(WayChooser::Passage& passage, const Writer::Job& job);
   void decide(Pending& pending, Transaction& transaction);
   Decision decide_one(Pending& pending, Transaction& transaction);
   void finish(Pending& pending, const std::exception_ptr& error);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "models/iada/trace_csv.h"
 #include "service/config/chains.h"
+#include "sim/estimate.h"
 #include "sim/experiments.h"
 #include "sim/iada/trial.h"
 
@@ -17,10 +18,11 @@ struct Result {
   std::string policy;
   std::vector<TrialOutcome> trials;
 
-  [[nodiscard]] double mean(double TrialOutcome::* figure) const {
-    double sum = 0;
-    for (const auto& trial : trials) sum += trial.*figure;
-    return sum / trials.size();
+  [[nodiscard]] double mean(double TrialOutcome::* figure) const { return estimate(trials, figure).mean; }
+  [[nodiscard]] std::vector<double> response_times(std::size_t limit) const {
+    std::vector<double> times(trials.size());
+    std::ranges::transform(trials, times.begin(), [&](const TrialOutcome& each) { return each.response_times[limit]; });
+    return times;
   }
   [[nodiscard]] double slowdown() const { return mean(&TrialOutcome::slowdown); }
   [[nodiscard]] double standard_error() const {
@@ -52,6 +54,14 @@ std::optional<iada::Classifier> read_classifier(const Scenario& scenario, Option
   });
 }
 
+std::vector<double> read_queue_limits(Options& options) {
+  std::vector<double> limits =
+      options.has("queue_limits") ? options.numbers("queue_limits") : std::vector{4.0, 40.0, 400.0};
+  if (limits.size() > 10 || !std::ranges::all_of(limits, [](double limit) { return limit >= 1 && limit <= 1e6; }))
+    options.reject("queue_limits", "it takes up to 10 numbers from 1 to 1e6");
+  return limits;
+}
+
 Setup read_setup(Scenario& scenario) {
   const auto chains = read_chains(scenario.settings());
   Options& options = scenario.settings().own("iada");
@@ -65,6 +75,7 @@ Setup read_setup(Scenario& scenario) {
               .spare_slots = count("spare_slots", {1, 1, 64}),
               .migration_s = count("migration_s", {18, 0, kStepSeconds}),
               .plan_spacing_s = count("plan_spacing_s", {60, 0, 1e6}),
+              .queue_limits = read_queue_limits(options),
               .request = {.max_moves = kMaxPlanMoves,
                           .min_gain = planner.number("min_gain", {0.1, 0, 1e6}),
                           .cool_down = planner.integer("cool_down_s", {0, 0, 1e10}),
@@ -120,6 +131,28 @@ void add_results(Report& report, const std::vector<Result>& results) {
   report.plots.push_back(std::move(plot));
 }
 
+void add_response_times(Report& report, const std::vector<Result>& results, const std::vector<double>& limits) {
+  Table table{"Response time, over that on an idle host",
+              "response_times.csv",
+              {{"policy", "policy"},
+               {"hosts", "hosts"},
+               {"queue limit", "queue_limit"},
+               {"response time", "response_time"},
+               {"IADA is lower by %", "iada_gain_percent"},
+               {"+/-", "iada_gain_margin"}}};
+  for (std::size_t limit = 0; limit < limits.size(); ++limit) {
+    for (std::size_t at = 0; at < results.size(); ++at) {
+      const Result& dynamic = results[at - (at % kSchedules.size()) + kSchedules.size() - 1];
+      const auto times = results[at].response_times(limit);
+      const Estimate gain = percent_lower(dynamic.response_times(limit), times);
+      table.rows.push_back({results[at].policy, std::to_string(results[at].hosts), fmt::format("{}", limits[limit]),
+                            fmt::format("{:.2f}", estimate(times).mean), fmt::format("{:.1f}", gain.mean),
+                            fmt::format("{:.1f}", gain.margin)});
+    }
+  }
+  report.tables.push_back(std::move(table));
+}
+
 }  // namespace
 
 Report compare_iada(Scenario& scenario) {
@@ -145,12 +178,16 @@ Report compare_iada(Scenario& scenario) {
   }
   Report report{scenario.title()};
   add_results(report, results);
+  add_response_times(report, results, setup.queue_limits);
   report.notes = {
       fmt::format("Simulated: {} applications a host for {} s, each one of {} traces from a random start; {} trials.",
                   setup.per_host, setup.steps * kStepSeconds, setup.traces.size(), trials),
       fmt::format("Truth: a model, not a measurement. Slowdown is 1 plus the contention with each neighbour, by the "
                   "thresholds' levels in each {} s. A move loads both hosts for {} s.",
                   kStepSeconds, setup.migration_s),
+      "Requests queue for a host's processors, memory bandwidth, disk and network, each an M/M/1 queue of limited "
+      "length "
+      "whose load is the traces' summed use. +/- is a 95% interval.",
       fmt::format("Planner: chain {}, min_gain {}, effort {}. Segmented and IADA classify by {}.",
                   quote(setup.chain->name), setup.request.min_gain, setup.request.effort,
                   setup.classifier ? "the trained model" : "thresholds"),

@@ -6,6 +6,7 @@
 #include "models/slowdown/contention.h"
 #include "service/ledger/registration.h"
 #include "service/planner/review.h"
+#include "sim/iada/queueing.h"
 
 namespace berth::sim {
 namespace {
@@ -20,6 +21,16 @@ Series rows_of(const Series& trace, std::size_t period, std::size_t from, std::s
     std::ranges::copy(trace.row(row % period), std::back_inserter(part.values));
   }
   return part;
+}
+
+iada::Use mean_use(const Series& trace, std::size_t from, std::size_t to) {
+  iada::Use mean{};
+  for (std::size_t row = from; row < to; ++row) {
+    const iada::Use use = iada::use_of(trace.row(row));
+    for (std::size_t at = 0; at < use.size(); ++at)
+      mean.at(at) += std::isnan(use.at(at)) ? 0 : use.at(at) / static_cast<float>(to - from);
+  }
+  return mean;
 }
 
 struct Application {
@@ -54,6 +65,7 @@ class Trial {
   TrialOutcome run(Timing timing) {
     const std::size_t segment = setup_->steps / kSegments;
     const std::size_t watched = std::min(kCiapaSeconds / kStepSeconds, segment);
+    outcome_.response_times.resize(setup_->queue_limits.size());
     for (step_ = 0; step_ < setup_->steps; ++step_) {
       if (timing == Timing::kOnce && step_ == watched) replan_from_last(watched, nullptr);
       if (timing == Timing::kEachSegment && step_ > 0 && step_ % segment == 0 && step_ < kSegments * segment)
@@ -61,6 +73,7 @@ class Trial {
       if (timing == Timing::kAtChanges && step_ > 0) follow_changes();
       measure();
     }
+    for (double& time : outcome_.response_times) time = requests_ > 0 ? time / requests_ : 1;
     return outcome_;
   }
 
@@ -107,13 +120,32 @@ class Trial {
   }
 
   // While it moves, an application still runs on its former host, and already loads its new one.
-  [[nodiscard]] double mean_slowdown_now(bool moving) const {
-    const Contention contention(setup_->chain->indexes);
+  [[nodiscard]] std::vector<std::vector<const Application*>> loads_now(bool moving) const {
     std::vector<std::vector<const Application*>> loads(hosts_);
     for (const auto& application : applications_) {
       loads[application.host].push_back(&application);
       if (moving && application.former_host != application.host) loads[application.former_host].push_back(&application);
     }
+    return loads;
+  }
+
+  void serve_requests(bool moving, double share_of_step) {
+    const auto loads = loads_now(moving);
+    for (const auto& application : applications_) {
+      iada::Use host{};
+      for (const Application* each : loads[moving ? application.former_host : application.host])
+        std::ranges::transform(host, moment(*each, step_).use, host.begin(), std::plus());
+      const Moment& own = moment(application, step_);
+      requests_ += share_of_step * own.requests;
+      for (std::size_t at = 0; at < setup_->queue_limits.size(); ++at)
+        outcome_.response_times[at] +=
+            share_of_step * own.requests * response_time(own.use, host, setup_->queue_limits[at]);
+    }
+  }
+
+  [[nodiscard]] double mean_slowdown_now(bool moving) const {
+    const Contention contention(setup_->chain->indexes);
+    const auto loads = loads_now(moving);
     double excess = 0;
     for (const auto& application : applications_) {
       for (const Application* other : loads[moving ? application.former_host : application.host]) {
@@ -141,6 +173,8 @@ class Trial {
     const double moving = static_cast<double>(setup_->migration_s) / kStepSeconds;
     outcome_.slowdown +=
         ((moving * mean_slowdown_now(true)) + ((1 - moving) * mean_slowdown_now(false))) / setup_->steps;
+    serve_requests(true, moving);
+    serve_requests(false, 1 - moving);
     outcome_.paper_score += paper_score_now() / setup_->steps;
     for (auto& application : applications_) application.former_host = application.host;
   }
@@ -155,6 +189,7 @@ class Trial {
   std::size_t step_ = 0;
   bool is_triggered_ = false;
   std::size_t next_plan_s_ = 0;
+  double requests_ = 0;
   TrialOutcome outcome_;
 };
 
@@ -165,14 +200,16 @@ std::vector<Timeline> follow_traces(const Setup& setup) {
   std::vector<Timeline> timelines;
   for (const auto& trace : setup.traces) {
     Timeline& timeline = timelines.emplace_back();
+    const double usual_use = queued_use(mean_use(trace, 0, period));
     std::optional<Levels> held;
     for (std::size_t end = kStepSeconds; end <= period; end += kStepSeconds) {
       const std::size_t rows = std::min(end, iada::kWindow);
       const auto present = iada::present_state(rows_of(trace, period, end - rows, rows), setup.model(), held);
       const Levels seen = iada::or_absent(present.levels);
       const bool has_new_point = present.changed_at.value_or(-1) >= static_cast<double>(end - kStepSeconds);
+      const iada::Use use = mean_use(trace, end - kStepSeconds, end);
       timeline.push_back({iada::or_absent(iada::classify(trace, end - kStepSeconds, end, nullptr)), seen,
-                          has_new_point || held != seen});
+                          has_new_point || held != seen, use, usual_use > 0 ? queued_use(use) / usual_use : 1});
       held = seen;
     }
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "models/iada/profile.h"
+#include "models/iada/thresholds.h"
 #include "service/planner/plan.h"
 
 namespace berth::sim {
@@ -28,6 +29,7 @@ struct Setup {
   std::size_t spare_slots = 0;  // A move holds both of its ends, so a full fleet could make none.
   std::size_t migration_s = 0;
   std::size_t plan_spacing_s = 0;
+  std::vector<double> queue_limits;
   PlanRequest request;
   std::size_t steps = 0;
   std::shared_ptr<const Chain> chain;
@@ -39,6 +41,8 @@ struct Moment {
   Levels truth{};        // During the step.
   Levels seen{};         // What the profiler says at its end.
   bool changed = false;  // It would ask for a plan.
+  iada::Use use{};
+  double requests = 0;  // They follow its use, and are 1 on average.
 };
 using Timeline = std::vector<Moment>;
 
@@ -50,6 +54,7 @@ struct TrialOutcome {
   double paper_score = 0;  // Eq. 2, the mean over hosts and time.
   double plans = 0;        // With moves.
   double moves = 0;
+  std::vector<double> response_times;  // For each of the queue limits, the mean over requests.
 };
 
 // The same seed gives the same applications, whatever the timing.

@@ -3,6 +3,7 @@
 
 #include "models/ml/model_file.h"
 #include "service/config/chains.h"
+#include "sim/estimate.h"
 #include "sim/experiments.h"
 #include "sim/qoe/viewing.h"
 
@@ -21,10 +22,14 @@ ViewingSetup read_viewing(Settings& settings, Options& options) {
   const auto chains = read_chains(settings);
   const std::int64_t nodes = options.integer("nodes", {3, 2, 1000});
   const auto size = static_cast<double>(nodes);
+  const std::int64_t viewers = options.integer("viewers", {0, 0, 15 * size});
+  if (viewers > 0 && options.has("containers")) options.reject("containers", "with viewers, the autoscaler adds them");
   return {.spreading = chains.at("spread"),
           .by_qoe = chains.at("qoe"),
           .nodes = nodes,
-          .added_containers = options.integer("containers", {std::ceil(size * 2 / 3), 0, 15 * size}),
+          .added_containers = options.integer("containers", {viewers > 0 ? 0 : std::ceil(size * 2 / 3), 0, 15 * size}),
+          .viewers = viewers,
+          .viewers_per_container = options.number("viewers_per_container", {1, 1, 1000}),
           .duration_s = options.integer("duration_s", {600, 1, 1e6}),
           .shift_s = options.integer("shift_s", {0, 0, 1e6}),
           .patience_s = options.integer("after_s", {10, 0, 1e6}),
@@ -33,22 +38,12 @@ ViewingSetup read_viewing(Settings& settings, Options& options) {
           .objective = static_cast<float>(options.number("objective", {3, 1, 5}))};
 }
 
-// The mean, and the half-width of its 95% confidence interval.
-std::pair<double, double> mean_and_margin(const std::vector<Viewing>& trials, double Viewing::* figure) {
-  const auto count = static_cast<double>(trials.size());
-  double mean = 0;
-  double squares = 0;
-  for (const auto& trial : trials) mean += trial.*figure / count;
-  for (const auto& trial : trials) squares += std::pow(trial.*figure - mean, 2);
-  return {mean, 1.96 * std::sqrt(squares / (count * std::max(count - 1, 1.0)))};
-}
-
 void add_policy(Report& report, const std::string& name, const std::vector<Viewing>& trials) {
-  const auto [qoe, qoe_margin] = mean_and_margin(trials, &Viewing::mean_qoe);
-  const auto [below, below_margin] = mean_and_margin(trials, &Viewing::share_below);
+  const auto [qoe, qoe_margin] = estimate(trials, &Viewing::mean_qoe);
+  const auto [below, below_margin] = estimate(trials, &Viewing::share_below);
   report.tables.front().rows.push_back({name, fmt::format("{:.2f}", qoe), fmt::format("{:.2f}", qoe_margin),
                                         fmt::format("{:.1f}", 100 * below), fmt::format("{:.1f}", 100 * below_margin),
-                                        fmt::format("{:.1f}", mean_and_margin(trials, &Viewing::moves).first)});
+                                        fmt::format("{:.1f}", estimate(trials, &Viewing::moves).mean)});
   report.plots[0].series.push_back({name, {{0, qoe}}});
   report.plots[1].series.push_back({name, {{0, 100 * below}}});
 }
@@ -87,9 +82,11 @@ Report compare_qoe(Scenario& scenario) {
     add_policy(report, std::string(kVideoPolicyNames[policy]), viewings);
   }
   report.notes = {
-      fmt::format("{} nodes for {} s; every third starts with a container, and {} more arrive. {} trials; +/- is a 95% "
-                  "interval.",
-                  setup.nodes, setup.duration_s, setup.added_containers, trials),
+      fmt::format("{} nodes for {} s; every third starts with a container, and {}. {} trials; +/- is a 95% interval.",
+                  setup.nodes, setup.duration_s,
+                  setup.viewers > 0 ? fmt::format("an autoscaler adds more for {} viewers", setup.viewers)
+                                    : fmt::format("{} more arrive", setup.added_containers),
+                  trials),
       "Truth: a made-up function from a node's CPU, memory, disk and network to an opinion score, with a player's lag.",
       fmt::format(
           "The model is trained on {} s of other, noisy samples. The objective is {}; a new copy serves after {} s.",

@@ -13,20 +13,19 @@ constexpr std::array<std::pair<Usage, Usage>, kWorkerKinds + 1> kExtraLoads{{
     {{10, 20, 0, 40}, {90, 25, 0, 60}},
     {{0, 0, 0, 0}, {100, 100, 100, 100}},
 }};
-constexpr Usage kContainerUse{4, 3, 1, 5};
+constexpr Usage kStreamUse{4, 3, 1, 5};
 constexpr double kMeanPhaseSeconds = 30;
 
 }  // namespace
 
-void VideoNode::step(std::size_t kind, std::int64_t containers) {
+void VideoNode::step(std::size_t kind, std::int64_t streams) {
   std::uniform_real_distribution<double> share;
   std::normal_distribution<double> jitter(0, 1.5);
   for (std::size_t at = 0; at < usage_.size(); ++at) {
     if (age_ == 0 || share(random_) < 1 / kMeanPhaseSeconds) goal_[at] = share(random_);
     level_[at] = std::lerp(level_[at], goal_[at], age_ == 0 ? 1 : 0.3);
     const double other = std::lerp(kExtraLoads[kind].first[at], kExtraLoads[kind].second[at], level_[at]);
-    usage_[at] =
-        std::clamp(other + (static_cast<double>(containers) * kContainerUse[at]) + jitter(random_), 0.0, 100.0);
+    usage_[at] = std::clamp(other + (static_cast<double>(streams) * kStreamUse[at]) + jitter(random_), 0.0, 100.0);
   }
   ++age_;
 }

@@ -18,8 +18,8 @@ class VideoNode {
  public:
   explicit VideoNode(std::uint64_t seed) : random_(seed) {}
 
-  // A second passes. The other work takes the same course whatever the number of containers.
-  void step(std::size_t kind, std::int64_t containers);
+  // A second passes. The other work takes the same course whatever the number of streams.
+  void step(std::size_t kind, std::int64_t streams);
   [[nodiscard]] const Usage& usage() const { return usage_; }
   // The opinion score that viewers tend to while the node stays as it is.
   [[nodiscard]] double steady_qoe() const;

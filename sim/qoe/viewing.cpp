@@ -15,7 +15,8 @@ namespace {
 
 constexpr Timestamp kViewingEpoch = 1'000'000;
 constexpr std::int64_t kWarmUpSeconds = 30;
-constexpr std::int64_t kNodeMillicores = 4000;  // The paper's workers and requests.
+constexpr std::int64_t kAutoscalerSeconds = 15;  // Kubernetes' default.
+constexpr std::int64_t kNodeMillicores = 4000;   // The paper's workers and requests.
 constexpr std::int64_t kContainerMillicores = 250;
 
 class ViewingRun {
@@ -29,7 +30,7 @@ class ViewingRun {
       register_node(transaction, {.name = fmt::format("node-{}", at), .inventories = {{kMilliCpu, kNodeMillicores}}});
       nodes_.emplace_back(random());
     }
-    for (std::int64_t at = 0; at < setup.added_containers; ++at)
+    for (std::int64_t at = 0; at < setup.added_containers + setup.viewers; ++at)
       arrivals_.insert(static_cast<std::int64_t>(random() % static_cast<std::uint64_t>((setup.duration_s / 3) + 1)));
   }
 
@@ -39,30 +40,45 @@ class ViewingRun {
     for (NodeId id = 0; id < nodes_.size(); id += kWorkerKinds) start_container(id);
     for (; second_ < setup_->duration_s; ++second_) {
       measure();
-      for (auto count = arrivals_.count(second_); count > 0; --count) start_container(std::nullopt);
+      for (auto count = arrivals_.count(second_); count > 0; --count)
+        is_autoscaled() ? add_viewer() : start_container(std::nullopt);
+      if (is_autoscaled() && second_ % kAutoscalerSeconds == 0) autoscale();
       if (policy_ == VideoPolicy::kQoeRescheduled) reschedule();
       watch();
       changes_.clear();
     }
-    return {sum_.mean_qoe / container_seconds_, sum_.share_below / container_seconds_, sum_.moves};
+    return {sum_.mean_qoe / viewer_seconds_, sum_.share_below / viewer_seconds_, sum_.moves};
   }
 
  private:
   struct Container {
     std::string name;
     NodeId node = 0;
-    double qoe = 0;
     std::optional<std::int64_t> lands_at;
   };
 
   [[nodiscard]] Timestamp now() const { return kViewingEpoch + second_; }
   [[nodiscard]] bool predicts() const { return policy_ >= VideoPolicy::kQoe; }
 
+  [[nodiscard]] bool is_autoscaled() const { return setup_->viewers > 0; }
+  // A balancer deals the viewers out in turn.
+  [[nodiscard]] NodeId node_of(std::size_t viewer) const { return containers_[viewer % containers_.size()].node; }
+
+  void add_viewer() { viewers_qoe_.push_back(nodes_[node_of(viewers_qoe_.size())].steady_qoe()); }
+
+  void autoscale() {
+    const double wanted = std::ceil(static_cast<double>(viewers_qoe_.size()) / setup_->viewers_per_container);
+    for (std::size_t count = containers_.size(); static_cast<double>(count) < wanted; ++count)
+      start_container(std::nullopt);
+  }
+
   void measure() {
+    std::vector<std::int64_t> streams(nodes_.size());
+    for (std::size_t viewer = 0; viewer < viewers_qoe_.size(); ++viewer) ++streams[node_of(viewer)];
     const std::int64_t shifts = setup_->shift_s > 0 ? std::max<std::int64_t>(second_, 0) / setup_->shift_s : 0;
     std::vector<Sample> samples;
     for (NodeId id = 0; id < nodes_.size(); ++id) {
-      nodes_[id].step((id + shifts) % kWorkerKinds, fleet_.node(id).resident_count());
+      nodes_[id].step((id + shifts) % kWorkerKinds, streams[id]);
       Sample& sample =
           samples.emplace_back(Subject{SubjectKind::kNode, fleet_.node(id).root().uuid}, static_cast<double>(now()));
       for (std::size_t at = 0; at < kVideoMetrics.size(); ++at)
@@ -99,8 +115,8 @@ class ViewingRun {
     } else if (schedule(transaction, predicts() ? *setup_->by_qoe : *setup_->spreading, workload).is_refusal()) {
       return;
     }
-    const NodeId home = home_of(workload.name);
-    containers_.push_back({workload.name, home, nodes_[home].steady_qoe()});
+    containers_.push_back({workload.name, home_of(workload.name)});
+    if (!is_autoscaled()) add_viewer();
   }
 
   [[nodiscard]] NodeId home_of(const std::string& name) const {
@@ -129,11 +145,12 @@ class ViewingRun {
   }
 
   void watch() {
-    for (auto& container : containers_) {
-      container.qoe = after_a_second(container.qoe, nodes_[container.node].steady_qoe());
-      sum_.mean_qoe += container.qoe;
-      sum_.share_below += container.qoe < setup_->objective ? 1 : 0;
-      ++container_seconds_;
+    for (std::size_t viewer = 0; viewer < viewers_qoe_.size(); ++viewer) {
+      double& qoe = viewers_qoe_[viewer];
+      qoe = after_a_second(qoe, nodes_[node_of(viewer)].steady_qoe());
+      sum_.mean_qoe += qoe;
+      sum_.share_below += qoe < setup_->objective ? 1 : 0;
+      ++viewer_seconds_;
     }
   }
 
@@ -147,11 +164,12 @@ class ViewingRun {
   TelemetryStore telemetry_;
   QoeForecaster forecaster_;
   BreachTracker breaches_;
-  std::vector<VideoNode> nodes_;  // By NodeId.
-  std::multiset<std::int64_t> arrivals_;
+  std::vector<VideoNode> nodes_;          // By NodeId.
+  std::multiset<std::int64_t> arrivals_;  // Of viewers, or else of containers.
   std::vector<Container> containers_;
+  std::vector<double> viewers_qoe_;
   Viewing sum_;
-  double container_seconds_ = 0;
+  double viewer_seconds_ = 0;
 };
 
 }  // namespace

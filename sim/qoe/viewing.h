@@ -18,6 +18,8 @@ struct ViewingSetup {
   std::shared_ptr<const Chain> by_qoe;
   std::int64_t nodes = 0;
   std::int64_t added_containers = 0;  // Beside one on each node of the first kind.
+  std::int64_t viewers = 0;           // If any, an autoscaler adds containers for them. Else each container has one.
+  double viewers_per_container = 0;   // The autoscaler's target.
   std::int64_t duration_s = 0;
   std::int64_t shift_s = 0;  // How often the extra loads pass on to the next node; 0 for never.
   std::int64_t patience_s = 0;
@@ -28,7 +30,7 @@ struct ViewingSetup {
 
 struct Viewing {
   double mean_qoe = 0;
-  double share_below = 0;  // Of container time.
+  double share_below = 0;  // Of viewers' time.
   double moves = 0;
 };
 

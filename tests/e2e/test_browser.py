@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 import browser
 from browser import Browser, Keys
+from history import add_host, add_vms, send
 from server import Server, node, wait_until, workload
 
 MATRIX = {"classes": ["web", "hog", "idle"], "slowdown": [[1.1, 1.8, 1.0], [1.2, 1.3, None], [1.0, 1.05, 1.0]]}
@@ -308,6 +309,19 @@ class OperatorsDay(DashboardTest):
         self.open("nodes/crowded")
         page.activate("button", "Open it again")
         page.wait_for("State\nenabled", ".facts")
+
+    def test_an_applied_plan_shows_whether_it_helped(self):
+        for name in "ab":
+            add_host(self.server, name, 4)
+        add_vms(self.server, "a", 2, 4, {"cpu": 60, "cpu_wait": 40}, hours=48)
+        plan = self.server.post("/v1/plans", {}).expect(201)
+        self.server.post(f"/v1/plans/{plan['id']}/apply", None).expect(200)
+        applied = int(time.time())
+        wait_until(lambda: time.time() > applied + 1, "the next second")
+        send(self.server, [{"workload": name, "metrics": {"cpu": 90, "cpu_wait": 0}} for name in ("a0", "a1")])
+        self.open(f"plans/{plan['id']}")
+        self.assertEqual(page.rows("Did it help?")[0][:2], ["Wait for a core", "40.0% → 0.0%"])
+        page.shoot("outcome")
 
     def test_a_stale_plan_says_so_in_the_list(self):
         self.add_crowded_node()

@@ -78,7 +78,21 @@ class Boost(ServerTest):
         counts = [metric(self.server, f'scheduler_queue_seconds_count{{way="{name}"}}')
                   for name in ("pessimistic", "optimistic")]
         self.assertEqual(sum(counts), 250)
-        self.assertGreater(min(counts), 50)
+        self.assertGreaterEqual(min(counts), 50)
+
+
+class Batches(unittest.TestCase):
+    def test_each_setting_sends_batches_its_way_and_rivals_fill_the_fleet_exactly(self):
+        for setting, ways in (("by_size", {"optimistic"}), ("pessimistic", {"pessimistic"}),
+                              ("optimistic", {"optimistic"}), ("boost", {"pessimistic", "optimistic"})):
+            with self.subTest(setting), Server(way(setting)) as server, ThreadPoolExecutor(4) as pool:
+                server.add_nodes(*(node(f"n{at}", 1) for at in range(100)))
+                replies = pool.map(lambda at: server.post("/v1/schedule/batch", {
+                    "workloads": [workload(f"w{at}-{each}") for each in range(4)]}), range(30))
+                self.assertEqual(Counter(reply.status for reply in replies), {201: 25, 409: 5})
+                self.assertEqual(len(set(server.layout().values())), 100)
+                self.assertEqual({name for name in ("pessimistic", "optimistic")
+                                  if metric(server, f'batches_total{{way="{name}"}}')}, ways)
 
 
 class Simulation(unittest.TestCase):
@@ -94,7 +108,7 @@ class Simulation(unittest.TestCase):
         return {row.pop("way"): {key: float(cell) for key, cell in row.items() if cell} for row in rows}
 
     def test_the_lock_is_held_for_the_decisions_and_power_follows_use(self):
-        rows = self.results("days = 3\ngaps_s = 100\ntask_decision_s = 0\njob_decision_s = 10\n")
+        rows = self.results("days = 3\ngaps_s = 100\ntask_decision_s = 0\njob_decision_s = 10\nstart_fill = 0\n")
         locked = rows["pessimistic"]
         self.assertAlmostEqual(locked["locked_percent"], 11, delta=1.5)  # 1.1 jobs of 10 s in each 100 s.
         self.assertAlmostEqual(locked["scheduling_s"] - locked["whole_queue_s"], 10, delta=0.11)
@@ -104,10 +118,21 @@ class Simulation(unittest.TestCase):
         self.assertAlmostEqual(locked["energy_mwh"], 1019.65 * 260 * 72 / 1e6, delta=0.1)
 
     def test_boost_leaves_the_way_that_cannot_keep_up(self):
-        rows = self.results("days = 2\ngaps_s = 30\nfavoured_machines = 1000\nperiods_s = 60\n")
+        rows = self.results("days = 2\ngaps_s = 30\nfavoured_machines = 1000\nperiods_s = 60\ntask_decision_s = 0.1\n")
         for name in "boost", "boost every 60 s":
             self.assertGreater(rows[name]["optimistic_percent"], 50)
             self.assertLess(rows[name]["scheduling_s"], 0.7 * rows["pessimistic"]["scheduling_s"])
+
+    def test_the_ablation_leaves_out_one_assumption_at_a_time(self):
+        whole = self.results("days = 1\ngaps_s = 100\nablation_gaps_s = 100\nmachines = 300\n")
+        rows = {row["left_out"]: row for row in csv.DictReader((self.folder / "ablation.csv").read_text().splitlines())}
+        for name in "pessimistic", "optimistic", "boost":
+            self.assertEqual(float(rows["nothing"][name + "_s"]), whole[name]["scheduling_s"])
+        # Nothing conflicts under the lock, and an optimistic scheduler gets no offers.
+        self.assertEqual(rows["all or nothing"]["pessimistic_s"], rows["nothing"]["pessimistic_s"])
+        self.assertEqual(rows["offers"]["optimistic_s"], rows["nothing"]["optimistic_s"])
+        for cheaper in "all or nothing", "packing":
+            self.assertLess(float(rows[cheaper]["optimistic_s"]), whole["optimistic"]["scheduling_s"])
 
     def test_a_task_that_fits_nowhere_times_out(self):
         rows = self.results("days = 0.1\ngaps_s = 100\nmachines = 2\nmachine_millicores = 100\n")

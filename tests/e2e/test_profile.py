@@ -119,6 +119,15 @@ class Files(unittest.TestCase):
         bad = self.write(scenario.read_text() + "[iada]\nhosts = 1", "bad.ini")
         self.assertIn("from 2 to", run("simulate", bad).stderr)
 
+    def test_simulated_response_times_are_those_of_a_limited_queue(self):
+        self.write("cpu\n" + "25\n" * 80, "a.csv")
+        for per_host, expected in (2, [1, 1.33, 2]), (4, [1, 1.5, 200.5]), (8, [1, 1.67, 399]):  # Loads 0.5, 1 and 2.
+            scenario = self.write(f"[simulation]\nkind = iada\n[iada]\ntraces = .\nhosts = 2\nper_host = {per_host}\n"
+                                  "trials = 1\nqueue_limits = 1, 2, 400\n", "scenario.ini")
+            self.succeed("simulate", scenario, "--report", self.folder / "out")
+            rows = csv.DictReader((self.folder / "out/response_times.csv").read_text().splitlines())
+            self.assertEqual([float(row["response_time"]) for row in rows if row["policy"] == "EVEN"], expected)
+
 
 class Live(ServerTest):
     config = "[rebalancer]\ntrigger_spacing = 0\n"

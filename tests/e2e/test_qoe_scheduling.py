@@ -190,17 +190,26 @@ class Rescheduler(QoeTest):
 
 
 class Simulation(unittest.TestCase):
-    def test_rescheduling_beats_scheduling_which_beats_spreading(self):
+    def mean_qoe(self, settings=""):
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "s.ini").write_text(
-                "[simulation]\nkind = qoe\n[qoe]\ntrials = 3\nduration_s = 90\ntraining_s = 900\nmodel = ridge\n")
+            Path(folder, "s.ini").write_text("[simulation]\nkind = qoe\n[qoe]\ntrials = 3\nduration_s = 90\n"
+                                             "training_s = 900\nmodel = ridge\n" + settings)
             done = run("simulate", "s.ini", "--report", "out", cwd=folder)
             self.assertEqual(done.returncode, 0, done.stderr)
             rows = csv.DictReader(Path(folder, "out/results.csv").read_text().splitlines())
-        qoe = {row["policy"]: float(row["mean_qoe"]) for row in rows}
+        return {row["policy"]: float(row["mean_qoe"]) for row in rows}
+
+    def test_rescheduling_beats_scheduling_which_beats_spreading(self):
+        qoe = self.mean_qoe()
         self.assertGreater(qoe["QoE rescheduler"], qoe["QoE scheduler"])
         self.assertGreaterEqual(qoe["QoE scheduler"], qoe["least-allocated"])
         self.assertGreater(qoe["KCSS min"], qoe["KCSS max"])
+
+    def test_the_scheduler_matters_only_once_the_autoscaler_adds_containers(self):
+        qoe = self.mean_qoe("viewers = 7\nviewers_per_container = 7\n")
+        self.assertEqual(qoe["QoE scheduler"], qoe["least-allocated"])
+        qoe = self.mean_qoe("viewers = 7\n")
+        self.assertGreater(qoe["QoE scheduler"], qoe["least-allocated"] + 0.2)
 
 
 if __name__ == "__main__":

@@ -208,6 +208,12 @@ class History(ServerTest):
         self.server.post("/v1/history", {"records": records}).expect(201)
         self.assertEqual([place("b"), place("c"), place("a", 20)], [[0], [1], [1]])
         self.assertEqual([place("b"), place("b")], [[2], [0]])
+        # A plan's move chooses in the same way: the third VM has the fewest applications.
+        self.server.add_nodes(node("old", resources={"VCPU": 1, "MEMORY_MB": 1}))
+        moved = self.server.put("/v1/workloads/moved", {"node": "old", "class": "a",
+                                                        "resources": {"VCPU": 1, "MEMORY_MB": 1}}).expect(201)
+        self.server.post(f"/v1/plans/{self.server.post('/v1/nodes/old/drain', {})['id']}/apply", {}).expect(200)
+        self.assertEqual(list(call("GET", "/allocations/" + moved["uuid"])["allocations"]), [vms[2]])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """berth beside the real API server, scheduler and controllers, with the manifests that it ships.
 
-BERTH_KUBE_BIN names the folder with etcd and the kube-* programs.
+BERTH_KUBE_BIN names the folder with etcd, kubectl and the kube-* programs.
 """
 import base64
 import contextlib
@@ -11,8 +11,9 @@ import unittest
 from pathlib import Path
 
 import kits
+from guides import run_commands
 from kube_objects import MATRIX, cluster_node, pod
-from server import ROOT, Server, wait_until
+from server import BERTH, ROOT, Server, wait_until
 
 PEER_KUBE = kits.require("bench/peer-kube")
 PROGRAMS = Path(os.environ.get("BERTH_KUBE_BIN", ROOT / ".cache/kubernetes/bin")).resolve()
@@ -35,8 +36,9 @@ class RealCluster(unittest.TestCase):
         self.kube.start(PEER_KUBE)
         self.kube.start_component("kube-controller-manager", f"--kubeconfig={self.kube.kubeconfig}",
                                   "--controllers=replicaset,disruption")
-        self.kube.apply(SHIPPED / "rbac.yaml")
-        self.kube.apply(SHIPPED / "rbac-evict.yaml")
+        run_commands(ROOT / "docs/kubernetes.md", BERTH, ROOT, {}, {
+            "KUBECONFIG": str(self.kube.kubeconfig), "KUBECACHEDIR": str(self.kube.folder / "kubectl"),
+            "PATH": f"{PROGRAMS}:{os.environ['PATH']}"})
         # Left alone, kube-scheduler prefers the emptier node, which is `big`.
         for item in (cluster_node("big", "64", "256Gi"), cluster_node("small")):
             self.kube.call("POST", "/api/v1/nodes", item)

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "service/boost/way_chooser.h"
+#include "service/boost/attempt.h"
 #include "tests/support/ledger.h"
 
 namespace berth {
@@ -59,7 +59,7 @@ TEST_F(ShortlistTest, ARemovedNodeIsAConflict) {
 struct WayChooserTest : ShortlistTest {
   WayChooserTest() : ShortlistTest("[scheduler]\nconcurrency = boost\nboost_exploration = 0") {}
   Decision place(WayChooser& way_chooser, const Fleet& snapshot, std::int64_t vcpus = 1) {
-    WayChooser::Attempt attempt(way_chooser, config, snapshot, config.chain(), test_workload({.vcpus = vcpus}), 0);
+    Attempt attempt(way_chooser, config, snapshot, config.chain(), test_workload({.vcpus = vcpus}), 0);
     Decision decision = attempt.decide(transaction);
     attempt.finish();
     return decision;
@@ -96,9 +96,9 @@ TEST_F(WayChooserTest, AFailedOrUnfitSelectorLeavesTheWayInForce) {
   });
   const auto way_after = [&](std::optional<WayModels> models) {
     next = std::move(models);
-    way_chooser.train();
+    way_chooser.train(WayChooser::Kind::kSingle);
     EXPECT_FALSE(place(way_chooser, fleet).is_refusal());
-    return way_chooser.way_in_force();
+    return way_chooser.way_in_force(WayChooser::Kind::kSingle);
   };
   EXPECT_EQ(way_after(models_preferring(Way::kOptimistic, 0.9)), Way::kOptimistic);
   EXPECT_EQ(way_after(std::nullopt), Way::kOptimistic);
@@ -106,6 +106,38 @@ TEST_F(WayChooserTest, AFailedOrUnfitSelectorLeavesTheWayInForce) {
   EXPECT_EQ(way_after(models_preferring(Way::kPessimistic, 0.1)), Way::kOptimistic);
   EXPECT_EQ(way_after(models_preferring(Way::kPessimistic, NAN)), Way::kOptimistic);
   EXPECT_EQ(way_after(models_preferring(Way::kPessimistic, 0.9)), Way::kPessimistic);
+}
+
+TEST_F(WayChooserTest, BatchesAreChosenForApartAndPayForTheSinglesThatTheyHoldUp) {
+  using Kind = WayChooser::Kind;
+  PerWay<WayHistory> seen;
+  WayChooser way_chooser(metrics, Concurrency::kBoost, [&](const auto& history) {
+    seen = history;
+    return models_preferring(Way::kPessimistic, 1);
+  });
+  WayChooser::Passage batch(way_chooser, config, Kind::kBatch, {100});
+  const WayChooser::Passage single(way_chooser, config, Kind::kSingle, {10});
+  EXPECT_EQ(std::pair(batch.way(), single.way()), std::pair(Way::kOptimistic, Way::kPessimistic));
+  batch.note_writing(2000);
+  batch.finish();
+  way_chooser.train(Kind::kBatch);
+  EXPECT_NEAR(seen[Way::kOptimistic][0].at(0).log_seconds, std::log(1000), 0.01);
+  EXPECT_EQ(WayChooser::Passage(way_chooser, config, Kind::kBatch, {100}).way(), Way::kPessimistic);
+}
+
+TEST(Selector, TriesAMuchSlowerWaySeldom) {
+  Selector selector;
+  const auto optimistic_of_10000 = [&] {
+    int count = 0;
+    for (int job = 0; job < 10'000; ++job) {
+      count += selector.arrive(job, {1}, {.exploration = 0.1, .hurries = true}).way == Way::kOptimistic ? 1 : 0;
+      selector.abandon();
+    }
+    return count;
+  };
+  EXPECT_NEAR(optimistic_of_10000(), 5000, 200);
+  selector.adopt(models_preferring(Way::kPessimistic, 1));
+  EXPECT_NEAR(optimistic_of_10000(), 1000 * std::exp(-2), 40);
 }
 
 TEST(ParallelRankings, LeaveTheWriterACore) {
@@ -120,24 +152,24 @@ TEST(Selector, LearnsWhichWaySuitsAJobFromBoundedHistory) {
   Selector selector;
   for (int job = 0; job < 2000; ++job) {
     const double size = 1 + (job % 2);
-    const auto ticket = selector.arrive(100.0 * job, size, {.exploration = 0.2});
+    const auto ticket = selector.arrive(100.0 * job, {size}, {.exploration = 0.2});
     selector.finish(ticket, ticket.arrived + ((ticket.way == Way::kOptimistic) == (size == 1) ? 1 : 5), {});
   }
   EXPECT_EQ(selector.history()[Way::kPessimistic][0].size(), 400U);
   selector.adopt(train_way_models(selector.history()));
   EXPECT_GT(selector.models().value()[Way::kOptimistic].r_squared, 0.95);
   for (const double size : {1, 2, 1}) {
-    EXPECT_EQ(selector.arrive(1e6, size, {}).way, size == 1 ? Way::kOptimistic : Way::kPessimistic);
+    EXPECT_EQ(selector.arrive(1e6, {size}, {}).way, size == 1 ? Way::kOptimistic : Way::kPessimistic);
     selector.abandon();
   }
 }
 
 TEST(Selector, OnATimerKeepsItsChoiceForThePeriod) {
   Selector selector;
-  EXPECT_EQ(selector.arrive(0, 1, {.period_seconds = 30}).way, Way::kPessimistic);
+  EXPECT_EQ(selector.arrive(0, {1}, {.period_seconds = 30}).way, Way::kPessimistic);
   selector.adopt(models_preferring(Way::kOptimistic, 1));
-  EXPECT_EQ(selector.arrive(29, 1, {.period_seconds = 30}).way, Way::kPessimistic);
-  EXPECT_EQ(selector.arrive(30, 1, {.period_seconds = 30}).way, Way::kOptimistic);
+  EXPECT_EQ(selector.arrive(29, {1}, {.period_seconds = 30}).way, Way::kPessimistic);
+  EXPECT_EQ(selector.arrive(30, {1}, {.period_seconds = 30}).way, Way::kOptimistic);
 }
 
 }  // namespace

@@ -9,18 +9,26 @@ MARKER = "<!-- tested -->"
 ADDRESS = "127.0.0.1:8778"
 
 
-def run_guide(page, server, berth, cwd):
-    """Fails unless every command succeeds. Returns what they print."""
-    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text().partition(MARKER)[2], re.M | re.S)
+def run_commands(page, berth, cwd, stands_for, environment=None, after="", timeout=PATIENCE):
+    """`stands_for` replaces the page's addresses and paths. Fails unless all succeed; returns what they print."""
+    blocks = re.findall(r"^ *```sh\n(.*?)^ *```", page.read_text().partition(MARKER)[2], re.M | re.S)
     assert blocks, f"{page.name} has no commands after {MARKER}"
     script = "".join(blocks)
+    for example, real in stands_for.items():
+        script = script.replace(example, str(real))
     hosts = set(re.findall(r"(?:https?://|(?=localhost))([\w.:-]+)", script))
-    assert hosts <= {ADDRESS}, "an example may call the test's own server only"
-    environment = os.environ | {"no_proxy": "127.0.0.1", "BERTH_URL": "http://" + server.address, "PROGRAM": str(berth)}
-    script = 'berth() { "$PROGRAM" "$@"; }\n' + script.replace(ADDRESS, server.address)
+    assert all(host in str(stands_for.values()) for host in hosts), "an example may call the test's own servers only"
+    script = f'berth() {{ "$PROGRAM" "$@"; }}\ntrap \'jobs -p | xargs -r kill\' EXIT\n{script}{after}'
+    environment = os.environ | {"no_proxy": "127.0.0.1", "PROGRAM": str(berth)} | (environment or {})
     done = subprocess.run(["bash", "-xeo", "pipefail", "-c", script], cwd=cwd, env=environment, text=True,
-                          stdin=subprocess.DEVNULL, capture_output=True, timeout=PATIENCE)
+                          stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)
     assert done.returncode == 0 and '"errors"' not in done.stdout, done.stdout + done.stderr
+    return done.stdout
+
+
+def run_guide(page, server, berth, cwd):
+    """For a page that speaks of the server at its default address."""
+    output = run_commands(page, berth, cwd, {ADDRESS: server.address}, {"BERTH_URL": "http://" + server.address})
     # A pipe may have hidden an error's body.
     assert not re.search(r" [45]\d\d [\d.]+ms|refused with", server.log), server.log
-    return done.stdout
+    return output

@@ -11,13 +11,7 @@ import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import yaml
-
 from server import PATIENCE
-
-COLLECTIONS = {"Namespace": "/api/v1/namespaces", "ServiceAccount": "/api/v1/namespaces/berth/serviceaccounts",
-               "ClusterRole": "/apis/rbac.authorization.k8s.io/v1/clusterroles",
-               "ClusterRoleBinding": "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"}
 
 
 def free_ports(count):
@@ -69,7 +63,3 @@ class Cluster(contextlib.ExitStack):
         if response.status >= 300:
             raise AssertionError(f"{method} {path}: {answer}")
         return answer
-
-    def apply(self, manifest):
-        for item in yaml.safe_load_all(manifest.read_text()):
-            self.call("POST", COLLECTIONS[item["kind"]] + "?fieldValidation=Strict", item)
