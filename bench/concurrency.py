@@ -6,7 +6,6 @@ that the machine's noise falls on all alike. It fails unless Boost is clearly ah
 alternating load, and within 5% of the better one under each steady load.
 """
 import argparse
-import itertools
 import json
 import random
 import select
@@ -116,7 +115,7 @@ def measure(states: tuple[State, ...], args: argparse.Namespace) -> dict[str, li
     """Returns each setting's mean time in each round."""
     rng = random.Random(1)
     with ExitStack() as stack:
-        servers = {setting: Server(stack, setting, args.nodes) for setting in SETTINGS}
+        servers = {"boost": Server(stack, "boost", args.nodes)}
 
         def play_round(settings: tuple[str, ...]) -> dict[str, float]:
             times: dict[str, list[float]] = {setting: [] for setting in settings}
@@ -126,8 +125,11 @@ def measure(states: tuple[State, ...], args: argparse.Namespace) -> dict[str, li
                     times[setting] += servers[setting].take_turn(state, waves)
             return {setting: statistics.fmean(each) for setting, each in times.items()}
 
-        for settings in [*itertools.repeat(("boost",), args.learning_rounds), SETTINGS]:
-            play_round(settings)
+        for _ in range(args.learning_rounds):
+            play_round(("boost",))
+        # Only now, as a server closes connections that stay idle.
+        servers = {setting: Server(stack, setting, args.nodes) for setting in SETTINGS[:2]} | servers
+        play_round(SETTINGS)
         before = {setting: server.counts() for setting, server in servers.items()}
         rounds = [play_round(SETTINGS) for _ in range(args.rounds)]
         means = {setting: [each[setting] for each in rounds] for setting in SETTINGS}

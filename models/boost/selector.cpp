@@ -38,7 +38,7 @@ JobFeatures Selector::features(double now, double gap, const Job& job) const {
 }
 
 void Selector::choose(const JobFeatures& features) {
-  const auto is_fit = [](const WayModel& model) { return model.r_squared >= kLeastFit; };
+  const auto is_fit = [](const WayModel& model) { return model.joint_r_squared >= kLeastFit; };
   lead_ = 0;
   if (!models_ || !std::ranges::all_of(models_->values, is_fit)) return;
   const auto predict = [&](Way way) { return (*models_)[way].trees.predict(features); };

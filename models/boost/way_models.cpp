@@ -9,22 +9,26 @@ constexpr std::size_t kFewestRecords = 50;
 // Small, since two predictions stand before each request.
 constexpr BoostingOptions kSmallTrees{.rounds = 25, .learning_rate = 0.25, .row_share = 1, .column_share = 1};
 
-double r_squared(const BoostedTrees& trees, const std::vector<const JobRecord*>& records) {
+using Records = std::vector<const JobRecord*>;
+
+double variance(const Records& records) {
+  const auto count = static_cast<double>(records.size());
   double mean = 0;
-  for (const JobRecord* record : records) mean += record->log_seconds / static_cast<double>(records.size());
-  double missed = 0;
-  double spread = 0;
-  for (const JobRecord* record : records) {
-    missed += std::pow(record->log_seconds - trees.predict(record->features), 2);
-    spread += std::pow(record->log_seconds - mean, 2);
-  }
-  return spread > 1e-9 ? 1 - (missed / spread) : 0;
+  for (const JobRecord* record : records) mean += record->log_seconds / count;
+  double sum = 0;
+  for (const JobRecord* record : records) sum += std::pow(record->log_seconds - mean, 2);
+  return sum / count;
 }
 
-WayModel train_way(const WayHistory& history) {
+double r_squared(const BoostedTrees& trees, const Records& held_out, double variance) {
+  double missed = 0;
+  for (const JobRecord* record : held_out) missed += std::pow(record->log_seconds - trees.predict(record->features), 2);
+  return variance > 1e-9 ? 1 - (missed / static_cast<double>(held_out.size()) / variance) : 0;
+}
+
+BoostedTrees train_way(const WayHistory& history, Records& held_out) {
   std::vector<float> rows;
   std::vector<float> targets;
-  std::vector<const JobRecord*> held_out;
   for (const auto& bucket : history) {
     for (std::size_t at = 0; at < bucket.size(); ++at) {
       if (at >= bucket.size() - (bucket.size() / 5)) {
@@ -35,9 +39,7 @@ WayModel train_way(const WayHistory& history) {
       }
     }
   }
-  WayModel model{BoostedTrees::train(rows, targets, kSmallTrees)};
-  model.r_squared = r_squared(model.trees, held_out);
-  return model;
+  return BoostedTrees::train(rows, targets, kSmallTrees);
 }
 
 }  // namespace
@@ -49,7 +51,17 @@ std::optional<WayModels> train_way_models(const PerWay<WayHistory>& history) {
     if (records < kFewestRecords) return std::nullopt;
   }
   WayModels models;
-  for (const Way way : kWays) models[way] = train_way(history[way]);
+  PerWay<Records> held_out;
+  Records both;
+  for (const Way way : kWays) {
+    models[way].trees = train_way(history[way], held_out[way]);
+    both.insert(both.end(), held_out[way].begin(), held_out[way].end());
+  }
+  for (const Way way : kWays) {
+    WayModel& model = models[way];
+    model.r_squared = r_squared(model.trees, held_out[way], variance(held_out[way]));
+    model.joint_r_squared = r_squared(model.trees, held_out[way], variance(both));
+  }
   return models;
 }
 

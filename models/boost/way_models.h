@@ -39,6 +39,9 @@ using WayHistory = std::array<std::deque<JobRecord>, 4>;
 struct WayModel {
   BoostedTrees trees;
   double r_squared = 0;  // On the newest fifth of each bucket, which it did not train on.
+  // The same error against the spread of both ways' times. A way whose time is steady has no spread of its own to
+  // explain, yet it is well predicted.
+  double joint_r_squared = 0;
 };
 
 using WayModels = PerWay<WayModel>;

@@ -80,7 +80,7 @@ TEST_F(WayChooserTest, RefusesOnlyWhatTheTipCannotHold) {
 
 WayModels models_preferring(Way way, double r_squared) {
   const auto constant = [&](float value) {
-    return WayModel{BoostedTrees::train(JobFeatures{}, std::array{value}, {.rounds = 1}), r_squared};
+    return WayModel{BoostedTrees::train(JobFeatures{}, std::array{value}, {.rounds = 1}), r_squared, r_squared};
   };
   WayModels models;
   models[way] = constant(1);
@@ -159,6 +159,21 @@ TEST(Selector, LearnsWhichWaySuitsAJobFromBoundedHistory) {
   selector.adopt(train_way_models(selector.history()));
   EXPECT_GT(selector.models().value()[Way::kOptimistic].r_squared, 0.95);
   for (const double size : {1, 2, 1}) {
+    EXPECT_EQ(selector.arrive(1e6, {size}, {}).way, size == 1 ? Way::kOptimistic : Way::kPessimistic);
+    selector.abandon();
+  }
+}
+
+TEST(Selector, TrustsTheModelOfAWayWhoseTimeIsSteady) {
+  Selector selector;
+  for (int job = 0; job < 400; ++job) {
+    const double size = 1 + (job % 2);
+    const auto ticket = selector.arrive(100.0 * job, {size}, {.exploration = 0.5});
+    selector.finish(ticket, ticket.arrived + (ticket.way == Way::kPessimistic ? 3 : size * size * size), {});
+  }
+  selector.adopt(train_way_models(selector.history()));
+  EXPECT_LT(selector.models().value()[Way::kPessimistic].r_squared, Selector::kLeastFit);
+  for (const double size : {1, 2}) {
     EXPECT_EQ(selector.arrive(1e6, {size}, {}).way, size == 1 ? Way::kOptimistic : Way::kPessimistic);
     selector.abandon();
   }
