@@ -85,12 +85,17 @@ def send_all(clients: list[socket.socket], requests: list[bytes], spacing_second
 class Server:
     def __init__(self, stack: ExitStack, setting: str, nodes: int) -> None:
         port, _ = stack.enter_context(serving(f"[scheduler]\nconcurrency = {setting}\n"))
-        self.connection, self.nodes, self.room = Connection(port), nodes, 0
+        self.port, self.nodes, self.room = port, nodes, 0
         self.clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(32)]
         self.make_room(1)
         self.connection.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
         self.connection.call("POST", "/v1/workloads", "name,node,class,VCPU\n" + "".join(
             f"r{at},n{at},w{1 + at % 8},{RESIDENT_VCPUS}\n" for at in range(nodes)))
+
+    @property
+    def connection(self) -> Connection:
+        """A new one, as the server closes those that stay idle."""
+        return Connection(self.port)
 
     def make_room(self, room: int) -> None:
         if room != self.room:
@@ -127,7 +132,7 @@ def measure(states: tuple[State, ...], args: argparse.Namespace) -> dict[str, li
 
         for _ in range(args.learning_rounds):
             play_round(("boost",))
-        # Only now, as a server closes connections that stay idle.
+        # Only now, or their clients would have been idle for too long.
         servers = {setting: Server(stack, setting, args.nodes) for setting in SETTINGS[:2]} | servers
         play_round(SETTINGS)
         before = {setting: server.counts() for setting, server in servers.items()}
