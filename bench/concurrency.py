@@ -144,7 +144,7 @@ def measure(states: tuple[State, ...], args: argparse.Namespace) -> dict[str, li
             batches = locked + optimistic
             print(f"; batches: {optimistic / batches:.0%} optimistic, {conflicts / batches:.2f} conflicts each"
                   if batches else "")
-        return means
+    return means
 
 
 def main() -> None:

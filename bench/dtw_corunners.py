@@ -68,7 +68,7 @@ def main() -> None:
         columns = np.column_stack([np.ones(len(runs)), *terms])
         lines = {each: np.linalg.lstsq(columns[rate != each], slowdown[rate != each], rcond=None)[0]
                  for each in set(rate)}
-        return np.array([row @ lines[each] for row, each in zip(columns, rate)])
+        return np.fromiter((row @ lines[each] for row, each in zip(columns, rate)), np.float64)
 
     for use, with_dtw, without in (
             ("nearest record", by_record(lambda run, records: dtw(series[run][None], series[records])),

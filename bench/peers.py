@@ -4,14 +4,13 @@
 It needs Debian's python3-nova, python3-placement, python3-psycopg2 and postgresql.
 """
 import argparse
-import json
 import random
 import socket
 from contextlib import ExitStack
 from typing import Callable
 
 import placement_load
-from concurrency import draw_request, send_all
+from concurrency import request, send_all
 from demand import send_history
 from harness import ROOT, Connection, await_idle, cpu_seconds, serving
 from peer_placement import NOAUTH, Service, placement
@@ -24,6 +23,11 @@ BERTH_SECONDS, PEER_SECONDS = 1.0, 5.0
 
 def report(work: str, peer: str, peer_ms: float, berth_ms: float) -> None:
     print(f"{work}: {peer} {peer_ms:,.1f} ms, berth {berth_ms:.3f} ms, {peer_ms / berth_ms:,.0f} times", flush=True)
+
+
+def draw_request(rng: random.Random) -> bytes:
+    resources = {"VCPU": rng.choice((1, 2, 4)), "MEMORY_MB": rng.randint(512, 8192)}
+    return request("POST", "/v1/schedule", {"class": f"w{rng.randint(1, 8)}", "resources": resources})
 
 
 def schedule_ms(nodes: int, config: str = "") -> float:
@@ -60,10 +64,9 @@ def dense_ms(nodes: int) -> float:
                 f"v{at},n{at // 60},{rng.choice(classes)},{rng.choice((1, 2, 4))},4096,{'' if at % 10 else 3}\n"
                 for at in range(first, min(first + 100_000, len(names)))))
         send_history(berth, names, 1, 3600)
-        bodies = (json.dumps({"class": rng.choice(classes), "resources": {"VCPU": rng.choice((1, 2, 4))}})
+        bodies = ({"class": rng.choice(classes), "resources": {"VCPU": rng.choice((1, 2, 4))}}
                   for _ in range(4 * nodes))
-        requests = [f"POST /v1/schedule HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-length: {len(body)}\r\n\r\n{body}"
-                    .encode() for body in bodies]
+        requests = [request("POST", "/v1/schedule", body) for body in bodies]
         clients = [stack.enter_context(socket.create_connection(("127.0.0.1", port))) for _ in range(CLIENTS)]
         await_idle(pid)
         began = cpu_seconds(pid)

@@ -135,7 +135,7 @@ def run_trial(policy: str, requests: Requests, phase_seconds: float) -> tuple[fl
         sending = stack.enter_context(ThreadPoolExecutor(1)).submit(send, requests, clients)
         sending.add_done_callback(lambda _: done.set())
         moves = manage(policy, berth, cgroups, phase_seconds, done)
-        return statistics.fmean(sending.result()), moves
+    return statistics.fmean(sending.result()), moves
 
 
 def main() -> None:

@@ -11,12 +11,21 @@ constexpr std::size_t kBucketRecords = 400;
 constexpr std::size_t kUnfinishedColumn = 0;
 // In the logarithm, so about 3%. A smaller gain is within the models' noise.
 constexpr float kLeastGain = 0.03F;
+constexpr double kClearErrors = 2;
 constexpr double kShortestSeconds = 1e-9;
 
 // For 0, 1 to 3, 4 to 15, and more jobs ahead.
 std::size_t bucket_of(const JobFeatures& features) {
   const auto ahead = static_cast<std::size_t>(features[kUnfinishedColumn]);
   return std::min<std::size_t>((std::bit_width(ahead) + 1) / 2, std::tuple_size_v<WayHistory> - 1);
+}
+
+// A steady load leaves the trees nothing to explain, though one way may be plainly the quicker.
+float lead(const WayModel& own, const WayModel& other, const JobFeatures& features) {
+  if (own.joint_r_squared >= Selector::kLeastFit && other.joint_r_squared >= Selector::kLeastFit)
+    return other.trees.predict(features) - own.trees.predict(features);
+  const double gap = other.mean - own.mean;
+  return std::abs(gap) > kClearErrors * std::hypot(own.mean_error, other.mean_error) ? static_cast<float>(gap) : 0;
 }
 
 }  // namespace
@@ -38,11 +47,7 @@ JobFeatures Selector::features(double now, double gap, const Job& job) const {
 }
 
 void Selector::choose(const JobFeatures& features) {
-  const auto is_fit = [](const WayModel& model) { return model.joint_r_squared >= kLeastFit; };
-  lead_ = 0;
-  if (!models_ || !std::ranges::all_of(models_->values, is_fit)) return;
-  const auto predict = [&](Way way) { return (*models_)[way].trees.predict(features); };
-  lead_ = predict(other_way(in_force_)) - predict(in_force_);
+  lead_ = models_ ? lead((*models_)[in_force_], (*models_)[other_way(in_force_)], features) : 0;
   if (lead_ < -kLeastGain) in_force_ = other_way(in_force_);
 }
 

@@ -53,7 +53,7 @@ class Selector {
   [[nodiscard]] const PerWay<WayHistory>& history() const { return history_; }
   // How many jobs have ever joined the history.
   [[nodiscard]] std::uint64_t recorded() const { return recorded_; }
-  // Without models that fit, the way in force stays.
+  // Without models that fit, or means that clearly differ, the way in force stays.
   void adopt(std::optional<WayModels> models) { models_ = std::move(models); }
   [[nodiscard]] const std::optional<WayModels>& models() const { return models_; }
 

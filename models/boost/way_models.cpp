@@ -11,13 +11,17 @@ constexpr BoostingOptions kSmallTrees{.rounds = 25, .learning_rate = 0.25, .row_
 
 using Records = std::vector<const JobRecord*>;
 
-double variance(const Records& records) {
-  const auto count = static_cast<double>(records.size());
-  double mean = 0;
-  for (const JobRecord* record : records) mean += record->log_seconds / count;
+double mean(const Records& records) {
   double sum = 0;
-  for (const JobRecord* record : records) sum += std::pow(record->log_seconds - mean, 2);
-  return sum / count;
+  for (const JobRecord* record : records) sum += record->log_seconds;
+  return sum / static_cast<double>(records.size());
+}
+
+double variance(const Records& records) {
+  const double centre = mean(records);
+  double sum = 0;
+  for (const JobRecord* record : records) sum += std::pow(record->log_seconds - centre, 2);
+  return sum / static_cast<double>(records.size());
 }
 
 double r_squared(const BoostedTrees& trees, const Records& held_out, double variance) {
@@ -45,10 +49,11 @@ BoostedTrees train_way(const WayHistory& history, Records& held_out) {
 }  // namespace
 
 std::optional<WayModels> train_way_models(const PerWay<WayHistory>& history) {
+  PerWay<Records> all;
   for (const Way way : kWays) {
-    std::size_t records = 0;
-    for (const auto& bucket : history[way]) records += bucket.size();
-    if (records < kFewestRecords) return std::nullopt;
+    for (const auto& bucket : history[way])
+      for (const JobRecord& record : bucket) all[way].push_back(&record);
+    if (all[way].size() < kFewestRecords) return std::nullopt;
   }
   WayModels models;
   PerWay<Records> held_out;
@@ -61,6 +66,8 @@ std::optional<WayModels> train_way_models(const PerWay<WayHistory>& history) {
     WayModel& model = models[way];
     model.r_squared = r_squared(model.trees, held_out[way], variance(held_out[way]));
     model.joint_r_squared = r_squared(model.trees, held_out[way], variance(both));
+    model.mean = mean(all[way]);
+    model.mean_error = std::sqrt(variance(all[way]) / static_cast<double>(all[way].size()));
   }
   return models;
 }

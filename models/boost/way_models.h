@@ -42,6 +42,9 @@ struct WayModel {
   // The same error against the spread of both ways' times. A way whose time is steady has no spread of its own to
   // explain, yet it is well predicted.
   double joint_r_squared = 0;
+  // Over all its jobs, for when the features explain too little.
+  double mean = 0;
+  double mean_error = 0;
 };
 
 using WayModels = PerWay<WayModel>;

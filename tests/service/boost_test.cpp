@@ -179,6 +179,24 @@ TEST(Selector, TrustsTheModelOfAWayWhoseTimeIsSteady) {
   }
 }
 
+TEST(Selector, GoesByTheMeansWhenNoFeatureExplainsTheTimes) {
+  const auto way_after = [](double optimistic_factor) {
+    Selector selector;
+    std::mt19937_64 random(1);
+    for (int job = 0; job < 800; ++job) {
+      const auto ticket = selector.arrive(100.0 * job, {1}, {.exploration = 0.5});
+      const double seconds = std::lognormal_distribution(0.0, 0.5)(random);
+      selector.finish(ticket, ticket.arrived + (seconds * (ticket.way == Way::kOptimistic ? optimistic_factor : 1)),
+                      {});
+    }
+    selector.adopt(train_way_models(selector.history()));
+    EXPECT_LT(selector.models().value()[Way::kOptimistic].joint_r_squared, Selector::kLeastFit);
+    return selector.arrive(1e6, {1}, {}).way;
+  };
+  EXPECT_EQ(way_after(0.8), Way::kOptimistic);
+  EXPECT_EQ(way_after(1.2), Way::kPessimistic);
+}
+
 TEST(Selector, OnATimerKeepsItsChoiceForThePeriod) {
   Selector selector;
   EXPECT_EQ(selector.arrive(0, {1}, {.period_seconds = 30}).way, Way::kPessimistic);
