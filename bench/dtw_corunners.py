@@ -68,11 +68,11 @@ def main() -> None:
         columns = np.column_stack([np.ones(len(runs)), *terms])
         lines = {each: np.linalg.lstsq(columns[rate != each], slowdown[rate != each], rcond=None)[0]
                  for each in set(rate)}
-        return np.fromiter((row @ lines[each] for row, each in zip(columns, rate)), np.float64)
+        return np.array([float(row @ lines[each]) for row, each in zip(columns, rate)])
 
     for use, with_dtw, without in (
             ("nearest record", by_record(lambda run, records: dtw(series[run][None], series[records])),
-             by_record(lambda run, records: np.abs(means[run] - means[records]))),
+             by_record(lambda run, records: np.asarray(np.abs(means[run] - means[records])))),
             ("linear model", by_line(means, dtw(series[alone], series)), by_line(means))):
         errors = np.abs(np.array([with_dtw, without]) - slowdown)
         fits = 1 - (errors ** 2).mean(1) / slowdown.var()

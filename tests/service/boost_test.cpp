@@ -127,10 +127,11 @@ TEST_F(WayChooserTest, BatchesAreChosenForApartAndPayForTheSinglesThatTheyHoldUp
 
 TEST(Selector, TriesAMuchSlowerWaySeldom) {
   Selector selector;
+  double now = 0;
   const auto optimistic_of_10000 = [&] {
     int count = 0;
     for (int job = 0; job < 10'000; ++job) {
-      count += selector.arrive(job, {1}, {.exploration = 0.1, .hurries = true}).way == Way::kOptimistic ? 1 : 0;
+      count += selector.arrive(++now, {1}, {.exploration = 0.1, .hurries = true}).way == Way::kOptimistic ? 1 : 0;
       selector.abandon();
     }
     return count;
