@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "core/group_layout.h"
+#include "service/planner/soft_policy.h"
 
 namespace berth {
 namespace {
@@ -90,12 +90,18 @@ const NodeSet* Proposal::shortlist() {
 
 std::vector<Proposal::Offer> Proposal::offers(const MoveUnit& unit, std::size_t most, const NodeSet* among) {
   const NodeSet* first_choice = among == nullptr ? shortlist() : nullptr;
+  const NodeSet& allowed = among != nullptr ? *among : context_->open;
+  NodeSet harmless;
+  if (has_soft_policy(*unit.front())) {
+    harmless = keeping_soft_policy(fleet_, *unit.front(), allowed);
+    first_choice = &harmless;
+  }
   const NodeId home = home_of(fleet_, *unit.front());
   const Workload workload = unit.front()->workload();
   for (const auto& member : unit) fleet_.apply(DropConsumer{member->uuid});
   Evaluation evaluation(fleet_, chain(), workload, false, home);
   std::vector<Offer> found;
-  for (const NodeSet* nodes : {first_choice, among != nullptr ? among : &context_->open}) {
+  for (const NodeSet* nodes : {first_choice, &allowed}) {
     if (nodes == nullptr || !found.empty()) continue;
     const Ranking ranking = evaluation.rank({.top = most + 1, .among = nodes});
     if (ranking.best_effort || ranking.best.empty()) continue;
@@ -129,7 +135,9 @@ bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive) {
   // They move at once, so none may count on the room that another leaves.
   NodeSet others = shares_node ? NodeSet() : context_->open;
   for (const Relocation& move : step.moves) others.erase(move.from);
+  const bool is_against_soft_policy = harms_soft_policy(fleet_, *step.moves.front().before, to);
   if (!move_together(fleet_, chain(), step.moves, &others)) return false;
+  against_soft_policies_ += is_against_soft_policy ? 1 : 0;
   for (const Relocation& move : step.moves) {
     moved_.set(move.before->uuid, {});
     net_gain_ += move.gain - request().price_of(*move.before);
@@ -152,17 +160,6 @@ bool is_within_slowdown(const Proposal& proposal, NodeId node, double limit) {
   const SlowdownTotal total =
       SlowdownModel(proposal.fleet(), proposal.chain().indexes).total_on(proposal.fleet().node(node));
   return std::max(total.mean(), total.mean_by_use()) <= limit + 1e-6;
-}
-
-bool harms_soft_policy(const Fleet& fleet, const Consumer& consumer, NodeId to) {
-  const auto& group = consumer.constraints().group;
-  if (!group || !group->is_soft()) return false;
-  const GroupLayout layout(fleet, *group);
-  const NodeId home = home_of(fleet, consumer);
-  if (domain_of(fleet, *group, home) == domain_of(fleet, *group, to)) return false;
-  const float here = layout.members_with(fleet, home) - 1;
-  const float there = layout.members_with(fleet, to);
-  return group->attracts() ? there < here : there > here;
 }
 
 }  // namespace berth

@@ -65,6 +65,7 @@ class Proposal {
   // The fall of the summed cost, less the price of the moves.
   [[nodiscard]] double net_gain() const { return net_gain_; }
   [[nodiscard]] double mean_slowdown() const;
+  [[nodiscard]] std::size_t moves_against_soft_policies() const { return against_soft_policies_; }
 
   // Those that run there, as opposed to holding something of it.
   [[nodiscard]] std::vector<Cow<Consumer>> residents(NodeId node) const;
@@ -74,7 +75,8 @@ class Proposal {
   // With those that must share its node; if `across_domain`, also with those that must share its rack or zone.
   [[nodiscard]] MoveUnit unit_of(const Cow<Consumer>& consumer, bool across_domain = false) const;
 
-  // Other nodes that admit the unit's first, the cheapest first. Null stands for all open nodes.
+  // Other nodes that admit the unit's first, the cheapest first; those that would harm its soft policy only if
+  // there are no others. Null stands for all open nodes.
   std::vector<Offer> offers(const MoveUnit& unit, std::size_t most, const NodeSet* among = nullptr);
   // False, with nothing changed, if the budget, the chain or one of the workloads forbids it.
   bool try_move(const MoveUnit& unit, NodeId to, const Motive& motive);
@@ -91,13 +93,12 @@ class Proposal {
   PersistentMap<std::size_t, Step> steps_;
   PersistentMap<Uuid, std::monostate> moved_;
   double net_gain_ = 0;
+  std::size_t against_soft_policies_ = 0;
   Cow<NodeSet> shortlist_;
   std::size_t shortlisted_at_ = 0;
 };
 
 // Whether a node that has taken workloads in is within the limit; 0 is none.
 bool is_within_slowdown(const Proposal& proposal, NodeId node, double limit);
-// Whether moving it there would leave its group's soft policy less honoured.
-bool harms_soft_policy(const Fleet& fleet, const Consumer& consumer, NodeId to);
 
 }  // namespace berth

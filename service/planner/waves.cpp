@@ -128,6 +128,8 @@ void write_moves(const Proposal& proposal, Plan& plan) {
       step = waiting.erase(step);
     }
   }
+  if (const std::size_t count = proposal.moves_against_soft_policies(); count > 0)
+    plan.reason += fmt::format(" Moves against a group's soft policy: {}.", count);
   plan.before = context.fleet_slowdown.mean();
   plan.after = proposal.mean_slowdown();
   for (const NodeId id : touched) {

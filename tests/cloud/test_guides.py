@@ -36,7 +36,7 @@ class Guides(unittest.TestCase):
             return run_commands(ROOT / "docs" / page, BERTH, home, stands_for, environment, after=after, timeout=300)
 
         self.assertIn("services: 2", follow("nova.md", after="sleep 3; echo services: $(jobs -pr | wc -l)"))
-        [plan] = cloud.call("berth", "GET", "/v1/plans")["plans"]
+        [plan] = (each for each in cloud.call("berth", "GET", "/v1/plans")["plans"] if each["cause"] == "request")
         moves = cloud.call("berth", "GET", "/v1/plans/" + plan["id"])["moves"]
         self.assertEqual([move["state"] for move in moves], ["done"] * 5)
         self.assertIn("5 providers and 40 consumers", follow("replace-placement.md"))

@@ -3,7 +3,7 @@ import time
 import unittest
 from collections import Counter
 
-from history import add_host, add_vm, add_vms, send
+from history import add_host, add_vm, add_vms, history, send
 from server import ServerTest, node, run, wait_until, workload
 
 APART = {"name": "apart", "policy": "anti-affinity"}
@@ -56,6 +56,23 @@ class Goals(GoalTest):
             add_vms(self.server, name, 2, 2, {"cpu": 75})
         self.assertEqual(self.plan(goal="consolidate")["moves"], [])
         self.assertEqual(len(self.plan(goal="consolidate", max_slowdown=2)["switch_off"]), 1)
+
+    def test_a_soft_policy_gives_way_only_to_a_move_with_no_other_node_and_the_plan_says_so(self):
+        for name in ("hot", "idle", "busy"):
+            add_host(self.server, name, 4)
+        group = {"name": "spread", "policy": "soft-anti-affinity"}
+        add_vms(self.server, "hot", 1, 4, {"cpu": 90}, group=group)
+        add_vms(self.server, "idle", 1, 1, {"cpu": 1}, group=group, pinned=True)
+        add_vms(self.server, "busy", 4, 4, {"cpu": 90}, pinned=True)
+        add_vm(self.server, "hog", "hot", 4, pinned=True)
+        send(self.server, history("workload", "hog", {"cpu": 90}))
+        for goal in ("slowdown", "balance"):
+            self.assertEqual(self.plan(goal=goal)["moves"], [])
+        for target, warns in (("busy", False), ("idle", True)):
+            plan = self.plan("/v1/nodes/hot/drain")
+            self.assertEqual([move["to"] for move in plan["moves"]], [target])
+            self.assertEqual("against a group's soft policy: 1." in plan["reason"], warns)
+            self.server.patch("/v1/nodes/busy", {"enabled": False}).expect(200)
 
     def test_repair_mends_each_kind_of_rule_and_nothing_else(self):
         self.server.add_nodes(node("a", 8), node("b", 8), node("c", 8, zone="z", traits=["CUSTOM_X"]))

@@ -1,6 +1,7 @@
 // The goal `balance`: even shares of memory, vCPUs and load, by the move that lowers their summed deviation most.
 #include "service/planner/goal.h"
 #include "service/planner/goals/shares.h"
+#include "service/planner/soft_policy.h"
 
 namespace berth {
 namespace {

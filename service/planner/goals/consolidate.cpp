@@ -3,6 +3,7 @@
 #include "service/planner/goal.h"
 #include "service/planner/goals/shares.h"
 #include "service/planner/room.h"
+#include "service/planner/soft_policy.h"
 
 namespace berth {
 namespace {

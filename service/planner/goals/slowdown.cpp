@@ -6,6 +6,7 @@
 #include "service/planner/annealing.h"
 #include "service/planner/goal.h"
 #include "service/planner/sequence.h"
+#include "service/planner/soft_policy.h"
 
 namespace berth {
 namespace {
@@ -122,6 +123,7 @@ class SlowdownSearch {
     const bool is_simple = unit.size() == 1 && !proposal.request().left_lately.contains(unit[0]->uuid);
     std::optional<std::pair<double, NodeId>> best;
     for (const auto& offer : proposal.offers(unit, is_simple ? 1 : kTargetsTriedForAGroup)) {
+      if (harms_soft_policy(proposal.fleet(), *unit.front(), offer.node)) continue;
       double net = offer.gain - proposal.request().price_of(*unit.front());
       if (!is_simple) {
         Proposal trial = proposal;
@@ -189,7 +191,8 @@ class SlowdownSearch {
     std::vector<Cow<Consumer>> singles;
     std::map<Uuid, Layout::Item> items;
     for (const MoveUnit& unit : units_) {
-      if (unit.size() > 1 || start_.request().left_lately.contains(unit[0]->uuid)) continue;
+      if (unit.size() > 1 || has_soft_policy(*unit[0]) || start_.request().left_lately.contains(unit[0]->uuid))
+        continue;
       items.emplace(unit[0]->uuid, singles.size());
       singles.push_back(unit[0]);
     }
