@@ -118,6 +118,7 @@ class Pages(DashboardTest):
         self.assertEqual(page.texts("td.measured")[:3], ["1.10", "1.80", "1.00"])
         self.assertRegex("".join(page.texts("td.estimated")), r"^≈\d\.\d\d$")
         page.wait_for("8 measured")
+        page.shoot("matrix")
         names = [f"c{at}" for at in range(50)]
         self.server.put("/v1/matrices/wide", {"classes": names, "slowdown": [[1.5] * 50] * 50}).expect(201)
         self.open("matrices/wide")
@@ -146,8 +147,10 @@ class Pages(DashboardTest):
         self.server.schedule(workload("giant", 64)).expect(409)
         batch = self.server.post("/v1/schedule/batch", {"workloads": [workload("a"), workload("b")]}).expect(201)
         self.open("decisions")
+        page.shoot("decisions")
         page.activate("a", "idler")
         page.wait_for(f"It went to {placed['node']}")
+        page.shoot("decision")
         self.assertEqual(page.rows("Filters")[0], ["resource_fit", "", "1", "2"])
         self.assertEqual([(row[0], row[2]) for row in page.rows("Costs")],
                          [(each["node"], f"{each['cost']:.3f}") for each in placed["explain"]["nodes"]])
@@ -266,6 +269,8 @@ class OperatorsDay(DashboardTest):
         self.open("workloads/zz-hog")
         page.wait_for("Cores wanted, by weekday")
         self.assertRegex("|".join(page.texts("svg text")), r"\d+ [A-Z]\w+, \d\d:\d\d")
+        unmeasured = self.server.get("/v1/workloads/zz-hog/demand")["by_weekday"].count(None)
+        self.assertEqual(page.texts(".unmeasured"), ["?"] * unmeasured)
         page.shoot("workload")
 
     def test_unknown_is_not_healthy_and_a_moving_workload_counts_once(self):

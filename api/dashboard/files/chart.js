@@ -55,6 +55,7 @@ function columns(title, labels, values) {
         const [x, height] = [BOX.left + at * step, ((value ?? 0) / high) * (BOX.bottom - BOX.top)];
         return [
           svg("rect", { class: "column", x: x + 1, y: BOX.bottom - height, width: step - 2, height }, svg("title", {}, words[at])),
+          value === null && svg("text", { class: "unmeasured", x: x + step / 2, y: BOX.bottom - 4, "text-anchor": "middle" }, "?"),
           at % Math.ceil(values.length / 8) === 0 && svg("text", { x: x + step / 2, y: BOX.height - 4, "text-anchor": "middle" }, labels[at])];
       })));
 }

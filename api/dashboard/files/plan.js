@@ -64,7 +64,7 @@ function nodeTable({ before, after }) {
 function outcomeCard({ hours, measured, predicted }) {
   /** @type {(change: Change | undefined, figure: "load" | "wait") => string} */
   const shift = (change, figure) => (change ? `${fixed(change.before[figure], 1)}% → ${fixed(change.after[figure], 1)}%` : "–");
-  return card("Did it help?", hint(`On the nodes that it touched, over ${fixed(hours, 1)} hours.`),
+  return card("Did it help?", hint(`On the nodes that it touched, over ${hours < 1 ? "less than an hour" : `${fixed(hours, 1)} hours`}.`),
     table(["", "Measured", "Predicted"], [["Wait for a core", shift(measured, "wait"), shift(predicted, "wait")],
       ["Load", shift(measured, "load"), shift(predicted, "load")]]));
 }
