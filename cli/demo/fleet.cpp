@@ -31,6 +31,7 @@ constexpr std::array<DemoKind, 8> kDemoKinds{{{"web", 2, {45, 10, 1, 30, 45}, 1.
                                               {"mail", 2, {10, 2, 6, 8, 10}, 0.5, false}}};
 constexpr std::int64_t kDemoNodeVcpus = 32;
 constexpr std::int64_t kDemoMbPerVcpu = 3072;
+constexpr double kWorkloadsPerHost = 4;
 constexpr std::size_t kMostReporters = 1000;
 constexpr std::size_t kMostVisitors = 30;
 constexpr std::int64_t kPastSeconds = 120;
@@ -113,7 +114,11 @@ void DemoFleet::report(std::int64_t time) {
     const bool has_turned = at % 3 == 0 && (time + static_cast<std::int64_t>(at * 7)) / kPhaseSeconds % 2 == 1;
     const DemoKind& kind = kDemoKinds[(reporter.kind + (has_turned ? 3 : 0)) % kDemoKinds.size()];
     table += fmt::format("{},{}", reporter.name, time);
-    for (const double use : kind.use) table += fmt::format(",{:.1f}", std::clamp(use * (1 + (noise() / 25)), 0., 100.));
+    for (std::size_t metric = 0; metric < kind.use.size(); ++metric) {
+      // All but the CPU are per cent of the host, which several workloads share.
+      const double use = kind.use.at(metric) / (metric == 0 ? 1 : kWorkloadsPerHost);
+      table += fmt::format(",{:.1f}", std::clamp(use * (1 + (noise() / 25)), 0., 100.));
+    }
     table += '\n';
   }
   if (!reporters_.empty()) send("POST", "/v1/telemetry", std::move(table));
