@@ -62,6 +62,20 @@ TEST(Demand, LimitsAndQoeCurvesSeeTheWait) {
   EXPECT_EQ(run_filter("qoe_threshold", fleet, {{.workload_class = "video", .vcpus = 2}}).passed, "-++");
 }
 
+TEST(Demand, AResidentsLimitAndObjectiveSeeTheWaitThatANewcomerAdds) {
+  Fleet fleet;
+  set_typical(fleet, steady_forecast(1, false));
+  add_class(fleet, {.name = "video", .qoe_curve = {{1, 5}, {2, 1}}, .min_qoe = 3.4F});
+  for (const char* name : {"limited", "watched"}) add_node(fleet, dense_node(name, 4));
+  add_measured(fleet, "limited", {.name = "l", .vcpus = 4, .constraints = {.limits = {1.4F}}}, steady_forecast(1));
+  add_measured(fleet, "watched", {"w", "video", 4}, steady_forecast(1));
+  // Both bear a slowdown of 1.4. One more busy vCPU on their four cores makes it 1.25, and two make it 1.5.
+  for (const char* filter : {"complementarity", "qoe_threshold"})
+    EXPECT_EQ(run_filter(filter, fleet, {{.vcpus = 1}}).passed, "++");
+  EXPECT_EQ(run_filter("complementarity", fleet, {{.vcpus = 2}}).passed, "-+");
+  EXPECT_EQ(run_filter("qoe_threshold", fleet, {{.vcpus = 2}}).passed, "+-");
+}
+
 TEST(Demand, ANeighbourContendsByItsShareOfTheHost) {
   using enum Level;
   Fleet fleet;
