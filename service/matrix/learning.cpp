@@ -1,6 +1,7 @@
 #include "service/matrix/learning.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "service/matrix/records.h"
 
 namespace berth {
