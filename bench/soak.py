@@ -86,7 +86,7 @@ def soak(folder: str, seconds: float, rate: float) -> list[tuple[bool, str]]:
         print(f"{traffic.requests / elapsed:.0f} requests a second; cores used: {server_cpu / elapsed:.2f} by "
               f"the server, {client_cpu / elapsed:.2f} by the client")
         # AddressSanitizer holds freed memory back on purpose.
-        is_sanitized = "libasan" in Path(f"/proc/{pid}/maps").read_text()
+        is_sanitized = b"__asan_init" in Path(f"/proc/{pid}/exe").read_bytes()
         slack = {name: allowed for name, allowed in SLACK.items() if name != "resident_mib" or not is_sanitized}
         errors = [line for line in Path(folder, "log").open() if line.split(" ", 2)[1:2] == ["error"]]
         return judge(samples, slack) + [(empties(database), "the journal empties when the traffic stops"),

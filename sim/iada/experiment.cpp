@@ -185,8 +185,8 @@ Report compare_iada(Scenario& scenario) {
       fmt::format("Truth: a model, not a measurement. Slowdown is 1 plus the contention with each neighbour, by the "
                   "thresholds' levels in each {} s. A move loads both hosts for {} s.",
                   kStepSeconds, setup.migration_s),
-      "Requests queue for a host's processors, memory bandwidth, disk and network, each an M/M/1 queue of limited "
-      "length whose load is the traces' summed use. +/- is a 95% interval.",
+      "A host's processors, memory, disk and network are M/M/1 queues of limited length, loaded by the traces' use.",
+      "+/- is a 95% interval.",
       fmt::format("Planner: chain {}, min_gain {}, effort {}. Segmented and IADA classify by {}.",
                   quote(setup.chain->name), setup.request.min_gain, setup.request.effort,
                   setup.classifier ? "the trained model" : "thresholds"),
