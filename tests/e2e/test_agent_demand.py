@@ -143,10 +143,10 @@ class RealProcesses(unittest.TestCase):
             self.cgroups.start(f"host/{name}", *SPIN)
         mean = self.measure()
         self.assertGreater(mean(None, "cpu"), 95)
-        # Whatever else runs on that CPU turns more of their time into waiting, and a hypervisor may steal some.
+        # Whatever else runs on that CPU turns more of their time into waiting. Beside other tests, the sum can be 88.
         for name in "ab":
-            self.assertGreater(mean(name, "cpu_wait"), 35)
-            self.assertGreater(mean(name, "cpu") + mean(name, "cpu_wait"), 70)
+            self.assertGreater(mean(name, "cpu_wait"), 45)
+            self.assertGreater(mean(name, "cpu") + mean(name, "cpu_wait"), 80)
 
     def test_a_loop_that_its_quota_holds_back_does_not_wait(self):
         # The quota lies inside the workload, as a container's does in its pod, so 100% is still a whole CPU.

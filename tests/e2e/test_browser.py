@@ -325,10 +325,8 @@ class OperatorsDay(DashboardTest):
         wait_until(lambda: time.time() > applied + 1, "the next second")
         send(self.server, [{"workload": name, "metrics": {"cpu": 90, "cpu_wait": 0}} for name in ("a0", "a1")])
         self.open(f"plans/{plan['id']}")
-        measure, change = page.rows("Did it help?")[0][:2]
-        before, after = change.split("% → ")
-        self.assertEqual((measure, after), ("Wait for a core", "0.0%"))
-        self.assertAlmostEqual(float(before), 40, delta=0.5)  # A profile keeps an hour in one byte.
+        # A profile keeps an hour in one byte, which makes 39.8 of the 40.
+        self.assertEqual(page.rows("Did it help?")[0][:2], ["Wait for a core", "39.8% → 0.0%"])
         page.shoot("outcome")
 
     def test_a_stale_plan_says_so_in_the_list(self):
