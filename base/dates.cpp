@@ -49,6 +49,13 @@ std::optional<double> parse_iso_time(std::string_view text) {
 
 std::string iso_date(Timestamp time) { return date::format("%F", date::sys_seconds(std::chrono::seconds(time))); }
 
+std::string span_in_words(Timestamp seconds) {
+  for (const auto& [length, unit] : {std::pair(86'400, "days"), std::pair(3600, "hours"), std::pair(60, "minutes")}) {
+    if (seconds / length >= 2) return fmt::format("{} {}", seconds / length, unit);
+  }
+  return fmt::format("{} second{}", seconds, seconds == 1 ? "" : "s");
+}
+
 const std::string& http_date(Timestamp time) {
   // Every response has a date, and most have the same as the one before.
   thread_local std::optional<Timestamp> formatted;

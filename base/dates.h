@@ -15,6 +15,9 @@ std::optional<double> parse_iso_time(std::string_view text);
 // Like "2026-01-02", in UTC.
 std::string iso_date(Timestamp time);
 
+// In the largest unit of which it has two, such as "21 days" or "90 seconds".
+std::string span_in_words(Timestamp seconds);
+
 // Like "Fri, 02 Jan 2026 03:04:05 GMT". The result lasts until this thread's next call.
 const std::string& http_date(Timestamp time);
 

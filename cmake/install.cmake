@@ -6,7 +6,7 @@ install(TARGETS berth)
 install(DIRECTORY etc examples integrations DESTINATION ${CMAKE_INSTALL_DATADIR}/berth
         REGEX "/(__pycache__|build|[^/]*\\.egg-info)$" EXCLUDE)
 install(FILES packaging/berth.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME berth)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # The prefix is known only at install time, since --prefix may change it.

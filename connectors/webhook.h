@@ -1,6 +1,6 @@
 #pragma once
 
-#include "service/planner/rebalancer.h"
+#include "service/plans/rebalancer.h"
 
 namespace berth {
 

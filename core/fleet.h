@@ -117,12 +117,15 @@ class Fleet {
 
   // Demand is derived from samples, and is gone once the ledger is read back. Null while there are none.
   [[nodiscard]] const TypicalDemand* typical_demand() const { return typical_demand_.get(); }
-  // Its own, or else that of workloads like it.
+  // Its own, or else that of workloads like it. A stopped workload wants nothing.
   [[nodiscard]] Cow<DemandForecast> forecast_of(const Workload& workload) const;
   // One outlasts its consumer, so that it follows a workload that is taken off one node and put on another.
   [[nodiscard]] const PersistentMap<Uuid, Cow<DemandForecast>>& forecasts() const { return forecasts_; }
-  // These two reach a node's residents at its next `renew_demand`. A null forecast withdraws one.
+  // The workloads and nodes whose samples are too old to count, each with the time of its last one.
+  [[nodiscard]] const PersistentMap<Uuid, Timestamp>& set_aside() const { return set_aside_; }
+  // These three reach a node's residents at its next `renew_demand`. A null forecast, or the time 0, withdraws one.
   void set_forecast(const Uuid& workload, Cow<DemandForecast> forecast);
+  void set_samples_aside(const Uuid& subject, Timestamp last_sample);
   void set_typical_demand(Cow<TypicalDemand> typical);
   void renew_demand(NodeId id, NodeEvidence evidence);
 
@@ -196,6 +199,7 @@ class Fleet {
   PersistentMap<Uuid, std::monostate> in_plain_slots_;  // Despite their measured levels.
   Cow<TypicalDemand> typical_demand_;
   PersistentMap<Uuid, Cow<DemandForecast>> forecasts_;
+  PersistentMap<Uuid, Timestamp> set_aside_;
 };
 
 }  // namespace berth

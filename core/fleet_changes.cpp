@@ -196,8 +196,12 @@ void Fleet::count_on_nodes(const Cow<Consumer>& consumer, ClassSlot slot, int si
   for (const auto& home : residences(*consumer)) {
     Node& node = edit_node(home.node);
     const Cohort change{slot, home.vcpus, consumer->constraints().limits, sign};
-    count_cohort(node.cohorts, change);
-    if (node.demand) count_tenant(node, *consumer, change);
+    if (consumer->constraints().stopped) {
+      node.stopped_count += sign;
+    } else {
+      count_cohort(node.cohorts, change);
+      if (node.demand) count_tenant(node, *consumer, change);
+    }
     if (const auto& group = consumer->constraints().group) count_member(group->name, home.node, sign);
   }
 }

@@ -23,6 +23,7 @@ float shared_cpus(const Node& node, const Consumer& consumer) {
 
 Cow<DemandForecast> Fleet::forecast_of(const Workload& workload) const {
   if (!typical_demand_) return {};
+  if (workload.constraints.stopped) return Cow(DemandForecast());
   const auto* known =
       forecasts_.find(workload.uuid != Uuid() ? workload.uuid : Uuid::parse(workload.name).value_or(Uuid()));
   return known != nullptr ? *known : typical_demand_->like(workload.likeness());
@@ -30,6 +31,10 @@ Cow<DemandForecast> Fleet::forecast_of(const Workload& workload) const {
 
 void Fleet::set_forecast(const Uuid& workload, Cow<DemandForecast> forecast) {
   forecast ? forecasts_.set(workload, std::move(forecast)) : forecasts_.erase(workload);
+}
+
+void Fleet::set_samples_aside(const Uuid& subject, Timestamp last_sample) {
+  last_sample > 0 ? set_aside_.set(subject, last_sample) : set_aside_.erase(subject);
 }
 
 void Fleet::set_typical_demand(Cow<TypicalDemand> typical) {
@@ -47,6 +52,7 @@ void Fleet::renew_demand(NodeId id, NodeEvidence evidence) {
   if (demand.evidence.background) demand.runnable.add(*demand.evidence.background, shared_cores(node));
   demand.tenants.reserve(node.consumers.size());
   node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
+    if (consumer->constraints().stopped) return;
     for (const Residence& home : residences(*consumer)) {
       if (home.node == id) count_tenant(node, *consumer, {slot_of(*consumer), home.vcpus, {}, 1});
     }
@@ -78,7 +84,8 @@ void Fleet::count_tenant(Node& node, const Consumer& consumer, const Cohort& cha
                                            cpus,
                                            busy,
                                            forecast->device_share,
-                                           consumer.measured_levels}));
+                                           consumer.measured_levels,
+                                           set_aside_.find(consumer.uuid) != nullptr}));
 }
 
 void Fleet::refresh_demand(NodeId id) {

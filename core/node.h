@@ -20,6 +20,7 @@ struct Node {
   std::vector<Cow<Provider>> providers;          // The root first; every parent before its children.
   PersistentMap<Uuid, Cow<Consumer>> consumers;  // All that hold something here, even if they run elsewhere.
   std::vector<Cohort> cohorts;                   // The workloads that run here.
+  std::int64_t stopped_count = 0;                // Stopped workloads are in no cohort.
   Memo summary;                                  // Its providers, as a reply to a query for candidates shows them.
   Cow<NodeDemand> demand;                        // Null until the fleet has samples.
 
@@ -39,6 +40,7 @@ struct Node {
     for (const auto& cohort : cohorts) count += cohort.count;
     return count;
   }
+  [[nodiscard]] std::int64_t workload_count() const { return resident_count() + stopped_count; }
 };
 
 // The physical cores that workloads share, whatever the allocation ratio, and the CPUs that a consumer has on them.

@@ -29,6 +29,7 @@ struct Tenant {
   float busy_cores = 0;  // On average.
   float device_share = 0;
   std::optional<Levels> measured_levels;
+  bool is_set_aside = false;  // Its samples have ended, so nothing says how long it waits.
 };
 
 // What samples say of a node itself.

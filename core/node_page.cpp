@@ -10,9 +10,9 @@ const Value& value_for(const std::vector<std::pair<Symbol, Value>>& entries, con
   return found == entries.end() ? nothing : found->second;
 }
 
-template <typename Value>
-Value& entry_for(std::vector<std::pair<Symbol, Value>>& entries, const Symbol& key) {
-  const auto found = std::ranges::find(entries, key, &std::pair<Symbol, Value>::first);
+template <typename Key, typename Value>
+Value& entry_for(std::vector<std::pair<Key, Value>>& entries, const Key& key) {
+  const auto found = std::ranges::find(entries, key, &std::pair<Key, Value>::first);
   return found == entries.end() ? entries.emplace_back(key, Value{}).second : found->second;
 }
 
@@ -57,6 +57,8 @@ void NodePage::refresh_facts(std::size_t row) {
   }
   for (auto& [trait, rows] : facts.traits) rows.reset(row);
   for (const auto& trait : root.traits) entry_for(facts.traits, trait).set(row);
+  for (auto& [aggregate, rows] : facts.aggregates) rows.reset(row);
+  for (const auto& aggregate : root.aggregates) entry_for(facts.aggregates, aggregate).set(row);
   for (auto& [key, values] : facts.labels) values[row] = 0;
   for (const auto& [key, value] : root.labels) entry_for(facts.labels, key)[row] = value.id();
   refresh_hardware(row);
@@ -65,6 +67,7 @@ void NodePage::refresh_facts(std::size_t row) {
 
   // What the row had may have been the last of its kind in the page.
   std::erase_if(facts.traits, [](const auto& entry) { return entry.second.none(); });
+  std::erase_if(facts.aggregates, [](const auto& entry) { return entry.second.none(); });
   std::erase_if(facts.labels, [](const auto& entry) { return !has_value(entry.second); });
   std::erase_if(facts.distinct_types,
                 [&](const Symbol& type) { return std::ranges::find(facts.types, type.id()) == facts.types.end(); });

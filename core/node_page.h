@@ -50,6 +50,8 @@ class NodePage {
   [[nodiscard]] const RowSet& closed() const { return facts_->closed; }
   // Nodes whose root has the trait.
   [[nodiscard]] const RowSet& with_trait(const Symbol& trait) const;
+  // Each aggregate that a root in the page belongs to, with its members.
+  [[nodiscard]] const std::vector<std::pair<Uuid, RowSet>>& aggregates() const { return facts_->aggregates; }
 
   // As `shared_cores`, and the least of those that have any.
   [[nodiscard]] const Column<float>& cores() const { return facts_->cores; }
@@ -93,6 +95,7 @@ class NodePage {
     RowSet closed;
     std::vector<Symbol> distinct_types;
     std::vector<std::pair<Symbol, RowSet>> traits;
+    std::vector<std::pair<Uuid, RowSet>> aggregates;
     std::vector<std::pair<Symbol, Column<std::uint32_t>>> labels;
   };
 

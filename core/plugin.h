@@ -20,6 +20,9 @@
 
 namespace berth {
 
+class Filter;
+using Filters = std::span<const std::shared_ptr<const Filter>>;
+
 // It and all that it refers to outlive what `prepare` returns.
 struct Question {
   const Fleet& fleet;  // Without the workload.
@@ -33,6 +36,8 @@ struct Question {
   std::optional<NodeId> home;
   // What the chain's weighers charge for, so that two of them never charge for the same harm.
   SlowdownSources charged;
+  // The chain's filters that read the node alone.
+  Filters node_filters;
 
   [[nodiscard]] bool is_weighed_by(std::string_view name) const {
     return std::ranges::find(weighers, name) != weighers.end();
@@ -88,10 +93,19 @@ struct Weighing {
   std::function<float(const NodePage& page, std::size_t row)> beyond_bound;
 };
 
+// What a filter's verdict on a node depends on, besides the workload.
+enum class Reads : std::uint8_t {
+  kNode,       // What the node is, whatever runs on it. Plans move a resident that such a filter turns down.
+  kResidents,  // Also what runs on that node.
+  kGroup,      // Also where the workload's group runs.
+  kFleet,      // What runs anywhere.
+};
+
 class Filter {
  public:
   virtual ~Filter() = default;
   [[nodiscard]] virtual Filtering prepare(const Question& question) const = 0;
+  [[nodiscard]] virtual Reads reads() const { return Reads::kResidents; }
   // Whether naming this filter in a chain also turns on the weigher of the same name.
   [[nodiscard]] virtual bool implies_weigher() const { return false; }
 };

@@ -32,10 +32,12 @@ inline const Symbol kDiskGb{"DISK_GB"};
 // A node is disabled when it has this trait, as in Nova, so both APIs agree on it.
 inline const Symbol kDisabledTrait{"COMPUTE_STATUS_DISABLED"};
 inline const Symbol kSharingTrait{"MISC_SHARES_VIA_AGGREGATE"};
-// A node with this label, whatever its value, does not answer: nothing goes to it, and nothing can be moved off it.
+// A node with this label, whatever its value, does not answer: nothing goes to it, or migrates off it.
 inline const Symbol kDownLabel{"berth/down"};
 // A workload's property that says why its controller could not move it.
 inline const Symbol kHeldProperty{"berth:held"};
+// A workload with this property runs only on the nodes that are reserved for its project, while there are any.
+inline const Symbol kIsolatedProperty{"berth:isolated"};
 // A workload's property with another name under which its host reports it.
 inline const Symbol kAliasProperty{"berth:alias"};
 // Its matrix serves every node type that has none of its own.

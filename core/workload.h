@@ -64,6 +64,7 @@ struct Constraints {
   Symbol reservation;        // It draws on that one's room.
   std::optional<Advertised> advertised;
   std::optional<Uuid> stands_in_for;  // This consumer only holds the source of that one's migration.
+  bool stopped = false;               // It keeps its claim, but neither slows its neighbours nor is slowed.
 
   [[nodiscard]] Symbol property(const Symbol& key) const {
     const auto found = std::ranges::find(properties, key, &Label::key);
@@ -73,6 +74,24 @@ struct Constraints {
   bool operator==(const Constraints&) const = default;
 };
 
+struct Allocation {
+  Uuid provider;
+  Symbol resource;
+  std::int64_t amount = 0;
+
+  bool operator==(const Allocation&) const = default;
+};
+
+// What a workload has on its present node, and must still have after a move. It is never stored.
+struct Kept {
+  std::vector<Symbol> cpu_traits;
+  std::vector<Allocation> pooled;                    // What it holds on shared pools, which stays there.
+  std::vector<std::vector<Amount>> parts;            // What it holds on each provider of its node, such as a NUMA cell.
+  std::vector<std::pair<Uuid, std::string>> barred;  // Nodes to which it may not go, and why.
+
+  bool operator==(const Kept&) const = default;
+};
+
 struct Workload {
   std::string name;  // Empty: it goes by its UUID.
   Symbol workload_class;
@@ -80,7 +99,8 @@ struct Workload {
   Constraints constraints;
   Symbol project;
   std::optional<Levels> measured_levels;
-  Uuid uuid;  // Nil unless it runs already, and so may have a forecast of its own.
+  Uuid uuid;                 // Nil unless it runs already, and so may have a forecast of its own.
+  std::optional<Kept> kept;  // Set while a move of it is being weighed.
 
   [[nodiscard]] std::int64_t amount(const Symbol& resource) const;
   // Its size as a neighbour: its CPUs of any kind, and at least 1.
@@ -91,14 +111,6 @@ struct Workload {
   [[nodiscard]] Likeness likeness() const;
 
   bool operator==(const Workload&) const = default;
-};
-
-struct Allocation {
-  Uuid provider;
-  Symbol resource;
-  std::int64_t amount = 0;
-
-  bool operator==(const Allocation&) const = default;
 };
 
 // While it lasts, the consumer holds the larger of the two ends' amounts, for each provider and class.
@@ -128,6 +140,8 @@ struct Consumer {
   [[nodiscard]] std::string display_name() const { return name.empty() ? uuid.text() : name; }
   [[nodiscard]] const Constraints& constraints() const;
   void set_constraints(const Constraints& constraints);
+  // Whether Nova or Kubernetes owns the claim. Placement's API always records a user, and a driver a type.
+  [[nodiscard]] bool is_claimed_elsewhere() const { return !user.empty() || !type.empty(); }
   // The request that would place it again.
   [[nodiscard]] Workload workload() const;
   [[nodiscard]] Likeness likeness(std::int64_t vcpus) const;

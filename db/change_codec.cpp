@@ -10,7 +10,7 @@ namespace berth {
 namespace db {
 namespace {
 
-constexpr char kCodecVersion = 2;
+constexpr char kCodecVersion = 3;
 // A change is tagged with its index in the variant, so new kinds go at the end.
 static_assert(std::variant_size_v<Change> == 14);
 static_assert(std::endian::native == std::endian::little, "fixed-width values are copied as they lie in memory");
@@ -185,7 +185,7 @@ class Decoder {
   }
   template <Record Value>
   void get(Value& value) {
-    std::size_t left = version_ == 1 ? kFieldsInVersionOne<Value> : SIZE_MAX;
+    std::size_t left = version_ < kCodecVersion ? kFieldsInEarlierVersions<Value>.at(version_ - 1) : SIZE_MAX;
     const auto get_if_stored = [&](auto& field) {
       if (left == 0) return;
       --left;

@@ -44,7 +44,7 @@ auto fields_of(MaybeConst<Limits> auto& v) { return every_field(v, v.max_slowdow
 auto fields_of(MaybeConst<Advertised> auto& v) { return every_field(v, v.workload_class, v.limits); }
 auto fields_of(MaybeConst<Constraints> auto& v) {
   return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree, v.priority,
-                     v.preemptible, v.reservation, v.advertised, v.stands_in_for);
+                     v.preemptible, v.reservation, v.advertised, v.stands_in_for, v.stopped);
 }
 auto fields_of(MaybeConst<Allocation> auto& v) { return every_field(v, v.provider, v.resource, v.amount); }
 auto fields_of(MaybeConst<Move> auto& v) { return every_field(v, v.source, v.target, v.expires_at); }
@@ -74,13 +74,13 @@ auto fields_of(MaybeConst<PutAggregate> auto& v) { return every_field(v, v.aggre
 auto fields_of(MaybeConst<PutDocument> auto& v) { return every_field(v, v.kind, v.key, v.text); }
 auto fields_of(MaybeConst<DropDocument> auto& v) { return every_field(v, v.kind, v.key); }
 
-// How many of its fields a type had in version 1. Later ones come after those.
+// How many of its fields a type had in each earlier version, from version 1. Later fields come after those.
 template <typename Value>
-inline constexpr std::size_t kFieldsInVersionOne = SIZE_MAX;
+inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions{SIZE_MAX, SIZE_MAX};
 template <>
-inline constexpr std::size_t kFieldsInVersionOne<Group> = 3;
+inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Group>{3, 4};
 template <>
-inline constexpr std::size_t kFieldsInVersionOne<Constraints> = 8;
+inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Constraints>{8, 13};
 
 template <typename Value>
 concept Record = requires(Value& value) { fields_of(value); };

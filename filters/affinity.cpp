@@ -40,6 +40,7 @@ class Affinity final : public Filter {
 
   // Otherwise a chain that lists only the filter would ignore the two soft policies.
   [[nodiscard]] bool implies_weigher() const override { return true; }
+  [[nodiscard]] Reads reads() const override { return Reads::kGroup; }
 };
 
 const Registration<Affinity> kRegistration{"affinity", "Enforces affinity and anti-affinity, by node or by label."};

@@ -55,6 +55,7 @@ class AggregateExtraSpecs final : public Filter {
     };
     return {miss, reason};
   }
+  [[nodiscard]] Reads reads() const override { return Reads::kNode; }
 };
 
 const Registration<AggregateExtraSpecs> kRegistration{"aggregate_extra_specs",

@@ -18,7 +18,7 @@ class FailoverCheck {
 
  private:
   std::optional<std::size_t> harmed(const Node& node) {
-    if (!model_) model_.emplace(question_->fleet, *scope_).expect(question_->workload);
+    if (!model_) model_.emplace(question_->fleet, *scope_, question_->node_filters).expect(question_->workload);
     const auto [known, is_new] = verdicts_.try_emplace(node.id);
     if (is_new) known->second = model_->harmed_by_newcomer(node.id);
     return known->second;

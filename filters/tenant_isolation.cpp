@@ -1,33 +1,32 @@
-#include "base/text.h"
 #include "core/plugin.h"
-#include "models/nova/aggregate_metadata.h"
+#include "models/nova/tenant_hosts.h"
 
 namespace berth {
 namespace {
 
-bool is_open_to(const Fleet& fleet, const Node& node, std::string_view project) {
-  bool reserved = false;
-  bool listed = false;
-  for_each_metadatum(fleet, node, [&](std::string_view key, std::string_view projects) {
-    // A value holds 255 characters, so a long list goes on under keys with a suffix.
-    if (!key.starts_with("filter_tenant_id")) return;
-    reserved = true;
-    listed = listed || std::ranges::any_of(split(projects, ','), [&](auto entry) { return trim(entry) == project; });
-  });
-  return !reserved || (listed && !project.empty());
-}
-
 class TenantIsolation final : public Filter {
  public:
   [[nodiscard]] Filtering prepare(const Question& question) const override {
-    const auto miss = [&question](const NodePage& page, const Mask& open, Column<float>& out) {
-      const std::string_view project = question.workload.project.text();
-      for (std::size_t row = 0; row < kPageRows; ++row) {
-        if (open[row] != 0 && !is_open_to(question.fleet, *page.node(row), project)) out[row] = 1;
-      }
+    const Workload& workload = question.workload;
+    const TenantHosts hosts(question.fleet, workload.project);
+    if (hosts.reserves_none()) return {};
+    const bool is_confined =
+        !workload.constraints.property(kIsolatedProperty).empty() &&
+        std::ranges::any_of(question.fleet.pages(), [&](const auto& page) { return hosts.in(*page).own.any(); });
+    const auto miss = [&question, hosts, is_confined](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+      const auto [reserved, own] = hosts.in(page);
+      for_each_row(is_confined ? ~own : reserved & ~own, [&](std::size_t row) {
+        // A resident whose project is unknown may well belong where it is.
+        const bool may_belong = question.workload.project.empty() && question.home == page.first_id() + row;
+        out[row] = may_belong ? 0 : 1;
+      });
     };
-    return {miss, [](const Node& /*node*/) { return "is reserved for other projects"; }};
+    return {miss, [hosts](const Node& node) {
+              return hosts.is_reserved(node.root()) ? "is reserved for other projects"
+                                                    : "is not among the nodes that are reserved for its project";
+            }};
   }
+  [[nodiscard]] Reads reads() const override { return Reads::kNode; }
 };
 
 const Registration<TenantIsolation> kRegistration{"tenant_isolation",

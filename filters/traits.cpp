@@ -37,6 +37,7 @@ class Traits final : public Filter {
     };
     return {miss, [&wanted](const Node& node) { return lacks(node, wanted); }};
   }
+  [[nodiscard]] Reads reads() const override { return Reads::kNode; }
 };
 
 const Registration<Traits> kRegistration{"traits", "Keeps nodes with every required trait and no forbidden one."};

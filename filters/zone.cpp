@@ -15,6 +15,7 @@ class Zone final : public Filter {
     };
     return {miss, [&zone](const Node& /*node*/) { return "is not in the zone " + quote(zone.text()); }};
   }
+  [[nodiscard]] Reads reads() const override { return Reads::kNode; }
 };
 
 const Registration<Zone> kRegistration{"zone", "Keeps nodes in the workload's zone, if it names one."};

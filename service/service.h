@@ -13,8 +13,8 @@
 #include "service/kubernetes/named_victims.h"
 #include "service/ledger/writer.h"
 #include "service/matrix/learning.h"
-#include "service/planner/progress.h"
-#include "service/planner/rebalancer.h"
+#include "service/plans/progress.h"
+#include "service/plans/rebalancer.h"
 #include "service/shadow_log.h"
 
 namespace berth {

@@ -50,6 +50,7 @@ Rebalancing read_rebalancing(Options& options) {
   return {options.number("interval_s", {3600, 1, 1e10}),
           {.max_moves = static_cast<std::size_t>(options.integer("max_moves", {20, 0, kMaxPlanMoves})),
            .min_gain = options.number("min_gain", {0.02, 0, 1e6}),
+           .survive = std::nullopt,  // No simulated node fails.
            .cool_down = options.integer("cool_down_s", {600, 0, 1e10}),
            // Effort alone ends a search, so that a busy machine gives the same plans.
            .time_limit_seconds = 1e6,

@@ -6,7 +6,7 @@
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
 #include "service/ledger/registration.h"
-#include "service/planner/progress.h"
+#include "service/plans/application.h"
 #include "service/scheduler/moves.h"
 #include "service/slowdown/survey.h"
 
@@ -142,7 +142,8 @@ void write_state(JsonWriter& out, std::string_view key, const Call& call, const 
 
 Outcome get_preview(Call& call) {
   return call.rehearse([&](Transaction& transaction) {
-    const StoredPlan stored = apply_stored_plan(transaction, call.config->chains, call.arguments[0]).stored;
+    const StoredPlan stored =
+        apply_stored_plan(transaction, *call.config, {.plan_id = call.arguments[0], .forces = true}).stored;
     std::set<std::string> touched;
     for (const PlannedMove& move : stored.plan.moves) {
       if (touched.size() + 2 <= kMostPreviewedNodes) touched.insert({move.from, move.to});

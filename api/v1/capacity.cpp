@@ -32,7 +32,8 @@ Outcome post_capacity(Call& call) {
       request.without.push_back(node->id);
     }
   }
-  if (const auto rehome = body.find("rehome")) request.rehomes = rehome->flag();
+  const auto rehome = body.find("rehome");
+  request.rehomes = rehome ? rehome->flag() : !request.without.empty();
   if (const auto survive = body.find("survive")) request.survive = failure_scope(fleet, survive->name(), "survive");
   if (const auto limit = body.find("time_limit"))
     request.time_limit_seconds = limit->number(kSearchSeconds.min, kSearchSeconds.max);
@@ -45,6 +46,8 @@ Outcome post_capacity(Call& call) {
       for (const auto& [limit, nodes] : room.limits) out.field(limit, nodes);
     });
     if (request.rehomes) out.field("stranded", room.stranded);
+    if (request.survive) out.field("uncovered", room.uncovered);
+    if (!room.note.empty()) out.field("note", room.note);
   });
 }
 

@@ -13,6 +13,7 @@ Response demand_response(const demand::Summary& summary) {
     };
     out.object("cores", [&] { out.field("mean", summary.cores.mean).field("peak", summary.cores.peak); });
     out.field("days", static_cast<float>(summary.days)).field("source", summary.source);
+    summary.last_sample > 0 ? out.field("last_sample", summary.last_sample) : out.key("last_sample").null();
     write_shape(summary.cores);
     out.object("memory_mb", [&] {
       out.field("mean", summary.memory_mb.mean).field("peak", summary.memory_mb.peak);

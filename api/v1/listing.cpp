@@ -84,7 +84,7 @@ class SortedList {
 };
 
 double figure_of(const Node& node, std::string_view key, SlowdownModel& model) {
-  if (key == "workloads") return static_cast<double>(node.resident_count());
+  if (key == "workloads") return static_cast<double>(node.workload_count());
   if (key == "use") return fullest_share(node);
   if (key == "demand") return load_share(node);
   return key == "slowdown" ? known_slowdowns(model, node).worst : 0;

@@ -9,7 +9,7 @@
 #include "service/input/names.h"
 #include "service/input/node_csv.h"
 #include "service/ledger/registration.h"
-#include "service/planner/progress.h"
+#include "service/plans/progress.h"
 #include "service/scheduler/placer.h"
 
 namespace berth::v1 {
@@ -50,7 +50,9 @@ Outcome post_move(Call& call) {
     if (const auto node = body.find("node")) request.node = node->name();
     if (const auto resources = body.find("resources"))
       request.resources = resized(consumer.workload().resources, *resources);
-    request.companions = planned_companions(transaction.fleet(), consumer, request.node);
+    PlannedDetails planned = planned_details(transaction.fleet(), consumer, request.node);
+    request.companions = std::move(planned.companions);
+    request.planned = std::move(planned.allocations);
     Decision decision = begin_move(transaction, *chain, call.arguments[0], request);
     if (decision.is_refusal()) decision.name = call.arguments[0];
     tell_feed(transaction.events(), decision);

@@ -120,7 +120,7 @@ void write_node(JsonWriter& out, const Node& node) {
   out.object("labels", [&] {
     for (const auto& [key, value] : root.labels) out.field(key, value.text());
   });
-  out.field("aggregates", root.aggregates).field("workload_count", node.resident_count());
+  out.field("aggregates", root.aggregates).field("workload_count", node.workload_count());
   if (node.providers.size() == 1) return;
   out.array("children", [&] {
     for (const auto& child : std::span(node.providers).subspan(1)) {

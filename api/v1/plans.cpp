@@ -2,18 +2,23 @@
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
 #include "base/clock.h"
+#include "service/capacity/failover_report.h"
 #include "service/input/field.h"
 #include "service/input/node_csv.h"
 #include "service/ledger/registration.h"
 #include "service/planner/goal.h"
-#include "service/planner/outcome.h"
+#include "service/plans/application.h"
+#include "service/plans/failed_moves.h"
+#include "service/plans/other_plans.h"
+#include "service/plans/outcome.h"
+#include "service/plans/retention.h"
 
 namespace berth::v1 {
 namespace {
 
 constexpr std::size_t kLongestDetail = 1000;
 
-PlanRequest read_plan_request(const Call& call, const Field& body) {
+PlanRequest read_plan_request(Call& call, const Field& body) {
   PlanRequest request = call.config->moves.plan_request(unix_time());
   if (const auto field = body.find("goal")) request.goal = require_goal(lower(field->text())).name;
   if (const auto field = body.find("max_moves"))
@@ -24,6 +29,11 @@ PlanRequest read_plan_request(const Call& call, const Field& body) {
   if (const auto field = body.find("max_per_target")) request.max_per_target = field->integer(1);
   if (const auto field = body.find("time_limit")) request.time_limit_seconds = field->number(0.01, 60);
   if (const auto field = body.find("seed")) request.seed = field->integer(0);
+  if (const auto field = body.find("survive"))
+    request.survive =
+        field->name() == "none" ? std::nullopt : std::optional(failure_scope(call.fleet(), field->name(), "survive"));
+  if (const auto retry = body.find("retry"); !retry || !retry->flag())
+    request.restraints = restraints_after_failures(call.fleet(), request.now);
   if (const auto nodes = body.find("drain")) {
     for (const auto& node : nodes->items(kMaxNodesAtOnce)) request.drain.push_back(node.name());
   }
@@ -37,11 +47,19 @@ const Chain& chain_for_plan(const Call& call, const Field& body) {
   return chain;
 }
 
-void write_with_progress(JsonWriter& out, const StoredPlan& stored, std::span<const MoveProgress> progress) {
+// With `config` it replays the moves, and says whether the plan is stale.
+void write_with_progress(JsonWriter& out, const Fleet& fleet, StoredPlan stored, const Config* config = nullptr) {
+  const auto progress = progress_of(fleet, stored);
+  const Outlook outlook = outlook_of(fleet, stored, progress, config);
+  stored.plan.switch_off = outlook.switch_off;
   write_plan(out, stored, [&](std::size_t at) {
     out.field("state", kMoveStateNames[static_cast<std::size_t>(progress[at].state)]);
     if (!progress[at].detail.empty()) out.field("detail", progress[at].detail);
   });
+  out.field("claimed_elsewhere", outlook.is_claimed_elsewhere);
+  if (config == nullptr) return;
+  out.field("stale", !outlook.why_stale.empty());
+  if (!outlook.why_stale.empty()) out.field("stale_reason", outlook.why_stale);
 }
 
 void write_outcome(JsonWriter& out, const PlanOutcome& outcome, const Plan& plan) {
@@ -67,12 +85,11 @@ void write_outcome(JsonWriter& out, const PlanOutcome& outcome, const Plan& plan
   });
 }
 
-WriteJob store_new_plan(Plan plan, Timestamp time) {
-  return [stored = StoredPlan{Uuid::ordered(), time, std::string(kRequestCause), false, std::move(plan)}](
+WriteJob store_new_plan(const Call& call, Plan plan, Timestamp time) {
+  return [&call, stored = StoredPlan{Uuid::ordered(), time, std::string(kRequestCause), false, std::move(plan)}](
              Transaction& transaction) {
-    store_plan(transaction, stored);
-    const std::vector<MoveProgress> waiting(stored.plan.moves.size());
-    return json_response(201, [&](JsonWriter& out) { write_with_progress(out, stored, waiting); });
+    add_plan(transaction, *call.config, stored);
+    return json_response(201, [&](JsonWriter& out) { write_with_progress(out, transaction.fleet(), stored); });
   };
 }
 
@@ -89,15 +106,16 @@ Outcome post_plan(Call& call) {
   const Json json = call.optional_json();
   const Field body(json);
   body.allow({"goal", "max_moves", "min_gain", "max_slowdown", "max_per_source", "max_per_target", "drain", "chain",
-              "time_limit", "seed"});
+              "time_limit", "seed", "survive", "retry"});
   const PlanRequest request = read_plan_request(call, body);
-  return store_new_plan(make_plan(call.fleet(), chain_for_plan(call, body), request), request.now);
+  return store_new_plan(call, plan_amid_others(call.fleet(), *call.config, chain_for_plan(call, body), request),
+                        request.now);
 }
 
 Outcome post_drain(Call& call) {
   const Json json = call.optional_json();
   const Field body(json);
-  body.allow({"max_moves", "max_per_source", "max_per_target", "chain", "time_limit", "seed"});
+  body.allow({"max_moves", "max_per_source", "max_per_target", "chain", "time_limit", "seed", "survive", "retry"});
   PlanRequest request = read_plan_request(call, body);
   request.goal.clear();
   request.drain = {call.arguments[0]};
@@ -115,9 +133,9 @@ Outcome post_drain(Call& call) {
   };
   set_open(false);
   try {
-    Plan plan = make_plan(*call.service.writer().snapshot(), chain, request);
+    Plan plan = plan_amid_others(*call.service.writer().snapshot(), *call.config, chain, request);
     call.request.cancellation = {};  // Or the node would stay closed with no plan.
-    return store_new_plan(std::move(plan), request.now);
+    return store_new_plan(call, std::move(plan), request.now);
   } catch (const Error&) {
     if (was_open) set_open(true);
     throw;
@@ -127,6 +145,7 @@ Outcome post_drain(Call& call) {
 Outcome delete_drain(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
     set_node_open(transaction, call.arguments[0], true);
+    call_off_drains(transaction, std::string(require_node(transaction.fleet(), call.arguments[0]).root().name));
     return no_content();
   });
 }
@@ -134,8 +153,7 @@ Outcome delete_drain(Call& call) {
 Outcome list_plans(Call& call) {
   return paged(call, "plans", call.fleet().documents(kPlanDocuments), text_marker<std::string>(call), kKeepAll,
                [&](JsonWriter& out, const Cow<std::string>& text) {
-                 const StoredPlan stored = parse_plan(*text);
-                 write_with_progress(out, stored, progress_of(call.fleet(), stored));
+                 write_with_progress(out, call.fleet(), parse_plan(*text));
                });
 }
 
@@ -143,13 +161,10 @@ Outcome get_plan(Call& call) {
   const Fleet& fleet = call.fleet();
   const StoredPlan stored = require_plan(fleet, call.arguments[0]);
   const auto progress = progress_of(fleet, stored);
-  const std::string stale = why_stale(fleet, call.config->chains, stored, progress);
   const auto outcome =
       measure_outcome(fleet, stored, progress, call.service.demand(), call.service.telemetry(), unix_time());
   return json_response(200, [&](JsonWriter& out) {
-    write_with_progress(out, stored, progress);
-    out.field("stale", !stale.empty());
-    if (!stale.empty()) out.field("stale_reason", stale);
+    write_with_progress(out, fleet, stored, call.config.get());
     if (outcome) write_outcome(out, *outcome, stored.plan);
   });
 }
@@ -169,10 +184,10 @@ Outcome put_move_state(Call& call) {
 }
 
 Outcome post_plan_application(Call& call) {
-  const AppliedPlan applied = apply_stored_plan(call.service.writer(), call.origin, call.config->chains,
-                                                call.arguments[0], call.flag("skip_stale"));
+  const AppliedPlan applied = apply_stored_plan(call.service.writer(), call.origin, *call.config,
+                                                {call.arguments[0], call.flag("skip_stale"), call.flag("force")});
   return json_response(200, [&](JsonWriter& out) {
-    write_with_progress(out, applied.stored, progress_of(*call.service.writer().snapshot(), applied.stored));
+    write_with_progress(out, *call.service.writer().snapshot(), applied.stored);
     out.array("skipped", [&] {
       for (const auto& entry : applied.skipped) {
         const PlannedMove& move = applied.stored.plan.moves[entry.first];

@@ -48,7 +48,7 @@ void write_reservation(JsonWriter& out, Fleet fleet, const Config& config, const
   std::vector<Change> discarded;
   Transaction rehearsal(fleet, discarded, unix_time());
   mend_reservation(rehearsal, config, reservation);
-  const auto places = sound_places(fleet, reservation);
+  const auto places = sound_places(fleet, reservation, chain_of(config, reservation).node_filters);
   const bool is_honoured = std::ssize(places) >= reservation.places_due(rehearsal.now());
   std::string_view state = rehearsal.now() < reservation.start ? "waiting" : "active";
   if (!is_honoured) state = "short";

@@ -41,6 +41,7 @@ WorkloadColumn workload_column(const CsvReader& reader, std::size_t at, const Ta
                                                                           {"max_slowdown", {kNumber, "max_slowdown"}},
                                                                           {"min_qoe", {kNumber, "min_qoe"}},
                                                                           {"pinned", {kFlag, "pinned"}},
+                                                                          {"running", {kFlag, "running"}},
                                                                           {"priority", {kNumber, "priority"}},
                                                                           {"preemptible", {kFlag, "preemptible"}},
                                                                           {"required", {kTraits, "required"}},

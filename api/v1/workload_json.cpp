@@ -36,13 +36,6 @@ void write_constraints(JsonWriter& out, const Constraints& constraints) {
 
 }  // namespace
 
-void write_allocations(JsonWriter& out, const AmountsByProvider& providers) {
-  if (providers.empty()) return;
-  out.object("allocations", [&] {
-    for (const auto& [name, amounts] : providers) write_amounts(out.key(name), amounts);
-  });
-}
-
 void write_levels(JsonWriter& out, const Levels& levels) {
   out.object([&] {
     for (std::size_t at = 0; at < levels.size(); ++at) {
@@ -63,6 +56,8 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   write_slowdown(out, predicted_slowdown(fleet, consumer, indexes));
   if (const Occupant own = occupant_of(fleet, consumer, fleet.residences(consumer).front()); own.tenant != nullptr)
     out.field("demand", own.tenant->busy_cores);
+  if (const Timestamp* last_sample = fleet.set_aside().find(consumer.uuid)) out.field("silent_since", *last_sample);
+  out.field("running", !consumer.constraints().stopped);
   if (!consumer.project.empty()) out.field("project", consumer.project);
   write_constraints(out, consumer.constraints());
   if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());

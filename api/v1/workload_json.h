@@ -9,8 +9,6 @@
 
 namespace berth::v1 {
 
-// The field "allocations", unless there are none.
-void write_allocations(JsonWriter& out, const AmountsByProvider& providers);
 void write_slowdown(JsonWriter& out, const Slowdown& slowdown);
 void write_levels(JsonWriter& out, const Levels& levels);
 // The members of a running workload's object.

@@ -21,6 +21,10 @@ constexpr ClientFlag kNodeFlag{"--node", "NAME", "Only on this node"};
 constexpr ClientFlag kLimitFlag{"--limit", "N", "Only so many"};
 constexpr ClientFlag kResourceFlag{"--resource", "CLASS=N", "Such as VCPU=4; give one for each class"};
 constexpr ClientFlag kClassFlag{"--class", "CLASS", "The workload's class"};
+constexpr ClientFlag kProjectFlag{"--project", "NAME", "The workload's owner"};
+constexpr ClientFlag kSurviveFlag{"--survive", "SCOPE",
+                                  "The failure to keep room for: node (default), zone, a label or none"};
+constexpr ClientFlag kRetryFlag{"--retry", nullptr, "Try again the moves that have failed lately"};
 constexpr ClientFlag kChainFlag{"--chain", "NAME", "The chain that decides"};
 
 std::string node_path(const Remote& remote) { return "/v1/nodes/" + percent_encode(remote.value("NAME")); }
@@ -92,8 +96,16 @@ ClientStatus show_plan(const Remote& remote, const Json& plan) {
   }
   remote.format() == "json"
       ? print_fields(plan, "json")
-      : print_rows(plan["moves"].items(), "wave,workload,from,to,why,gain,state", remote.format());
+      : print_rows(plan["moves"].items(), "wave,workload,from,to,why,gain,state,reason", remote.format());
   return plan["drains"].is_true() && !plan["stranded"].members().empty() ? kRefused : kDone;
+}
+
+ClientStatus ask_for_plan(Remote& remote, const std::string& target) {
+  return show_plan(remote, remote.call("POST", target, json_object([&](JsonWriter& out) {
+                                         write_flags(out, remote, "goal,chain,survive",
+                                                     "max-moves,max-slowdown,time-limit");
+                                         out.field("retry", !remote.values("--retry").empty());
+                                       })));
 }
 
 ClientStatus list_plans(Remote& remote) {
@@ -178,16 +190,14 @@ std::vector<ClientVerb> node_verbs() {
        [](Remote& remote) { return upload(remote, "PATCH", "/v1/nodes"); }},
       {"drain",
        "Close a node, and plan to empty it",
-       {kNameArgument, kChainFlag},
-       [](Remote& remote) {
-         return show_plan(remote, remote.call("POST", node_path(remote) + "/drain" + remote.query("chain"), "{}"));
-       }},
+       {kNameArgument, kSurviveFlag, kRetryFlag, kChainFlag},
+       [](Remote& remote) { return ask_for_plan(remote, node_path(remote) + "/drain"); }},
       {"close",
        "Keep new workloads off a node",
        {kNameArgument},
        [](Remote& remote) { return show(remote, "PATCH", node_path(remote), R"({"enabled": false})"); }},
       {"open",
-       "Let a node take workloads again",
+       "Let a node take workloads again, and call its drain off",
        {kNameArgument},
        [](Remote& remote) { return show(remote, "DELETE", node_path(remote) + "/drain"); }},
       {"delete", "Remove an empty node", {kNameArgument}, [](Remote& remote) {
@@ -216,6 +226,14 @@ std::vector<ClientVerb> workload_verbs() {
            "Show a workload",
            {kNameArgument},
            [](Remote& remote) { return show(remote, "GET", workload_path(remote)); }},
+          {"stop",
+           "Record that a workload is stopped; it keeps its claim",
+           {kNameArgument},
+           [](Remote& remote) { return show(remote, "PATCH", workload_path(remote), R"({"running": false})"); }},
+          {"start",
+           "Record that a workload runs again",
+           {kNameArgument},
+           [](Remote& remote) { return show(remote, "PATCH", workload_path(remote), R"({"running": true})"); }},
           {"import",
            "Record workloads that already run",
            {kFileArgument},
@@ -230,7 +248,7 @@ std::vector<ClientVerb> workload_verbs() {
             kResourceFlag,
             kClassFlag,
             kZoneFlag,
-            {"--project", "NAME", "Its owner"},
+            kProjectFlag,
             kChainFlag,
             {"--dry-run", nullptr, "Claim nothing"}},
            [](Remote& remote) {
@@ -244,29 +262,31 @@ std::vector<ClientVerb> workload_verbs() {
 }
 
 std::vector<ClientVerb> plan_verbs() {
-  return {
-      {"list", "List recent plans", {}, list_plans},
-      {"show",
-       "Show a plan's moves and outcome",
-       {kPlanArgument},
-       [](Remote& remote) { return show_plan(remote, remote.call("GET", plan_path(remote))); }},
-      {"create",
-       "Plan moves; nothing moves yet",
-       {{"--goal", "GOAL", "slowdown (default), balance, consolidate or repair"},
-        {"--max-moves", "N", "The budget (default: 20)"},
-        {"--max-slowdown", "TIMES", "The most that balance or consolidate may cause"},
-        kChainFlag},
-       [](Remote& remote) {
-         const auto fill = [&](JsonWriter& out) { write_flags(out, remote, "goal,chain", "max-moves,max-slowdown"); };
-         return show_plan(remote, remote.call("POST", "/v1/plans", json_object(fill)));
-       }},
-      {"apply",
-       "Record a plan's moves as done; it migrates nothing",
-       {kPlanArgument, {"--skip-stale", nullptr, "Leave out the moves that no longer hold"}},
-       [](Remote& remote) {
-         return show_plan(remote, remote.call("POST", plan_path(remote) + "/apply" + remote.query("skip-stale"), "{}"));
-       }},
-      {"wait", "Follow a plan until its executor is done", {kPlanArgument}, await_plan}};
+  return {{"list", "List recent plans", {}, list_plans},
+          {"show",
+           "Show a plan's moves and outcome",
+           {kPlanArgument},
+           [](Remote& remote) { return show_plan(remote, remote.call("GET", plan_path(remote))); }},
+          {"create",
+           "Plan moves; nothing moves yet",
+           {{"--goal", "GOAL", "slowdown (default), balance, consolidate or repair"},
+            {"--max-moves", "N", "The budget (default: 20)"},
+            {"--max-slowdown", "TIMES", "The most that balance or consolidate may cause"},
+            {"--time-limit", "SECONDS", "How long the search may take (default: 1.5)"},
+            kSurviveFlag,
+            kRetryFlag,
+            kChainFlag},
+           [](Remote& remote) { return ask_for_plan(remote, "/v1/plans"); }},
+          {"apply",
+           "Record a plan's moves as done; it migrates nothing",
+           {kPlanArgument,
+            {"--skip-stale", nullptr, "Leave out the moves that no longer hold"},
+            {"--force", nullptr, "Rewrite claims that Nova or Kubernetes owns too"}},
+           [](Remote& remote) {
+             return show_plan(
+                 remote, remote.call("POST", plan_path(remote) + "/apply" + remote.query("skip-stale,force"), "{}"));
+           }},
+          {"wait", "Follow a plan until its executor is done", {kPlanArgument}, await_plan}};
 }
 
 std::vector<ClientVerb> capacity_verbs() {
@@ -289,8 +309,9 @@ std::vector<ClientVerb> capacity_verbs() {
            {kResourceFlag,
             kClassFlag,
             kZoneFlag,
+            kProjectFlag,
             {"--survive", "SCOPE", "While any one node, zone or such label may fail"},
-            {"--without", "NODE", "Leave this node out"},
+            {"--without", "NODE", "Leave this node out, and find its workloads other homes first"},
             kChainFlag},
            count_fits},
           {"failover",

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "http/url.h"
 #include "service/kubernetes/records.h"
+#include "service/plans/recent_moves.h"
 #include "service/qoe/breaches.h"
 
 namespace berth::kubernetes {
@@ -47,16 +48,23 @@ void Evictor::count(const char* result) {
   service_->metrics().counter("kubernetes_evictions_total", "Attempts to evict a pod.", {{"result", result}}).add();
 }
 
+void Evictor::report(const Uuid& pod, const Attempt& attempt, MoveState state, const std::string& detail) {
+  service_->writer().run([&](Transaction& transaction) {
+    if (const std::string* text = transaction.fleet().document(kPlanDocuments, attempt.plan))
+      report_progress(transaction, parse_plan(*text), pod.text(), state, detail);
+  });
+}
+
 void Evictor::take_up_plans(const Fleet& fleet, const KubernetesConfig& config) {
   std::set<std::string> ids;
-  fleet.documents(kPlanDocuments).for_each([&](const std::string& id, const auto& /*text*/) {
+  for (const auto& [id, text] : live_plans(fleet)) {
     ids.insert(id);
-    if (read_plans_.contains(id)) return;
-    const StoredPlan stored = require_plan(fleet, id);
+    if (read_plans_.contains(id)) continue;
+    const StoredPlan stored = parse_plan(*text);
     const auto age = static_cast<double>(unix_time() - stored.time);
-    if (!stored.plan.rescues || stored.applied || age > config.plan_lifetime_seconds) return;
-    for (const auto& move : stored.plan.moves) attempts_.try_emplace(move.workload);
-  });
+    if (!stored.plan.rescues || stored.applied || age > config.plan_lifetime_seconds) continue;
+    for (const auto& move : stored.plan.moves) attempts_[move.workload].plan = id;
+  }
   read_plans_ = std::move(ids);
 }
 
@@ -79,24 +87,31 @@ void Evictor::tick() {
     auto& [uid, attempt] = *entry;
     const auto sufferer = std::ranges::find(sufferers, uid, &Sufferer::workload);
     const bool is_over = attempt.due <= now && (sufferer == sufferers.end() || try_move(*config, *sufferer, attempt));
+    if (is_over && sufferer == sufferers.end())
+      report(uid, attempt, MoveState::kSkipped, "it no longer misses its objective");
     entry = is_over ? attempts_.erase(entry) : std::next(entry);
   }
 }
 
 // One pod at a time leaves a node, since that may be enough for the rest; and one of a controller's, so that its
 // replacement can be told from the others'.
-bool Evictor::must_wait(const Fleet& fleet, const Pod& pod) const {
+bool Evictor::must_wait(const Fleet& fleet, const RebalancerConfig& config, const Pod& pod) const {
   const auto replacement = expected_replacement(fleet, pod.controller, unix_time());
-  return departures_.contains(pod.node) || (replacement && replacement->evicted != pod.uid) ||
-         is_rebalancer_stopped(fleet) || !may_evict_();
+  const bool is_hour_used_up =
+      config.max_moves_per_hour > 0 && moved_this_hour(fleet, unix_time()).size() >= config.max_moves_per_hour;
+  return is_hour_used_up || config.is_quiet(unix_time()) || departures_.contains(pod.node) ||
+         (replacement && replacement->evicted != pod.uid) || is_rebalancer_stopped(fleet) || !may_evict_();
 }
 
 bool Evictor::try_move(const Config& config, const Sufferer& sufferer, Attempt& attempt) {
   const auto pod = mirror_->pod(sufferer.workload);
-  if (!pod || !pod->can_be_replaced()) return true;
+  if (!pod || !pod->can_be_replaced()) {
+    report(sufferer.workload, attempt, MoveState::kSkipped, pod ? "it may not be evicted" : "it is gone");
+    return true;
+  }
   attempt.due = precise_unix_time() + std::max(attempt.pause_seconds, 1.0);
   const Snapshot fleet = service_->writer().snapshot();
-  if (must_wait(*fleet, *pod)) return false;
+  if (must_wait(*fleet, config.rebalancer, *pod)) return false;
   // This also holds it to the cool-down, and finds another target if the plan's has filled up.
   const Plan plan = plan_rescues(within_reach(*fleet, *pod), config.chain(config.rebalancer.chain), {&sufferer, 1},
                                  config.moves.plan_request(unix_time()));
@@ -116,6 +131,7 @@ bool Evictor::evict(const Config& config, const Pod& pod, const std::string& tar
   const std::string name = quote(pod.ledger_name());
   if (response.status / 100 == 2) {
     departures_[pod.node] = {pod.uid, until};
+    report(pod.uid, attempt, MoveState::kDone, "evicted; its replacement is meant for " + quote(target));
     count("evicted");
     log(LogLevel::kInfo, "evicted the pod {} from {}; its replacement is meant for {}", name, quote(pod.node),
         quote(target));
@@ -129,6 +145,7 @@ bool Evictor::evict(const Config& config, const Pod& pod, const std::string& tar
   }
   count("failed");
   log(LogLevel::kWarning, "cannot evict the pod {}: {}", name, describe_failure(response));
+  if (response.status == 404) report(pod.uid, attempt, MoveState::kSkipped, "it is gone");
   return response.status == 404;
 }
 

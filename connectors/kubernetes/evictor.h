@@ -13,6 +13,7 @@ class Evictor {
 
  private:
   struct Attempt {
+    std::string plan;  // The id of the newest that asks for it.
     double due = 0;
     double pause_seconds = 0;  // After the last refusal.
   };
@@ -26,7 +27,8 @@ class Evictor {
   // Each returns whether the move is over, one way or another.
   bool try_move(const Config& config, const Sufferer& sufferer, Attempt& attempt);
   bool evict(const Config& config, const Pod& pod, const std::string& target, Attempt& attempt);
-  [[nodiscard]] bool must_wait(const Fleet& fleet, const Pod& pod) const;
+  [[nodiscard]] bool must_wait(const Fleet& fleet, const RebalancerConfig& config, const Pod& pod) const;
+  void report(const Uuid& pod, const Attempt& attempt, MoveState state, const std::string& detail);
   void count(const char* result);
 
   Service* service_;

@@ -8,8 +8,8 @@
 namespace berth::pg {
 namespace {
 
-// In format 2, encoded values may be of version 2, which an older berth would take for damage.
-constexpr std::int64_t kFormat = 2;
+// Formats 2 and 3 allow encoded values of those versions, which an older berth would take for damage.
+constexpr std::int64_t kFormat = 3;
 constexpr std::int64_t kCreationLock = 0x6265727468;  // "berth"
 constexpr std::int64_t kCommitsASlice = 256;
 constexpr std::size_t kHexAStatement = std::size_t{8} << 20;

@@ -11,7 +11,8 @@ constexpr std::int64_t kApplicationId = 0x42525448;  // "BRTH"
 
 // Entry N takes format N to N + 1. There are no secondary indexes or foreign keys: the server reads from memory, and
 // each would slow folding. Fractions have no declared type, because REAL drops the sign of a zero.
-constexpr std::array kMigrations{R"sql(
+constexpr std::array kMigrations{
+    R"sql(
 CREATE TABLE journal (
   serial INTEGER PRIMARY KEY, weight INTEGER NOT NULL, changes BLOB NOT NULL);
 CREATE TABLE providers (
@@ -70,10 +71,10 @@ SELECT CASE name WHEN '' THEN uuid ELSE name END AS name, uuid, class, project,
   move IS NOT NULL AS moving
 FROM consumers c;
 )sql",
-                                 // Documents from format 1 have none until they are written again.
-                                 "ALTER TABLE documents ADD COLUMN checksum INTEGER",
-                                 // Encoded values may be of version 2, which an older berth would take for damage.
-                                 "SELECT 1"};
+    // Documents from format 1 have none until they are written again.
+    "ALTER TABLE documents ADD COLUMN checksum INTEGER",
+    // These two allow encoded values of versions 2 and 3, which an older berth would take for damage.
+    "SELECT 1", "SELECT 1"};
 
 }  // namespace
 

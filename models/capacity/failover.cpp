@@ -8,30 +8,22 @@
 namespace berth {
 namespace {
 
-const Constraints kNoRules;
-
-bool narrows_nodes(const Constraints& rules) {
-  return !rules.required.empty() || !rules.forbidden.empty() || !rules.zone.empty() || !rules.tree.groups.empty();
-}
-
-bool binds(const Constraints& rules) { return narrows_nodes(rules) || (rules.group && !rules.group->is_soft()); }
-
-bool suits(const Node& node, const Constraints& rules) {
-  const auto has = [&](const Symbol& trait) {
-    return std::ranges::any_of(node.providers, [&](const auto& provider) { return provider->has_trait(trait); });
-  };
-  return std::ranges::all_of(rules.required, has) && !overlap(rules.forbidden, node.root().traits) &&
-         (rules.zone.empty() || rules.zone == node.root().zone) &&
-         std::ranges::all_of(rules.tree.groups, [&](const RequestGroup& group) {
-           return !group.suffix.empty() || group.aggregates.is_met_by(node.root().aggregates);
-         });
+const Group* hard_group(const Constraints& rules) {
+  return rules.group && !rules.group->is_soft() ? &*rules.group : nullptr;
 }
 
 }  // namespace
 
-Failover::Failover(const Fleet& fleet, const Symbol& scope)
-    : fleet_(&fleet),
+std::string domain_name(const Node& node, const Symbol& scope) {
+  const Provider& root = node.root();
+  const Symbol value = scope.text() == "zone" ? root.zone : root.label(scope);
+  return value.empty() ? root.name : std::string(value.text());
+}
+
+Failover::Failover(const Fleet& fleet, const Symbol& scope, Filters node_filters)
+    : fleet_(fleet),
       scope_{.scope = scope},
+      rules_(fleet, node_filters),
       is_open_(fleet.pages().size() * kPageRows),
       domain_at_(is_open_.size()),
       newcomers_(is_open_.size()) {
@@ -42,6 +34,7 @@ Failover::Failover(const Fleet& fleet, const Symbol& scope)
     (domain_at_[node.id] == domains_.size() ? domains_.emplace_back() : domains_[domain_at_[node.id]])
         .push_back(node.id);
     is_open_[node.id] = node.is_open() ? 1 : 0;
+    if (is_open_[node.id] == 0 && node.is_down()) with_down_nodes_.insert(domain_at_[node.id]);
     for (const auto& provider : node.providers) {
       for (const Inventory& inventory : provider->inventories) {
         if (std::ranges::count(resources_, inventory.resource) == 0 && !fleet.is_shared(inventory.resource))
@@ -55,25 +48,49 @@ Failover::Failover(const Fleet& fleet, const Symbol& scope)
   weights_.resize(width());
   std::vector<double> spare(width(), 1);
   fleet.for_each_node([&](const Node& node) {
-    for (const auto& provider : node.providers) {
-      for (const Inventory& inventory : provider->inventories) {
-        const auto at =
-            static_cast<std::size_t>(std::ranges::find(resources_, inventory.resource) - resources_.begin());
-        if (at == resources_.size()) continue;
-        free_on(node.id)[at] += std::max<std::int64_t>(inventory.free(), 0);
-        largest_unit_[(node.id * width()) + at] += inventory.max_unit;
-        spare[at] += static_cast<double>(std::max<std::int64_t>(inventory.free(), 0));
-      }
-    }
-    free_on(node.id)[resources_.size()] = largest_unit_[(node.id * width()) + resources_.size()] = kMaxAmount;
+    count_free(node);
+    for (std::size_t at = 0; at < resources_.size(); ++at) spare[at] += static_cast<double>(free_on(node.id)[at]);
   });
   for (std::size_t at = 0; at < resources_.size(); ++at) weights_[at] = 1 / spare[at];
 }
 
-std::string Failover::name_of(std::size_t domain) const {
-  const Provider& root = fleet_->node(domains_[domain].front()).root();
-  const Symbol value = scope_.scope.text() == "zone" ? root.zone : root.label(scope_.scope);
-  return value.empty() ? root.name : std::string(value.text());
+void Failover::count_free(const Node& node) {
+  std::int64_t* free = free_on(node.id);
+  std::int64_t* largest = &largest_unit_[node.id * width()];
+  for (std::size_t at = 0; at < resources_.size(); ++at) {
+    free[at] = largest[at] = 0;
+    for (const auto& provider : node.providers) {
+      const Inventory* inventory = provider->inventory(resources_[at]);
+      if (inventory == nullptr) continue;
+      free[at] += std::max<std::int64_t>(inventory->free(), 0);
+      largest[at] += inventory->max_unit;
+    }
+  }
+  free[resources_.size()] = largest[resources_.size()] = kMaxAmount;
+}
+
+std::vector<NodeId> Failover::follow(const Fleet& later) {
+  std::vector<NodeId> changed;
+  for (std::size_t page = 0; page < later.pages().size(); ++page) {
+    const NodePage& was = *fleet_.pages()[page];
+    const NodePage& is = *later.pages()[page];
+    for (NodeId row = 0; row < kPageRows && &was != &is; ++row) {
+      if (was.stamps()[row] != is.stamps()[row]) changed.push_back(is.first_id() + row);
+    }
+  }
+  fleet_ = later;
+  for (const NodeId node : changed) {
+    count_free(fleet_.node(node));
+    residents_[domain_at_[node]].reset();
+  }
+  members_.clear();
+  homeless_.reset();
+  work_left_ = kMostWork;
+  return changed;
+}
+
+bool Failover::has_room(NodeId node, std::span<const std::int64_t> amounts) const {
+  return is_open_[node] != 0 && std::equal(amounts.begin(), amounts.end(), &free_[node * width()], std::less_equal());
 }
 
 std::vector<std::int64_t> Failover::amounts_of(const std::vector<Amount>& resources) const {
@@ -85,34 +102,72 @@ std::vector<std::int64_t> Failover::amounts_of(const std::vector<Amount>& resour
   return amounts;
 }
 
-// Those with rules first, and then the largest.
+// Those with rules are harder to place, and then the larger.
+bool Failover::is_harder(const Evacuee& a, const Evacuee& b) const {
+  const auto hardness = [this](const Evacuee& each) {
+    return std::pair(each.allowed != nullptr || each.group != nullptr,
+                     std::inner_product(weights_.begin(), weights_.end(), each.amounts.begin(), 0.0));
+  };
+  return hardness(a) > hardness(b);
+}
+
+NodeId Failover::source_of(const Consumer& consumer) const {
+  return fleet_.residences(Consumer{.allocations = consumer.move ? consumer.move->source : consumer.allocations})
+      .front()
+      .node;
+}
+
 const std::vector<Failover::Evacuee>& Failover::residents_of(std::size_t domain) {
   if (residents_[domain]) return *residents_[domain];
   std::vector<Evacuee>& found = residents_[domain].emplace();
   for (const NodeId id : domains_[domain]) {
-    const Node& node = fleet_->node(id);
-    if (node.cohorts.empty()) continue;
+    const Node& node = fleet_.node(id);
+    if (node.workload_count() == 0) continue;
     node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
-      const Constraints& rules = consumer->constraints();
       const auto& held = consumer->move ? consumer->move->source : consumer->allocations;
       const auto is_here = [&](const Allocation& each) { return node.provider(each.provider) != nullptr; };
-      const bool runs_here =
-          std::ranges::all_of(held, is_here) || fleet_->residences(Consumer{.allocations = held}).front().node == id;
-      if (runs_here && !rules.stands_in_for)
-        found.push_back({consumer.get(), binds(rules) ? &rules : &kNoRules, amounts_of(sum_by_resource(held))});
+      if ((!std::ranges::all_of(held, is_here) && source_of(*consumer) != id) || consumer->constraints().stands_in_for)
+        return;
+      found.push_back({consumer.get(), rules_.allowed(consumer), hard_group(consumer->constraints()),
+                       amounts_of(sum_by_resource(held))});
     });
   }
-  std::ranges::sort(found, std::greater(), [&](const Evacuee& each) {
-    return std::pair(each.rules != &kNoRules,
-                     std::inner_product(weights_.begin(), weights_.end(), each.amounts.begin(), 0.0));
-  });
+  std::ranges::sort(found, std::bind_front(&Failover::is_harder, this));
   return found;
+}
+
+// The workloads of nodes that are down. Those that find no home even now count against their own domain alone.
+const std::vector<const Failover::Evacuee*>& Failover::homeless() {
+  if (homeless_) return *homeless_;
+  std::vector<const Evacuee*>& found = homeless_.emplace();
+  for (const std::size_t domain : with_down_nodes_) {
+    for (const Evacuee& each : residents_of(domain)) {
+      if (fleet_.node(source_of(*each.consumer)).is_down()) found.push_back(&each);
+    }
+  }
+  if (found.empty()) return found;
+  std::ranges::stable_sort(found, [this](const Evacuee* a, const Evacuee* b) { return is_harder(*a, *b); });
+  const std::vector<const Consumer*> stranded = pack(domains_.size(), found, Effort::kFewestLeft).stranded;
+  std::erase_if(found, [&](const Evacuee* each) { return std::ranges::count(stranded, each->consumer) > 0; });
+  return found;
+}
+
+std::vector<const Failover::Evacuee*> Failover::evacuees_of(std::size_t domain) {
+  if (!is_sorted_) sort_targets();
+  std::vector<const Evacuee*> evacuees;
+  for (const Evacuee& each : residents_of(domain)) evacuees.push_back(&each);
+  const std::ptrdiff_t own = std::ssize(evacuees);
+  std::ranges::copy_if(homeless(), std::back_inserter(evacuees),
+                       [&](const Evacuee* each) { return domain_at_[source_of(*each->consumer)] != domain; });
+  std::inplace_merge(evacuees.begin(), evacuees.begin() + own, evacuees.end(),
+                     [this](const Evacuee* a, const Evacuee* b) { return is_harder(*a, *b); });
+  return evacuees;
 }
 
 // By the scarcest of a node's common resources, so that first fit seldom goes far.
 void Failover::sort_targets() {
   std::vector<std::pair<double, NodeId>> ranked;
-  fleet_->for_each_node([&](const Node& node) {
+  fleet_.for_each_node([&](const Node& node) {
     double room = INFINITY;
     for (std::size_t at = 0; at < resources_.size(); ++at) {
       if (largest_unit_[(node.id * width()) + at] > 0 && !is_device_class(resources_[at]))
@@ -127,102 +182,105 @@ void Failover::sort_targets() {
   is_sorted_ = true;
 }
 
-const std::vector<NodeId>& Failover::targets_for(const Constraints& rules) {
-  if (!narrows_nodes(rules)) return roomiest_first_;
-  const auto known = std::ranges::find_if(targets_, [&](const auto& entry) {
-    const Constraints& other = *entry.first;
-    return other.zone == rules.zone && other.required == rules.required && other.forbidden == rules.forbidden &&
-           other.tree == rules.tree;
-  });
-  if (known != targets_.end()) return known->second;
-  std::vector<NodeId>& nodes = targets_.emplace_back(&rules, std::vector<NodeId>()).second;
-  std::ranges::copy_if(roomiest_first_, std::back_inserter(nodes),
-                       [&](NodeId id) { return suits(fleet_->node(id), rules); });
-  return nodes;
+const std::vector<NodeId>& Failover::targets_for(const NodeRules::Allowed* allowed) {
+  if (allowed == nullptr) return roomiest_first_;
+  const auto [known, is_new] = targets_.try_emplace(allowed);
+  if (is_new) {
+    std::ranges::copy_if(roomiest_first_, std::back_inserter(known->second),
+                         [&](NodeId id) { return allowed->contains(id); });
+  }
+  return known->second;
 }
 
 Failover::Members& Failover::members_of(const Group& group) {
   const auto [known, is_new] = members_.try_emplace(group.name);
   if (!is_new) return known->second;
-  for (const Consumer* member : fleet_->group_members(group.name)) {
-    if (!member->constraints().stands_in_for)
-      ++known->second[domain_of(
-          *fleet_, group,
-          fleet_->residences(member->move ? Consumer{.allocations = member->move->source} : *member).front().node)];
+  for (const Consumer* member : fleet_.group_members(group.name)) {
+    if (!member->constraints().stands_in_for) ++known->second[domain_of(fleet_, group, source_of(*member))];
   }
   return known->second;
 }
 
-Failover::Evacuation Failover::evacuate(std::size_t domain) {
-  throw_if_cancelled();
-  if (!is_sorted_) sort_targets();
-  std::vector<const Evacuee*> evacuees;
+// Their groups do not count them where they were, while they are placed anew.
+Failover::Evacuation Failover::pack(std::size_t domain, std::vector<const Evacuee*> evacuees, Effort effort) {
   std::vector<std::tuple<Members*, Domain, std::int64_t>> lifted;
-  const auto lift = [&](const Evacuee& evacuee, NodeId home, std::int64_t count) {
-    const auto& group = evacuee.rules->group;
-    if (!group || group->is_soft() || count == 0) return;
+  const auto lift = [&](const Group& group, NodeId home, std::int64_t count) {
+    if (count == 0) return;
     const auto& [members, where, number] =
-        lifted.emplace_back(&members_of(*group), domain_of(*fleet_, *group, home), count);
+        lifted.emplace_back(&members_of(group), domain_of(fleet_, group, home), count);
     (*members)[where] -= number;
     if ((*members)[where] == 0) members->erase(where);
   };
-  for (const Evacuee& each : residents_of(domain)) {
-    evacuees.push_back(&each);
-    const Consumer& consumer = *each.consumer;
-    if (each.rules->group)
-      lift(each,
-           fleet_->residences(consumer.move ? Consumer{.allocations = consumer.move->source} : consumer).front().node,
-           1);
+  for (const Evacuee* each : evacuees) {
+    if (each->group == nullptr) continue;
+    if (each->consumer != nullptr) {
+      lift(*each->group, source_of(*each->consumer), 1);
+      continue;
+    }
+    for (const NodeId node : domains_[domain]) lift(*each->group, node, newcomers_[node]);
   }
-  newcomer_.count = 0;
-  for (const NodeId node : domains_[domain]) {
-    newcomer_.count += newcomers_[node];
-    if (newcomers_[node] > 0) lift(newcomer_, node, newcomers_[node]);
-  }
-  if (newcomer_.count > 0) {
-    const auto size = [&](const Evacuee* each) {
-      return std::inner_product(weights_.begin(), weights_.end(), each->amounts.begin(), 0.0);
-    };
-    const auto is_easier = [&](const Evacuee* each) {
-      return std::pair(each->rules != &kNoRules, size(each)) <
-             std::pair(newcomer_.rules != &kNoRules, size(&newcomer_));
-    };
-    evacuees.insert(std::ranges::find_if(evacuees, is_easier), &newcomer_);
-  }
-  Evacuation found = Packer(*this, domain, std::move(evacuees)).run();
+  Evacuation found = Packer(*this, domain, std::move(evacuees)).run(effort);
   for (const auto& [members, where, count] : lifted) (*members)[where] += count;
-  has_doubt_ = has_doubt_ || !found.is_certain;
   return found;
 }
 
-std::int64_t Failover::left_in_all() {
-  std::int64_t left = 0;
-  for (std::size_t domain = 0; domain < domains_.size(); ++domain) left += evacuate(domain).left;
-  return left;
+Failover::Evacuation Failover::evacuate(std::size_t domain, Effort effort) {
+  throw_if_cancelled();
+  std::vector<const Evacuee*> evacuees = evacuees_of(domain);
+  newcomer_.count = 0;
+  for (const NodeId node : domains_[domain]) newcomer_.count += newcomers_[node];
+  if (newcomer_.count > 0) {
+    const auto is_easier = [&](const Evacuee* each) { return is_harder(newcomer_, *each); };
+    evacuees.insert(std::ranges::find_if(evacuees, is_easier), &newcomer_);
+  }
+  return pack(domain, std::move(evacuees), effort);
 }
 
-bool Failover::holds() {
-  sort_targets();
-  for (std::size_t step = 0; step < domains_.size(); ++step, weakest_ = (weakest_ + 1) % domains_.size()) {
-    if (evacuate(weakest_).left > 0) return false;
+std::int64_t Failover::copies_in(std::span<const std::int64_t> amounts) const {
+  std::int64_t copies = kMaxAmount;
+  for (std::size_t at = 0; at < resources_.size(); ++at) {
+    if (newcomer_.amounts[at] > 0) copies = std::min(copies, amounts[at] / newcomer_.amounts[at]);
   }
-  return true;
+  return copies;
 }
 
 void Failover::expect(const Workload& newcomer, const std::vector<std::int64_t>& most) {
-  newcomer_ = {nullptr, binds(newcomer.constraints) ? &newcomer.constraints : &kNoRules,
-               amounts_of(newcomer.resources)};
+  newcomer_ = {nullptr, rules_.allowed(newcomer), hard_group(newcomer.constraints), amounts_of(newcomer.resources)};
   newcomer_.amounts.back() = 1;
-  for (NodeId node = 0; node < most.size(); ++node) free_on(node)[resources_.size()] = most[node];
+  spare_.assign(width(), 0);
+  for (NodeId node = 0; node < most.size(); ++node) {
+    free_on(node)[resources_.size()] = most[node];
+    if (is_open_[node] == 0) continue;
+    std::transform(spare_.begin(), spare_.end() - 1, free_on(node), spare_.begin(), std::plus());
+    spare_.back() += copies_in({free_on(node), width()});
+  }
+  sort_targets();
+  homeless();  // Those that can find a home now must still find one once the newcomers are there.
+}
+
+// By the sums of the amounts, and by places: a resident as large as several newcomers takes as many places.
+std::int64_t Failover::most_newcomers_without(std::size_t domain) {
+  std::vector<std::int64_t> left = spare_;
+  const auto take = [&](std::span<const std::int64_t> amounts) {
+    std::transform(left.begin(), left.end() - 1, amounts.begin(), left.begin(), std::minus());
+    left.back() -= copies_in(amounts);
+  };
+  for (const NodeId node : domains_[domain]) {
+    if (is_open_[node] != 0) take({free_on(node), width()});
+  }
+  for (const Evacuee* each : evacuees_of(domain)) take(each->amounts);
+  const auto is_asked_for = [](std::int64_t amount) { return amount > 0; };
+  if (std::none_of(newcomer_.amounts.begin(), newcomer_.amounts.end() - 1, is_asked_for)) return INT64_MAX;
+  return std::max<std::int64_t>(std::min(copies_in(left), left.back()), 0);
 }
 
 void Failover::add_newcomers(NodeId node, std::int64_t count) {
   if (count == 0) return;
   newcomers_[node] += count;
   for (std::size_t at = 0; at < width(); ++at) free_on(node)[at] -= count * newcomer_.amounts[at];
-  if (const auto& group = newcomer_.rules->group; group && !group->is_soft()) {
-    Members& members = members_of(*group);
-    const Domain domain = domain_of(*fleet_, *group, node);
+  if (newcomer_.group != nullptr) {
+    Members& members = members_of(*newcomer_.group);
+    const Domain domain = domain_of(fleet_, *newcomer_.group, node);
     members[domain] += count;
     if (members[domain] == 0) members.erase(domain);
   }
@@ -242,14 +300,16 @@ std::optional<std::size_t> Failover::harmed_by_newcomer(NodeId node) {
   }
   std::vector<std::size_t> at_stake{domain_at_[node]};
   // A group's new member bars, or draws, its whole rack.
-  if (const auto& group = newcomer_.rules->group; group && !group->is_soft()) {
-    for (const Consumer* member : fleet_->group_members(group->name))
-      at_stake.push_back(domain_at_[fleet_->residences(*member).front().node]);
+  if (newcomer_.group != nullptr) {
+    for (const Consumer* member : fleet_.group_members(newcomer_.group->name))
+      at_stake.push_back(domain_at_[source_of(*member)]);
   }
   at_stake.insert(at_stake.end(), relying_on_[node].begin(), relying_on_[node].end());
   add_newcomers(node, 1);
-  const auto harmed =
-      std::ranges::find_if(at_stake, [&](std::size_t domain) { return evacuate(domain).left > left_before_[domain]; });
+  const auto harmed = std::ranges::find_if(at_stake, [&](std::size_t domain) {
+    const std::int64_t before = left_before_[domain];
+    return evacuate(domain, before == 0 ? Effort::kAllOrNothing : Effort::kFewestLeft).left > before;
+  });
   add_newcomers(node, -1);
   return harmed != at_stake.end() ? std::optional(*harmed) : std::nullopt;
 }

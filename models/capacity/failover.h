@@ -1,14 +1,14 @@
 // Could the rest of the fleet take in the workloads of any one node, rack or zone?
 //
-// It packs by each node's free amounts, under traits, zones, aggregates and hard groups. What lies inside a tree of
-// providers, and limits on slowdown, are for its caller to check.
+// It packs by each node's free amounts, under NodeRules and hard groups. What lies inside a tree of providers, and
+// limits on slowdown, are for its caller to check. The workloads of nodes that are down need room in every failure.
 #pragma once
 
-#include <list>
 #include <map>
+#include <set>
 
 #include "core/group_layout.h"
-#include "core/plugin.h"
+#include "models/capacity/node_rules.h"
 
 namespace berth {
 
@@ -16,20 +16,30 @@ namespace berth {
 class FailoverKeeper : public Filter {
  public:
   [[nodiscard]] virtual const Symbol& scope() const = 0;
+  [[nodiscard]] Reads reads() const final { return Reads::kFleet; }
 };
 
-// For one thread. The fleet must outlive it, and not change meanwhile.
+// The node's value for the scope, or else its own name.
+std::string domain_name(const Node& node, const Symbol& scope);
+
+// For one thread.
 class Failover {
  public:
   // Workloads that are alike.
   struct Evacuee {
     const Consumer* consumer = nullptr;  // Null for newcomers.
-    const Constraints* rules = nullptr;
+    const NodeRules::Allowed* allowed = nullptr;
+    const Group* group = nullptr;       // Null unless its policy is hard.
     std::vector<std::int64_t> amounts;  // By dimension.
     std::int64_t count = 1;
+
+    [[nodiscard]] bool is_like(const Evacuee& other) const {
+      return allowed == other.allowed && amounts == other.amounts &&
+             (group != nullptr && other.group != nullptr ? *group == *other.group : group == other.group);
+    }
   };
   struct Landing {
-    const Consumer* consumer = nullptr;
+    const Evacuee* evacuee = nullptr;  // It lasts until the next `follow`.
     NodeId node = 0;
   };
   struct Evacuation {
@@ -39,64 +49,80 @@ class Failover {
     bool is_certain = true;  // If not, a longer search might leave fewer.
   };
 
+  // How hard `evacuate` tries once first fit has left some.
+  enum class Effort : std::uint8_t { kFirstFit, kAllOrNothing, kFewestLeft };
+
   // An empty scope is the node. A node without the scope's label is a domain of its own.
-  Failover(const Fleet& fleet, const Symbol& scope);
+  Failover(const Fleet& fleet, const Symbol& scope, Filters node_filters);
 
   [[nodiscard]] std::size_t domain_count() const { return domains_.size(); }
   [[nodiscard]] const std::vector<NodeId>& nodes_of(std::size_t domain) const { return domains_[domain]; }
   [[nodiscard]] std::size_t domain_at(NodeId node) const { return domain_at_[node]; }
-  [[nodiscard]] std::string name_of(std::size_t domain) const;
+  [[nodiscard]] std::string name_of(std::size_t domain) const {
+    return domain_name(fleet_.node(domains_[domain].front()), scope_.scope);
+  }
 
-  Evacuation evacuate(std::size_t domain);
-  // The workloads that all failures would leave, each by itself.
-  std::int64_t left_in_all();
-  // Whether that is none. Quicker, as it starts with the domain that failed last time.
-  bool holds();
-  // Whether a search has given up since the last call.
-  bool take_doubt() { return std::exchange(has_doubt_, false); }
+  Evacuation evacuate(std::size_t domain, Effort effort = Effort::kFewestLeft);
+  // Orders the nodes by the room that they have now, which helps first fit.
+  void sort_targets();
 
-  // For a node that is to be switched off.
-  void close(NodeId node) { is_open_[node] = 0; }
+  // Takes up a fleet with the same nodes, in which workloads have moved. Returns the nodes that differ.
+  std::vector<NodeId> follow(const Fleet& later);
+  // For a node that is to be switched off, or is not after all.
+  void set_switched_off(NodeId node, bool is_off) { is_open_[node] = !is_off && fleet_.node(node).is_open() ? 1 : 0; }
+  // Whether the node is open, and has these amounts free.
+  [[nodiscard]] bool has_room(NodeId node, std::span<const std::int64_t> amounts) const;
 
   // Copies of one workload may then be added. `most` is how many each node could take, by NodeId; empty for no limit.
   void expect(const Workload& newcomer, const std::vector<std::int64_t>& most = {});
   void add_newcomers(NodeId node, std::int64_t count);
+  // No spread of more newcomers than this lets the domain fail.
+  std::int64_t most_newcomers_without(std::size_t domain);
   // The first domain that one more newcomer on the node would leave worse off, if any.
   std::optional<std::size_t> harmed_by_newcomer(NodeId node);
 
  private:
   class Packer;
+  static constexpr std::int64_t kMostWork = 400'000'000;
   using Members = std::map<Domain, std::int64_t>;
 
   [[nodiscard]] std::size_t width() const { return resources_.size() + 1; }
   std::int64_t* free_on(NodeId node) { return &free_[node * width()]; }
   [[nodiscard]] std::vector<std::int64_t> amounts_of(const std::vector<Amount>& resources) const;
+  void count_free(const Node& node);
+  [[nodiscard]] bool is_harder(const Evacuee& a, const Evacuee& b) const;
+  [[nodiscard]] NodeId source_of(const Consumer& consumer) const;
   const std::vector<Evacuee>& residents_of(std::size_t domain);
-  const std::vector<NodeId>& targets_for(const Constraints& rules);
+  const std::vector<const Evacuee*>& homeless();
+  std::vector<const Evacuee*> evacuees_of(std::size_t domain);
+  Evacuation pack(std::size_t domain, std::vector<const Evacuee*> evacuees, Effort effort);
+  const std::vector<NodeId>& targets_for(const NodeRules::Allowed* allowed);
   Members& members_of(const Group& group);
-  void sort_targets();
+  [[nodiscard]] std::int64_t copies_in(std::span<const std::int64_t> amounts) const;
 
-  const Fleet* fleet_;
+  Fleet fleet_;
   Group scope_;
+  NodeRules rules_;
   std::vector<Symbol> resources_;  // The dimensions. One more counts the newcomers that a node could take.
   std::vector<std::int64_t> free_;
   std::vector<std::int64_t> largest_unit_;
   std::vector<std::uint8_t> is_open_;
   std::vector<std::vector<NodeId>> domains_;
   std::vector<std::size_t> domain_at_;
+  std::set<std::size_t> with_down_nodes_;
   std::vector<std::optional<std::vector<Evacuee>>> residents_;
+  std::optional<std::vector<const Evacuee*>> homeless_;
   std::vector<double> weights_;  // What one unit of each dimension counts for in a size.
   std::vector<NodeId> roomiest_first_;
-  std::list<std::pair<const Constraints*, std::vector<NodeId>>> targets_;
+  std::map<const NodeRules::Allowed*, std::vector<NodeId>> targets_;
   std::map<std::string, Members> members_;
   Evacuee newcomer_;
   std::vector<std::int64_t> newcomers_;  // By NodeId.
+  std::vector<std::int64_t> spare_;      // Summed over the open nodes at `expect`, and then the copies that fit.
   std::vector<std::int64_t> left_before_;
   std::vector<std::vector<std::size_t>> relying_on_;  // By NodeId: the domains whose way out uses it.
-  std::size_t weakest_ = 0;
   bool is_sorted_ = false;
-  bool has_doubt_ = false;
-  std::int64_t work_left_ = 400'000'000;
+  std::int64_t work_left_ = kMostWork;
 };
 
 }  // namespace berth

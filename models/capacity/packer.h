@@ -10,23 +10,28 @@ class Failover::Packer {
   Packer(Failover& owner, std::size_t domain, std::vector<const Evacuee*> evacuees)
       : owner_(&owner), domain_(domain), evacuees_(std::move(evacuees)) {}
 
-  Evacuation run() {
+  Evacuation run(Effort effort) {
     for (const Evacuee* each : evacuees_) total_ += each->count;
-    first_fit();
-    if (best_.left == 0) return best_;
-    if (total_ > kMostSearched) {
-      best_.is_certain = best_.is_certain && is_hopeless();
-      return best_;
+    if (owner_->roomiest_first_.size() >= kLeastNodesToSpreadOver && first_fit(true)) return best_;
+    if (first_fit(false) || effort == Effort::kFirstFit) return best_;
+    const bool had_work = best_.is_certain;
+    const bool is_beyond_hope = is_hopeless();
+    bool is_certain = had_work && is_beyond_hope;
+    if (total_ <= kMostSearched) {
+      for (const Evacuee* each : evacuees_) items_.insert(items_.end(), each->count, each);
+      is_certain = is_beyond_hope || search_for_fewer_than(1);
+      if (effort == Effort::kFewestLeft && best_.left > 1) search_for_fewer_than(best_.left);
     }
-    for (const Evacuee* each : evacuees_) items_.insert(items_.end(), each->count, each);
-    search(0, 0);
-    best_.is_certain = steps_left_ > 0 || is_hopeless();
+    best_.is_certain = is_certain || best_.left == 0;
     return best_;
   }
 
  private:
   static constexpr std::int64_t kMostSearched = 200;
   static constexpr std::int64_t kSearchSteps = 200'000;
+  // In a large fleet each domain first tries a few nodes of its own, so that no node is every domain's way out.
+  static constexpr std::size_t kLeastNodesToSpreadOver = 512;
+  static constexpr std::size_t kOwnNodes = 32;
 
   struct Step {
     const Evacuee* evacuee = nullptr;
@@ -34,13 +39,8 @@ class Failover::Packer {
     std::int64_t count = 1;
   };
 
-  static const Group* hard_group(const Evacuee& evacuee) {
-    const auto& group = evacuee.rules->group;
-    return group && !group->is_soft() ? &*group : nullptr;
-  }
-
   [[nodiscard]] std::int64_t allowed_by(const Group& group, NodeId node) const {
-    const Domain domain = domain_of(*owner_->fleet_, group, node);
+    const Domain domain = domain_of(owner_->fleet_, group, node);
     if (!group.scope.empty() && domain.first == 0) return 0;
     const Members& members = owner_->members_of(group);
     const auto found = members.find(domain);
@@ -60,7 +60,7 @@ class Failover::Packer {
       if (most > 1) most = std::min(most, free[at] / amount);
     }
     if (owner_->is_open_[node] == 0 || owner_->domain_at_[node] == domain_) return 0;
-    const Group* group = hard_group(evacuee);
+    const Group* group = evacuee.group;
     return group != nullptr ? std::clamp<std::int64_t>(allowed_by(*group, node), 0, most) : most;
   }
 
@@ -68,9 +68,9 @@ class Failover::Packer {
     if (!step.node) return;
     std::int64_t* free = owner_->free_on(*step.node);
     for (std::size_t at = 0; at < owner_->width(); ++at) free[at] -= sign * step.count * step.evacuee->amounts[at];
-    if (const Group* group = hard_group(*step.evacuee)) {
+    if (const Group* group = step.evacuee->group) {
       Members& members = owner_->members_of(*group);
-      const Domain domain = domain_of(*owner_->fleet_, *group, *step.node);
+      const Domain domain = domain_of(owner_->fleet_, *group, *step.node);
       members[domain] += sign * step.count;
       if (members[domain] == 0) members.erase(domain);
     }
@@ -80,20 +80,22 @@ class Failover::Packer {
     best_ = {.left = left};
     best_.landings.reserve(path_.size());
     for (const Step& step : path_) {
-      if (step.node) best_.landings.push_back({step.evacuee->consumer, *step.node});
+      if (step.node) best_.landings.push_back({step.evacuee, *step.node});
       if (!step.node && step.evacuee->consumer != nullptr) best_.stranded.push_back(step.evacuee->consumer);
     }
   }
 
-  void first_fit() {
+  bool first_fit(bool on_own_nodes) {
     std::int64_t left = 0;
     const Evacuee* last = nullptr;
     std::size_t at = 0;
     path_.reserve(evacuees_.size());
     for (const Evacuee* evacuee : evacuees_) {
-      const std::vector<NodeId>& targets = owner_->targets_for(*evacuee->rules);
+      std::span<const NodeId> targets = owner_->targets_for(evacuee->allowed);
+      if (on_own_nodes && targets.size() > 4 * kOwnNodes)
+        targets = targets.subspan(domain_ % (targets.size() / 4), kOwnNodes);
       // The nodes that the one before passed over have no more room now.
-      if (last == nullptr || last->rules != evacuee->rules || last->amounts != evacuee->amounts) at = 0;
+      if (last == nullptr || !last->is_like(*evacuee)) at = 0;
       last = evacuee;
       std::int64_t waiting = evacuee->count;
       for (; at < targets.size() && owner_->work_left_ > 0; ++at) {
@@ -108,6 +110,7 @@ class Failover::Packer {
     keep_path(left);
     best_.is_certain = left == 0 || owner_->work_left_ > 0;
     for (const Step& step : std::exchange(path_, {})) take(step, -1);
+    return left == 0;
   }
 
   // Whether some kind of workload has too few places even with the rest left out, or the sums alone forbid it.
@@ -116,9 +119,9 @@ class Failover::Packer {
     for (const Evacuee* evacuee : evacuees_) {
       std::int64_t alike = 0;
       for (const Evacuee* other : evacuees_) {
-        if (other->rules == evacuee->rules && other->amounts == evacuee->amounts) alike += other->count;
+        if (other->is_like(*evacuee)) alike += other->count;
       }
-      for (const NodeId node : owner_->targets_for(*evacuee->rules)) {
+      for (const NodeId node : owner_->targets_for(evacuee->allowed)) {
         alike -= room_for(*evacuee, node, alike);
         if (alike == 0) break;
       }
@@ -128,21 +131,29 @@ class Failover::Packer {
       for (std::size_t at = 0; at < lacking.size(); ++at) lacking[at] += evacuee->count * evacuee->amounts[at];
     }
     for (const NodeId node : owner_->roomiest_first_) {
-      for (std::size_t at = 0; at < lacking.size() && owner_->domain_at_[node] != domain_; ++at)
+      if (owner_->domain_at_[node] == domain_ || owner_->is_open_[node] == 0) continue;
+      for (std::size_t at = 0; at < lacking.size(); ++at)
         lacking[at] -= std::max<std::int64_t>(owner_->free_on(node)[at], 0);
     }
     return std::ranges::max(lacking) > 0;
   }
 
+  // Returns whether the search ran to its end.
+  bool search_for_fewer_than(std::int64_t left) {
+    bound_ = left;
+    steps_left_ = kSearchSteps;
+    search(0, 0);
+    return steps_left_ > 0;
+  }
+
   // Branch and bound on the number left. Of two workloads that are alike, the later never takes an earlier node.
   void search(std::size_t depth, std::int64_t left, std::size_t first = 0) {
-    if (left >= best_.left || steps_left_ <= 0) return;
-    if (depth == items_.size()) return keep_path(left);
+    if (left >= bound_ || steps_left_ <= 0) return;
+    if (depth == items_.size()) return keep_path(bound_ = left);
     const Evacuee& item = *items_[depth];
-    const bool is_next_alike = depth + 1 < items_.size() && items_[depth + 1]->rules == item.rules &&
-                               items_[depth + 1]->amounts == item.amounts;
-    const std::vector<NodeId>& targets = owner_->targets_for(*item.rules);
-    for (std::size_t at = first; at <= targets.size() && best_.left > left && steps_left_ > 0; ++at) {
+    const bool is_next_alike = depth + 1 < items_.size() && items_[depth + 1]->is_like(item);
+    const std::vector<NodeId>& targets = owner_->targets_for(item.allowed);
+    for (std::size_t at = first; at <= targets.size() && bound_ > left && steps_left_ > 0; ++at) {
       steps_left_ = owner_->work_left_ > 0 ? steps_left_ - 1 : 0;
       const bool is_stranded = at == targets.size();
       if (!is_stranded && room_for(item, targets[at], 1) == 0) continue;
@@ -160,7 +171,8 @@ class Failover::Packer {
   std::vector<const Evacuee*> items_;
   std::vector<Step> path_;
   Evacuation best_;
-  std::int64_t steps_left_ = kSearchSteps;
+  std::int64_t bound_ = 0;
+  std::int64_t steps_left_ = 0;
 };
 
 }  // namespace berth

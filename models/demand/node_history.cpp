@@ -103,7 +103,8 @@ HourTally count_residents(std::span<const ResidentProfile> residents, std::int64
   HourTally tally;
   HourLoad load;
   for (const ResidentProfile& resident : residents) {
-    if (hour >= resident.moved_in) tally.claimed_cpus += resident.cpus;
+    if (hour >= resident.moved_in && (!resident.is_stopped || was_here(resident, hour)))
+      tally.claimed_cpus += resident.cpus;
     if (!was_here(resident, hour)) continue;
     const Hour& then = resident.profile.hours.at(hour);
     load.add(resident.cpus, then.has(kWaiting) ? then.demand() : then.means[kRunning], then.variance);

@@ -11,6 +11,7 @@ struct ResidentProfile {
   float cpus = 0;
   std::int64_t moved_in = -1;  // The hour; earlier ones were spent elsewhere.
   bool has_changed = false;
+  bool is_stopped = false;  // Then the hours without its samples owe nothing to it.
 };
 
 // Brings the node's tally of that hour up to date, and infers the waits that were not measured. A tally stays as it is

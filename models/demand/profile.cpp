@@ -123,6 +123,14 @@ void Profile::forget_before(std::int64_t hour) {
   if (hour_of(open) < hour) open = {};
 }
 
+std::int64_t Profile::measured_until() const {
+  for (std::int64_t hour = hours.end() - 1; hour >= hours.first; --hour) {
+    if (const auto seen = hours.at(hour).seen[kRunning]; seen != 0)
+      return ((hour * kSlotsInHour) + std::bit_width(seen)) * kSlotSeconds;
+  }
+  return 0;
+}
+
 std::int64_t Profile::span_in_slots() const {
   const auto has_run = [](const Hour& hour) { return hour.has(kRunning); };
   const auto first = std::ranges::find_if(hours.values, has_run);

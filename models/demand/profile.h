@@ -117,6 +117,8 @@ struct Profile {
   void forget_before(std::int64_t hour);
   // From the first slot with a running time to the last; 0 if there is none.
   [[nodiscard]] std::int64_t span_in_slots() const;
+  // When the last slot with a running time ends, in seconds since 1970; 0 if there is none.
+  [[nodiscard]] std::int64_t measured_until() const;
 };
 
 }  // namespace berth::demand

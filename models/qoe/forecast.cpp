@@ -117,7 +117,7 @@ std::optional<QoeEffect> QoeForecast::on_resident(const Node& node, const Occupa
   const Cohort& cohort = occupant.cohort;
   const Predictors& own = by_slot_[cohort.slot];
   const auto* predicted = prediction(own, node);
-  if (predicted == nullptr && own.curve.empty()) return std::nullopt;
+  if (occupant.is_stopped() || (predicted == nullptr && own.curve.empty())) return std::nullopt;
   QoeEffect effect{own.name, {own.declared, cohort.limits}, QoeSource::kCurve, false, static_cast<float>(cohort.count)};
   if (!own.curve.empty()) {
     const auto slowdown = slowdown_.shift_of(node, occupant);

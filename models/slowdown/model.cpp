@@ -37,6 +37,7 @@ void for_each_neighbour(const PairTable& table, const Node& node, bool by_share,
 
 Occupant occupant_of(const Fleet& fleet, const Consumer& consumer, const Residence& home) {
   const Node& node = fleet.node(home.node);
+  if (consumer.constraints().stopped) return {{fleet.slot_of(consumer), home.vcpus, {}, 0}};
   if (!is_measured(node)) return {{fleet.slot_of(consumer), home.vcpus, consumer.constraints().limits, 1}};
   const Tenant& tenant = *std::ranges::find(node.demand->tenants, consumer.uuid, &Tenant::uuid);
   return {tenant.cohort, &tenant};
@@ -138,8 +139,9 @@ SlowdownSum SlowdownModel::contention_of(const Node& node, const Occupant& occup
 }
 
 SlowdownSum SlowdownModel::sum_of(const Node& node, const Occupant& occupant) {
+  if (occupant.is_stopped()) return {};
   SlowdownSum sum = contention_of(node, occupant);
-  if (occupant.tenant != nullptr)
+  if (occupant.tenant != nullptr && !occupant.tenant->is_set_aside)
     sum.add(SlowdownSource::kDemand, waiting_.excess_before(*node.demand, *occupant.tenant));
   return sum;
 }
@@ -200,6 +202,7 @@ SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& o
 }
 
 float SlowdownModel::harm(const Node& node, const Occupant& sufferer, const Occupant& neighbour) {
+  if (sufferer.is_stopped() || neighbour.is_stopped()) return 0;
   const float waiting =
       sufferer.tenant != nullptr ? waiting_.excess_due_to(*node.demand, *sufferer.tenant, *neighbour.tenant) : 0;
   if (!has_pairs_) return waiting;

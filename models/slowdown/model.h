@@ -18,6 +18,8 @@ struct Occupant {
   Cohort cohort;
   const Tenant* tenant = nullptr;
   std::size_t place = SIZE_MAX;  // In the order of `for_each_occupant`, if it came from there.
+
+  [[nodiscard]] bool is_stopped() const { return cohort.count == 0; }
 };
 
 // Slowdowns added up over workloads.

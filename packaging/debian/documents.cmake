@@ -17,5 +17,5 @@ endforeach()
 
 string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 file(WRITE "${doc}/changelog" "berth (${CPACK_PACKAGE_VERSION}) unstable; urgency=medium\n\n"
-     "  * Built from the source, whose git log has the changes.\n\n -- ${CPACK_PACKAGE_CONTACT}  ${now}\n")
+     "  * Built from the source, whose CHANGELOG.md has the changes.\n\n -- ${CPACK_PACKAGE_CONTACT}  ${now}\n")
 execute_process(COMMAND gzip -9n "${doc}/changelog" "${share}/man/man1/berth.1" COMMAND_ERROR_IS_FATAL ANY)

@@ -10,8 +10,8 @@ namespace {
 
 constexpr std::size_t kEvacuationPackingWork = 40'000;
 
-bool is_known_to_model(std::string_view filter) {
-  return filter == "resource_fit" || filter == "traits" || filter == "zone" || filter == "affinity";
+bool is_known_to_model(const Chain::FilterStep* step) {
+  return step->name == "resource_fit" || step->name == "affinity" || step->filter->reads() == Reads::kNode;
 }
 
 // Whether amounts and the common rules are not the whole story in this fleet.
@@ -27,8 +27,8 @@ std::vector<const Consumer*> stranded_by_chain(Fleet fleet, const Chain& chain, 
                                                const Failover::Evacuation& way, const NodeSet& everywhere) {
   std::vector<Workload> workloads;
   for (const auto& landing : way.landings) {
-    workloads.push_back(landing.consumer->workload());
-    fleet.apply(DropConsumer{landing.consumer->uuid});
+    workloads.push_back(moving_workload(fleet, *landing.evacuee->consumer, false));
+    fleet.apply(DropConsumer{workloads.back().uuid});
   }
   for (const Consumer* consumer : way.stranded) fleet.apply(DropConsumer{consumer->uuid});
   NodeSet others = everywhere;
@@ -44,7 +44,7 @@ std::vector<const Consumer*> stranded_by_chain(Fleet fleet, const Chain& chain, 
     } else if (const Ranking ranking = draft.rank(item, 1, false); !ranking.best.empty()) {
       draft.place(item, ranking.best[0].id);
     } else {
-      stranded.push_back(way.landings[item].consumer);
+      stranded.push_back(way.landings[item].evacuee->consumer);
     }
   }
   if (!stranded.empty() && pack(empty, kEvacuationPackingWork)) stranded.clear();
@@ -62,17 +62,27 @@ Symbol failure_scope(const Fleet& fleet, std::string_view text, std::string_view
   return scope;
 }
 
-FailoverReport report_failover(const Fleet& fleet, const Chain& chain, const Symbol& scope, double seconds) {
+std::vector<Symbol> failover_scopes(const Chain& chain) {
+  std::vector<Symbol> scopes;
+  for (const auto& step : chain.filters) {
+    if (const auto* keeper = dynamic_cast<const FailoverKeeper*>(step.filter.get())) scopes.push_back(keeper->scope());
+  }
+  return scopes;
+}
+
+FailoverReport report_failover(const Fleet& fleet, const Chain& chain, const Symbol& scope, double seconds,
+                               const std::set<std::string>* only) {
   const Stopwatch watch;
-  const Chain rules = chain.with_filters([](std::string_view name) { return name != "failover"; });
+  const Chain rules = chain.reading_at_most(Reads::kGroup);
   const bool asks_chain = needs_chain(fleet, rules);
   NodeSet open;
   fleet.for_each_node([&](const Node& node) {
     if (node.is_open()) open.insert(node.id);
   });
-  Failover model(fleet, scope);
+  Failover model(fleet, scope, chain.node_filters);
   FailoverReport report{.domains = model.domain_count()};
   for (std::size_t domain = 0; domain < model.domain_count(); ++domain) {
+    if (only != nullptr && !only->contains(model.name_of(domain))) continue;
     const Failover::Evacuation way = model.evacuate(domain);
     std::vector<const Consumer*> stranded = way.stranded;
     if (asks_chain && !way.landings.empty() && watch.seconds() < seconds) {

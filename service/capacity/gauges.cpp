@@ -31,7 +31,8 @@ std::vector<Metrics::Family> capacity_families(const Fleet& fleet, const Config&
   fleet.documents(kReservationDocuments).for_each([&](const std::string& name, const Cow<std::string>& text) {
     const Reservation reservation = Reservation::parse(name, *text);
     const std::int64_t due = reservation.places_due(unix_time());
-    const std::int64_t held = std::min(std::ssize(sound_places(fleet, reservation)), due);
+    const std::int64_t held =
+        std::min(std::ssize(sound_places(fleet, reservation, chain_of(config, reservation).node_filters)), due);
     places = {places[0] + static_cast<double>(held), places[1] + static_cast<double>(reservation.drawn),
               places[2] + static_cast<double>(due - held)};
   });

@@ -1,6 +1,6 @@
 #include "service/capacity/places.h"
 
-#include "service/planner/breaches.h"
+#include "models/capacity/node_rules.h"
 #include "service/scheduler/moves.h"
 #include "service/scheduler/packing.h"
 #include "service/scheduler/scheduler.h"
@@ -34,25 +34,20 @@ std::map<std::string, Hold> holds_apart_from(const Fleet& fleet, const Reservati
   return holds;
 }
 
-std::map<std::string, NodeId> sound_places(const Fleet& fleet, const Reservation& reservation) {
-  static const Chain kPlainRules = [] {
-    Chain chain;
-    chain.filters = {{"zone"}, {"traits"}};
-    return chain;
-  }();
+std::map<std::string, NodeId> sound_places(const Fleet& fleet, const Reservation& reservation, Filters node_filters) {
+  NodeRules rules(fleet, node_filters);
+  const NodeRules::Allowed* allowed = rules.allowed(reservation.workload);
   std::map<std::string, NodeId> places;
   std::map<std::pair<Uuid, Symbol>, std::int64_t> given_up;
-  Consumer place = new_consumer(reservation.workload);
   for (const auto& [key, hold] : holds_of(fleet, reservation.name)) {
     const auto is_there = [&](const Allocation& each) {
       const Provider* provider = fleet.provider(each.provider);
       const Inventory* inventory = provider != nullptr ? provider->inventory(each.resource) : nullptr;
       return inventory != nullptr && inventory->free() + given_up[{each.provider, each.resource}] >= 0;
     };
-    place.allocations = hold.allocations;
     const Node* node =
         std::ranges::all_of(hold.allocations, is_there) ? &node_holding(fleet, hold.allocations) : nullptr;
-    if (node != nullptr && node->is_open() && misplacement(fleet, kPlainRules, place, *node).empty()) {
+    if (node != nullptr && node->is_open() && (allowed == nullptr || allowed->contains(node->id))) {
       places.emplace(key, node->id);
     } else {
       for (const Allocation& each : hold.allocations) given_up[{each.provider, each.resource}] += each.amount;

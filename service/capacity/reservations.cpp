@@ -24,10 +24,6 @@ void tell_of(Transaction& transaction, std::string_view kind, const std::string&
   transaction.events().add(kind, [&](JsonWriter& out) { out.field("subject", name); });
 }
 
-const Chain& chain_or_default(const Config& config, const std::string& name) {
-  return config.chain(config.chains.contains(name) ? name : "");
-}
-
 Reservation drawable(const Transaction& transaction, const Workload& workload) {
   const std::string name(workload.constraints.reservation.text());
   if (transaction.fleet().document(kReservationDocuments, name) == nullptr)
@@ -82,6 +78,10 @@ Reservation require_reservation(const Fleet& fleet, const std::string& name) {
   return Reservation::parse(name, *text);
 }
 
+const Chain& chain_of(const Config& config, const Reservation& reservation) {
+  return config.chain(config.chains.contains(reservation.chain) ? reservation.chain : "");
+}
+
 void reserve(Transaction& transaction, const Chain& chain, Reservation reservation) {
   const Fleet& fleet = transaction.fleet();
   if (fleet.documents(kReservationDocuments).size() >= kMostReservations &&
@@ -116,9 +116,9 @@ void mend_reservation(Transaction& transaction, const Config& config, const Rese
     return cancel_reservation(transaction, reservation.name);
   const std::int64_t due = reservation.places_due(transaction.now());
   const std::int64_t held = std::ssize(holds_of(fleet, reservation.name));
-  const std::int64_t sound = std::ssize(sound_places(fleet, reservation));
+  const std::int64_t sound = std::ssize(sound_places(fleet, reservation, chain_of(config, reservation).node_filters));
   if (held == due && sound == due) return;
-  const Places places = find_places(fleet, chain_or_default(config, reservation.chain), reservation, due);
+  const Places places = find_places(fleet, chain_of(config, reservation), reservation, due);
   if (held == sound && sound < due && std::ssize(places.found) <= sound) return;
   replace_places(transaction, reservation.name, places.found);
   if (transaction.now() >= reservation.end) return tell_of(transaction, "reservation_ended", reservation.name);
@@ -153,7 +153,7 @@ void return_place(Transaction& transaction, const Config& config, const Consumer
 void draw_on_reservation(Transaction& transaction, const Workload& workload, NodeId node) {
   const Fleet& fleet = transaction.fleet();
   Reservation reservation = drawable(transaction, workload);
-  const auto sound = sound_places(fleet, reservation);
+  const auto sound = sound_places(fleet, reservation, {});
   const auto held = holds_of(fleet, reservation.name);
   const auto here = std::ranges::find(sound, node, [](const auto& entry) { return entry.second; });
   if (here != sound.end()) {
@@ -174,7 +174,7 @@ Decision schedule_reserved(Transaction& transaction, const Chain& chain, const W
   const auto apart = holds_apart_from(fleet, reservation);
   Fleet freed = fleet;
   NodeSet own;
-  for (const auto& [key, node] : sound_places(fleet, reservation)) {
+  for (const auto& [key, node] : sound_places(fleet, reservation, chain.node_filters)) {
     if (own.contains(node)) continue;
     own.insert(node);
     for (const std::string& other : holds_in_the_way(fleet, apart, key, node))

@@ -30,7 +30,9 @@ struct Reservation {
 Reservation require_reservation(const Fleet& fleet, const std::string& name);
 
 // Of its holds: the node of each that could be honoured now, by the key of its document.
-std::map<std::string, NodeId> sound_places(const Fleet& fleet, const Reservation& reservation);
+std::map<std::string, NodeId> sound_places(const Fleet& fleet, const Reservation& reservation, Filters node_filters);
+// Its own, or the default if that is gone.
+const Chain& chain_of(const Config& config, const Reservation& reservation);
 
 // Creates or replaces it. Throws Error (conflict) unless there is room for all of it.
 void reserve(Transaction& transaction, const Chain& chain, Reservation reservation);

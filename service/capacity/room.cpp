@@ -3,12 +3,17 @@
 #include <numeric>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "core/group_layout.h"
+#include "service/capacity/failover_report.h"
 #include "service/capacity/survival.h"
+#include "service/scheduler/packing.h"
 #include "service/scheduler/scheduler.h"
 
 namespace berth {
 namespace {
+
+constexpr std::size_t kRehomingPackingWork = 40'000;
 
 // What fits by a node's own inventories, and the one that runs out first.
 std::pair<std::int64_t, const Symbol*> copies_in(const Node& node, const Workload& workload) {
@@ -51,14 +56,17 @@ class RoomCounter {
 
   void fill_each() {
     const auto active = Evaluation(fleet_, *chain_, *workload_).active_filters();
-    const auto minds_residents = [&](std::string_view name) {
-      return std::ranges::count(active, name) > 0 && !is_fixed_filter(name) && name != "resource_fit" &&
-             name != "affinity";
+    const auto is_active = [&](std::string_view name) {
+      return std::ranges::count(active, name, &Chain::FilterStep::name) > 0;
     };
+    const Chain minding = chain_->with_filters([&](const Chain::FilterStep& step) {
+      return is_active(step.name) && step.filter->reads() != Reads::kNode && step.name != "resource_fit" &&
+             step.name != "affinity";
+    });
     const bool is_plain =
-        std::ranges::none_of(active, minds_residents) && workload_->constraints.tree.groups.empty() &&
+        minding.filters.empty() && workload_->constraints.tree.groups.empty() &&
         std::ranges::none_of(workload_->resources, [&](const Amount& each) { return fleet_.is_shared(each.resource); });
-    if (std::ranges::count(active, "affinity") > 0) allow_by_group();
+    if (is_active("affinity")) allow_by_group();
     NodeSet slow;
     eligible().for_each([&](NodeId id) {
       if (!is_plain || fleet_.node(id).providers.size() > 1) return slow.insert(id);
@@ -66,7 +74,7 @@ class RoomCounter {
       counts_[id] = take_allowance(id, copies);
       ++room_.limits[counts_[id] < copies ? "affinity" : std::string(resource->text())];
     });
-    fill_in_rounds(slow, chain_->with_filters(minds_residents));
+    fill_in_rounds(slow, minding);
     name_limits(slow);
   }
 
@@ -94,7 +102,7 @@ class RoomCounter {
     fleet_.for_each_node([&](const Node& node) {
       if ((node.is_open() || !heeds_closed) && !node.root().has_trait(kSharingTrait)) open.insert(node.id);
     });
-    const Chain fixed = chain_->with_filters(is_fixed_filter);
+    const Chain fixed = chain_->reading_at_most(Reads::kNode);
     return Evaluation(fleet_, fixed, *workload_).passing(open);
   }
 
@@ -167,12 +175,12 @@ class RoomCounter {
 };
 
 // They are closed, and keep nothing that a chain without resource_fit could use either.
-std::vector<Cow<Consumer>> take_out(Fleet& fleet, NodeId id, bool with_residents) {
-  std::vector<Cow<Consumer>> residents;
+std::vector<Workload> take_out(Fleet& fleet, const Chain& chain, NodeId id, bool with_residents) {
+  std::vector<Workload> residents;
   const Node node = fleet.node(id);
   node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
     if (!with_residents || fleet.residences(*consumer).front().node != id) return;
-    residents.push_back(consumer);
+    if (!consumer->constraints().stands_in_for) residents.push_back(chain.moving(fleet, *consumer));
     fleet.apply(DropConsumer{uuid});
   });
   for (const auto& provider : node.providers) {
@@ -184,17 +192,24 @@ std::vector<Cow<Consumer>> take_out(Fleet& fleet, NodeId id, bool with_residents
   return residents;
 }
 
-std::vector<std::string> rehome(Fleet& fleet, const Chain& chain, std::vector<Cow<Consumer>> homeless) {
+// Each where the chain would put it, the largest first. If that strands some, the search of a batch has its turn.
+std::vector<std::string> rehome(Fleet& fleet, const Chain& chain, std::vector<Workload> homeless) {
+  std::ranges::stable_sort(homeless, std::greater(), [](const Workload& each) { return each.amount(kMemoryMb); });
+  std::vector<const Workload*> items;
+  for (const Workload& workload : homeless) items.push_back(&workload);
+  const Draft empty(fleet, chain, items);
+  Draft draft = empty;
   std::vector<std::string> stranded;
-  std::ranges::stable_sort(homeless, std::greater(),
-                           [](const auto& each) { return each->workload().amount(kMemoryMb); });
-  for (const auto& consumer : homeless) {
-    const Workload workload = consumer->workload();
-    const Ranking ranking = Evaluation(fleet, chain, workload, false).rank({});
-    ranking.best.empty() ? stranded.push_back(consumer->display_name())
-                         : add_copy(fleet, workload, fit(fleet, fleet.node(ranking.best[0].id), workload, chain));
+  for (std::size_t item = 0; item < items.size(); ++item) {
+    const Ranking ranking = draft.rank(item, 1, false);
+    const Workload& workload = homeless[item];
+    ranking.best.empty() ? stranded.push_back(workload.name.empty() ? workload.uuid.text() : workload.name)
+                         : draft.place(item, ranking.best[0].id);
   }
-  return stranded;
+  const auto packed = stranded.empty() ? std::optional(std::move(draft)) : pack(empty, kRehomingPackingWork);
+  if (!packed) return stranded;
+  fleet = packed->fleet();
+  return {};
 }
 
 }  // namespace
@@ -203,29 +218,40 @@ Room count_room(Fleet fleet, const Chain& chain, const RoomRequest& request) {
   Workload workload = request.workload;
   workload.name.clear();
   check_group(fleet, workload);
-  std::vector<Cow<Consumer>> homeless;
+  std::vector<Workload> homeless;
   for (const NodeId node : request.without)
-    std::ranges::copy(take_out(fleet, node, request.rehomes), std::back_inserter(homeless));
+    std::ranges::copy(take_out(fleet, chain, node, request.rehomes), std::back_inserter(homeless));
   if (auto stranded = rehome(fleet, chain, std::move(homeless)); !stranded.empty())
     return {.limited_by = "without", .stranded = std::move(stranded)};
 
   const Stopwatch watch;
   RoomCounter counter(fleet, chain, workload, request.time_limit_seconds);
-  const bool keeps_failover = std::ranges::count(chain.filters, "failover", &Chain::FilterStep::name) > 0;
+  const bool keeps_failover = chain.has_filter_reading(Reads::kFleet);
   keeps_failover ? counter.place_in_turn() : counter.fill_each();
   Room room = counter.result();
-  if (!request.survive || room.fits == 0) return room;
+  if (!request.survive) return room;
+  const auto uncovered =
+      report_failover(fleet, chain, *request.survive, request.time_limit_seconds / 4).uncovered_names();
+  room.uncovered.assign(uncovered.begin(), uncovered.end());
+  if (room.fits == 0) return room;
+  if (std::ranges::count(failover_scopes(chain), *request.survive) == 0) {
+    room.note = fmt::format(
+        "The count is for the best spread that berth finds. The chain {} does not keep to that "
+        "spread, so placing this many with it may end failover sooner. The filter failover, with "
+        "the same scope, prevents that.",
+        quote(chain.name));
+  }
 
   // After a failure, the group's rule is counted anew.
   Workload alone = workload;
   alone.constraints.group.reset();
-  const Chain plain = chain.with_filters([](std::string_view name) { return name != "failover"; });
+  const Chain plain = chain.reading_at_most(Reads::kGroup);
   RoomCounter places(fleet, plain, alone, request.time_limit_seconds / 2);
   const bool differs = keeps_failover || workload.constraints.group;
   if (differs) places.fill_each();
-  const Survival survival =
-      count_surviving(fleet, *request.survive, workload, counter.counts(), (differs ? places : counter).counts(),
-                      std::max(request.time_limit_seconds - watch.seconds(), request.time_limit_seconds / 2));
+  const Survival survival = count_surviving(
+      fleet, *request.survive, chain.node_filters, workload, counter.counts(), (differs ? places : counter).counts(),
+      std::max(request.time_limit_seconds - watch.seconds(), request.time_limit_seconds / 2));
   if (survival.count < room.fits) room.limited_by = "failover";
   room.fits = survival.count;
   room.is_lower_bound = room.is_lower_bound || survival.is_lower_bound;

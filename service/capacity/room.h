@@ -20,7 +20,9 @@ struct Room {
   std::string limited_by;
   std::map<std::string, std::int64_t> limits;  // How many nodes each resource or filter would stop in the end.
   bool is_lower_bound = false;
-  std::vector<std::string> stranded;  // Those that were to be placed first, and could not be.
+  std::vector<std::string> stranded;   // Those that were to be placed first, and could not be.
+  std::vector<std::string> uncovered;  // With `survive`: the domains that cannot fail even now.
+  std::string note;                    // What the count takes for granted.
 };
 
 Room count_room(Fleet fleet, const Chain& chain, const RoomRequest& request);

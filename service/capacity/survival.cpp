@@ -46,17 +46,19 @@ Counts leaving_even_room(const Counts& allowed, std::int64_t total) {
 
 class SurvivalSearch {
  public:
-  SurvivalSearch(const Fleet& fleet, const Symbol& scope, const Workload& newcomer, const Counts& allowed,
-                 const Counts& places, double seconds)
-      : model_(fleet, scope), allowed_(&allowed), added_(allowed.size()), best_(allowed.size()), seconds_(seconds) {
-    model_.expect(newcomer, places);
+  SurvivalSearch(Failover& model, const Workload& newcomer, const Counts& allowed, const Counts& places, double seconds)
+      : model_(&model), allowed_(&allowed), added_(allowed.size()), best_(allowed.size()), seconds_(seconds) {
+    model.expect(newcomer, places);
     ceiling_ = std::reduce(allowed.begin(), allowed.end());
-    // The other domains must have a place for every newcomer.
     const std::int64_t all_places = std::reduce(places.begin(), places.end());
-    for (std::size_t domain = 0; domain < model_.domain_count(); ++domain) {
+    for (std::size_t domain = 0; domain < model.domain_count(); ++domain) {
+      // The other domains must have a place for every newcomer, even if this one's own workloads find none.
       std::int64_t outside = all_places;
-      for (const NodeId node : model_.nodes_of(domain)) outside -= places[node];
+      for (const NodeId node : model.nodes_of(domain)) outside -= places[node];
       ceiling_ = std::min(ceiling_, outside);
+      if (model.evacuate(domain, Failover::Effort::kAllOrNothing).left > 0) continue;
+      covered_.push_back(domain);
+      ceiling_ = std::min(ceiling_, model.most_newcomers_without(domain));
     }
   }
 
@@ -74,22 +76,30 @@ class SurvivalSearch {
       for (Counts more = best_; ++more[node] <= (*allowed_)[node] && try_counts(more, count_ + 1);) {
       }
     }
-    return {count_, count_ < ceiling_ && (model_.take_doubt() || !has_time())};
+    return {count_, count_ < ceiling_};
   }
 
  private:
   [[nodiscard]] bool has_time() const { return watch_.seconds() < seconds_; }
 
   bool try_counts(const Counts& counts, std::int64_t total) {
-    for (NodeId node = 0; node < counts.size(); ++node) model_.add_newcomers(node, counts[node] - added_[node]);
+    for (NodeId node = 0; node < counts.size(); ++node) model_->add_newcomers(node, counts[node] - added_[node]);
     added_ = counts;
-    if (!model_.holds()) return false;
+    model_->sort_targets();
+    const auto weakest = std::ranges::find_if(covered_, [this](std::size_t domain) {
+      return model_->evacuate(domain, Failover::Effort::kAllOrNothing).left > 0;
+    });
+    if (weakest != covered_.end()) {
+      std::ranges::rotate(covered_, weakest);  // It is the likeliest to fail the next try too.
+      return false;
+    }
     best_ = counts;
     count_ = total;
     return true;
   }
 
-  Failover model_;
+  Failover* model_;
+  std::vector<std::size_t> covered_;
   const Counts* allowed_;
   Counts added_;
   Counts best_;
@@ -101,9 +111,10 @@ class SurvivalSearch {
 
 }  // namespace
 
-Survival count_surviving(const Fleet& fleet, const Symbol& scope, const Workload& newcomer, const Counts& allowed,
-                         const Counts& places, double seconds) {
-  return SurvivalSearch(fleet, scope, newcomer, allowed, places, seconds).run(fleet.node_count() <= kMostNodesToppedUp);
+Survival count_surviving(const Fleet& fleet, const Symbol& scope, Filters node_filters, const Workload& newcomer,
+                         const Counts& allowed, const Counts& places, double seconds) {
+  Failover model(fleet, scope, node_filters);
+  return SurvivalSearch(model, newcomer, allowed, places, seconds).run(fleet.node_count() <= kMostNodesToppedUp);
 }
 
 }  // namespace berth

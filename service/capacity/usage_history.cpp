@@ -24,7 +24,8 @@ ZoneTotals totals_by_zone(const Fleet& fleet) {
         ZoneForecast& sum = sums[{node.root().zone, inventory.resource}];
         sum.used += inventory.used;
         sum.held += inventory.held;
-        sum.capacity += node.is_open() ? inventory.capacity() : 0;
+        // A closed node takes no more, but goes on holding what it has. What a down node had needs room elsewhere.
+        if (!node.is_down()) sum.capacity += node.is_open() ? inventory.capacity() : inventory.used + inventory.held;
       }
     }
   });

@@ -11,7 +11,7 @@ struct ZoneForecast {
   std::string resource;
   std::int64_t used = 0;
   std::int64_t held = 0;
-  std::int64_t capacity = 0;  // Of the open nodes.
+  std::int64_t capacity = 0;  // Of the open nodes, and what closed ones hold.
   double days = 0;            // Of history.
   std::optional<Trend> trend;
 

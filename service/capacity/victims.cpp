@@ -118,7 +118,7 @@ std::optional<Eviction> choose_victims(const Fleet& fleet, const Chain& chain, c
   fleet.for_each_node([&](const Node& node) {
     if (node.is_open()) open.insert(node.id);
   });
-  const Chain fixed = chain.with_filters(is_fixed_filter);
+  const Chain fixed = chain.reading_at_most(Reads::kNode);
   std::multimap<Merit, Eviction> hopes;
   Evaluation(fleet, fixed, workload).passing(open).for_each([&](NodeId id) {
     Victims candidates = possible_victims(fleet, fleet.node(id), workload);

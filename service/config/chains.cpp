@@ -10,18 +10,21 @@
 namespace berth {
 namespace {
 
+// Every built-in chain keeps every hard rule. They differ in how they weigh.
+constexpr std::string_view kBuiltInFilters = R"(
+[chain]
+filters = resource_fit, traits, zone, affinity, tenant_isolation, complementarity, interference, qoe_threshold
+)";
+
 constexpr std::string_view kBuiltInChains = R"(
 [chain:default]
-filters = resource_fit, traits, zone, affinity, complementarity, interference, qoe_threshold
 weighers = demand:2, complementarity, interference, qoe_threshold, cores, devices, resource_fit:0.01
 
 [chain:paper]
-filters = resource_fit
 weighers = complementarity
 complementarity.mode = paper
 
 [chain:pack]
-filters = resource_fit
 weighers = resource_fit
 resource_fit.strategy = pack
 )";
@@ -79,6 +82,8 @@ class ChainReader {
     chain.alternates = static_cast<std::size_t>(options_.integer("alternates", {2, 0, 100}));
     for (const auto& name : list_items(options_.text("filters"))) {
       chain.filters.push_back({name, find("filters", name).filter});
+      const auto& filter = chain.filters.back().filter;
+      if (filter->reads() == Reads::kNode) chain.node_filters.push_back(filter);
     }
     for (const std::string_view item : list_items(options_.text("weighers"))) {
       const auto colon = item.find(':');
@@ -148,19 +153,25 @@ class ChainReader {
 std::map<std::string, std::shared_ptr<const Chain>> read_chains(Settings& settings) {
   Settings built_in;
   built_in.add_text(kBuiltInChains, "built-in");
+  Settings common;
+  common.add_text(kBuiltInFilters, "built-in");
+  const bool keeps_cpu_traits = settings.own("moves").flag("keep_cpu_traits", true);
   const DegradationIndexes indexes = read_indexes(settings.own("interference"));
   auto names = settings.names_of("chain");
   for (const auto& name : built_in.names_of("chain")) names.push_back(name);
   std::map<std::string, std::shared_ptr<const Chain>> chains;
   for (const auto& name : names) {
     const std::string section = "chain:" + name;
-    auto merged = built_in.entries(built_in.has(section) ? section : "chain:default");
+    auto merged = common.entries("chain");
     // A file that chooses its own weighers does not inherit the options of the built-in ones.
-    if (settings.shared(section).has("weighers")) merged.resize(1);
+    if (!settings.shared(section).has("weighers"))
+      std::ranges::copy(built_in.entries(built_in.has(section) ? section : "chain:default"),
+                        std::back_inserter(merged));
     for (const auto& setting : settings.entries(section)) merged.push_back(setting);
     Chain chain = ChainReader(merged).read();
     chain.name = name;
     chain.indexes = indexes;
+    chain.keeps_cpu_traits = keeps_cpu_traits;
     chain.outline = outline_of(chain);
     chains[name] = std::make_shared<const Chain>(std::move(chain));
   }

@@ -9,6 +9,13 @@
 namespace berth {
 namespace {
 
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kFiltersOfHardRules{
+    {{"resource_fit", "uses disabled nodes too"},
+     {"traits", "ignores required and forbidden traits"},
+     {"zone", "ignores a workload's zone"},
+     {"affinity", "ignores groups"},
+     {"tenant_isolation", "puts any project on nodes that are reserved for others"}}};
+
 // Puts the file and line before what `parse` has to say about a key's value.
 template <typename Parse>
 auto parse_option(Options& options, std::string_view key, const Parse& parse) {
@@ -121,9 +128,11 @@ Config read_config(Settings settings) {
   config.ignored_sections = settings.ignored();
   config.warnings = settings.misspelt();
   for (const auto& [name, chain] : config.chains) {
-    if (std::ranges::count(chain->filters, "resource_fit", &Chain::FilterStep::name) > 0) continue;
-    config.warnings.push_back(
-        fmt::format("the chain {} lacks the filter resource_fit, so it uses disabled nodes too", quote(name)));
+    for (const auto& [filter, consequence] : kFiltersOfHardRules) {
+      if (std::ranges::count(chain->filters, filter, &Chain::FilterStep::name) == 0)
+        config.warnings.push_back(
+            fmt::format("the chain {} lacks the filter {}, so it {}", quote(name), filter, consequence));
+    }
   }
   return config;
 }

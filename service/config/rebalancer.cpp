@@ -34,6 +34,11 @@ std::string read_goal(Options& options) {
   return goal;
 }
 
+std::optional<Symbol> read_survive(Options& options) {
+  const std::string scope = options.text("survive", "node");
+  return scope == "none" ? std::nullopt : std::optional(Symbol(scope == "node" ? "" : scope));
+}
+
 }  // namespace
 
 bool RebalancerConfig::is_quiet(Timestamp time) const {
@@ -59,6 +64,7 @@ RebalancerConfig read_rebalancer(Options& options) {
                   .first_pause_seconds = options.number("webhook_pause", {1, 0, 3600})},
       .goal = read_goal(options),
       .max_slowdown = options.number("max_slowdown", {0, 1, 1e6}),
+      .survive = read_survive(options),
       .max_moves_per_hour = static_cast<std::size_t>(options.integer("max_moves_per_hour", {0, 0, 1e9})),
       .quiet_hours = read_quiet_hours(options)};
   const std::string& url = config.webhook.url;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/options.h"
+#include "base/symbol.h"
 #include "base/timestamp.h"
 
 namespace berth {
@@ -24,6 +25,7 @@ struct RebalancerConfig {
   WebhookConfig webhook;
   std::string goal;
   double max_slowdown = 0;
+  std::optional<Symbol> survive;       // As in PlanRequest.
   std::size_t max_moves_per_hour = 0;  // 0 means no limit.
   // Seconds of the day in UTC, from and until. One that ends before it starts runs past midnight.
   std::vector<std::pair<Timestamp, Timestamp>> quiet_hours;

@@ -6,7 +6,8 @@ namespace berth {
 
 struct TelemetryConfig {
   double expiry_seconds = 180;
-  std::size_t samples = 600;  // Kept for each node and workload.
+  double stale_after_seconds = 3 * 86'400;  // A profile that has been silent for this long is no evidence.
+  std::size_t samples = 600;                // Kept for each node and workload.
   std::size_t memory_bytes = std::size_t{256} << 20;
   bool relabel = true;                 // Measured levels replace declared ones.
   std::size_t window = 60;             // The samples of a node's recent series, for TS-DTW.
@@ -19,6 +20,7 @@ inline TelemetryConfig read_telemetry(Options& options) {
     return static_cast<std::size_t>(options.integer(key, {static_cast<double>(fallback), min, max}));
   };
   return {.expiry_seconds = options.number("expiry", {defaults.expiry_seconds, 0.1, 1e7}),
+          .stale_after_seconds = options.number("stale_after", {defaults.stale_after_seconds, 1, 1e9}),
           .samples = count("samples", defaults.samples, 1, 1e6),
           .memory_bytes = count("memory_mb", defaults.memory_bytes >> 20, 1, 1e6) << 20,
           .relabel = options.flag("relabel", defaults.relabel),

@@ -9,6 +9,9 @@ namespace berth::demand {
 namespace {
 
 constexpr std::size_t kDeviceSamples = 3;
+// A workload whose node has gone on reporting for this long without it no longer runs as its samples say. A night off
+// is shorter.
+constexpr Timestamp kSilenceThatContradicts = 20 * 3600;
 
 // Unlike `cpu`, these are per cent of the host.
 float device_share_of(const RoundInputs& round, const Uuid& workload) {
@@ -37,6 +40,7 @@ class NodeUpdater {
       if (touched_[age]) tally_hour(own_, cores_, residents_, hour_ - age);
     }
     if ((saves || has_new_profile_) && touched_.any()) write_profiles();
+    set_old_samples_aside();
     const Unexplained unexplained = unexplained_use(own_, cores_);
     forecast_residents();
     forecast_silent_residents(unexplained);
@@ -67,8 +71,8 @@ class NodeUpdater {
       if (round_->fleet.residences(*consumer).front().node != node_->id) return;
       auto reading = read({SubjectKind::kWorkload, uuid});
       const std::int64_t moved_in = consumer->moved_at > 0 ? hour_at(static_cast<double>(consumer->moved_at)) : -1;
-      residents_.push_back(
-          {std::move(reading.profile), shared_cpus(*node_, *consumer), moved_in, !reading.unsaved.empty()});
+      residents_.push_back({std::move(reading.profile), shared_cpus(*node_, *consumer), moved_in,
+                            !reading.unsaved.empty(), consumer->constraints().stopped});
       consumers_.push_back(consumer.get());
       stored_.push_back(std::move(reading.stored));
     });
@@ -85,13 +89,37 @@ class NodeUpdater {
     }
   }
 
+  // A profile that is set aside counts as none from here on. What is stored stays, and counts again with a new sample.
+  void set_old_samples_aside() {
+    const auto judge = [this](const Uuid& subject, Profile& profile, Timestamp contradicted_before) {
+      const Timestamp until = profile.measured_until();
+      const double stale_at = static_cast<double>(until) + round_->stale_after;
+      const bool is_old = until > 0 && (stale_at <= round_->now || until < contradicted_before);
+      update_.set_aside.emplace_back(subject, is_old ? until : 0);
+      if (is_old) profile = {};
+      if (until > 0 && !is_old) update_.next_stale_at = std::min(update_.next_stale_at, stale_at);
+      return is_old;
+    };
+    const Timestamp node_until = own_.measured_until();
+    Timestamp anyone_until = 0;
+    for (std::size_t at = 0; at < residents_.size(); ++at) {
+      is_set_aside_.push_back(
+          judge(consumers_[at]->uuid, residents_[at].profile, node_until - kSilenceThatContradicts));
+      anyone_until = std::max(anyone_until, residents_[at].profile.measured_until());
+    }
+    // Its tallies are of its residents' samples, and count for as long as those do.
+    const Timeline<HourTally> tallies = own_.tallies;
+    judge(update_.node, own_, 0);
+    own_.tallies = anyone_until > 0 || own_.measured_until() > 0 ? tallies : Timeline<HourTally>();
+  }
+
   void forecast_residents() {
     for (std::size_t at = 0; at < residents_.size(); ++at) {
       const Consumer& consumer = *consumers_[at];
       const Profile& profile = residents_[at].profile;
       auto forecast = forecast_from(use_in(profile), hour_, round_->weights);
       if (!forecast) {
-        silent_.push_back(at);
+        residents_[at].is_stopped ? update_.forecasts.push_back({consumer.uuid}) : silent_.push_back(at);
         continue;
       }
       const float grown = static_cast<float>(profile.span_in_slots()) / kSlotsToGrowUp;
@@ -119,10 +147,11 @@ class NodeUpdater {
     for (const std::size_t at : silent_) {
       const Uuid& uuid = consumers_[at]->uuid;
       const auto* known = round_->fleet.forecasts().find(uuid);
-      if (shared && cpus_left > residents_[at].cpus / 2) {
+      if (shared && (cpus_left > residents_[at].cpus / 2 || is_set_aside_[at])) {
         cpus_left -= residents_[at].cpus;
         update_.forecasts.push_back({uuid, shared});
-      } else if (known != nullptr && ((*known)->is_own || residents_[at].moved_in < hour_ - kHoursInDay)) {
+      } else if (known != nullptr &&
+                 ((*known)->is_own || is_set_aside_[at] || residents_[at].moved_in < hour_ - kHoursInDay)) {
         // One that has just moved in keeps what its last node said of it.
         update_.forecasts.push_back({uuid});
       }
@@ -136,8 +165,9 @@ class NodeUpdater {
   NodeUpdate update_;
   Profile own_;
   std::vector<ResidentProfile> residents_;
-  std::vector<const Consumer*> consumers_;  // These two go with `residents_`.
+  std::vector<const Consumer*> consumers_;  // These three go with `residents_`.
   std::vector<Cow<std::string>> stored_;
+  std::vector<bool> is_set_aside_;
   std::vector<std::size_t> silent_;
   std::bitset<kHistoryHours + 1> touched_;  // By age: the hours with unsaved samples.
   bool has_new_profile_ = false;
@@ -158,6 +188,7 @@ bool NodeUpdate::apply(Transaction& transaction) const {
     transaction.record(PutDocument{std::string(document_kind(write.subject)), write.subject.uuid.text(), write.after});
   Fleet& fleet = transaction.fleet_to_derive();
   for (const ForecastWrite& write : forecasts) fleet.set_forecast(write.workload, write.forecast);
+  for (const auto& [subject, last_sample] : set_aside) fleet.set_samples_aside(subject, last_sample);
   if (const Node* tree = fleet.tree_of(node)) fleet.renew_demand(tree->id, evidence);
   return true;
 }

@@ -14,6 +14,7 @@ struct RoundInputs {
   const TelemetryStore& telemetry;
   double now = 0;
   double fresh_since = 0;
+  double stale_after = 0;
   Hourly<float> weights{};
   bool blends_the_young = false;
 };
@@ -34,6 +35,8 @@ struct NodeUpdate {
   Cow<std::string> stored;  // The node's own profile, once the writes are made.
   std::vector<ProfileWrite> writes;
   std::vector<ForecastWrite> forecasts;
+  std::vector<std::pair<Uuid, Timestamp>> set_aside;  // The node and each resident, as in `Fleet::set_samples_aside`.
+  double next_stale_at = INFINITY;                    // When a profile that counts now would cease to.
   NodeEvidence evidence;
   Calibration calibration;
   std::int64_t hours_known = 0;

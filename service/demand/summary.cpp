@@ -1,5 +1,7 @@
 #include "service/demand/summary.h"
 
+#include "base/clock.h"
+
 namespace berth::demand {
 namespace {
 
@@ -73,6 +75,8 @@ double days_in(const Profile& profile) {
   return static_cast<double>(profile.span_in_slots()) / (kSlotsInHour * kHoursInDay);
 }
 
+Timestamp last_sample_in(const Profile& profile) { return std::min(profile.measured_until(), unix_time()); }
+
 }  // namespace
 
 Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload) {
@@ -83,6 +87,7 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consum
   Summary summary{
       summary_over(cores_in(use_in(profile), size.sampled_cpus()), std::min(peaks.demand, 1.0F) * size.sampled_cpus()),
       summary_over(memory_in(profile, megabytes), peaks.memory * megabytes), days_in(profile)};
+  summary.last_sample = last_sample_in(profile);
   if (summary.days > 0) {
     summary.source = "samples";
   } else if (const auto forecast = fleet.forecast_of(size)) {
@@ -100,12 +105,14 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& 
   if (wanted.values.empty()) wanted = cores_in(use_in(own), 0);
   Amounts memory;
   double days = days_in(own);
+  Timestamp last_sample = last_sample_in(own);
   std::vector<Workload> guessed;
   node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
     const float cpus = shared_cpus(node, *consumer);
-    if (cpus == 0) return;
+    if (cpus == 0 || consumer->constraints().stopped) return;
     const Profile profile = tracker.profile(fleet, {SubjectKind::kWorkload, uuid});
     days = std::max(days, days_in(profile));
+    last_sample = std::max(last_sample, last_sample_in(profile));
     add_amounts(memory, memory_in(profile, static_cast<float>(consumer->workload().amount(kMemoryMb))));
     profile.span_in_slots() > 0 ? add_amounts(wanted, cores_in(use_in(profile), cpus))
                                 : guessed.push_back(consumer->workload());
@@ -123,7 +130,7 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& 
   const DayPeaks peaks = peaks_in(own);
   if (peaks.memory > 0) memory = memory_in(own, megabytes);
   return {summary_over(wanted, 0), summary_over(memory, peaks.memory * megabytes), days,
-          days > 0 ? "samples" : "unknown"};
+          days > 0 ? "samples" : "unknown", last_sample};
 }
 
 }  // namespace berth::demand

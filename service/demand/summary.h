@@ -19,6 +19,7 @@ struct Summary {
   double days = 0;  // That its samples span.
   // "samples"; "node" or "typical" for a workload that has none; "unknown".
   std::string_view source = "unknown";
+  Timestamp last_sample = 0;  // To five minutes; 0 if there is none.
 };
 
 Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload);

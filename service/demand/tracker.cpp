@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "models/demand/typical.h"
-#include "service/planner/rebalancer.h"
+#include "service/plans/rebalancer.h"
 
 namespace berth {
 namespace {
@@ -117,8 +117,9 @@ void DemandTracker::run_round(bool settles) {
   mark_due(*fleet, unsaved_.subjects_before(settles ? INT64_MAX : demand::slot_at(now) - kSlotsUnsaved), true);
   mark_changed_elsewhere(*fleet);
   fleet.reset();
-  if (std::exchange(hour_, hour_at(now)) != hour_at(now)) {
-    for (const auto& [uuid, tracked] : nodes_) due_.try_emplace(uuid, false);
+  const bool is_new_hour = std::exchange(hour_, hour_at(now)) != hour_at(now);
+  for (const auto& [uuid, tracked] : nodes_) {
+    if (is_new_hour || tracked.next_stale_at <= now) due_.try_emplace(uuid, false);
   }
   const std::vector<Uuid> updated = update_due_nodes(now);
   if (settles && !due_.empty()) fail(Fault::kUnavailable, "Other replicas keep writing the same profiles; try again.");
@@ -161,13 +162,19 @@ void DemandTracker::mark_changed_elsewhere(const Fleet& fleet) {
 std::vector<Uuid> DemandTracker::update_due_nodes(double now) {
   std::vector<Uuid> updated;
   const Hourly<float> weights = demand::weights_at(hour_at(now));
-  const double fresh_since = now - context_.config()->telemetry.expiry_seconds;
+  const TelemetryConfig config = context_.config()->telemetry;
   for (int attempt = 0; attempt < kMostAttempts && !due_.empty(); ++attempt) {
     const std::vector<std::pair<Uuid, bool>> due(due_.begin(), due_.end());
     for (auto next = due.begin(); next != due.end();) {
       const Snapshot fleet = context_.writer->snapshot();
-      const demand::RoundInputs round{*fleet,      unsaved_, *context_.telemetry,           now,
-                                      fresh_since, weights,  typical_is_of_grown_workloads_};
+      const demand::RoundInputs round{*fleet,
+                                      unsaved_,
+                                      *context_.telemetry,
+                                      now,
+                                      now - config.expiry_seconds,
+                                      config.stale_after_seconds,
+                                      weights,
+                                      typical_is_of_grown_workloads_};
       std::vector<NodeUpdate> updates;
       for (std::size_t workloads = 0; next != due.end() && workloads < kWorkloadsPerJob; ++next) {
         const Node* node = fleet->tree_of(next->first);
@@ -197,8 +204,8 @@ void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
   for (const NodeUpdate* update : applied) {
     due_.erase(update->node);
     TrackedNode& tracked = nodes_[update->node];
-    tracked = {update->stored, update->evidence, update->calibration, update->hours_known,
-               tracked.overload_reported_at};
+    tracked = {update->stored,      update->evidence,      update->calibration,
+               update->hours_known, update->next_stale_at, tracked.overload_reported_at};
     for (const auto& write : update->writes) unsaved_.forget(write.subject);
     for (const auto& write : update->forecasts) {
       young_.erase(write.workload);
@@ -302,6 +309,7 @@ void DemandTracker::sweep(double now) {
   const auto job = [&](Transaction& transaction) {
     for (const Subject& subject : gone) {
       if (node_of(transaction.fleet(), subject) != nullptr) continue;
+      transaction.fleet_to_derive().set_samples_aside(subject.uuid, 0);
       if (subject.kind == SubjectKind::kWorkload) transaction.fleet_to_derive().set_forecast(subject.uuid, {});
       if (leads && demand::stored_profile(transaction.fleet(), subject))
         transaction.record(DropDocument{std::string(demand::document_kind(subject)), subject.uuid.text()});

@@ -34,6 +34,7 @@ class DemandTracker {
     NodeEvidence evidence;
     demand::Calibration calibration;
     std::int64_t hours_known = 0;
+    double next_stale_at = INFINITY;
     double overload_reported_at = 0;
   };
 

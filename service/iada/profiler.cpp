@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "models/iada/change_points.h"
-#include "service/planner/rebalancer.h"
+#include "service/plans/rebalancer.h"
 #include "service/telemetry/store.h"
 
 namespace berth {

@@ -105,6 +105,13 @@ void merge_demands(const Field& body, Workload& workload) {
   workload.resources = own.empty() ? read_amounts(body.at("resources")) : std::move(own);
 }
 
+void write_allocations(JsonWriter& out, const std::map<std::string, std::vector<Amount>>& providers) {
+  if (providers.empty()) return;
+  out.object("allocations", [&] {
+    for (const auto& [name, amounts] : providers) write_amounts(out.key(name), amounts);
+  });
+}
+
 void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts) {
   out.object([&] {
     for (const auto& [resource, amount] : amounts) out.field(resource, amount);

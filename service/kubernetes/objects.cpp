@@ -123,6 +123,14 @@ std::vector<Label> read_labels(const Json& object) {
   return labels;
 }
 
+bool must_not_be_evicted(const Json& metadata) {
+  const std::string& role = metadata["labels"]["kubevirt.io"].text();
+  const auto is_vm = [](const Json& owner) { return owner["kind"].text() == "VirtualMachineInstance"; };
+  return role == "virt-launcher" || role == "hotplug-disk" ||
+         std::ranges::any_of(metadata["ownerReferences"].items(), is_vm) ||
+         metadata["annotations"]["cluster-autoscaler.kubernetes.io/safe-to-evict"].text() == "false";
+}
+
 bool takes_any_pod(const Json& node) {
   const auto repels = [](const Json& taint) { return taint["effect"].text() != "PreferNoSchedule"; };
   const auto is_unready = [](const Json& condition) {
@@ -173,6 +181,7 @@ Pod read_pod(const Field& object) {
           .node = object.json()["spec"]["nodeName"].text(),
           .node_selector = read_labels(object.json()["spec"]["nodeSelector"]),
           .belongs_to_node = !metadata["annotations"]["kubernetes.io/config.mirror"].is_null(),
+          .must_not_be_evicted = must_not_be_evicted(metadata),
           .is_ending = !metadata["deletionTimestamp"].is_null(),
           .has_ended = phase == "Succeeded" || phase == "Failed"};
   if (const auto spec = object.find("spec")) {

@@ -23,11 +23,14 @@ struct Pod {
   std::string complaint;   // About an annotation that could not be read, and was left out.
   std::string controller;  // The UID of what would replace it; empty if nothing would.
   std::vector<Label> node_selector;
-  bool belongs_to_node = false;  // A DaemonSet's pod or a static one: it can run nowhere else.
+  bool belongs_to_node = false;      // A DaemonSet's pod or a static one: it can run nowhere else.
+  bool must_not_be_evicted = false;  // It runs a KubeVirt VM, which would be shut down, or its owner has said so.
   bool is_ending = false;
   bool has_ended = false;
 
-  [[nodiscard]] bool can_be_replaced() const { return !controller.empty() && !belongs_to_node && !is_ending; }
+  [[nodiscard]] bool can_be_replaced() const {
+    return !controller.empty() && !belongs_to_node && !must_not_be_evicted && !is_ending;
+  }
   [[nodiscard]] std::string ledger_name() const;
   // Its requests, in the resource classes that the node has.
   [[nodiscard]] std::vector<Amount> amounts_on(const Node& node) const;

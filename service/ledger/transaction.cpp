@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "models/nova/tenant_hosts.h"
 
 namespace berth {
 namespace {
@@ -54,6 +55,27 @@ void Transaction::check_parent(const Provider& provider) const {
   }
 }
 
+// Once a node has left a tenant's aggregate, nothing else would show that the tenant's workloads on it belong there.
+void Transaction::isolate_those_left_outside(const Provider& provider) {
+  const Node* tree = provider.parent ? nullptr : fleet_->tree_of(provider.uuid);
+  if (tree == nullptr || tree->root().aggregates == provider.aggregates ||
+      !TenantHosts(*fleet_, {}).is_reserved(tree->root()))
+    return;
+  const Node before = *tree;
+  before.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
+    const TenantHosts hosts(*fleet_, consumer->project);
+    Constraints constraints = consumer->constraints();
+    if (!hosts.is_own(before.root()) || hosts.is_own(provider) || !constraints.property(kIsolatedProperty).empty())
+      return;
+    auto& properties = constraints.properties;
+    properties.insert(std::ranges::upper_bound(properties, kIsolatedProperty, std::less<>(), &Label::key),
+                      {kIsolatedProperty, Symbol("true")});
+    Consumer isolated = *consumer;
+    isolated.set_constraints(constraints);
+    amend_consumer(std::move(isolated));
+  });
+}
+
 void Transaction::put_provider(Provider provider) {
   const Provider* namesake = fleet_->provider_named(provider.name);
   if (namesake != nullptr && namesake->uuid != provider.uuid) {
@@ -82,6 +104,7 @@ void Transaction::put_provider(Provider provider) {
     if (fleet_->aggregates().find(uuid) != nullptr) continue;
     record(PutAggregate{Cow(Aggregate{uuid, static_cast<std::int64_t>(fleet_->aggregates().size())})});
   }
+  isolate_those_left_outside(provider);
   provider.updated_at = now_;
   record(PutProvider{Cow(std::move(provider))});
 }

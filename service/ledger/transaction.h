@@ -65,6 +65,7 @@ class Transaction {
 
  private:
   void check_parent(const Provider& provider) const;
+  void isolate_those_left_outside(const Provider& provider);
   void check_capacity(const std::vector<Consumer>& consumers) const;
   void check_identity(const Consumer& consumer) const;
 

@@ -23,7 +23,7 @@ std::optional<float> slowdown_on_curve(std::span<const QoePoint> curve, float qo
 }  // namespace
 
 std::optional<TypedObservation> observe_slowdown(const Fleet& fleet, const Consumer& workload, float slowdown) {
-  if (workload.workload_class.empty() || workload.move) return std::nullopt;
+  if (workload.workload_class.empty() || workload.move || workload.constraints().stopped) return std::nullopt;
   const Residence home = fleet.residences(workload).front();
   const Node& node = fleet.node(home.node);
   TypedObservation seen{node.root().type.empty() ? kDefaultNodeType : node.root().type,

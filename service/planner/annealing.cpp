@@ -38,15 +38,16 @@ class Annealer {
     exchanges_ = has_matrix || (has_levels && layout.start().typical_demand() == nullptr);
   }
 
-  std::vector<Step> run(double seconds) {
+  Annealed run(double seconds) {
     const Stopwatch watch;
-    const double rounds =
-        request_->effort *
-        std::max(kLeastRounds, kRoundsPerItem * std::min<double>(layout_->size(), kItemsPerMove * budget_));
+    const double needed =
+        request_->effort * kRoundsPerItem * std::min<double>(layout_->size(), kItemsPerMove * budget_);
+    const double rounds = std::max(request_->effort * kLeastRounds, needed);
     const double scale = typical_change();
     keep_if_best();
     double progress = 0;
-    for (std::int64_t round = 0; progress < 1; ++round) {
+    std::int64_t round = 0;
+    for (; progress < 1; ++round) {
       throw_if_cancelled();
       temperature_ = scale * kFirstTemperature * std::pow(kLastTemperature / kFirstTemperature, progress);
       // While the budget is spent, moves cost more, so that idle ones go home and leave room for better ones.
@@ -56,7 +57,7 @@ class Annealer {
       // A schedule that would overrun cools faster instead of stopping hot.
       progress = std::max(static_cast<double>(round) / rounds, (2 * watch.seconds() / seconds) - 1);
     }
-    return best_;
+    return {best_, static_cast<double>(round) < needed};
   }
 
  private:
@@ -186,7 +187,7 @@ class Annealer {
 
 }  // namespace
 
-std::vector<Step> anneal(Layout& layout, const PlanRequest& request, std::size_t budget, double seconds) {
+Annealed anneal(Layout& layout, const PlanRequest& request, std::size_t budget, double seconds) {
   return Annealer(layout, request, budget).run(seconds);
 }
 

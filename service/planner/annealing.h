@@ -6,7 +6,12 @@
 
 namespace berth {
 
-// Returns the best displacements that it saw, and leaves the layout wherever it ended.
-std::vector<Layout::Step> anneal(Layout& layout, const PlanRequest& request, std::size_t budget, double seconds);
+struct Annealed {
+  std::vector<Layout::Step> displacements;  // The best that it saw.
+  bool was_hurried = false;                 // Time ended it before each item had had its rounds.
+};
+
+// It leaves the layout wherever it ended.
+Annealed anneal(Layout& layout, const PlanRequest& request, std::size_t budget, double seconds);
 
 }  // namespace berth

@@ -2,31 +2,13 @@
 
 #include "base/text.h"
 #include "core/group_layout.h"
+#include "models/capacity/node_rules.h"
 #include "service/scheduler/moves.h"
 
 namespace berth {
 
 bool enforces(const Chain& chain, std::string_view filter) {
   return std::ranges::count(chain.filters, filter, &Chain::FilterStep::name) > 0;
-}
-
-std::string misplacement(const Fleet& fleet, const Chain& chain, const Consumer& consumer, const Node& node) {
-  const Constraints& wanted = consumer.constraints();
-  if (!wanted.zone.empty() && wanted.zone != node.root().zone && enforces(chain, "zone"))
-    return "its node is not in the zone " + quote(wanted.zone.text());
-  for (const Symbol& trait : wanted.required) {
-    const auto has = [&](const auto& provider) { return provider->has_trait(trait); };
-    const auto holds_from = [&](const Allocation& held) { return has(fleet.provider(held.provider)); };
-    if (!std::ranges::any_of(node.providers, has) && !std::ranges::any_of(consumer.allocations, holds_from) &&
-        enforces(chain, "traits"))
-      return fmt::format("its node lacks the trait {}", trait.text());
-  }
-  for (const Symbol& trait : wanted.forbidden) {
-    // Nova forbids this one to every request, and closing a node does not ask for it to be emptied.
-    if (trait != kDisabledTrait && node.root().has_trait(trait) && enforces(chain, "traits"))
-      return fmt::format("its node has the forbidden trait {}", trait.text());
-  }
-  return {};
 }
 
 double share_of_overfill(const Node& node, const Consumer& consumer) {
@@ -91,16 +73,21 @@ std::pair<std::int64_t, float> LimitCheck::on(const Node& node) {
   return past;
 }
 
-bool has_rule_to_mend(const Fleet& fleet, const Chain& chain, const Consumer& consumer) {
+std::string broken_rule(const Fleet& fleet, const Chain& chain, const Consumer& consumer) {
   const Node& node = fleet.node(home_of(fleet, consumer));
-  if (!misplacement(fleet, chain, consumer, node).empty() || share_of_overfill(node, consumer) > 0) return true;
+  if (std::string lack = NodeRules(fleet, chain.node_filters).misplacement(consumer, node); !lack.empty()) return lack;
   if (const auto& group = consumer.constraints().group; group && !group->is_soft()) {
     const GroupLayout layout(fleet, *group);
     const float beside = layout.members_with(fleet, node.id);
-    if (group->attracts() ? beside < layout.member_count() : beside > static_cast<float>(group->max_per_domain))
-      return true;
+    if (group->attracts() && beside < layout.member_count()) return "it is apart from its group " + quote(group->name);
+    if (!group->attracts() && beside > static_cast<float>(group->max_per_domain))
+      return "it is beside too many of its group " + quote(group->name);
   }
-  return LimitCheck(fleet, chain).on(node).first > 0;
+  if (share_of_overfill(node, consumer) > 0) return "its node holds more than its capacity";
+  LimitCheck limits(fleet, chain);
+  if (limits.on(node).first == 0) return {};
+  const bool suffers = limits.overshoot(node, occupant_of(fleet, consumer, fleet.residences(consumer).front())) > 0;
+  return suffers ? "it is past its own limit" : "a neighbour that it slows is past its own limit";
 }
 
 }  // namespace berth

@@ -9,9 +9,6 @@ namespace berth {
 
 bool enforces(const Chain& chain, std::string_view filter);
 
-// The trait or zone that its node no longer has, in words; empty if there is none.
-std::string misplacement(const Fleet& fleet, const Chain& chain, const Consumer& consumer, const Node& node);
-
 // How much of what the node holds beyond its capacity would go with the workload: 1 for each inventory wholly mended.
 double share_of_overfill(const Node& node, const Consumer& consumer);
 bool is_overfull(const Node& node);
@@ -38,7 +35,7 @@ class LimitCheck {
   bool checks_slowdown_;
 };
 
-// Whether a rule is broken that moving the workload could mend.
-bool has_rule_to_mend(const Fleet& fleet, const Chain& chain, const Consumer& consumer);
+// A rule that is broken and that moving the workload could mend, in words; empty if there is none.
+std::string broken_rule(const Fleet& fleet, const Chain& chain, const Consumer& consumer);
 
 }  // namespace berth

@@ -80,7 +80,7 @@ std::optional<Proposal> rearrange_and_pack(const Proposal& start, const Leavers&
     for (const auto& each : bystanders) homes.push_back(home_of(fleet, *fleet.consumer(each->uuid)));
     return seen.insert(homes).second;
   };
-  for (std::deque<Proposal> queue{start}; !queue.empty() && start.time_left() > 0; queue.pop_front()) {
+  for (std::deque<Proposal> queue{start}; !queue.empty() && start.has_time(); queue.pop_front()) {
     Proposal& state = queue.front();
     if (repack(state, leavers, kDrainMotive, open, kWorkPerRearrangement)) return state;
     for (const auto& bystander : still_there(state, bystanders)) {
@@ -104,7 +104,7 @@ void drain(Proposal& proposal, std::span<const NodeId> nodes) {
   const auto consider = [&](Proposal way) {
     if (badness(way) < badness(proposal)) proposal = std::move(way);
   };
-  const auto is_finished = [&] { return still_there(proposal, leavers).empty() || start.time_left() < 0; };
+  const auto is_finished = [&] { return still_there(proposal, leavers).empty() || !start.has_time(); };
 
   const Proposal simple = proposal = in_turn(start, leavers, false);
   if (is_finished() || simple.moves_left() == 0) return;

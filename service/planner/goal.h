@@ -7,12 +7,15 @@ namespace berth {
 
 struct Goal {
   std::string_view name;
-  // Adds moves to a proposal that has mended the rules, and returns a sentence for the plan's reason. With a larger
-  // budget it must do no worse, so its search may not depend on the budget.
-  std::string (*pursue)(Proposal& proposal, Plan& plan) = nullptr;
+  // Adds moves to a proposal that has mended the rules, and says in the plan what it did. With a larger budget it
+  // must do no worse, so its search may not depend on the budget.
+  void (*pursue)(Proposal& proposal, Plan& plan) = nullptr;
+  // One of its moves in a sentence, from the fleet on either side of it.
+  std::string (*explain)(const Fleet& before, const Fleet& after, const Chain& chain, const Relocation& move) = nullptr;
   // What it lowers, and that figure's name. Null if that is the summed cost.
   double (*score)(const Fleet& fleet) = nullptr;
   std::string_view score_name;
+  bool evacuates = false;  // It also finds homes for the workloads of nodes that are down.
 };
 
 // Null if there is none of that name.
@@ -22,10 +25,8 @@ std::string no_such_goal(std::string_view name);
 // Throws Error, naming the field.
 const Goal& require_goal(std::string_view name);
 
-std::string lower_slowdown(Proposal& proposal, Plan& plan);
-std::string balance(Proposal& proposal, Plan& plan);
-double summed_deviation(const Fleet& fleet);
-std::string consolidate(Proposal& proposal, Plan& plan);
-double nodes_in_use(const Fleet& fleet);
+extern const Goal kSlowdownGoal;
+extern const Goal kBalanceGoal;
+extern const Goal kConsolidateGoal;
 
 }  // namespace berth

@@ -12,8 +12,8 @@ Layout::Layout(const Fleet& start, const Chain& chain, const PlanRequest& reques
   std::map<std::pair<ClassSlot, std::int64_t>, std::vector<Item>> examples;
   for (const auto& consumer : movable) {
     const Residence home = start.residences(*consumer).front();
-    Movable item{consumer, consumer->workload(),        home.node,
-                 size(),   request.price_of(*consumer), {start.slot_of(*consumer), home.vcpus}};
+    Movable item{consumer, chain.moving(start, *consumer),     home.node,
+                 size(),   request.price_of(start, *consumer), {start.slot_of(*consumer), home.vcpus}};
     auto& similar = examples[{item.cohort.slot, item.workload.amount(kMemoryMb)}];
     const auto twin =
         std::ranges::find_if(similar, [&](Item other) { return are_alike(items_[other].workload, item.workload); });

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "service/planner/soft_policy.h"
+#include "service/capacity/failover_report.h"
 
 namespace berth {
 namespace {
@@ -15,8 +15,7 @@ constexpr std::size_t kNodesTriedForAGroup = 1024;
 
 }  // namespace
 
-PlanContext::PlanContext(const Fleet& fleet, const Chain& policy, const PlanRequest& asked,
-                         std::span<const NodeId> closed)
+PlanContext::PlanContext(const Fleet& fleet, const Chain& policy, const PlanRequest& asked)
     : start(fleet),
       chain(policy),
       request(asked),
@@ -27,7 +26,6 @@ PlanContext::PlanContext(const Fleet& fleet, const Chain& policy, const PlanRequ
     if (node.is_open()) open.insert(node.id);
     fleet_slowdown += slowdown[node.id] = model.total_on(node);
   });
-  for (const NodeId node : closed) open.erase(node);
 }
 
 double Proposal::mean_slowdown() const {
@@ -53,11 +51,29 @@ std::vector<Cow<Consumer>> Proposal::residents(NodeId node) const {
 std::string_view Proposal::why_fixed(const Consumer& consumer, Need need) const {
   if (const auto why = why_it_stays(fleet_, consumer); !why.empty()) return why;
   if (has_moved(consumer)) return "it moves once already";
+  if (const auto found = request().restraints.find(consumer.uuid);
+      found != request().restraints.end() && !found->second.why_it_stays.empty())
+    return found->second.why_it_stays;
   if (need == Need::kDrain) return {};
+  if (fleet_.node(home_of(fleet_, consumer)).is_down()) return "its node is down";
+  if (need < Need::kRule && consumer.constraints().stopped) return "it is stopped";
   if (!context_->only.empty() && !context_->only.contains(consumer.uuid)) return "it is not among those asked for";
   const bool rests =
       need == Need::kRule ? request().spared.contains(consumer.uuid) : request().is_cooling_down(consumer);
-  return rests ? "it is cooling down" : "";
+  return rests ? kCoolingDown : "";
+}
+
+Workload Proposal::moving(const Consumer& consumer) const {
+  Workload workload = chain().moving(fleet_, consumer);
+  if (const auto found = request().restraints.find(consumer.uuid); found != request().restraints.end())
+    workload.kept->barred = found->second.barred;
+  return workload;
+}
+
+std::size_t Proposal::moves_with(Loss loss) const {
+  std::size_t count = 0;
+  steps_.for_each([&](std::size_t /*index*/, const Step& step) { count += step.loss == loss ? 1 : 0; });
+  return count;
 }
 
 MoveUnit Proposal::unit_of(const Cow<Consumer>& consumer, bool across_domain) const {
@@ -66,7 +82,7 @@ MoveUnit Proposal::unit_of(const Cow<Consumer>& consumer, bool across_domain) co
   MoveUnit unit;
   for (const Consumer* member : fleet_.group_members(group->name))
     unit.push_back(*fleet_.consumers().find(member->uuid));
-  std::ranges::stable_sort(unit, std::greater(), [](const auto& member) { return memory_mb_of(*member); });
+  std::ranges::stable_sort(unit, std::greater(), [this](const auto& member) { return copied_mb(fleet_, *member); });
   return unit;
 }
 
@@ -92,12 +108,14 @@ std::vector<Proposal::Offer> Proposal::offers(const MoveUnit& unit, std::size_t 
   const NodeSet* first_choice = among == nullptr ? shortlist() : nullptr;
   const NodeSet& allowed = among != nullptr ? *among : context_->open;
   NodeSet harmless;
-  if (has_soft_policy(*unit.front())) {
-    harmless = keeping_soft_policy(fleet_, *unit.front(), allowed);
+  if (const Losses losses(fleet_, *unit.front()); losses.are_possible()) {
+    (first_choice != nullptr ? *first_choice : allowed).for_each([&](NodeId node) {
+      if (losses.at(node) == Loss::kNone) harmless.insert(node);
+    });
     first_choice = &harmless;
   }
   const NodeId home = home_of(fleet_, *unit.front());
-  const Workload workload = unit.front()->workload();
+  const Workload workload = moving(*unit.front());
   for (const auto& member : unit) fleet_.apply(DropConsumer{member->uuid});
   Evaluation evaluation(fleet_, chain(), workload, false, home);
   std::vector<Offer> found;
@@ -117,7 +135,10 @@ std::vector<Proposal::Offer> Proposal::offers(const MoveUnit& unit, std::size_t 
 bool Proposal::may_move(const Consumer& consumer, NodeId to, Need need) const {
   const auto [first, last] = request().left_lately.equal_range(consumer.uuid);
   const auto is_target = [&](const auto& entry) { return entry.second == fleet_.node(to).root().name; };
-  return why_fixed(consumer, need).empty() && (need != Need::kGoal || std::none_of(first, last, is_target));
+  const auto restraint = request().restraints.find(consumer.uuid);
+  const auto is_barred = [&](const auto& entry) { return entry.first == fleet_.node(to).root().uuid; };
+  return why_fixed(consumer, need).empty() && (need >= Need::kRule || std::none_of(first, last, is_target)) &&
+         (restraint == request().restraints.end() || std::ranges::none_of(restraint->second.barred, is_barred));
 }
 
 bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive) {
@@ -135,12 +156,15 @@ bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive) {
   // They move at once, so none may count on the room that another leaves.
   NodeSet others = shares_node ? NodeSet() : context_->open;
   for (const Relocation& move : step.moves) others.erase(move.from);
-  const bool is_against_soft_policy = harms_soft_policy(fleet_, *step.moves.front().before, to);
+  Consumer whole = *step.moves.front().before;
+  for (const Relocation& move : std::span(step.moves).subspan(1))
+    std::ranges::copy(move.before->allocations, std::back_inserter(whole.allocations));
+  step.loss = Losses(fleet_, shares_node ? whole : *step.moves.front().before).at(to);
+  if (step.loss != Loss::kNone && motive.need == Need::kGoal) return false;
   if (!move_together(fleet_, chain(), step.moves, &others)) return false;
-  against_soft_policies_ += is_against_soft_policy ? 1 : 0;
   for (const Relocation& move : step.moves) {
     moved_.set(move.before->uuid, {});
-    net_gain_ += move.gain - request().price_of(*move.before);
+    net_gain_ += move.gain - price_of(*move.before);
   }
   const std::size_t index = steps_.size();
   steps_.set(index, std::move(step));
@@ -153,6 +177,51 @@ bool Proposal::try_cheapest(const MoveUnit& unit, const Motive& motive, const No
   const std::size_t most = unit.size() > 1 ? kNodesTriedForAGroup : 1 + request().left_lately.count(unit[0]->uuid);
   return std::ranges::any_of(offers(unit, most, among),
                              [&](const Offer& offer) { return try_move(unit, offer.node, motive); });
+}
+
+void Proposal::keep_failover_from_here() {
+  failover_ = std::make_shared<FailoverWatch>(FailoverWatch{fleet_, steps_.size()});
+}
+
+std::vector<NodeId> Proposal::switched_off() const {
+  std::vector<NodeId> nodes;
+  settled_.for_each([&](std::size_t /*index*/, const Settled& each) {
+    if (each.off) nodes.push_back(*each.off);
+  });
+  return nodes;
+}
+
+bool Proposal::settle(std::span<const NodeId> off) {
+  if (failover_->covers.empty()) {
+    std::vector<Symbol> scopes = failover_scopes(chain());
+    if (const auto& asked = request().survive; asked && std::ranges::count(scopes, *asked) == 0)
+      scopes.push_back(*asked);
+    for (const Symbol& scope : scopes) failover_->covers.emplace_back(failover_->start, scope, chain().node_filters);
+  }
+  const auto note = [this](std::optional<NodeId> node) {
+    const std::size_t index = settled_.size();
+    settled_.set(index, {steps_.size(), node});
+  };
+  if (off.empty()) note({});
+  std::ranges::for_each(off, note);
+  const std::vector<NodeId> all_off = switched_off();
+  const bool is_kept =
+      std::ranges::all_of(failover_->covers, [&](Cover& cover) { return cover.is_kept(fleet_, all_off); });
+  context_->was_held_back_by_failover |= !is_kept;
+  return is_kept;
+}
+
+void Proposal::take_back(std::size_t count) {
+  context_->was_held_back_by_failover = true;
+  for (; count > 0 && !settled_.empty(); --count) settled_.erase(settled_.size() - 1);
+  const std::size_t kept = settled_.empty() ? failover_->steps : settled_.last().second.steps;
+  for (; steps_.size() > kept; steps_.erase(steps_.size() - 1)) {
+    for (const Relocation& move : steps_.last().second.moves) {
+      fleet_.apply(PutConsumer{move.before});
+      moved_.erase(move.before->uuid);
+      net_gain_ -= move.gain - price_of(*move.before);
+    }
+  }
 }
 
 bool is_within_slowdown(const Proposal& proposal, NodeId node, double limit) {

@@ -10,7 +10,8 @@ struct Relocation {
   NodeId from = 0;
   std::optional<NodeId> to;
   Cow<Consumer> after;
-  float gain = 0;  // By how much the summed cost falls.
+  float gain = 0;             // By how much the summed cost falls.
+  AmountsByProvider planned;  // What it should hold there, if that has been settled.
 };
 
 inline NodeId home_of(const Fleet& fleet, const Consumer& consumer) { return fleet.residences(consumer).front().node; }

@@ -1,6 +1,7 @@
 #include "service/planner/rescue.h"
 
 #include "models/qoe/forecast.h"
+#include "service/planner/failover_check.h"
 #include "service/planner/waves.h"
 
 namespace berth {
@@ -29,7 +30,7 @@ NodeSet nodes_meeting_objective(const Question& question) {
 bool rescue(Proposal& proposal, const Cow<Consumer>& consumer, NodeId home) {
   Fleet without = proposal.fleet();
   without.apply(DropConsumer{consumer->uuid});
-  const Workload workload = consumer->workload();
+  const Workload workload = proposal.moving(*consumer);
   const Chain& chain = proposal.chain();
   const NodeSet targets =
       nodes_meeting_objective({without, workload, chain.indexes, false, chain.weigher_names, home, chain.charged});
@@ -47,7 +48,7 @@ Plan plan_rescues(const Fleet& fleet, const Chain& chain, std::span<const Suffer
   }
   std::ranges::sort(by_need);
 
-  const PlanContext context(fleet, chain, request, {});
+  const PlanContext context(fleet, chain, request);
   Proposal proposal(context);
   Plan plan{.chain = chain.name, .goal = std::string(kRescueCause), .rescues = true};
   std::set<NodeId> relieved;  // A neighbour's move may have helped the others there already.
@@ -66,6 +67,7 @@ Plan plan_rescues(const Fleet& fleet, const Chain& chain, std::span<const Suffer
   plan.reason = fmt::format("Of {} workloads that miss their QoE objective, {} can move to a node that meets it.",
                             by_need.size(), relieved.size());
   write_moves(proposal, plan);
+  name_uncovered(proposal, {}, plan);
   return plan;
 }
 

@@ -5,8 +5,6 @@
 
 namespace berth {
 
-inline constexpr std::string_view kRescueCause = "qoe";
-
 struct Sufferer {
   Uuid workload;
   NodeId node = 0;

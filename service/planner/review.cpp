@@ -16,10 +16,16 @@ class Replay {
  public:
   Replay(Fleet fleet, const Chain& chain, const Plan& plan, const std::set<std::size_t>& ended, bool with_goal)
       : fleet_(std::move(fleet)), chain_(&chain), plan_(&plan) {
+    // A drain alone closed its node, so whoever has opened that node again wants it used.
+    const auto is_open = [&](const std::string& name) {
+      const Node* node = fleet_.find_node(name);
+      return node != nullptr && !node->root().has_trait(kDisabledTrait);
+    };
+    const bool is_called_off = plan.goal == "drain" && std::ranges::any_of(plan.drained, is_open);
     for (std::size_t at = 0; at < plan.moves.size(); ++at) {
       if (ended.contains(at)) continue;
       const PlannedMove& move = plan.moves[at];
-      std::string why = obstacle_to(move);
+      std::string why = is_called_off ? std::string(kCalledOff) : obstacle_to(move);
       if (why.empty() && !with_goal && move.why == plan.goal) why = kGainGone;
       if (!why.empty()) {
         review.stale.emplace(at, why);
@@ -28,7 +34,7 @@ class Replay {
       const Cow<Consumer> consumer = *fleet_.consumers().find(move.workload);
       if (!unit_.empty() && (plan.moves[places_[0]].wave != move.wave || !are_bound(*unit_[0].before, *consumer)))
         move_unit();
-      unit_.push_back({consumer, home_of(fleet_, *consumer), fleet_.find_node(move.to)->id});
+      unit_.push_back({consumer, home_of(fleet_, *consumer), fleet_.find_node(move.to)->id, {}, 0, move.allocations});
       places_.push_back(at);
     }
     if (!unit_.empty()) move_unit();
@@ -47,14 +53,20 @@ class Replay {
     if (consumer == nullptr) return "it is gone";
     const Node* target = fleet_.find_node(move.to);
     if (target == nullptr) return "the node is gone";
-    if (fleet_.node(home_of(fleet_, *consumer)).root().name != move.from) return "it has left " + quote(move.from);
+    const Node& source = fleet_.node(home_of(fleet_, *consumer));
+    if (source.root().name != move.from) return "it has left " + quote(move.from);
+    if (source.is_down() != (move.why == kEvacuate))
+      return source.is_down() ? "its node is down" : "its node is up again";
+    if (move.why == plan_->goal && move.why != "drain" && consumer->constraints().stopped) return "it is stopped";
     if (!target->is_open()) return "the node is closed";
     return std::string(why_it_stays(fleet_, *consumer));
   }
 
   void move_unit() {
     const std::string& motive = plan_->moves[places_[0]].why;
-    const auto is_needed = [this](const Relocation& move) { return has_rule_to_mend(fleet_, *chain_, *move.before); };
+    const auto is_needed = [this](const Relocation& move) {
+      return !broken_rule(fleet_, *chain_, *move.before).empty();
+    };
     std::string_view why =
         motive == "rule" && std::ranges::none_of(unit_, is_needed) ? "its rule is no longer broken" : "";
     if (why.empty() && !move_together(fleet_, *chain_, unit_)) why = "the node no longer admits it";

@@ -6,6 +6,8 @@
 
 namespace berth {
 
+inline constexpr std::string_view kCalledOff = "its drain was called off";
+
 struct Review {
   std::vector<Relocation> holding;           // In the plan's order.
   std::map<std::size_t, std::string> stale;  // Why the others do not hold, by their place in the plan.

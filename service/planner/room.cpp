@@ -10,11 +10,11 @@ constexpr std::size_t kNodesTriedForRoom = 16;
 // Those that make way may need others to make way for them, this many times over.
 constexpr int kRoomDepth = 1;
 
-Workload as_one_workload(const MoveUnit& unit) {
+Workload as_one_workload(const Proposal& proposal, const MoveUnit& unit) {
   Consumer whole = *unit.front();
   for (std::size_t at = 1; at < unit.size(); ++at)
     whole.allocations.insert(whole.allocations.end(), unit[at]->allocations.begin(), unit[at]->allocations.end());
-  return whole.workload();
+  return proposal.moving(whole);
 }
 
 Fleet without_unit(Fleet fleet, const MoveUnit& unit) {
@@ -23,16 +23,16 @@ Fleet without_unit(Fleet fleet, const MoveUnit& unit) {
 }
 
 // The residents whose leaving would bring the node nearer to admitting the unit: the most help first, then the least
-// memory. None if it would not admit the unit even with all of them gone.
+// to copy. None if it would not admit the unit even with all of them gone.
 std::vector<Cow<Consumer>> obstacles(const Proposal& proposal, const MoveUnit& unit, NodeId node) {
-  const Workload whole = as_one_workload(unit);
+  const Workload whole = as_one_workload(proposal, unit);
   Fleet fleet = without_unit(proposal.fleet(), unit);
   const auto distance = [&] { return Evaluation(fleet, proposal.chain(), whole, false).distance(node); };
   std::vector<Cow<Consumer>> movable = proposal.residents(node);
   std::erase_if(movable, [&](const auto& resident) {
     return fleet.consumer(resident->uuid) == nullptr || !proposal.why_fixed(*resident, kRoomMotive.need).empty();
   });
-  const Workload first = unit.front()->workload();
+  const Workload first = proposal.moving(*unit.front());
   if (const Fleet emptied = without_unit(fleet, movable);
       !Evaluation(emptied, proposal.chain(), first, false).admits(node))
     return {};
@@ -40,7 +40,8 @@ std::vector<Cow<Consumer>> obstacles(const Proposal& proposal, const MoveUnit& u
   std::multimap<std::pair<float, std::int64_t>, Cow<Consumer>> by_help;
   for (const auto& resident : movable) {
     fleet.apply(DropConsumer{resident->uuid});
-    if (const float then = distance(); then < now) by_help.emplace(std::pair(then, memory_mb_of(*resident)), resident);
+    if (const float then = distance(); then < now)
+      by_help.emplace(std::pair(then, copied_mb(fleet, *resident)), resident);
     fleet.apply(PutConsumer{resident});
   }
   movable.clear();
@@ -59,7 +60,7 @@ bool clear_way(Proposal& proposal, const MoveUnit& unit, const Motive& motive, N
     return depth > 0 && make_room(proposal, proposal.unit_of(resident), kRoomMotive, elsewhere, depth - 1);
   };
   while (!proposal.try_move(unit, node, motive)) {
-    if (proposal.moves_left() <= unit.size() || proposal.time_left() < 0) return false;
+    if (proposal.moves_left() <= unit.size() || !proposal.has_time()) return false;
     const auto in_the_way = obstacles(proposal, unit, node);
     if (!std::ranges::any_of(in_the_way, leaves) && !std::ranges::any_of(in_the_way, is_let_in)) return false;
   }
@@ -68,12 +69,12 @@ bool clear_way(Proposal& proposal, const MoveUnit& unit, const Motive& motive, N
 
 bool make_room(Proposal& proposal, const MoveUnit& unit, const Motive& motive, const NodeSet& among, int depth) {
   const auto is_fixed = [&](const auto& member) { return !proposal.why_fixed(*member, motive.need).empty(); };
-  if (proposal.time_left() < 0 || std::ranges::any_of(unit, is_fixed)) return false;
+  if (!proposal.has_time() || std::ranges::any_of(unit, is_fixed)) return false;
   // A node that a workload must leave is no place for those that make way.
   NodeSet others = among;
   others.erase(home_of(proposal.fleet(), *unit.front()));
   const Fleet fleet = without_unit(proposal.fleet(), unit);
-  const Workload whole = as_one_workload(unit);
+  const Workload whole = as_one_workload(proposal, unit);
   std::optional<Proposal> best;
   for (const NodeId node : Evaluation(fleet, proposal.chain(), whole, false).nearest(&others, kNodesTriedForRoom)) {
     Proposal trial = proposal;
@@ -102,7 +103,7 @@ bool repack(Proposal& proposal, std::span<const Cow<Consumer>> consumers, const 
             std::size_t most_work) {
   if (consumers.size() > proposal.moves_left()) return false;
   std::vector<Workload> workloads;
-  for (const auto& consumer : consumers) workloads.push_back(consumer->workload());
+  for (const auto& consumer : consumers) workloads.push_back(proposal.moving(*consumer));
   std::vector<const Workload*> items;
   for (const Workload& workload : workloads) items.push_back(&workload);
   const Draft empty(without_unit(proposal.fleet(), {consumers.begin(), consumers.end()}), proposal.chain(), items,
@@ -136,7 +137,7 @@ std::string why_stranded(const Proposal& proposal, const Cow<Consumer>& consumer
   NodeSet others = proposal.context().open;
   others.erase(home_of(proposal.fleet(), *consumer));
   const Fleet fleet = without_unit(proposal.fleet(), unit);
-  const Workload whole = as_one_workload(unit);
+  const Workload whole = as_one_workload(proposal, unit);
   Evaluation evaluation(fleet, proposal.chain(), whole, false);
   const auto miss = evaluation.nearest_miss(&others);
   if (!miss) return "no other node is open";

@@ -11,8 +11,7 @@ namespace {
 using Residents = std::vector<Cow<Consumer>>;
 
 constexpr Motive kRuleMotive{"rule", Need::kRule};
-// A limit rests on a forecast, which may swing, so it does not override the cool-down.
-constexpr Motive kLimitMotive{"rule", Need::kGoal};
+constexpr Motive kLimitMotive{"rule", Need::kLimit};
 constexpr std::size_t kMostBreachesNamed = 100;
 constexpr std::size_t kNeighboursTried = 4;
 // Rules that cannot be mended must leave time for the goal.
@@ -20,7 +19,8 @@ constexpr double kTimeKeptForTheGoal = 0.4;
 
 class RuleMender {
  public:
-  RuleMender(Proposal& proposal, Plan& plan) : proposal_(&proposal), plan_(&plan) {}
+  RuleMender(Proposal& proposal, Plan& plan)
+      : proposal_(&proposal), plan_(&plan), node_rules_(proposal.fleet(), proposal.chain().node_filters) {}
 
   // In this order, since a move for an earlier kind may mend a later one too.
   std::size_t run() {
@@ -35,7 +35,7 @@ class RuleMender {
  private:
   [[nodiscard]] const Fleet& fleet() const { return proposal_->fleet(); }
   [[nodiscard]] bool may_search() const {
-    return proposal_->moves_left() > 0 && proposal_->time_left() > kTimeKeptForTheGoal;
+    return proposal_->moves_left() > 0 && proposal_->has_time(kTimeKeptForTheGoal);
   }
 
   void find_breaches() {
@@ -47,10 +47,12 @@ class RuleMender {
       if (is_overfull(node)) overfull_.push_back(node.id);
       if (limits.on(node).first > 0) past_limits_.push_back(node.id);
       node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
-        if (!consumer->own_constraints || consumer->move || consumer->constraints().stands_in_for) return;
+        if (consumer->move || consumer->constraints().stands_in_for) return;
         const auto& group = consumer->constraints().group;
         if (has_groups && group && !group->is_soft()) groups_.emplace(group->name, *group);
-        if (!misplacement(fleet(), chain, *consumer, node).empty() && home_of(fleet(), *consumer) == node.id)
+        const NodeRules::Allowed* allowed = node_rules_.allowed(consumer);
+        if (allowed != nullptr && !allowed->contains(node.id) && home_of(fleet(), *consumer) == node.id &&
+            !node_rules_.misplacement(*consumer, node).empty())
           misplaced_.push_back(consumer);
       });
     });
@@ -74,12 +76,12 @@ class RuleMender {
 
   void mend_misplaced(const Cow<Consumer>& consumer) {
     if (proposal_->has_moved(*consumer) || move_one_of({consumer})) return;
-    give_up(consumer, misplacement(fleet(), proposal_->chain(), *consumer, fleet().node(home_of(fleet(), *consumer))));
+    give_up(consumer, node_rules_.misplacement(*consumer, fleet().node(home_of(fleet(), *consumer))));
   }
 
   void scatter(const Group& group) {
     for (Residents members : members_by_domain(fleet(), group)) {
-      std::ranges::stable_sort(members, {}, [](const auto& member) { return memory_mb_of(*member); });
+      std::ranges::stable_sort(members, {}, [this](const auto& member) { return copied_mb(fleet(), *member); });
       const auto is_gone = [&](const auto& member) { return fleet().consumer(member->uuid) != member.get(); };
       while (std::ssize(members) > group.max_per_domain) {
         if (!move_one_of(members)) {
@@ -126,7 +128,7 @@ class RuleMender {
       Residents holders = proposal_->residents(id);
       std::erase_if(holders, [&](const auto& each) { return relief(each) == 0; });
       std::ranges::stable_sort(holders, {},
-                               [&](const auto& each) { return std::pair(-relief(each), memory_mb_of(*each)); });
+                               [&](const auto& each) { return std::pair(-relief(each), copied_mb(fleet(), *each)); });
       if (holders.empty()) return;  // It is shared storage, which no move between nodes would free.
       if (!move_one_of(holders)) return give_up(holders.front(), "its node holds more than its capacity");
     }
@@ -185,6 +187,7 @@ class RuleMender {
 
   Proposal* proposal_;
   Plan* plan_;
+  NodeRules node_rules_;
   Residents misplaced_;
   std::map<std::string, Group> groups_;
   std::vector<NodeId> overfull_;

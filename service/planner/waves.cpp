@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "service/planner/reasons.h"
 #include "service/scheduler/moves.h"
 
 namespace berth {
@@ -56,7 +57,8 @@ class Wave {
       return found == counts.end() || found->second + step.moves.size() <= limit;
     };
     return std::ranges::all_of(step.moves, [&](const Relocation& move) {
-      return has_room(sources_, move.from, context_->request.max_per_source) &&
+      // Nothing is copied from a node that is down.
+      return (held_.node(move.from).is_down() || has_room(sources_, move.from, context_->request.max_per_source)) &&
              has_room(targets_, *move.to, context_->request.max_per_target);
     });
   }
@@ -118,18 +120,20 @@ void write_moves(const Proposal& proposal, Plan& plan) {
         ++step;
         continue;
       }
+      const Fleet before = fleet;
       repeat_moves(fleet, context.chain, step->moves);
       for (const Relocation& move : step->moves) {
         plan.moves.push_back({move.before->uuid, move.before->display_name(), name_of(move.from), name_of(*move.to),
-                              move.gain, number, std::string(step->why)});
+                              move.gain, number, std::string(fleet.node(move.from).is_down() ? kEvacuate : step->why),
+                              reason_for(proposal, *step, move, before, fleet),
+                              by_provider(fleet, move.after->allocations)});
         plan.gain += move.gain;
         touched.insert({move.from, *move.to});
       }
       step = waiting.erase(step);
     }
   }
-  if (const std::size_t count = proposal.moves_against_soft_policies(); count > 0)
-    plan.reason += fmt::format(" Moves against a group's soft policy: {}.", count);
+  add_cautions(proposal, plan);
   plan.before = context.fleet_slowdown.mean();
   plan.after = proposal.mean_slowdown();
   for (const NodeId id : touched) {

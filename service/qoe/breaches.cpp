@@ -7,7 +7,8 @@ namespace {
 constexpr double kLeastTrustSeconds = 10;
 
 bool belongs_to(const Fleet& fleet, const Consumer& workload, const Node& node, const Occupant& occupant) {
-  if (occupant.tenant != nullptr && occupant.tenant->uuid != workload.uuid) return false;
+  if (workload.constraints().stopped || (occupant.tenant != nullptr && occupant.tenant->uuid != workload.uuid))
+    return false;
   const Cohort& cohort = occupant.cohort;
   const Residence home = fleet.residences(workload).front();
   return home.node == node.id && home.vcpus == cohort.vcpus && fleet.slot_of(workload) == cohort.slot &&
@@ -48,7 +49,7 @@ void BreachTracker::overrule_by_reports(const Fleet& fleet, const TelemetryStore
                                         Breaches& found) {
   for (const auto& reporter : telemetry.list(SubjectKind::kQoe)) {
     const Consumer* workload = fleet.consumer(reporter.uuid);
-    if (workload == nullptr) continue;
+    if (workload == nullptr || workload->constraints().stopped) continue;
     const QoeObjective objective(fleet.declared_class(workload->workload_class), workload->constraints().limits);
     if (objective.bound == 0) continue;
     // The ledger's clock has whole seconds, so the second of the move is left out.

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "service/planner/rebalancer.h"
+#include "service/plans/rebalancer.h"
 
 namespace berth {
 namespace {

@@ -5,14 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/plugin.h"
+#include "models/capacity/kept.h"
 
 namespace berth {
-
-// These judge a node by what it is, whatever runs on it.
-inline bool is_fixed_filter(std::string_view name) {
-  return name == "traits" || name == "zone" || name == "tenant_isolation" || name == "aggregate_extra_specs";
-}
 
 struct Chain : std::enable_shared_from_this<Chain> {
   struct FilterStep {
@@ -27,24 +22,36 @@ struct Chain : std::enable_shared_from_this<Chain> {
 
   std::string name;
   std::vector<FilterStep> filters;
+  std::vector<std::shared_ptr<const Filter>> node_filters;  // Those of them that read the node alone.
   std::vector<WeigherStep> weighers;
   std::vector<std::string> weigher_names;
   SlowdownSources charged;  // By its weighers.
   DegradationIndexes indexes;
-  bool min_max = false;         // Scales each weigher to -1..0 over the nodes weighed, as Nova does.
-  std::size_t node_budget = 0;  // A decision stops looking once this many nodes have passed.
+  bool keeps_cpu_traits = true;  // A running workload moves only to a CPU with all the features of its own.
+  bool min_max = false;          // Scales each weigher to -1..0 over the nodes weighed, as Nova does.
+  std::size_t node_budget = 0;   // A decision stops looking once this many nodes have passed.
   std::size_t alternates = 0;
   std::string outline;  // Its names, as JSON, for explanations that outlast it.
 
-  // With no weighers, and only the filters for whose names `keeps` holds.
-  [[nodiscard]] Chain with_filters(const std::function<bool(std::string_view)>& keeps) const {
+  [[nodiscard]] Workload moving(const Fleet& fleet, const Consumer& consumer) const {
+    return moving_workload(fleet, consumer, keeps_cpu_traits);
+  }
+  [[nodiscard]] bool has_filter_reading(Reads what) const {
+    return std::ranges::any_of(filters, [what](const FilterStep& step) { return step.filter->reads() == what; });
+  }
+  // With no weighers, and only the filters that `keeps` holds for.
+  [[nodiscard]] Chain with_filters(const std::function<bool(const FilterStep&)>& keeps) const {
     Chain part;
     part.name = name;
+    part.node_filters = node_filters;
     part.indexes = indexes;
+    part.keeps_cpu_traits = keeps_cpu_traits;
     part.node_budget = SIZE_MAX;
-    std::ranges::copy_if(filters, std::back_inserter(part.filters),
-                         [&](const FilterStep& step) { return keeps(step.name); });
+    std::ranges::copy_if(filters, std::back_inserter(part.filters), keeps);
     return part;
+  }
+  [[nodiscard]] Chain reading_at_most(Reads most) const {
+    return with_filters([most](const FilterStep& step) { return step.filter->reads() <= most; });
   }
   // Whether a node's cost means the same whenever it is asked for, so that layouts can be compared.
   [[nodiscard]] bool has_absolute_costs() const {

@@ -11,9 +11,7 @@
 
 namespace berth {
 
-using AmountsByProvider = std::map<std::string, std::vector<Amount>>;
-
-// Keyed by the providers' names. Empty if one root holds them all, as the node's name then says it.
+// Empty if a node with no other provider holds them all, as its name then says it.
 AmountsByProvider by_provider(const Fleet& fleet, std::span<const Allocation> allocations);
 
 struct Decision {

@@ -21,7 +21,7 @@ std::size_t work_to_prepare(const Fleet& fleet, const Workload& workload) {
 
 bool are_alike(const Workload& a, const Workload& b) {
   return a.workload_class == b.workload_class && a.resources == b.resources && a.constraints == b.constraints &&
-         a.project == b.project && a.measured_levels == b.measured_levels;
+         a.project == b.project && a.measured_levels == b.measured_levels && a.kept == b.kept;
 }
 
 Draft::Draft(Fleet fleet, const Chain& chain, const std::vector<const Workload*>& workloads, const NodeSet* among)

@@ -12,7 +12,6 @@ namespace berth {
 namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
-constexpr std::string_view kDoesNotFit = "has no providers that meet the request";
 
 constexpr Mask kEveryRow = [] {
   Mask rows{};
@@ -61,7 +60,7 @@ void NodeSet::insert(NodeId id) {
 Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving,
                        std::optional<NodeId> home)
     : chain_(&chain),
-      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names, home, chain.charged},
+      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names, home, chain.charged, chain.node_filters},
       fitter_(fleet, workload) {
   throw_if_cancelled();  // Every search comes by here.
   filters_.reserve(chain.filters.size());
@@ -69,6 +68,7 @@ Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& w
     auto& note = filters_.emplace_back(step.filter->prepare(question_)).note;
     if (note) notes_.emplace_back(step.name, std::move(note));
   }
+  if (Filtering keeping = keep_what_it_has(fleet, workload); keeping.miss) filters_.push_back(std::move(keeping));
   for (std::size_t at = 0; at < chain.weighers.size(); ++at) {
     const auto& step = chain.weighers[at];
     Weighing weighing = step.weigher->prepare(question_);
@@ -102,15 +102,19 @@ std::optional<std::size_t> Evaluation::late_refusal(NodeId id) {
         filtering.node_miss(question_.fleet.node(id)) > 0)
       return at;
   }
-  return has_room ? std::nullopt : std::optional(filters_.size());
+  return has_room ? std::nullopt : std::optional(chain_->filters.size());
 }
 
-std::vector<std::string_view> Evaluation::active_filters() const {
-  std::vector<std::string_view> names;
-  for (std::size_t at = 0; at < filters_.size(); ++at) {
-    if (filters_[at].miss && !filters_[at].best_effort) names.emplace_back(chain_->filters[at].name);
+std::string Evaluation::name_of(std::size_t filter) const {
+  return filter < chain_->filters.size() ? chain_->filters[filter].name : std::string(kClaimCheck);
+}
+
+std::vector<const Chain::FilterStep*> Evaluation::active_filters() const {
+  std::vector<const Chain::FilterStep*> steps;
+  for (std::size_t at = 0; at < chain_->filters.size(); ++at) {
+    if (filters_[at].miss && !filters_[at].best_effort) steps.push_back(&chain_->filters[at]);
   }
-  return names;
+  return steps;
 }
 
 int Evaluation::filter(const NodePage& page, Mask& open, int* removed) {
@@ -226,7 +230,7 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
   // The window stays for as many turns as it has pages, so that successive scans find it in the cache.
   const std::size_t window = (chain_->node_budget / kPageRows) + 1;
   const std::size_t first = budgeted ? scope.turn / window * window : 0;
-  ranking = {.removed = std::vector<int>(filters_.size() + 1), .best_effort = tolerant_};
+  ranking = {.removed = std::vector<int>(chain_->filters.size() + 1), .best_effort = tolerant_};
   puts_off_ = !scope.counts_all && !chain_->min_max;
   Leaders leaders(*this, scope, ranking.removed);
   std::vector<std::pair<const NodePage*, Mask>> deferred;
@@ -310,10 +314,10 @@ std::vector<Miss> Evaluation::misses(const NodePage& page, Mask open) {
       if (open[row] == 0) continue;
       const Node& node = *page.node(row);
       if (is_claim_check && !fits(node.id)) {
-        found.push_back({node.id, std::string(kClaimCheck), std::string(kDoesNotFit)});
+        found.push_back({node.id, name_of(at), fitter_.why_unfit()});
       } else if (miss[row] > 0) {
         const auto& reason = filters_[at].reason;
-        found.push_back({node.id, chain_->filters[at].name, reason ? reason(node) : "does not pass"});
+        found.push_back({node.id, name_of(at), reason ? reason(node) : "does not pass"});
         open[row] = 0;
       }
     }
@@ -326,10 +330,10 @@ Miss Evaluation::describe_miss(NodeId id) {
   std::vector<std::string> reasons;
   for (std::size_t at = 0; at < filters_.size(); ++at) {
     if (!(compute_column(filters_[at].miss, question_.fleet.page_of(id), only_row(id))[id % kPageRows] > 0)) continue;
-    if (reasons.empty()) described.filter = chain_->filters[at].name;
+    if (reasons.empty()) described.filter = name_of(at);
     reasons.push_back(filters_[at].reason ? filters_[at].reason(question_.fleet.node(id)) : "does not pass");
   }
-  if (reasons.empty()) return {id, std::string(kClaimCheck), std::string(kDoesNotFit)};
+  if (reasons.empty()) return {id, std::string(kClaimCheck), fitter_.why_unfit()};
   described.reason = join(reasons, "; ");
   return described;
 }

@@ -79,8 +79,8 @@ class Evaluation {
 
   Ranking rank(const Scope& scope);
 
-  // The names of the filters that could turn a node down.
-  [[nodiscard]] std::vector<std::string_view> active_filters() const;
+  // The chain's filters that could turn a node down.
+  [[nodiscard]] std::vector<const Chain::FilterStep*> active_filters() const;
   // Closes the rows that a filter turns down, and returns how many stay open.
   int filter(const NodePage& page, Mask& open, int* removed = nullptr);
   // The summed cost of each row, in absolute units.
@@ -124,6 +124,7 @@ class Evaluation {
   void add_parts(std::span<ScoredNode> nodes);
   [[nodiscard]] std::vector<float> parts_of(std::size_t row, bool scaled) const;
   bool fits(NodeId id);
+  [[nodiscard]] std::string name_of(std::size_t filter) const;
   [[nodiscard]] bool is_put_off(const Filtering& filtering) const { return puts_off_ && filtering.node_miss; }
   // The step that turns down a node that the quick filters passed, if one does.
   std::optional<std::size_t> late_refusal(NodeId id);
@@ -133,7 +134,7 @@ class Evaluation {
   const Chain* chain_;
   Question question_;
   Fitter fitter_;
-  std::vector<Filtering> filters_;
+  std::vector<Filtering> filters_;  // The chain's, and then for a move what it must keep, as part of the claim check.
   std::vector<std::pair<std::string_view, NoteFunction>> notes_;  // With the plugin's name.
   std::vector<Term> summands_;                                    // The quickest way to the sum, or to a bound.
   std::vector<Remainder> remainders_;                             // What lies between that and the sum.

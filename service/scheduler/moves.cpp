@@ -45,6 +45,23 @@ Decision move_under_way(const Fleet& fleet, const Chain& chain, const Consumer& 
                       {.chain = chain.shared_from_this(), .options = {{target.root().name}}, .repeated = true});
 }
 
+// A resize changes each provider's part of a class in proportion.
+Consumer scaled(Consumer consumer, const std::vector<Amount>& resources) {
+  const Workload resized{.resources = resources};
+  for (auto [resource, held] : sum_by_resource(consumer.allocations)) {
+    std::int64_t wanted = resized.amount(resource);
+    for (Allocation& part : consumer.allocations) {
+      if (part.resource != resource) continue;
+      const std::int64_t share = wanted * part.amount / held;
+      held -= std::exchange(part.amount, share);
+      wanted -= share;
+    }
+  }
+  const auto is_given_up = [](const Allocation& each) { return each.amount == 0; };
+  if (!std::ranges::all_of(consumer.allocations, is_given_up)) std::erase_if(consumer.allocations, is_given_up);
+  return consumer;
+}
+
 NodeSet allowed_targets(const Fleet& fleet, NodeId home, const MoveRequest& request) {
   NodeSet targets;
   if (request.node.empty()) {
@@ -86,7 +103,7 @@ Decision begin_move(Transaction& transaction, const Chain& chain, std::string_vi
   if (consumer.move) return move_under_way(fleet, chain, consumer, request);
   const NodeId home = fleet.residences(consumer).front().node;
   const NodeSet targets = allowed_targets(fleet, home, request);
-  Workload moved = consumer.workload();
+  Workload moved = chain.moving(fleet, request.resources.empty() ? consumer : scaled(consumer, request.resources));
   if (!request.resources.empty()) moved.resources = request.resources;
   // Its own claim is no obstacle: on one provider it will hold the larger amount, not the sum.
   Fleet without = fleet;
@@ -104,7 +121,7 @@ Decision begin_move(Transaction& transaction, const Chain& chain, std::string_vi
   } else {
     ranking = evaluation.rank({.top = chain.alternates + 1, .among = &targets, .with_parts = true});
     if (ranking.best.empty()) return refusal(without, chain, moved, &targets);
-    target = fit(without, without.node(ranking.best.front().id), moved, chain);
+    target = fit(without, without.node(ranking.best.front().id), moved, chain, request.planned);
   }
   Consumer landed = consumer;
   landed.allocations = target;

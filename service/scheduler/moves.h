@@ -11,6 +11,7 @@ struct MoveRequest {
   std::vector<Amount> resources;  // All that it will hold; empty for no change.
   Timestamp expires_at = 0;
   std::vector<Uuid> companions;  // Members of its affinity group that will follow, and so do not hold it back.
+  AmountsByProvider planned;     // What a plan chose for it on that node.
 };
 
 // The chain's filters apply to any target but the workload's own node. Without a target, the decision is a refusal.

@@ -29,6 +29,9 @@ class PackingSearch {
       : draft_(&draft), order_(std::move(order)), work_limit_(work_limit), demands_(order_.size() + 1) {
     for (std::size_t depth = order_.size(); depth-- > 0;) {
       demands_[depth] = demands_[depth + 1];
+      if (const auto& kept = draft.workload(order_[depth]).kept) {
+        for (const auto& [node, why] : kept->barred) barred_.insert(node);
+      }
       for (const auto& [resource, amount] : draft.workload(order_[depth]).resources) {
         Demand& demand = demands_[depth][resource];
         demand = {demand.total + amount, std::min(demand.least, amount), demand.count + 1};
@@ -88,7 +91,7 @@ class PackingSearch {
   // Equal for nodes between which no built-in plugin could choose.
   [[nodiscard]] std::string looks_of(const Node& node) const {
     const Provider& root = node.root();
-    if (node.providers.size() > 1) return root.name;
+    if (node.providers.size() > 1 || barred_.contains(root.uuid)) return root.name;
     std::string looks = fmt::format("{} {}", root.type.id(), root.zone.id());
     const auto add = [&looks](auto... values) { ((looks += ' ', looks += std::to_string(values)), ...); };
     for (const auto& held : root.inventories)
@@ -136,6 +139,7 @@ class PackingSearch {
   std::vector<std::size_t> order_;
   std::size_t work_limit_;
   std::vector<std::map<Symbol, Demand>> demands_;  // Of the items from each depth on.
+  std::set<Uuid> barred_;                          // To some item, which sets them apart from their like.
   std::size_t deepest_ = 0;
 };
 

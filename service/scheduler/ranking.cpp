@@ -12,6 +12,8 @@ OfferRanking rank_offer(Fleet fleet, const Chain& chain, Workload workload, std:
   const bool arriving = running == nullptr;
   if (!arriving) {
     workload.uuid = running->uuid;
+    if (Workload moving = chain.moving(fleet, *running); moving.resources == workload.resources)
+      workload.kept = std::move(moving.kept);
     fleet.apply(DropConsumer{workload.uuid});
   }
 

@@ -12,10 +12,10 @@ class Interim {
   Interim(const Fleet& base, Fleet tip, const Chain& chain)
       : base_(&base),
         tip_(std::move(tip)),
-        rules_(chain.with_filters([](std::string_view /*name*/) { return true; })),
+        rules_(chain.reading_at_most(Reads::kFleet)),
         is_all_in_doubt_(
             base.rules_stamp() != tip_.rules_stamp() ||
-            (std::ranges::count(chain.filters, "failover", &Chain::FilterStep::name) > 0 &&
+            (chain.has_filter_reading(Reads::kFleet) &&
              !std::ranges::equal(base.pages(), tip_.pages(), {}, &Cow<NodePage>::get, &Cow<NodePage>::get))) {
     rules_.weigher_names = chain.weigher_names;
   }
@@ -33,8 +33,9 @@ class Interim {
     if (!is_in_doubt(consumer)) return true;
     if (std::ranges::any_of(consumer.allocations, is_gone)) return false;
     const NodeId node = fleet.residences(consumer).front().node;
-    const Workload workload = consumer.workload();
-    if (fleet.consumer(consumer.uuid) == nullptr) return Evaluation(fleet, rules_, workload, false).admits(node);
+    const Consumer* before = fleet.consumer(consumer.uuid);
+    const Workload workload = before != nullptr ? rules_.moving(fleet, *before) : consumer.workload();
+    if (before == nullptr) return Evaluation(fleet, rules_, workload, false).admits(node);
     Fleet without = fleet;
     without.apply(DropConsumer{consumer.uuid});
     return Evaluation(without, rules_, workload, false).admits(node);

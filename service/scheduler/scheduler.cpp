@@ -9,7 +9,8 @@ namespace berth {
 
 AmountsByProvider by_provider(const Fleet& fleet, std::span<const Allocation> allocations) {
   const auto is_elsewhere = [&](const Allocation& each) { return each.provider != allocations.front().provider; };
-  if (std::ranges::none_of(allocations, is_elsewhere) && !fleet.provider(allocations.front().provider)->parent)
+  if (std::ranges::none_of(allocations, is_elsewhere) &&
+      fleet.tree_of(allocations.front().provider)->providers.size() == 1)
     return {};
   AmountsByProvider providers;
   for (const auto& [provider, resource, amount] : allocations)
@@ -53,6 +54,7 @@ std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain,
   asked.name = workload.name;
   asked.uuid = workload.uuid;
   asked.constraints.advertised.reset();
+  asked.constraints.stopped = false;
   asked.measured_levels = workload.measured_levels;
   if (asked != workload) {
     throw Error(Fault::kConflict,

@@ -85,6 +85,7 @@ bool TreeSolver::can_serve(const Member& member, const Need& need, const Node& a
   for (const auto& [resource, amount] : need.amounts) {
     const Inventory* inventory = provider.inventory(resource);
     if (inventory == nullptr || !inventory->fits(amount)) return false;
+    if (member.pick.tree != &anchor && std::ranges::count(local_, resource) > 0) return false;
     if (vm_ != nullptr && &provider != vm_ && (vm_->inventory(resource) != nullptr || is_vm(provider))) return false;
   }
   // As in Placement, in_tree binds only a group that has resources, though its provider must exist.

@@ -32,6 +32,9 @@ class TreeSolver {
   // From now on this child serves all that it has an inventory of, and the tree's other VMs nothing. Null lifts that.
   void confine_to(const Provider* vm) { vm_ = vm; }
 
+  // From now on no shared pool serves this class.
+  void keep_local(const Symbol& resource) { local_.push_back(resource); }
+
   // Visits solutions in a fixed order. Returns false if the visitor stopped it.
   bool solve(const Node& anchor, const Visit& visit);
 
@@ -68,6 +71,7 @@ class TreeSolver {
   const TreeRequest* request_;
   std::size_t work_left_;
   const Provider* vm_ = nullptr;
+  std::vector<Symbol> local_;
   std::vector<Need> needs_;
   std::vector<Symbol> resources_;
   std::vector<Amount> repeated_totals_;  // Of the classes that several groups ask for.

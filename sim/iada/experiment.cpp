@@ -78,6 +78,7 @@ Setup read_setup(Scenario& scenario) {
               .queue_limits = read_queue_limits(options),
               .request = {.max_moves = kMaxPlanMoves,
                           .min_gain = planner.number("min_gain", {0.1, 0, 1e6}),
+                          .survive = std::nullopt,
                           .cool_down = planner.integer("cool_down_s", {0, 0, 1e10}),
                           .time_limit_seconds = 1e6,  // Effort alone ends a search, so results repeat.
                           .effort = planner.number("effort", {0.01, 0, 1000})}};

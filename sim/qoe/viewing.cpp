@@ -128,7 +128,8 @@ class ViewingRun {
     const auto overdue =
         breaches_.update(fleet_, telemetry_, setup_->by_qoe->indexes,
                          {static_cast<double>(now()), config_.expiry_seconds, static_cast<double>(setup_->patience_s)});
-    const PlanRequest request{.now = now(), .cool_down = setup_->cool_down_s, .time_limit_seconds = INFINITY};
+    const PlanRequest request{
+        .survive = std::nullopt, .now = now(), .cool_down = setup_->cool_down_s, .time_limit_seconds = INFINITY};
     for (const auto& move : plan_rescues(fleet_, *setup_->by_qoe, overdue, request).moves) {
       if (begin_move(transaction, *setup_->by_qoe, move.name,
                      {.node = move.to, .expires_at = now() + setup_->duration_s})

@@ -30,11 +30,11 @@ TEST(ChangeCodec, TheSampleHasEveryKind) {
 }
 
 // If this fails, files already written cannot be read: add a version instead.
-TEST(ChangeCodec, VersionTwoNeverChanges) {
+TEST(ChangeCodec, VersionThreeNeverChanges) {
   const auto bytes = encoded(every_kind_of_change());
   std::uint64_t checksum = 0;
   std::memcpy(&checksum, &bytes[bytes.size() - kChecksumBytes], kChecksumBytes);
-  EXPECT_EQ(checksum, 4218222952570006552U);
+  EXPECT_EQ(checksum, 10304651325536840174U);
 }
 
 TEST(ChangeCodec, RefusesAnyDamagedOrMissingByte) {

@@ -120,7 +120,7 @@ TEST_F(Refusal, ButNotALogWhoseLastCommitIsTorn) {
 
 TEST_F(Refusal, RowsThatMakeNoLedger) {
   const std::pair<const char*, const char*> cases[] = {
-      {"PRAGMA user_version = 4", "newer berth"},
+      {"PRAGMA user_version = 99", "newer berth"},
       {"UPDATE documents SET text = text || ' '", "checksum of document"},
       {"UPDATE documents SET key = key || 'x'", "checksum of document"},
       {"UPDATE documents SET kind = kind || 'x'", "checksum of document"},

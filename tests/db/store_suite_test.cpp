@@ -98,7 +98,7 @@ TEST_F(SharedStore, AnotherHistoryUnderTheSameSerialIsNoticed) {
 
 TEST_F(SharedStore, ANewerOrDamagedLedgerIsRefusedUntouched) {
   const std::pair<const char*, const char*> cases[] = {
-      {"UPDATE berth_head SET format = 3", "newer berth wrote it.*Run that berth"},
+      {"UPDATE berth_head SET format = 99", "newer berth wrote it.*Run that berth"},
       {"DELETE FROM berth_head", "corrupt: its head is missing.*Restore a backup"},
       {"DELETE FROM berth_journal", "corrupt: commits are missing.*Restore a backup"},
       {"UPDATE berth_journal SET changes = 'this is no change'", "corrupt: .*checksum.*Restore a backup"},

@@ -41,8 +41,8 @@ class Room(CapacityTest):
     def test_without_nodes_and_while_a_domain_may_fail(self):
         self.put("old", "n0", 4)
         self.assertEqual((self.fits(2)["fits"], self.fits(2)["limited_by"]), (14, "VCPU"))
-        self.assertEqual(self.fits(2, without=["n0"])["fits"], 12)
-        self.assertEqual(self.fits(2, without=["n0"], rehome=True)["fits"], 10)
+        self.assertEqual(self.fits(2, without=["n0"], rehome=False)["fits"], 12)
+        self.assertEqual(self.fits(2, without=["n0"])["fits"], 10)
         self.assertEqual(self.fits(2, survive="node")["fits"], 10)
         by_rack = self.fits(2, survive="rack")
         self.assertEqual((by_rack["fits"], by_rack["limited_by"], by_rack["lower_bound"]), (6, "failover", False))
@@ -59,7 +59,8 @@ class Room(CapacityTest):
     def test_consolidation_keeps_failover_where_the_chain_has_the_filter(self):
         for at in range(4):
             self.put(f"w{at}", f"n{at}", 4)
-        freed = [len(self.server.post(f"/v1/plans?chain={chain}", {"goal": "consolidate"}).expect(201)["switch_off"])
+        body = {"goal": "consolidate", "survive": "none"}
+        freed = [len(self.server.post(f"/v1/plans?chain={chain}", body).expect(201)["switch_off"])
                  for chain in ("default", "safe")]
         self.assertEqual(freed, [2, 1])
 

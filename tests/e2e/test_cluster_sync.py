@@ -1,4 +1,5 @@
 """The ledger follows a mock cluster, and the rescheduler evicts from it."""
+import time
 import unittest
 
 from kube_objects import MATRIX, cluster_node, pod
@@ -162,6 +163,24 @@ class Eviction(ClusterTest):
         self.server.wait_for_log("evicted the pod 'default/other'")
         self.assertNotIn("next", [each["metadata"]["name"] for each in self.kube.evictions])
         self.assertEqual([each["Score"] for each in self.server.post("/k8s/prioritize", offer).json], [0, 10, 10])
+
+    def test_a_vm_is_never_evicted_and_evictions_keep_to_the_hours_limit(self):
+        self.server.reload(self.server.config.read_text() + "max_moves_per_hour = 1\n")
+        self.server.put("/v1/matrices/default", MATRIX).expect(201)
+        self.server.put("/v1/classes/web", {"qoe": {"curve": [[1, 5], [2, 1]], "min": 4}}).expect(201)
+        self.kube.eviction_status = 201
+        self.kube.put("pods", pod("noisy", "noisy", nodeName="a"))
+        self.kube.put("pods", owned(pod("launcher", "web", nodeName="a"), "VirtualMachineInstance"))
+        self.kube.put("pods", owned(pod("first", "web", nodeName="a")))
+        self.server.wait_for_log("evicted the pod 'default/first'")
+        self.kube.delete("pods", "first")
+        self.kube.put("pods", owned(pod("second", "web", nodeName="a"), "StatefulSet"))
+        self.expect_layout(noisy="a", launcher="a", second="a")
+        time.sleep(2)  # Several rounds of the rescheduler and the evictor.
+        self.assertEqual([each["metadata"]["name"] for each in self.kube.evictions], ["first"])
+        self.assertTrue(self.server.get("/v1/workloads/default%2Flauncher")["pinned"])
+        (move,) = self.server.list("plans")[-1]["moves"]
+        self.assertEqual((move["workload"], move["state"]), ("default/first", "done"))
 
 
 if __name__ == "__main__":

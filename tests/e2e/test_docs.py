@@ -6,7 +6,7 @@ import unittest
 
 from server import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def anchors(page):
@@ -26,7 +26,7 @@ class Docs(unittest.TestCase):
 
     def test_the_readme_lists_every_page(self):
         listed = set(re.findall(r"\(docs/([\w-]+\.md)\)", PAGES[0].read_text()))
-        self.assertEqual(listed, {page.name for page in PAGES[1:]})
+        self.assertEqual(listed, {page.name for page in PAGES[2:]})
 
     def test_named_sources_exist(self):
         folders = "|".join(self.described_folders())

@@ -103,10 +103,11 @@ class Extender(ServerTest):
 
     def test_limits_and_chain_come_from_annotations(self):
         self.add_neighbours()
+        self.server.reload("[chain:lax]\nfilters = resource_fit\n")
         self.server.put("/v1/classes/web", {"qoe": {"curve": [[1, 5], [2, 1]]}}).expect(201)
         for marks, kept in [({}, ["loud", "quiet"]), ({"berth/max-slowdown": "1.2"}, ["quiet"]),
                             ({"berth.io/min-qoe": "4"}, ["quiet"]),
-                            ({"berth/min-qoe": "4", "berth/chain": "pack"}, ["loud", "quiet"])]:
+                            ({"berth/min-qoe": "4", "berth/chain": "lax"}, ["loud", "quiet"])]:
             with self.subTest(marks):
                 self.assertEqual(self.filter(pod(of="web", annotations=marks), "loud", "quiet")["NodeNames"], kept)
 

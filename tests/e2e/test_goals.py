@@ -4,38 +4,14 @@ import unittest
 from collections import Counter
 
 from history import add_host, add_vm, add_vms, history, send
-from server import ServerTest, node, run, wait_until, workload
+from planning import PlanTest
+from server import node, run, wait_until, workload
 
 APART = {"name": "apart", "policy": "anti-affinity"}
 TOGETHER = {"name": "together", "policy": "affinity"}
 
 
-class GoalTest(ServerTest):
-    config = ""
-
-    def run_on(self, where, *names, vcpus=1, **fields):
-        for name in names:
-            self.server.put(f"/v1/workloads/{name}", workload(name, vcpus, node=where, **fields)).expect(201)
-
-    def plan(self, route="/v1/plans", **body):
-        return self.server.post(route, body).expect(201).json
-
-    def carry_out(self, route="/v1/plans", **body):
-        plan = self.plan(route, **body)
-        self.server.post(f"/v1/plans/{plan['id']}/apply", None).expect(200)
-        return plan
-
-    def shown(self, plan):
-        return self.server.get(f"/v1/plans/{plan['id']}").expect(200).json
-
-    def states(self, plan):
-        return {move["workload"]: move["state"] for move in self.shown(plan)["moves"]}
-
-    def counts(self):
-        return Counter(self.server.layout().values())
-
-
-class Goals(GoalTest):
+class Goals(PlanTest):
     def test_balance_evens_out_shares_on_nodes_of_any_size(self):
         self.server.add_nodes(node("small", 16), node("large", 48))
         self.run_on("small", *(f"vm{at}" for at in range(16)))
@@ -47,15 +23,15 @@ class Goals(GoalTest):
         self.server.add_nodes(*(node(name) for name in "abcd"))
         for where, count in zip("abc", (5, 1, 2)):
             self.run_on(where, *(f"{where}{at}" for at in range(count)))
-        plan = self.carry_out(goal="consolidate")
+        plan = self.carry_out(goal="consolidate", survive="none")
         self.assertEqual((self.counts(), len(plan["moves"]), plan["switch_off"]), ({"a": 8}, 3, ["b", "c", "d"]))
 
     def test_consolidate_keeps_within_its_slowdown(self):
         for name in "ab":
             add_host(self.server, name, 4)
             add_vms(self.server, name, 2, 2, {"cpu": 75})
-        self.assertEqual(self.plan(goal="consolidate")["moves"], [])
-        self.assertEqual(len(self.plan(goal="consolidate", max_slowdown=2)["switch_off"]), 1)
+        self.assertEqual(self.plan(goal="consolidate", survive="none")["moves"], [])
+        self.assertEqual(len(self.plan(goal="consolidate", survive="none", max_slowdown=2)["switch_off"]), 1)
 
     def test_a_soft_policy_gives_way_only_to_a_move_with_no_other_node_and_the_plan_says_so(self):
         for name in ("hot", "idle", "busy"):
@@ -100,7 +76,7 @@ class Goals(GoalTest):
             self.assertIn(field, self.server.post("/v1/plans", {field: value}).expect(400).error["detail"])
 
 
-class Drains(GoalTest):
+class Drains(PlanTest):
     def test_it_closes_the_node_has_no_budget_and_takes_groups_along(self):
         self.server.add_nodes(*(node(name, 64) for name in "abc"))
         self.run_on("a", *(f"vm{at}" for at in range(25)))
@@ -129,7 +105,7 @@ class Drains(GoalTest):
         self.assertEqual(self.states(plan), {"app": "done", "cache": "done"})
 
 
-class Progress(GoalTest):
+class Progress(PlanTest):
     def test_states_come_from_the_ledger_or_an_executor_and_outlast_a_restart(self):
         self.server.add_nodes(node("a"), node("b"))
         self.run_on("a", *"vwxyz")
@@ -178,7 +154,7 @@ class Progress(GoalTest):
         self.assertLess(outcome["predicted"]["after"]["wait"], outcome["predicted"]["before"]["wait"] / 4)
 
 
-class Rebalancer(GoalTest):
+class Rebalancer(PlanTest):
     def setUp(self):
         super().setUp()
         for name in "ab":

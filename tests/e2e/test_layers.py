@@ -28,7 +28,7 @@ SUBFOLDERS = {
     "models": METHODS | {"capacity", "ml", "nova"},
     "db": {"postgres", "sqlite"},
     "service": METHODS | {"auth", "capacity", "config", "events", "input", "kubernetes", "ledger", "planner",
-                          "scheduler", "telemetry"},
+                          "plans", "scheduler", "telemetry"},
     "api": {"dashboard", "external", "openapi", "placement", "v1"},
 }
 

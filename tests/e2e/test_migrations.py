@@ -104,7 +104,8 @@ class Migrations(PlacementTest):
         self.server.patch("/v1/workloads/" + VM, {"properties": {"berth:held": "it is in rescue"}}).expect(200)
         self.assertEqual(self.drain("a")["stranded"], {VM: "it is in rescue"})
         self.server.patch("/v1/nodes/a", {"labels": {"berth/down": "nova-compute"}}).expect(200)
-        self.assertEqual(self.drain("a")["stranded"], {VM: "its node is down"})
+        self.server.patch("/v1/workloads/" + VM, {"properties": {"berth:held": None}, "member_of": None}).expect(200)
+        self.assertEqual([move["why"] for move in self.drain("a")["moves"]], ["evacuate"])
 
     def test_a_name_is_unique_and_hides_no_uuid(self):
         self.claim("other", "a", VCPU=1).expect(204)

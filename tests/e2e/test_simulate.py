@@ -72,7 +72,7 @@ class Simulate(unittest.TestCase):
         self.assertEqual(self.results(self.scenario("neighbour_vcpus = 2\n"))["pack"][:3], [1.2, 1.5, 0])
 
     def test_a_curve_replaces_the_tolerated_slowdown(self):
-        curve = "[class:b]\nqoe_curve = 1:5, 2:1\nmin_qoe = 4.5\n"
+        curve = "[class:b]\nqoe_curve = 1:5, 2:1\nmin_qoe = 4.5\n[chain:pack]\nfilters = resource_fit\n"
         self.assertEqual(self.results(self.scenario(curve))["pack"][2], 66.67)
 
     def test_a_departure_makes_room_for_an_arrival_at_the_same_time(self):

@@ -65,11 +65,15 @@ struct SmallFleet {
 
   [[nodiscard]] std::set<std::string> breaches(const Homes& layout) const {
     std::set<std::string> found;
-    for (int host = 0; host < std::ssize(hosts); ++host) {
-      if (!has_room(host, layout, layout)) found.insert(fmt::format("host {} is overfull", host));
-    }
+    for (const auto& [breach, parties] : parties_to_breaches(layout)) found.insert(breach);
+    return found;
+  }
+
+  [[nodiscard]] std::map<std::string, std::set<std::size_t>> parties_to_breaches(const Homes& layout) const {
+    std::map<std::string, std::set<std::size_t>> found;
     for (std::size_t at = 0; at < vms.size(); ++at) {
-      if (vms[at].needs_fast && !hosts[layout[at]].is_fast) found.insert(fmt::format("v{} lacks its trait", at));
+      if (!has_room(layout[at], layout, layout)) found[fmt::format("host {} is overfull", layout[at])].insert(at);
+      if (vms[at].needs_fast && !hosts[layout[at]].is_fast) found[fmt::format("v{} lacks its trait", at)].insert(at);
       const auto& group = vms[at].group;
       if (!group) continue;
       const auto domain = [&](std::size_t vm) { return group->scope.empty() ? layout[vm] : hosts[layout[vm]].rack; };
@@ -80,7 +84,7 @@ struct SmallFleet {
         beside += vms[other].group == group && domain(other) == domain(at) ? 1 : 0;
       }
       if (group->attracts() ? beside < members : beside > group->max_per_domain)
-        found.insert(group->attracts() ? group->name : fmt::format("{} in {}", group->name, domain(at)));
+        found[group->attracts() ? group->name : fmt::format("{} in {}", group->name, domain(at))].insert(at);
     }
     return found;
   }
@@ -133,10 +137,13 @@ PlanRequest request_for(const std::string& goal, std::size_t budget) {
 void for_each_goal_plan(const std::function<void(const SmallFleet&, const Plan&)>& check) {
   static std::vector<std::pair<SmallFleet, Plan>> plans;
   const std::array goals{"slowdown", "balance", "consolidate", "repair", ""};
-  for (unsigned seed = 0; seed < 150; ++seed) {
+  for (unsigned seed = 0; seed < 200; ++seed) {
     if (seed == plans.size()) {
       const SmallFleet small = small_fleet(seed, {7, 10 + static_cast<int>(seed % 7), seed % 2 == 0});
-      plans.emplace_back(small, make_plan(small.fleet(), chain_of_pairs(), request_for(goals.at(seed % 5), 20)));
+      PlanRequest request = request_for(goals.at(seed % 5), 20);
+      if (seed % 3 != 0) request.survive.reset();  // These fleets are so full that it leaves little to consolidate.
+      if (seed >= 150) request.drain = {"0"};
+      plans.emplace_back(small, make_plan(small.fleet(), chain_of_pairs(), request));
     }
     SCOPED_TRACE(fmt::format("seed {}: {}", seed, moves_in(plans[seed].second)));
     check(plans[seed].first, plans[seed].second);
@@ -183,16 +190,32 @@ TEST(EveryGoal, BreaksNoRuleThatHeld) {
   });
 }
 
+// A drain alone answers for the drained host, and a goal for the whole fleet.
 TEST(EveryGoal, MendsEachRuleOrSaysWhyNot) {
-  for_each_goal_plan([](const SmallFleet& small, const Plan& plan) {
-    const bool is_mended = small.breaches(small.waves_of(plan).back()).empty();
-    EXPECT_TRUE(plan.drains || is_mended || !plan.stranded.empty());
+  int explained = 0;
+  for_each_goal_plan([&](const SmallFleet& small, const Plan& plan) {
+    const SmallFleet::Homes end = small.waves_of(plan).back();
+    const auto is_named = [&](std::size_t vm) {
+      return std::ranges::any_of(plan.stranded,
+                                 [vm](const auto& entry) { return entry.first == fmt::format("v{}", vm); });
+    };
+    for (std::size_t vm = 0; vm < end.size(); ++vm) EXPECT_TRUE(!plan.drains || end[vm] != 0 || is_named(vm)) << vm;
+    for (const auto& [breach, parties] : small.parties_to_breaches(end)) {
+      if (plan.goal == "drain" &&
+          std::ranges::none_of(parties, [&](std::size_t vm) { return small.homes[vm] == 0 && end[vm] == 0; }))
+        continue;
+      EXPECT_TRUE(std::ranges::any_of(parties, is_named)) << breach << "; stranded: " << stranded_in(plan);
+      ++explained;
+    }
   });
+  EXPECT_GE(explained, 10);
 }
 
 TEST(EveryGoal, HoldsInTheFleetThatItWasMadeFor) {
   for_each_goal_plan([](const SmallFleet& small, const Plan& plan) {
-    EXPECT_EQ(review_plan(small.fleet(), chain_of_pairs(), plan).objection(plan), "");
+    Fleet fleet = small.fleet();
+    if (plan.goal == "drain") close_nodes(fleet, plan.drained);
+    EXPECT_EQ(review_plan(fleet, chain_of_pairs(), plan).objection(plan), "");
   });
 }
 
@@ -205,7 +228,7 @@ TEST(EveryGoal, DoesNoWorseWithALargerBudget) {
       const PlanRequest request = request_for(goal, budget);
       const Plan plan = make_plan(fleet, chain_of_pairs(), request);
       double net_cost = -plan.gain;
-      for (const PlannedMove& move : plan.moves) net_cost += request.price_of(*fleet.consumer(move.workload));
+      for (const PlannedMove& move : plan.moves) net_cost += request.price_of(fleet, *fleet.consumer(move.workload));
       const double score = goal == "slowdown" ? net_cost : plan.score_after;
       EXPECT_LE(score, best + 1e-4) << goal << ", seed " << seed << ", budget " << budget;
       best = score;

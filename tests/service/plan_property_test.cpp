@@ -180,10 +180,13 @@ TEST(EveryPlan, ReportsTrueCosts) {
   });
 }
 
-TEST(EveryPlan, EarnsThePriceOfItsMovesUnlessItDrains) {
-  for_each_seeded_plan([](const Fleet&, const PlanRequest& request, const Plan& plan) {
-    if (plan.drains) return;
-    EXPECT_GE(plan.gain, request.min_gain * static_cast<double>(plan.moves.size()));
+TEST(EveryPlan, EarnsThePriceOfTheMovesForItsGoal) {
+  for_each_seeded_plan([](const Fleet& fleet, const PlanRequest& request, const Plan& plan) {
+    PlanRequest drain_alone = request;
+    drain_alone.goal.clear();
+    const Plan forced = make_plan(fleet, chain_of_pairs(), drain_alone);
+    EXPECT_GE(plan.gain - forced.gain + 1e-5,
+              request.min_gain * static_cast<double>(plan.moves.size() - forced.moves.size()));
   });
 }
 

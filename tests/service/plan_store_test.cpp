@@ -1,6 +1,8 @@
-#include "service/planner/plan_store.h"
+#include "service/plans/plan_store.h"
 
-#include "service/planner/progress.h"
+#include "service/plans/application.h"
+#include "service/plans/failed_moves.h"
+#include "service/plans/retention.h"
 #include "tests/service/plans.h"
 #include "tests/support/memory_store.h"
 #include "tests/support/refusal.h"
@@ -75,17 +77,21 @@ TEST(StalePlan, ADrainOrARescueStandsEvenIfItNowCostsMore) {
 TEST(PlanStore, GivesBackEveryFieldOfAPlan) {
   for (const bool flag : {false, true}) {
     TestLedger ledger;
-    const Plan plan{.chain = "pack",
-                    .goal = "consolidate",
-                    .moves = {{Uuid{7, 8}, "a \"name\"", "from", "to", -0.25F, 3, "room"}},
-                    .before = 1.5,
-                    .after = 1.25,
-                    .gain = 0.75,
-                    .drains = flag,
-                    .rescues = !flag,
-                    .stranded = {{"left", "it is pinned"}},
-                    .switch_off = {"from"},
-                    .reason = "Because."};
+    const Plan plan{
+        .chain = "pack",
+        .goal = "consolidate",
+        .moves = {{Uuid{7, 8}, "a \"name\"", "from", "to", -0.25F, 3, "room", "For room.", {{"cell", {{kVcpu, 2}}}}}},
+        .before = 1.5,
+        .after = 1.25,
+        .gain = 0.75,
+        .drains = flag,
+        .rescues = !flag,
+        .stranded = {{"left", "it is pinned"}},
+        .switch_off = {"from"},
+        .reason = "Because.",
+        .survive = "rack",
+        .uncovered = {"r1"},
+        .timed_out = flag};
     const Uuid id{1, 2};
     store_plan(ledger.transaction, {id, 123, "timer", flag, plan});
     const StoredPlan read = require_plan(ledger.fleet, id.text());
@@ -108,16 +114,64 @@ TEST(PlanStore, GivesBackEveryFieldOfAPlan) {
     EXPECT_EQ(read.plan.rescues, !flag);
     EXPECT_EQ(stranded_in(read.plan), "left: it is pinned");
     EXPECT_EQ(read.plan.reason, "Because.");
+    EXPECT_EQ(read.plan.moves[0].reason, "For room.");
+    EXPECT_EQ(read.plan.moves[0].allocations, plan.moves[0].allocations);
+    EXPECT_EQ(read.plan.survive, "rack");
+    EXPECT_EQ(read.plan.uncovered, plan.uncovered);
+    EXPECT_EQ(read.plan.timed_out, flag);
   }
 }
 
 TEST(PlanStore, KeepsTheNewestHundred) {
   TestLedger ledger;
-  for (std::uint64_t number = 1; number <= 102; ++number) store_plan(ledger.transaction, {.id = {0, number}});
+  for (std::uint64_t number = 1; number <= 102; ++number)
+    add_plan(ledger.transaction, ledger.config, {.id = {0, number}});
   EXPECT_EQ(ledger.fleet.documents(kPlanDocuments).size(), 100U);
   EXPECT_EQ(fault_from([&] { require_plan(ledger.fleet, Uuid{0, 2}.text()); }), Fault::kNotFound);
   EXPECT_EQ(require_plan(ledger.fleet, Uuid{0, 3}.text()).id.low, 3U);
   EXPECT_EQ(fault_from([&] { require_plan(ledger.fleet, "no id"); }), Fault::kNotFound);
+}
+
+TEST(PlanStore, KeepsWhatWasCarriedOutForAsLongAsEvents) {
+  TestLedger ledger("[events]\nkeep_days = 2\n");
+  ledger.fleet = fleet_for_two_moves();
+  const Uuid id{0, 1};
+  add_plan(ledger.transaction, ledger.config, {.id = id, .plan = plan_of_two_moves()});
+  apply_stored_plan(ledger.transaction, ledger.config, {id.text()});
+  std::uint64_t number = 1;
+  for (const auto& [days, is_kept] : {std::pair(0, true), std::pair(1, true), std::pair(3, false)}) {
+    Transaction later(ledger.fleet, ledger.changes, ledger.transaction.now() + (Timestamp{86'400} * days));
+    for (int count = 0; count < 110; ++count)
+      add_plan(later, ledger.config,
+               {.id = {0, ++number}, .plan = {.moves = {{test_uuid("fixed"), "fixed", "crowded", "spare"}}}});
+    EXPECT_EQ(ledger.fleet.document(kPlanDocuments, id.text()) != nullptr, is_kept) << days;
+    EXPECT_EQ(ledger.fleet.documents(kPlanDocuments).size(), is_kept ? 101U : 100U);
+    EXPECT_EQ(ledger.fleet.documents(kProgressDocuments).empty(), !is_kept);
+  }
+}
+
+TEST(FailedMoves, BackOffEverLongerUntilOneSucceeds) {
+  constexpr Timestamp kHour = 3600;
+  TestLedger ledger;
+  ledger.fleet = fleet_with_one_good_move();
+  const auto restraint_at = [&](Timestamp hours) {
+    const Restraint found = restraints_after_failures(ledger.fleet, hours * kHour)[test_uuid("mover")];
+    return std::pair(found.barred.size(), !found.why_it_stays.empty());
+  };
+  const struct {
+    Timestamp fails_at;
+    Timestamp barred_until;
+    bool is_grounded;
+  } cases[] = {{100, 106, false}, {110, 122, false}, {130, 154, true}};
+  for (const auto& c : cases) {
+    Transaction then(ledger.fleet, ledger.changes, c.fails_at * kHour);
+    remember_failure(then, test_uuid("mover"), "spare");
+    EXPECT_EQ(restraint_at(c.fails_at + 5).second, c.is_grounded);
+    EXPECT_EQ(restraint_at(c.barred_until - 1).first, 1U);
+    EXPECT_EQ(restraint_at(c.barred_until), std::pair(std::size_t{0}, false));
+  }
+  set_moved_at(ledger.fleet, "mover", 131 * kHour);
+  EXPECT_EQ(restraint_at(132), std::pair(std::size_t{0}, false));
 }
 
 TEST(PlanStore, AppliesAPlanOnceAndOnlyByItsOwnChain) {
@@ -125,15 +179,14 @@ TEST(PlanStore, AppliesAPlanOnceAndOnlyByItsOwnChain) {
   ledger.fleet = fleet_for_two_moves();
   const Uuid id{0, 1};
   store_plan(ledger.transaction, {.id = id, .plan = plan_of_two_moves()});
-  EXPECT_EQ(fault_from([&] { apply_stored_plan(ledger.transaction, {}, id.text()); }), Fault::kConflict);
+  EXPECT_EQ(fault_from([&] { apply_stored_plan(ledger.transaction, Config(), {id.text()}); }), Fault::kConflict);
 
-  EXPECT_TRUE(apply_stored_plan(ledger.transaction, ledger.config.chains, id.text()).stored.applied);
+  EXPECT_TRUE(apply_stored_plan(ledger.transaction, ledger.config, {id.text()}).stored.applied);
   EXPECT_TRUE(require_plan(ledger.fleet, id.text()).applied);
   EXPECT_EQ(home_of(ledger.fleet, "mover"), "spare");
 
   for (const char* name : {"early", "mover"}) put_on_node(ledger.fleet, name, "crowded");
-  EXPECT_EQ(fault_from([&] { apply_stored_plan(ledger.transaction, ledger.config.chains, id.text()); }),
-            Fault::kConflict);
+  EXPECT_EQ(fault_from([&] { apply_stored_plan(ledger.transaction, ledger.config, {id.text()}); }), Fault::kConflict);
   EXPECT_EQ(home_of(ledger.fleet, "mover"), "crowded");
 }
 

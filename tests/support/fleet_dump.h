@@ -87,6 +87,7 @@ class FleetDump {
     if (v.advertised)
       all(v.advertised->workload_class, v.advertised->limits.max_slowdown, v.advertised->limits.min_qoe);
     if (v.stands_in_for) all(*v.stands_in_for);
+    if (v.stopped) all(v.stopped);
   }
   void show(const Allocation& v) { all(v.provider, v.resource, v.amount); }
   void show(const Move& v) { all(v.source, v.target, v.expires_at); }

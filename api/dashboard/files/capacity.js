@@ -19,7 +19,9 @@ function fitsCard() {
     const room = await ask("v1/capacity", {
       workload: { resources: given(form, ["VCPU", "MEMORY_MB"], Number), ...given(form, ["class", "zone"], String) }, ...given(form, ["survive"], String),
     });
-    fill(answer, notice("", `${room.lower_bound ? "At least " : ""}${whole(room.fits)} more fit. The limit is ${room.limited_by}.`));
+    fill(answer, notice("", `${room.lower_bound ? "At least " : ""}${whole(room.fits)} more fit. The limit is ${room.limited_by}.`),
+      room.uncovered?.length > 0 && notice("bad", `Even now, a failure of these could not be absorbed: ${room.uncovered.slice(0, MOST_LISTED).join(", ")}`),
+      room.note && hint(room.note));
   });
   return card("What fits", form, answer);
 }

@@ -11,7 +11,8 @@ import { table } from "./table.js";
 /** @typedef {Record<"before" | "after", {load: number | null, wait: number | null}>} Change */
 /** @typedef {{id: string, time: number, cause: string, applied: boolean, chain: string, before: number, after: number,
  *   goal: string, reason: string, drained?: string[], switch_off?: string[], stale?: boolean, stale_reason?: string,
- *   moves: {workload: string, from: string, to: string, gain: number, wave: number, why: string, state: string}[],
+ *   moves: {workload: string, from: string, to: string, gain: number, wave: number, why: string, state: string,
+ *   reason?: string, detail?: string}[], claimed_elsewhere: boolean, uncovered: string[], timed_out: boolean,
  *   stranded: Record<string, string>, outcome?: {hours: number, measured?: Change, predicted?: Change}}} Plan */
 /** @typedef {Record<"before" | "after", {mean_slowdown: number, nodes: NodeSummary[]}>} Preview */
 
@@ -76,8 +77,7 @@ function applyControl(apply) {
   /** @type {HTMLDialogElement} */
   const dialog = el("dialog", { "aria-label": "Apply the plan?", oncancel: (event) => cancel.hidden && event.preventDefault() },
     el("h2", {}, "Apply the plan?"),
-    el("p", {}, "berth checks each move again and records it as done. It migrates nothing. If Nova or Kubernetes ",
-      "carries out the moves, do not apply the plan here too."),
+    el("p", {}, "berth checks each move again and records it as done. It migrates nothing."),
     actionForm(cancel, "Record the moves", trouble, async () => {
       cancel.hidden = true; // Once it is sent, it cannot be called back.
       await apply().finally(() => {
@@ -102,15 +102,18 @@ export function planView(id) {
     const plan = await get(path`v1/plans/${id}`);
     const isFresh = !plan.stale && plan.moves.length > 0 && movesIn(plan, "waiting") === plan.moves.length;
     /** @type {Preview | null} */
-    const preview = isFresh ? await get(path`v1/plans/${id}/preview`) : null;
+    const preview = isFresh ? await get(path`v1/plans/${id}/preview`)
+      .catch((error) => (error.status === 409 ? null : Promise.reject(error))) : null;
     const stranded = Object.entries(plan.stranded);
     const emptied = await Promise.all((plan.drained ?? []).slice(0, 20).map((name) => get(path`v1/nodes/${name}`).catch(() => null)));
     const occupied = movesIn(plan, "waiting") > 0 ? [] : emptied.filter((node) => node?.workload_count > 0);
-    control.button.hidden = !preview;
+    control.button.hidden = !preview || plan.claimed_elsewhere;
     fill(head,
       facts([["Goal", purposeOf(plan)], ["State", stateOf(plan)], ["Made", moment(plan.time)], ["Cause", plan.cause], ["Chain", plan.chain]]),
       plan.applied && notice(occupied.length > 0 ? "" : "good", "This plan has been applied."),
       occupied.map((node) => notice("bad", link("nodes", node.name), ` is not empty: it still runs ${counted(node.workload_count, "workload")}.`)),
+      plan.claimed_elsewhere && !plan.stale && notice("", "Nova or Kubernetes owns these claims, so its executor must make the moves."),
+      plan.uncovered.length > 0 && notice("bad", `After these moves, a failure of ${plan.uncovered.slice(0, 20).join(", ")} could not be absorbed.`),
       plan.stale && notice("bad", plan.stale_reason, " ", el("a", { href: "#/plans" }, "Make a new plan")),
       stranded.length > 0 && card("Should move, but stays", table(["Workload", "Why"],
         stranded.slice(0, MOST_MOVES).map(([name, why]) => [link("workloads", name), why]))));
@@ -119,8 +122,9 @@ export function planView(id) {
         preview ? meanTable(preview.before.mean_slowdown, preview.after.mean_slowdown) : meanTable(plan.before, plan.after),
         hint(plan.reason), !!plan.switch_off?.length && el("p", {}, `Can then be switched off: ${plan.switch_off.join(", ")}`)),
       plan.moves.length > 0 && card("Moves, in order", table(["Workload", "From", "To", "Gain", "Wave", "Why", "State"],
-        plan.moves.slice(0, MOST_MOVES).map(({ workload, from, to, gain, wave, why, state }) =>
-          [link("workloads", workload), link("nodes", from), link("nodes", to), fixed(gain, 3), whole(wave), why, state])),
+        plan.moves.slice(0, MOST_MOVES).map(({ workload, from, to, gain, wave, why, reason, state, detail }) =>
+          [link("workloads", workload), link("nodes", from), link("nodes", to), fixed(gain, 3), whole(wave),
+            reason ?? why, detail ? `${state}: ${detail}` : state])),
       plan.moves.length > MOST_MOVES && hint(`These are the first ${MOST_MOVES}.`)),
       preview && card("Nodes, before and after", nodeTable(preview)));
   }

@@ -16,9 +16,11 @@ export function planList() {
     menu("Goal", "goal", ["slowdown", "balance", "consolidate", "repair"]),
     field("Most moves", "max_moves", { type: "number", min: 0, value: 20, required: true }),
     field("Least gain a move", "min_gain", { type: "number", min: 0, step: "any", value: 0.02, required: true }),
+    field("Keep room for the failure of one", "survive", { value: "node", size: 12, required: true }),
   ], "Make a plan", trouble, async () => {
     const plan = await ask("v1/plans", {
       goal: entered(form, "goal"), max_moves: Number(entered(form, "max_moves")), min_gain: Number(entered(form, "min_gain")),
+      survive: entered(form, "survive"),
     });
     location.hash = path`#/plans/${plan.id}`;
   });

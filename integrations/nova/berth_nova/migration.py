@@ -99,6 +99,8 @@ class Migration:
         return is_at_rest(self._server()) and not self._records()
 
     def _begin(self) -> None:
+        if self._move["why"] == "evacuate":  # Starting it anew while its host may still run it would ruin its disks.
+            raise Ended("skipped", f"its host is down: fence that, then evacuate it to {self._move['to']} with Nova")
         server, target = self._server(), self._move["to"]
         if server[NODE] == target and is_at_rest(server):
             return

@@ -11,7 +11,7 @@ from berth_nova.migration import ASKED, LOG, Migration, patiently
 # The detail of a taken plan's last waiting move.
 QUEUED = "queued by the executor"
 # These are needed wherever the other workloads are.
-FORCED = ("drain", "rule")
+FORCED = ("drain", "evacuate", "rule")
 
 
 class PlanRunner:

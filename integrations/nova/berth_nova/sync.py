@@ -28,6 +28,7 @@ OVERLAP = timedelta(minutes=5)
 # Digests of what Nova last said of each field. Only a field for which that changes is written, so an operator's stays.
 SAID = "nova:synced"
 ENFORCED = ("zone", "required", "group", "member_of")
+STOPPED = ("SHUTOFF", "SUSPENDED", "SHELVED", "SOFT_DELETED")
 POWER_STATES = {1: "running", 3: "paused", 4: "shut down", 6: "crashed", 7: "suspended"}
 
 
@@ -150,7 +151,7 @@ class Sync:
             name = plain_name(server["name"])
             if not name or owners.get(name, uuid) != uuid or workload["name"] == unique_name(name, uuid):
                 name = unique_name(server["name"], uuid)
-            body |= differences({"name": name}, workload)
+            body |= differences({"name": name, "running": server["status"] not in STOPPED}, workload)
             properties = self._properties(server, groups.get(uuid), fields, workload.get("properties", {}))
             if properties:
                 body["properties"] = properties

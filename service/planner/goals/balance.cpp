@@ -1,7 +1,8 @@
 // The goal `balance`: even shares of memory, vCPUs and load, by the move that lowers their summed deviation most.
+#include "base/text.h"
+#include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
 #include "service/planner/goals/shares.h"
-#include "service/planner/soft_policy.h"
 
 namespace berth {
 namespace {
@@ -12,7 +13,7 @@ constexpr std::size_t kSourcesAtEachEnd = 8;
 constexpr std::size_t kTargetsAtEachEnd = 16;
 constexpr std::size_t kMostNodesSearchedWhole = 64;
 // Copying this much halves a move's worth. Large workloads are what evens memory out, so it is far above any.
-constexpr double kMemoryThatHalvesWorth = 1 << 20;
+constexpr double kCopyThatHalvesWorth = 1 << 20;
 constexpr double kLeastFall = 1e-9;
 
 std::vector<NodeId> listed(const NodeSet& nodes) {
@@ -27,7 +28,7 @@ class Balancer {
       : proposal_(&proposal), shares_(proposal.fleet(), listed(proposal.context().open)) {}
 
   void run() {
-    while (proposal_->moves_left() > 0 && proposal_->time_left() > 0) {
+    while (proposal_->moves_left() > 0 && proposal_->has_time()) {
       const std::vector<NodeId> sources = extremes(1, kSourcesAtEachEnd);
       if (sources.empty()) return;
       const Choice choice = best_choice(sources, extremes(-1, kTargetsAtEachEnd));
@@ -46,6 +47,7 @@ class Balancer {
     MoveUnit unit;
     NodeId home = 0;
     Amounts3 amounts{};
+    double copied_mb = 0;
     std::optional<std::vector<NodeId>> targets;  // Once the chain has turned it down somewhere: where it may go.
     std::size_t listed_at = 0;                   // The number of moves when they were listed.
   };
@@ -85,9 +87,11 @@ class Balancer {
     for (const auto& consumer : proposal_->residents(node)) {
       Mover mover{proposal_->unit_of(consumer), node};
       if (mover.unit.front()->uuid != consumer->uuid || !std::ranges::all_of(mover.unit, may_leave)) continue;
-      for (const auto& member : mover.unit)
+      for (const auto& member : mover.unit) {
         std::ranges::transform(mover.amounts, amounts_of(proposal_->fleet(), *member), mover.amounts.begin(),
                                std::plus());
+        mover.copied_mb += static_cast<double>(copied_mb(proposal_->fleet(), *member));
+      }
       known->second.push_back(std::move(mover));
     }
     return known->second;
@@ -103,9 +107,9 @@ class Balancer {
       is_needed |= shares_[mover.home].share(at) - target.share(at) > proposal_->request().min_gain / 2;
     }
     const double fall = is_needed ? shares_.gain(mover.amounts, mover.home, to) : 0;
-    return fall < kLeastFall ? 0
-                             : fall / (static_cast<double>(mover.unit.size()) +
-                                       (mover.amounts[kMemoryShare] / kMemoryThatHalvesWorth));
+    return fall < kLeastFall
+               ? 0
+               : fall / (static_cast<double>(mover.unit.size()) + (mover.copied_mb / kCopyThatHalvesWorth));
   }
 
   // No claimed share may pass the fullest, so the fullest node never gets fuller.
@@ -140,8 +144,8 @@ class Balancer {
 
   bool take(Mover& mover, NodeId to) {
     Proposal trial = *proposal_;
-    if (harms_soft_policy(trial.fleet(), *mover.unit.front(), to) || !trial.try_move(mover.unit, to, kBalanceMotive) ||
-        !is_within_slowdown(trial, to, trial.request().max_slowdown)) {
+    if (!trial.try_move(mover.unit, to, kBalanceMotive) ||
+        !is_within_slowdown(trial, to, trial.request().max_slowdown) || !trial.settle()) {
       return false;
     }
     *proposal_ = std::move(trial);
@@ -157,11 +161,13 @@ class Balancer {
     if (!mover.targets) {
       Fleet fleet = proposal_->fleet();
       for (const auto& member : mover.unit) fleet.apply(DropConsumer{member->uuid});
-      const Workload workload = mover.unit.front()->workload();
+      const Workload workload = proposal_->moving(*mover.unit.front());
+      const Losses losses(proposal_->fleet(), *mover.unit.front());
       Evaluation evaluation(fleet, proposal_->chain(), workload, false, mover.home);
       std::vector<std::pair<double, NodeId>> ranked;
       evaluation.passing(proposal_->context().open).for_each([&](NodeId node) {
-        if (const double value = node != mover.home ? worth(mover, node) : 0; value > 0)
+        if (const double value = node != mover.home ? worth(mover, node) : 0;
+            value > 0 && losses.at(node) == Loss::kNone)
           ranked.emplace_back(-value, node);
       });
       const std::size_t kept = std::min(ranked.size(), kMostNodesSearchedWhole);
@@ -180,8 +186,6 @@ class Balancer {
   std::set<NodeId> spent_;  // No move from these helps.
 };
 
-}  // namespace
-
 double summed_deviation(const Fleet& fleet) {
   std::vector<NodeId> open;
   fleet.for_each_node([&](const Node& node) {
@@ -190,14 +194,30 @@ double summed_deviation(const Fleet& fleet) {
   return 100 * ShareTable(fleet, std::move(open)).summed_deviation();
 }
 
-std::string balance(Proposal& proposal, Plan& /*plan*/) {
-  if (proposal.moves_left() == 0) return {};
+void balance(Proposal& proposal, Plan& plan) {
+  if (proposal.moves_left() == 0) return;
   const std::size_t before = proposal.size();
   Balancer(proposal).run();
-  const std::string_view load =
-      proposal.fleet().typical_demand() != nullptr ? "" : " Load is unknown: there are no samples.";
-  if (proposal.size() == before) return fmt::format("No move that is allowed makes the nodes more even.{}", load);
-  return fmt::format("Moves that even out the nodes: {}.{}", proposal.size() - before, load);
+  take_back_what_uncovers(proposal, plan);
+  plan.say(proposal.size() == before ? "No move that is allowed makes the nodes more even."
+                                     : fmt::format("Moves that even out the nodes: {}.", proposal.size() - before));
+  if (proposal.fleet().typical_demand() == nullptr) plan.say("Load is unknown: there are no samples.");
 }
+
+std::string explain_balance(const Fleet& before, const Fleet& after, const Chain& /*chain*/, const Relocation& move) {
+  constexpr std::array<std::string_view, kDimensions> kShareNames{"memory", "vCPUs", "load"};
+  const ShareTable::Row source = shares_of(before, move.from);
+  const ShareTable::Row target = shares_of(before, *move.to);
+  const std::size_t widest = std::ranges::max({kMemoryShare, kVcpuShare, kLoadShare}, {},
+                                              [&](Dimension each) { return source.share(each) - target.share(each); });
+  return fmt::format("It evens out {}: {} goes from {:.0f}% to {:.0f}%, and {} from {:.0f}% to {:.0f}%.",
+                     kShareNames[widest], quote(before.node(move.from).root().name), 100 * source.share(widest),
+                     100 * shares_of(after, move.from).share(widest), quote(before.node(*move.to).root().name),
+                     100 * target.share(widest), 100 * shares_of(after, *move.to).share(widest));
+}
+
+}  // namespace
+
+constexpr Goal kBalanceGoal{"balance", balance, explain_balance, summed_deviation, "deviation"};
 
 }  // namespace berth

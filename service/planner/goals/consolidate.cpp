@@ -1,9 +1,9 @@
 // The goal `consolidate`: empty nodes with few moves, while those that take their workloads stay within max_slowdown.
-#include "models/capacity/failover.h"
+#include "base/text.h"
+#include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
 #include "service/planner/goals/shares.h"
 #include "service/planner/room.h"
-#include "service/planner/soft_policy.h"
 
 namespace berth {
 namespace {
@@ -13,31 +13,27 @@ constexpr double kDefaultMaxSlowdown = 1.05;
 constexpr std::size_t kKeepersTried = 8;
 constexpr std::size_t kEmptyingPackingWork = 8000;
 
-// The workloads that failures would leave with these nodes switched off; 0 if the chain does not keep failover.
-std::int64_t stranded_without(const Proposal& proposal, std::span<const NodeId> off) {
-  for (const auto& step : proposal.chain().filters) {
-    const auto* keeper = dynamic_cast<const FailoverKeeper*>(step.filter.get());
-    if (keeper == nullptr) continue;
-    Failover failover(proposal.fleet(), keeper->scope());
-    for (const NodeId node : off) failover.close(node);
-    return failover.left_in_all();
-  }
-  return 0;
-}
+// Copying this much local disk counts as one more move.
+constexpr double kDiskWorthAMove = 1 << 20;
 
-// Of the empty nodes, as many as failover can spare.
-std::vector<NodeId> spare_nodes(const Proposal& proposal, std::vector<NodeId> off, std::vector<NodeId> idle) {
-  const std::int64_t stranded = stranded_without(proposal, off);
-  for (std::size_t stride = idle.size(); stride > 0; stride /= 2) {
-    stride = std::min(stride, idle.size());
-    std::vector<NodeId> more = off;
-    more.insert(more.end(), idle.end() - static_cast<std::ptrdiff_t>(stride), idle.end());
-    if (stride == 0 || stranded_without(proposal, more) > stranded) continue;
-    off = std::move(more);
-    idle.resize(idle.size() - stride);
-    stride *= 2;
+// As many of the nodes that are empty already as failover can spare.
+void switch_off_idle_nodes(Proposal& proposal, const ShareTable& shares) {
+  std::vector<NodeId> idle;
+  for (const NodeId id : shares.nodes()) {
+    const Node& node = proposal.fleet().node(id);
+    const bool can_host = shares[id].per_capacity != Amounts3{} && !node.root().has_trait(kSharingTrait);
+    if (can_host && node.consumers.empty() && !node.has_holds()) idle.push_back(id);
   }
-  return off;
+  std::span<const NodeId> rest = idle;
+  // It takes them in long strides while that works, since each try may check every domain.
+  for (std::size_t stride = rest.size(); !rest.empty() && proposal.has_time(0.5);) {
+    stride = std::min(stride, rest.size());
+    Proposal trial = proposal;
+    const bool is_spared = trial.settle(rest.first(stride));
+    if (is_spared) proposal = std::move(trial);
+    if (is_spared || stride == 1) rest = rest.subspan(stride);
+    stride = is_spared ? 2 * stride : (stride + 1) / 2;
+  }
 }
 
 // Nodes are emptied from the front of an order, into keepers that are taken from its back only as they are needed.
@@ -62,14 +58,13 @@ class Consolidation {
         is_over_budget_ = true;
         return;
       }
-      if (proposal_.time_left() < until_) return;
+      if (!proposal_.has_time(until_)) return;
       undecided_.erase(node);
       if (!try_to_empty(node)) keepers_.insert(node);
     }
   }
 
   [[nodiscard]] const Proposal& proposal() const { return proposal_; }
-  [[nodiscard]] const std::vector<NodeId>& emptied() const { return emptied_; }
   [[nodiscard]] bool is_over_budget() const { return is_over_budget_; }
   [[nodiscard]] double limit() const { return limit_; }
 
@@ -89,8 +84,7 @@ class Consolidation {
 
   bool try_node(Proposal& state, const MoveUnit& unit, NodeId node) const {
     Proposal trial = state;
-    if (harms_soft_policy(state.fleet(), *unit.front(), node) || !trial.try_move(unit, node, kConsolidateMotive) ||
-        !is_within_slowdown(trial, node, limit_)) {
+    if (!trial.try_move(unit, node, kConsolidateMotive) || !is_within_slowdown(trial, node, limit_)) {
       return false;
     }
     state = std::move(trial);
@@ -105,11 +99,12 @@ class Consolidation {
   std::optional<NodeId> try_new_keeper(Proposal& state, const MoveUnit& unit) const {
     Fleet fleet = state.fleet();
     for (const auto& member : unit) fleet.apply(DropConsumer{member->uuid});
-    const Workload workload = unit.front()->workload();
+    const Workload workload = state.moving(*unit.front());
+    const Losses losses(state.fleet(), *unit.front());
     const NodeSet passing = Evaluation(fleet, state.chain(), workload, false).passing(undecided_);
     std::size_t tried = 0;
     for (auto node = order_.rbegin(); node != order_.rend() && tried < 4 * kKeepersTried; ++node) {
-      if (!passing.contains(*node)) continue;
+      if (!passing.contains(*node) || losses.at(*node) != Loss::kNone) continue;
       if (try_node(state, unit, *node)) return *node;
       ++tried;
     }
@@ -121,7 +116,7 @@ class Consolidation {
     if (!repack(trial, residents, kConsolidateMotive, keepers_, kEmptyingPackingWork)) return false;
     const auto is_fine = [&](const auto& resident) {
       const NodeId node = home_of(trial.fleet(), *trial.fleet().consumer(resident->uuid));
-      return is_within_slowdown(trial, node, limit_) && !harms_soft_policy(proposal_.fleet(), *resident, node);
+      return is_within_slowdown(trial, node, limit_);
     };
     if (!std::ranges::all_of(residents, is_fine)) return false;
     state = std::move(trial);
@@ -145,13 +140,10 @@ class Consolidation {
       if (!added) return false;
       keepers.insert(*added);
     }
+    if (!state.fleet().node(node).consumers.empty()) return false;  // A broken rule has sent one here.
     // Each keeper is within the limit, but nodes that took nothing in may be past it.
     if (state.mean_slowdown() > std::max(limit_, proposal_.mean_slowdown()) + 1e-6) return false;
-    emptied_.push_back(node);
-    if (stranded_without(state, emptied_) > stranded_) {
-      emptied_.pop_back();
-      return false;
-    }
+    if (!state.settle({&node, 1})) return false;
     proposal_ = std::move(state);
     keepers_ = std::move(keepers);
     return true;
@@ -163,12 +155,10 @@ class Consolidation {
   double limit_ = 0;
   NodeSet keepers_;
   NodeSet undecided_;
-  std::int64_t stranded_ = stranded_without(proposal_, {});
-  std::vector<NodeId> emptied_;
   bool is_over_budget_ = false;
 };
 
-bool runs_workloads(const Node& node) { return !node.cohorts.empty(); }
+bool runs_workloads(const Node& node) { return node.workload_count() > 0; }
 
 // The nodes in use, by rising `key`. Those that have a workload that cannot move come last, as keepers.
 std::vector<NodeId> emptying_order(const Proposal& proposal, const auto& key) {
@@ -179,8 +169,8 @@ std::vector<NodeId> emptying_order(const Proposal& proposal, const auto& key) {
     bool is_held = node.has_holds();
     node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
       // Few workloads can be held at all, and the full question is slow to ask of each.
-      const bool may_be_held =
-          consumer->own_constraints || consumer->move || consumer->moved_at > 0 || proposal.size() > 0;
+      const bool may_be_held = consumer->own_constraints || consumer->move || consumer->moved_at > 0 ||
+                               proposal.size() > 0 || !proposal.request().restraints.empty();
       is_held = is_held || (may_be_held && !proposal.why_fixed(*consumer, Need::kGoal).empty());
     });
     ranked.emplace_back(std::tuple_cat(std::tuple(is_held), key(node)), id);
@@ -191,15 +181,13 @@ std::vector<NodeId> emptying_order(const Proposal& proposal, const auto& key) {
   return order;
 }
 
-}  // namespace
-
 double nodes_in_use(const Fleet& fleet) {
   double count = 0;
   fleet.for_each_node([&](const Node& node) { count += runs_workloads(node) ? 1 : 0; });
   return count;
 }
 
-std::string consolidate(Proposal& proposal, Plan& plan) {
+void consolidate(Proposal& proposal, Plan& plan) {
   std::vector<NodeId> open;
   proposal.context().open.for_each([&](NodeId id) { open.push_back(id); });
   const ShareTable shares(proposal.fleet(), open);
@@ -207,8 +195,13 @@ std::string consolidate(Proposal& proposal, Plan& plan) {
     return -(shares[node.id].per_capacity[kVcpuShare] > 0 ? shares[node.id].per_capacity[kVcpuShare]
                                                           : shares[node.id].per_capacity[kMemoryShare]);
   };
-  const auto moves = [](const Node& node) { return static_cast<double>(node.resident_count()); };
-  const auto copied = [&](const Node& node) { return moves(node) + (shares[node.id].used[kMemoryShare] * 1e-9); };
+  const auto copied = [&](const Node& node) {
+    const double disk_mb = 1024.0 * proposal.fleet().page_of(node.id).resource(kDiskGb).used[node.id % kPageRows];
+    return static_cast<double>(node.workload_count()) + (disk_mb / kDiskWorthAMove) +
+           (shares[node.id].used[kMemoryShare] * 1e-9);
+  };
+  switch_off_idle_nodes(proposal, shares);
+  const std::size_t idle = proposal.settled_count();
 
   // The first order takes the fewest moves for each node. The second frees the most where sizes differ.
   Consolidation cheapest(
@@ -221,24 +214,27 @@ std::string consolidate(Proposal& proposal, Plan& plan) {
       emptying_order(proposal, [&](const Node& node) { return std::tuple(size(node), copied(node)); }), 0);
   smallest.run();
   const auto merit = [](const Consolidation& way) {
-    return std::pair(way.emptied().size(), way.proposal().moves_left());
+    return std::pair(way.proposal().settled_count(), way.proposal().moves_left());
   };
   const Consolidation& best = merit(smallest) > merit(cheapest) ? smallest : cheapest;
   proposal = best.proposal();
+  take_back_what_uncovers(proposal, plan);
 
-  std::vector<NodeId> idle;
-  proposal.fleet().for_each_node([&](const Node& node) {
-    const bool can_host = shares[node.id].per_capacity != Amounts3{} && !node.root().has_trait(kSharingTrait);
-    if (can_host && node.consumers.empty() && !node.has_holds() && std::ranges::count(best.emptied(), node.id) == 0)
-      idle.push_back(node.id);
-  });
-  for (const NodeId node : spare_nodes(proposal, best.emptied(), idle))
-    plan.switch_off.push_back(proposal.fleet().node(node).root().name);
+  for (const NodeId node : proposal.switched_off()) plan.switch_off.push_back(proposal.fleet().node(node).root().name);
   std::ranges::sort(plan.switch_off);
-  std::string reason = fmt::format("Nodes emptied within a slowdown of {}: {}.", best.limit(), best.emptied().size());
-  if (best.is_over_budget()) reason += " The next would take more than max_moves.";
-  if (!knows_of_slowdown(proposal.fleet())) reason += " Slowdown is unknown, so only capacity bounds the plan.";
-  return reason;
+  plan.say(fmt::format("Nodes emptied within a slowdown of {}: {}.", best.limit(),
+                       std::max(plan.switch_off.size(), idle) - idle));
+  if (best.is_over_budget()) plan.say("The next would take more than max_moves.");
+  if (!knows_of_slowdown(proposal.fleet())) plan.say("Slowdown is unknown, so only capacity bounds the plan.");
 }
+
+std::string explain_consolidation(const Fleet& before, const Fleet& /*after*/, const Chain& /*chain*/,
+                                  const Relocation& move) {
+  return fmt::format("It leaves {}, so that the node can be switched off.", quote(before.node(move.from).root().name));
+}
+
+}  // namespace
+
+constexpr Goal kConsolidateGoal{"consolidate", consolidate, explain_consolidation, nodes_in_use, "nodes_in_use"};
 
 }  // namespace berth

@@ -27,27 +27,29 @@ Amounts3 amounts_of(const Fleet& fleet, const Consumer& consumer) {
   return amounts;
 }
 
+ShareTable::Row shares_of(const Fleet& fleet, NodeId id) {
+  ShareTable::Row row;
+  Amounts3 capacity{};
+  const auto add = [&](Dimension dimension, const Symbol& resource, double unit) {
+    const ResourceColumns& columns = fleet.page_of(id).resource(resource);
+    row.used[dimension] += unit * columns.used[id % kPageRows];
+    capacity[dimension] += unit * columns.capacity[id % kPageRows];
+  };
+  add(kMemoryShare, kMemoryMb, 1);
+  add(kVcpuShare, kVcpu, 1);
+  add(kVcpuShare, kPcpu, 1);
+  add(kVcpuShare, kMilliCpu, kCpusInAMilliCpu);
+  if (const auto& demand = fleet.node(id).demand) {
+    row.used[kLoadShare] = wanted_cores(demand->runnable, fleet);
+    capacity[kLoadShare] = fleet.page_of(id).cores()[id % kPageRows];
+  }
+  for (std::size_t at = 0; at < kDimensions; ++at) row.per_capacity[at] = capacity[at] > 0 ? 1 / capacity[at] : 0;
+  return row;
+}
+
 ShareTable::ShareTable(const Fleet& fleet, std::vector<NodeId> nodes)
     : nodes_(std::move(nodes)), rows_(fleet.pages().size() * kPageRows) {
-  for (const NodeId id : nodes_) {
-    Row& row = rows_[id];
-    Amounts3 capacity{};
-    const auto add = [&](Dimension dimension, const Symbol& resource, double unit) {
-      const ResourceColumns& columns = fleet.page_of(id).resource(resource);
-      row.used[dimension] += unit * columns.used[id % kPageRows];
-      capacity[dimension] += unit * columns.capacity[id % kPageRows];
-    };
-    add(kMemoryShare, kMemoryMb, 1);
-    add(kVcpuShare, kVcpu, 1);
-    add(kVcpuShare, kPcpu, 1);
-    add(kVcpuShare, kMilliCpu, kCpusInAMilliCpu);
-    if (const auto& demand = fleet.node(id).demand) {
-      row.used[kLoadShare] = wanted_cores(demand->runnable, fleet);
-      capacity[kLoadShare] = fleet.page_of(id).cores()[id % kPageRows];
-    }
-    for (std::size_t at = 0; at < kDimensions; ++at) row.per_capacity[at] = capacity[at] > 0 ? 1 / capacity[at] : 0;
-    count(row, 1);
-  }
+  for (const NodeId id : nodes_) count(rows_[id] = shares_of(fleet, id), 1);
 }
 
 double ShareTable::deviation_with(std::size_t dimension, double sum, double squares) const {

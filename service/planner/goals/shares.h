@@ -47,4 +47,6 @@ class ShareTable {
   Amounts3 deviations_{};
 };
 
+ShareTable::Row shares_of(const Fleet& fleet, NodeId id);
+
 }  // namespace berth

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "service/planner/annealing.h"
+#include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
 #include "service/planner/sequence.h"
-#include "service/planner/soft_policy.h"
 
 namespace berth {
 namespace {
@@ -20,6 +20,7 @@ constexpr std::size_t kSurveyedPerChosen = 12;
 constexpr std::size_t kFirstAnnealingBudget = 2;
 constexpr std::size_t kAnnealingBudgetFactor = 4;
 constexpr std::size_t kTargetsTriedForAGroup = 16;
+constexpr std::size_t kNextBestTried = 4;
 
 class SlowdownSearch {
  public:
@@ -52,16 +53,19 @@ class SlowdownSearch {
       reason = "No workload may move.";
     } else if (best_name_.empty()) {
       reason = "No workload has another node that admits it.";
+    } else if (!ratings_.empty()) {
+      reason = fmt::format("No move that would gain could be made. The best was of {} to {}.", quote(best_name_),
+                           quote(start_.fleet().node(best_offer_.node).root().name));
     } else {
       reason = fmt::format(
-          "No move gains more than min_gain, {}, and its memory's share. The best, of {} to {}, would change the "
+          "No move gains more than min_gain, {}, and the share for what it copies. The best, of {} to {}, would change "
+          "the "
           "summed cost by {:+.4g}.",
           request.min_gain, quote(best_name_), quote(start_.fleet().node(best_offer_.node).root().name),
           0 - best_offer_.gain);
     }
     if (!units_.empty() && !knows_of_slowdown(start_.fleet()))
       reason += " Slowdown is unknown: there are no samples, matrix or levels.";
-    if (held_ > 0) reason += fmt::format(" Pinned, on the move or cooling down: {}.", held_);
     return reason;
   }
 
@@ -106,12 +110,11 @@ class SlowdownSearch {
     for (std::size_t at = 0; at < nodes.size() && found.size() < enough; ++at) {
       const Node& node = fleet.node(nodes[at]);
       for (const auto& consumer : start_.residents(node.id)) {
-        if (start_.why_fixed(*consumer, Need::kGoal).empty()) {
-          found.emplace_back(model.burden(node, occupant_of(fleet, *consumer, fleet.residences(*consumer).front())),
-                             consumer);
-        } else if (!start_.has_moved(*consumer) && start_.context().only.empty()) {
-          ++held_;
-        }
+        // With its samples set aside, only a guess would speak for moving it.
+        const bool is_unknown = fleet.set_aside().find(consumer->uuid) != nullptr && !knows_of_pairs(fleet);
+        if (is_unknown || !start_.why_fixed(*consumer, Need::kGoal).empty()) continue;
+        found.emplace_back(model.burden(node, occupant_of(fleet, *consumer, fleet.residences(*consumer).front())),
+                           consumer);
       }
     }
     return found;
@@ -123,8 +126,8 @@ class SlowdownSearch {
     const bool is_simple = unit.size() == 1 && !proposal.request().left_lately.contains(unit[0]->uuid);
     std::optional<std::pair<double, NodeId>> best;
     for (const auto& offer : proposal.offers(unit, is_simple ? 1 : kTargetsTriedForAGroup)) {
-      if (harms_soft_policy(proposal.fleet(), *unit.front(), offer.node)) continue;
-      double net = offer.gain - proposal.request().price_of(*unit.front());
+      if (Losses(proposal.fleet(), *unit.front()).at(offer.node) != Loss::kNone) continue;
+      double net = offer.gain - proposal.price_of(*unit.front());
       if (!is_simple) {
         Proposal trial = proposal;
         if (!trial.try_move(unit, offer.node, kSlowdownMotive)) continue;
@@ -139,11 +142,11 @@ class SlowdownSearch {
     Proposal proposal = start_;
     proposal.set_budget(SIZE_MAX);
     const double until = start_.time_left() / 2;
-    for (std::size_t at = 0; at < units_.size() && start_.time_left() > until; ++at) {
+    for (std::size_t at = 0; at < units_.size() && start_.has_time(until); ++at) {
       const auto move = best_move(proposal, units_[at]);
       if (!move) continue;
       if (move->first > 0) ratings_.emplace(move->first, at);
-      const auto gain = static_cast<float>(move->first + start_.request().price_of(*units_[at].front()));
+      const auto gain = static_cast<float>(move->first + start_.price_of(*units_[at].front()));
       if (!best_name_.empty() && gain <= best_offer_.gain) continue;
       best_name_ = units_[at].front()->display_name();
       best_offer_ = {move->second, gain};
@@ -152,16 +155,31 @@ class SlowdownSearch {
 
   // Takes the best move again and again. A rating is checked when its turn comes, since earlier moves change it.
   void descend(Proposal& proposal) {
-    for (auto queue = ratings_; !queue.empty() && proposal.moves_left() > 0 && proposal.time_left() > 0;) {
+    for (auto queue = ratings_; !queue.empty() && proposal.moves_left() > 0 && proposal.has_time();) {
       const std::size_t at = queue.top().second;
       queue.pop();
       const auto move = best_move(proposal, units_[at]);
       if (!move || move->first <= 0) continue;
       if (!queue.empty() && move->first < 0.98 * queue.top().first) {
         queue.emplace(move->first, at);
-      } else {
-        proposal.try_move(units_[at], move->second, kSlowdownMotive);
+      } else if (!take(proposal, units_[at], move->second)) {
+        take_next_best(proposal, units_[at]);
       }
+    }
+  }
+
+  static bool take(Proposal& proposal, const MoveUnit& unit, NodeId to, double least_net_gain = -INFINITY) {
+    Proposal trial = proposal;
+    if (!trial.try_move(unit, to, kSlowdownMotive) || trial.net_gain() <= least_net_gain || !trial.settle())
+      return false;
+    proposal = std::move(trial);
+    return true;
+  }
+
+  // The best node is often the one whose room a failure would need.
+  static void take_next_best(Proposal& proposal, const MoveUnit& unit) {
+    for (const auto& offer : proposal.offers(unit, kNextBestTried)) {
+      if (take(proposal, unit, offer.node, proposal.net_gain())) return;
     }
   }
 
@@ -179,8 +197,8 @@ class SlowdownSearch {
     Proposal best = start_;
     Proposal walked = start_;
     for (const auto& [unit, node] : route) {
-      if (!walked.try_move(unit, node, kSlowdownMotive)) break;
-      if (walked.net_gain() > best.net_gain()) best = walked;
+      if (unit.size() > walked.moves_left()) break;
+      if (take(walked, unit, node) && walked.net_gain() > best.net_gain()) best = walked;
     }
     descend(best);
     return best;
@@ -191,7 +209,9 @@ class SlowdownSearch {
     std::vector<Cow<Consumer>> singles;
     std::map<Uuid, Layout::Item> items;
     for (const MoveUnit& unit : units_) {
-      if (unit.size() > 1 || has_soft_policy(*unit[0]) || start_.request().left_lately.contains(unit[0]->uuid))
+      const auto& group = unit[0]->constraints().group;
+      if (unit.size() > 1 || (group && group->is_soft()) || start_.request().left_lately.contains(unit[0]->uuid) ||
+          start_.request().restraints.contains(unit[0]->uuid))
         continue;
       items.emplace(unit[0]->uuid, singles.size());
       singles.push_back(unit[0]);
@@ -205,7 +225,9 @@ class SlowdownSearch {
     }
     const double seconds = 0.6 * start_.time_left() * start_.request().time_limit_seconds;
     Route route;
-    for (const auto& [item, node] : sequence(layout, anneal(layout, start_.request(), budget, seconds)))
+    Annealed found = anneal(layout, start_.request(), budget, seconds);
+    start_.context().ran_out_of_time |= found.was_hurried;
+    for (const auto& [item, node] : sequence(layout, std::move(found.displacements)))
       route.emplace_back(MoveUnit{singles[item]}, node);
     return route;
   }
@@ -213,19 +235,46 @@ class SlowdownSearch {
   Proposal start_;
   std::vector<MoveUnit> units_;
   std::size_t movable_ = 0;
-  std::size_t held_ = 0;
   std::priority_queue<Rated> ratings_;
   std::string best_name_;
   Proposal::Offer best_offer_;
 };
 
-}  // namespace
-
-std::string lower_slowdown(Proposal& proposal, Plan& /*plan*/) {
-  if (proposal.moves_left() == 0) return {};
+void lower_slowdown(Proposal& proposal, Plan& plan) {
+  if (proposal.moves_left() == 0) return;
   SlowdownSearch search(proposal);
   proposal = search.run();
-  return search.explain(proposal);
+  take_back_what_uncovers(proposal, plan);
+  plan.say(search.explain(proposal));
 }
+
+std::string explain_slowdown(const Fleet& before, const Fleet& after, const Chain& chain, const Relocation& move) {
+  const Slowdown own = predicted_slowdown(before, *move.before, chain.indexes);
+  if (own.source == SlowdownSource::kUnknown)
+    return fmt::format("It lowers the chain's summed cost by {:.3g}.", move.gain);
+  const Node& source = before.node(move.from);
+  SlowdownModel model(before, chain.indexes);
+  const auto occupant = [&](const Consumer& each) {
+    return occupant_of(before, each, {move.from, each.workload().vcpus()});
+  };
+  const Occupant mover = occupant(*move.before);
+  std::string worst;
+  float most = 0;
+  source.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& each) {
+    if (uuid == move.before->uuid || home_of(before, *each) != move.from) return;
+    const Occupant other = occupant(*each);
+    const float harm = model.harm(source, mover, other) + model.harm(source, other, mover);
+    if (harm > most)
+      std::tie(most, worst) = std::pair(harm, ", where its worst neighbour is " + quote(each->display_name()));
+  });
+  return fmt::format(
+      "Its predicted slowdown goes from {:.3f} to {:.3f}, and the mean from {:.3f} to {:.3f} on {}{}.", own.value,
+      predicted_slowdown(after, *move.after, chain.indexes).value, model.total_on(source).mean(),
+      SlowdownModel(after, chain.indexes).total_on(after.node(move.from)).mean(), quote(source.root().name), worst);
+}
+
+}  // namespace
+
+constexpr Goal kSlowdownGoal{"slowdown", lower_slowdown, explain_slowdown};
 
 }  // namespace berth

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "service/demand/tracker.h"
-#include "service/planner/progress.h"
+#include "service/plans/progress.h"
 #include "service/telemetry/store.h"
 
 namespace berth {

@@ -1,18 +1,19 @@
-#include "service/planner/plan_store.h"
+#include "service/plans/plan_store.h"
 
 #include "base/text.h"
+#include "service/input/demands.h"
 #include "service/planner/goal.h"
 
 namespace berth {
 namespace {
 
-void drop_plan(Transaction& transaction, const std::string& id) {
-  transaction.record(DropDocument{kPlanDocuments, id});
-  const Fleet::Documents progress = transaction.fleet().documents(kProgressDocuments);
-  progress.scan_from(id, [&](const std::string& key, const auto& /*text*/) {
-    if (key.starts_with(id)) transaction.record(DropDocument{kProgressDocuments, key});
-    return key.starts_with(id);
-  });
+AmountsByProvider read_planned_allocations(const Json& json) {
+  AmountsByProvider providers;
+  for (const auto& [provider, amounts] : json.members()) {
+    for (const auto& [resource, amount] : amounts.members())
+      providers[provider].push_back({Symbol(resource), amount.integer()});
+  }
+  return providers;
 }
 
 CoreUse read_core_use(const Json& json) {
@@ -28,7 +29,8 @@ void read_moves_and_goal(const Json& json, Plan& plan) {
     plan.moves.push_back({Uuid::parse(move["uuid"].text()).value_or(Uuid()), move["workload"].text(),
                           move["from"].text(), move["to"].text(), static_cast<float>(move["gain"].number()),
                           move["wave"].integer(std::ssize(plan.moves) + 1),
-                          move["why"].is_null() ? plan.goal : move["why"].text()});
+                          move["why"].is_null() ? plan.goal : move["why"].text(), move["reason"].text(),
+                          read_planned_allocations(move["allocations"])});
   }
 }
 
@@ -60,12 +62,15 @@ void write_plan(JsonWriter& out, const StoredPlan& stored, const std::function<v
     });
   }
   out.field("reason", plan.reason).field("drains", plan.drains).field("rescues", plan.rescues);
+  out.field("survive", plan.survive).field("uncovered", plan.uncovered).field("timed_out", plan.timed_out);
   out.array("moves", [&] {
     for (std::size_t at = 0; at < plan.moves.size(); ++at) {
       const PlannedMove& move = plan.moves[at];
       out.object([&] {
         out.field("workload", move.name).field("uuid", move.workload).field("from", move.from).field("to", move.to);
         out.field("gain", move.gain).field("wave", move.wave).field("why", move.why);
+        if (!move.reason.empty()) out.field("reason", move.reason);
+        write_allocations(out, move.allocations);
         if (add_to_move) add_to_move(at);
       });
     }
@@ -84,13 +89,14 @@ std::string plan_json(const StoredPlan& stored) {
 
 void store_plan(Transaction& transaction, const StoredPlan& stored) {
   transaction.record(PutDocument{kPlanDocuments, stored.id.text(), Cow(plan_json(stored))});
-  const Fleet::Documents plans = transaction.fleet().documents(kPlanDocuments);
-  // Ids rise with time, so the first are the oldest.
-  plans.scan_from(std::string(), [&](const std::string& id, const auto& /*text*/) {
-    if (transaction.fleet().documents(kPlanDocuments).size() <= kKeptPlans) return false;
-    drop_plan(transaction, id);
-    return true;
+}
+
+std::vector<std::pair<std::string, Cow<std::string>>> live_plans(const Fleet& fleet) {
+  std::vector<std::pair<std::string, Cow<std::string>>> plans;
+  fleet.documents(kPlanDocuments).for_each([&](const std::string& id, const Cow<std::string>& text) {
+    if (fleet.document(kArchivedPlans, id) == nullptr) plans.emplace_back(id, text);
   });
+  return plans;
 }
 
 StoredPlan parse_plan(std::string_view text) {
@@ -103,7 +109,10 @@ StoredPlan parse_plan(std::string_view text) {
             .score_after = json["score"]["after"].number(NAN),
             .drains = json["drains"].is_true(),
             .rescues = json["rescues"].is_true(),
-            .reason = json["reason"].text()};
+            .reason = json["reason"].text(),
+            .timed_out = json["timed_out"].is_true()};
+  if (!json["survive"].is_null()) plan.survive = json["survive"].text();
+  for (const auto& domain : json["uncovered"].items()) plan.uncovered.push_back(domain.text());
   read_moves_and_goal(json, plan);
   for (const auto& [name, why] : json["stranded"].members()) plan.stranded.emplace_back(name, why.text());
   for (const auto& node : json["drained"].items()) plan.drained.push_back(node.text());

@@ -1,10 +1,13 @@
-#include "service/planner/rebalancer.h"
+#include "service/plans/rebalancer.h"
 
 #include <cmath>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "service/planner/recent_moves.h"
+#include "service/plans/failed_moves.h"
+#include "service/plans/other_plans.h"
+#include "service/plans/recent_moves.h"
+#include "service/plans/retention.h"
 
 namespace berth {
 namespace {
@@ -89,7 +92,7 @@ void Rebalancer::plan(const Config& config, const std::string& cause) {
   const PlanRequest request = own_request(config);
   StoredPlan stored{Uuid::ordered(), request.now, cause, false, {.reason = "max_moves_per_hour is used up."}};
   if (request.max_moves > 0 || config.rebalancer.max_moves == 0)
-    stored.plan = make_plan(*writer_->snapshot(), config.chain(config.rebalancer.chain), request);
+    stored.plan = plan_amid_others(*writer_->snapshot(), config, config.chain(config.rebalancer.chain), request);
   planned_at_ = precise_unix_time();
   const bool is_new = propose(config, stored);
   const std::scoped_lock lock(mutex_);
@@ -107,15 +110,16 @@ PlanRequest Rebalancer::own_request(const Config& config) {
   request.max_slowdown = config.rebalancer.max_slowdown;
   request.max_moves = config.rebalancer.max_moves;
   request.min_gain = config.rebalancer.min_gain;
+  request.survive = config.rebalancer.survive;
+  const Snapshot fleet = writer_->snapshot();
+  request.restraints = restraints_after_failures(*fleet, request.now);
   constexpr Timestamp kHour = 3600;
   std::erase_if(handed_over_,
                 [&](const auto& entry) { return request.now >= entry.second + std::max(request.cool_down, kHour); });
   // A move that was handed over counts before it begins. One that has begun is in the ledger, and outlasts a restart.
-  std::multiset<Uuid> this_hour;
-  for (const RecentMove& move : recent_moves(*writer_->snapshot(), request.now)) {
+  std::multiset<Uuid> this_hour = moved_this_hour(*fleet, request.now);
+  for (const RecentMove& move : recent_moves(*fleet, request.now))
     request.left_lately.emplace(move.workload, move.from);
-    if (move.by_rebalancer && request.now < move.time + kHour) this_hour.insert(move.workload);
-  }
   for (const auto& [uuid, time] : handed_over_) {
     if (request.now < time + request.cool_down) request.spared.insert(uuid);
     if (request.now < time + kHour && !this_hour.contains(uuid)) this_hour.insert(uuid);
@@ -138,7 +142,10 @@ void Rebalancer::rescue(const Config& config) {
   }
   const Stopwatch watch;
   const PlanRequest request = own_request(config);
-  Plan plan = plan_rescues(*writer_->snapshot(), config.chain(config.rebalancer.chain), sufferers, request);
+  Plan plan = plan_amid_others(*writer_->snapshot(), config, config.chain(config.rebalancer.chain), request,
+                               [&](const Fleet& fleet, const Chain& chain, const PlanRequest& amid_others) {
+                                 return plan_rescues(fleet, chain, sufferers, amid_others);
+                               });
   // Workloads that no node can help are tried again and again, which must not take a whole core.
   next_rescue_at_ = precise_unix_time() + std::max(config.rebalancer.trigger_spacing_seconds, 4 * watch.seconds());
   propose(config, {Uuid::ordered(), request.now, std::string(kRescueCause), false, std::move(plan)});
@@ -151,7 +158,7 @@ bool Rebalancer::propose(const Config& config, const StoredPlan& stored) {
   // Advice that nobody took is not repeated: it would push every other plan out of the store.
   const bool is_repeated = std::exchange(last_advice_[stored.plan.rescues ? 1 : 0], advice) == advice && !hands_over;
   if (advice.empty() || is_repeated) return false;
-  writer_->run([&](Transaction& transaction) { store_plan(transaction, stored); });
+  writer_->run([&](Transaction& transaction) { add_plan(transaction, config, stored); });
   metrics_->counter("plans_proposed_total", "Plans with moves that the rebalancer made unasked.").add();
   log(LogLevel::kInfo, "plan {} proposes {} moves; cause: {}", stored.id.text(), advice.size(), stored.cause);
   if (hands_over) delivery_ = Delivery{stored};

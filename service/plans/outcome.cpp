@@ -1,4 +1,4 @@
-#include "service/planner/outcome.h"
+#include "service/plans/outcome.h"
 
 #include "core/metric_names.h"
 

@@ -1,4 +1,4 @@
-#include "service/planner/recent_moves.h"
+#include "service/plans/recent_moves.h"
 
 #include "base/json_writer.h"
 
@@ -36,6 +36,14 @@ std::vector<RecentMove> recent_moves(const Fleet& fleet, Timestamp now) {
         return true;
       });
   return moves;
+}
+
+std::multiset<Uuid> moved_this_hour(const Fleet& fleet, Timestamp now) {
+  std::multiset<Uuid> moved;
+  for (const RecentMove& move : recent_moves(fleet, now)) {
+    if (move.by_rebalancer && now < move.time + 3600) moved.insert(move.workload);
+  }
+  return moved;
 }
 
 }  // namespace berth

@@ -1,4 +1,4 @@
-// Recent plans, kept in the ledger so that they outlive a restart.
+// Plans, kept in the ledger so that they outlive a restart.
 #pragma once
 
 #include <functional>
@@ -8,10 +8,11 @@
 
 namespace berth {
 
-inline constexpr std::size_t kKeptPlans = 100;
 inline const std::string kPlanDocuments = "plan";
 // One for each move that no longer waits, so that a change of state rewrites no plan. Keys start with the plan's id.
 inline const std::string kProgressDocuments = "plan_move";
+// By the id of an old plan that has been carried out: the time until which it is kept.
+inline const std::string kArchivedPlans = "plan_archived";
 inline constexpr std::string_view kRequestCause = "request";
 
 struct StoredPlan {
@@ -29,10 +30,12 @@ void write_plan(JsonWriter& out, const StoredPlan& stored, const std::function<v
 void write_node_changes(JsonWriter& out, std::string_view key, std::span<const NodeChange> nodes);
 std::string plan_json(const StoredPlan& stored);
 
-// Creates or replaces it, and drops the oldest beyond kKeptPlans.
+// Creates or replaces it.
 void store_plan(Transaction& transaction, const StoredPlan& stored);
 StoredPlan parse_plan(std::string_view text);
 // Throws Error if there is none.
 StoredPlan require_plan(const Fleet& fleet, std::string_view id);
+// The ids and texts of those that are not archived, the oldest first.
+std::vector<std::pair<std::string, Cow<std::string>>> live_plans(const Fleet& fleet);
 
 }  // namespace berth

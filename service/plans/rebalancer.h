@@ -8,8 +8,8 @@
 #include "service/config/config.h"
 #include "service/ledger/replicas.h"
 #include "service/ledger/writer.h"
-#include "service/planner/plan_store.h"
 #include "service/planner/rescue.h"
+#include "service/plans/plan_store.h"
 
 namespace berth {
 

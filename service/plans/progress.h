@@ -1,0 +1,75 @@
+// How far each move of a stored plan has come: as an executor reports it, or else as the ledger shows it.
+#pragma once
+
+#include "service/ledger/writer.h"
+#include "service/planner/review.h"
+#include "service/plans/plan_store.h"
+
+namespace berth {
+
+enum class MoveState : std::uint8_t { kWaiting, kRunning, kDone, kFailed, kSkipped };
+inline constexpr std::array<std::string_view, 5> kMoveStateNames{"waiting", "running", "done", "failed", "skipped"};
+
+struct MoveProgress {
+  MoveState state = MoveState::kWaiting;
+  std::string detail;
+  bool is_reported = false;
+  Timestamp began_at = 0;  // 0 until it has.
+  Timestamp changed_at = 0;
+
+  [[nodiscard]] bool has_ended() const { return state > MoveState::kRunning; }
+  [[nodiscard]] bool was_given_up() const { return state > MoveState::kDone; }
+  [[nodiscard]] bool was_called_off() const {
+    return state == MoveState::kSkipped && !is_reported && detail == kCalledOff;
+  }
+  // Itself, if it is in that state already.
+  [[nodiscard]] MoveProgress becoming(MoveState next, std::string why, Timestamp time) const;
+};
+
+// One for each move.
+std::vector<MoveProgress> progress_of(const Fleet& fleet, const StoredPlan& stored);
+
+// Throws Error if the plan does not move that workload, or if a move that was called off is said to be running.
+void report_progress(Transaction& transaction, const StoredPlan& stored, std::string_view workload, MoveState state,
+                     std::string detail);
+void store_progress(Transaction& transaction, const StoredPlan& stored, const PlannedMove& move,
+                    const MoveProgress& progress);
+// Stores what the ledger now shows of the workload's moves in any plan, since it may show it only for a moment.
+void note_progress(Transaction& transaction, const Uuid& workload);
+
+// Skips the moves that still wait in the node's drains.
+void call_off_drains(Transaction& transaction, const std::string& node);
+
+// What a plan that sends the workload to that node has settled for its move.
+struct PlannedDetails {
+  std::vector<Uuid> companions;  // The members of its affinity group that move with it.
+  AmountsByProvider allocations;
+};
+PlannedDetails planned_details(const Fleet& fleet, const Consumer& consumer, std::string_view node);
+
+// How much a plan still means for the fleet, the least first.
+enum class Standing : std::uint8_t {
+  kIdle,           // It is over, or nobody has taken it up.
+  kProposedDrain,  // It drains nodes that are still open.
+  kOpenDrain,      // Its nodes are closed, and its moves wait.
+  kUnderWay,       // An executor has it.
+};
+// An executor that has been silent for `patience` is taken to have left, and a proposed drain is dropped as late.
+Standing standing_of(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
+                     Timestamp now, Timestamp patience);
+
+// Notices moves that are made through any other route, such as Nova's claims. For one thread.
+class ProgressWatch {
+ public:
+  void look(Writer& writer);
+
+ private:
+  void look_at(const Snapshot& fleet, Writer& writer);
+
+  std::weak_ptr<const Fleet> seen_;
+  Stopwatch since_look_;
+  double look_seconds_ = 0;
+  std::map<std::string, std::optional<StoredPlan>> plans_;  // By id; empty once all its moves have ended.
+};
+
+}  // namespace berth
