@@ -16,14 +16,19 @@ constexpr std::size_t kEmptyingPackingWork = 8000;
 // Copying this much local disk counts as one more move.
 constexpr double kDiskWorthAMove = 1 << 20;
 
-// As many of the nodes that are empty already as failover can spare.
-void switch_off_idle_nodes(Proposal& proposal, const ShareTable& shares) {
+std::vector<NodeId> idle_nodes(const Proposal& proposal, const ShareTable& shares) {
   std::vector<NodeId> idle;
   for (const NodeId id : shares.nodes()) {
     const Node& node = proposal.fleet().node(id);
     const bool can_host = shares[id].per_capacity != Amounts3{} && !node.root().has_trait(kSharingTrait);
     if (can_host && node.consumers.empty() && !node.has_holds()) idle.push_back(id);
   }
+  return idle;
+}
+
+// As many of the nodes that are empty already as failover can spare.
+void switch_off_idle_nodes(Proposal& proposal, const ShareTable& shares) {
+  const std::vector<NodeId> idle = idle_nodes(proposal, shares);
   std::span<const NodeId> rest = idle;
   // It takes them in long strides while that works, since each try may check every domain.
   for (std::size_t stride = rest.size(); !rest.empty() && proposal.has_time(0.5);) {
@@ -42,6 +47,7 @@ class Consolidation {
  public:
   Consolidation(Proposal start, const ShareTable& shares, std::vector<NodeId> order, double until)
       : proposal_(std::move(start)), order_(std::move(order)), until_(until) {
+    has_spare_ = idle_nodes(proposal_, shares).size() > proposal_.settled_count();
     const PlanRequest& request = proposal_.request();
     limit_ = request.max_slowdown > 0 ? request.max_slowdown : kDefaultMaxSlowdown;
     keep_enough(shares);
@@ -123,6 +129,16 @@ class Consolidation {
     return true;
   }
 
+  // Room for a failure serves large workloads best when it is all on one node, so one node may stay on, empty.
+  bool switch_off_or_keep_as_spare(Proposal& state, NodeId node) {
+    if (Proposal trial = state; trial.settle({&node, 1})) {
+      state = std::move(trial);
+      return true;
+    }
+    if (has_spare_ || !state.settle({})) return false;
+    return has_spare_ = true;
+  }
+
   bool try_to_empty(NodeId node) {
     std::vector<Cow<Consumer>> residents = proposal_.residents(node);
     std::ranges::stable_sort(residents, std::greater(), [&](const auto& each) {
@@ -143,7 +159,7 @@ class Consolidation {
     if (!state.fleet().node(node).consumers.empty()) return false;  // A broken rule has sent one here.
     // Each keeper is within the limit, but nodes that took nothing in may be past it.
     if (state.mean_slowdown() > std::max(limit_, proposal_.mean_slowdown()) + 1e-6) return false;
-    if (!state.settle({&node, 1})) return false;
+    if (!switch_off_or_keep_as_spare(state, node)) return false;
     proposal_ = std::move(state);
     keepers_ = std::move(keepers);
     return true;
@@ -156,6 +172,7 @@ class Consolidation {
   NodeSet keepers_;
   NodeSet undecided_;
   bool is_over_budget_ = false;
+  bool has_spare_ = false;
 };
 
 bool runs_workloads(const Node& node) { return node.workload_count() > 0; }
@@ -214,7 +231,8 @@ void consolidate(Proposal& proposal, Plan& plan) {
       emptying_order(proposal, [&](const Node& node) { return std::tuple(size(node), copied(node)); }), 0);
   smallest.run();
   const auto merit = [](const Consolidation& way) {
-    return std::pair(way.proposal().settled_count(), way.proposal().moves_left());
+    return std::tuple(way.proposal().switched_off().size(), way.proposal().settled_count(),
+                      way.proposal().moves_left());
   };
   const Consolidation& best = merit(smallest) > merit(cheapest) ? smallest : cheapest;
   proposal = best.proposal();
@@ -223,7 +241,8 @@ void consolidate(Proposal& proposal, Plan& plan) {
   for (const NodeId node : proposal.switched_off()) plan.switch_off.push_back(proposal.fleet().node(node).root().name);
   std::ranges::sort(plan.switch_off);
   plan.say(fmt::format("Nodes emptied within a slowdown of {}: {}.", best.limit(),
-                       std::max(plan.switch_off.size(), idle) - idle));
+                       std::max(proposal.settled_count(), idle) - idle));
+  if (proposal.settled_count() > plan.switch_off.size()) plan.say("One of them must stay on, as room for a failure.");
   if (best.is_over_budget()) plan.say("The next would take more than max_moves.");
   if (!knows_of_slowdown(proposal.fleet())) plan.say("Slowdown is unknown, so only capacity bounds the plan.");
 }
