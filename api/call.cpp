@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/text.h"
+#include "base/workbook.h"
 
 namespace berth {
 namespace {
@@ -77,7 +78,7 @@ Response Call::rehearse(const WriteJob& job) {
 
 bool Call::has_csv() const {
   const std::string type = lower(header("content-type").value_or(""));
-  if (type.find("csv") != std::string::npos) return true;
+  if (type.find("csv") != std::string::npos || is_workbook(request.body)) return true;
   if (type.find("json") != std::string::npos) return false;
   // Blanks, and the bytes of byte order marks and of UTF-16's upper halves.
   const auto first = request.body.find_first_not_of(std::string_view(" \t\r\n\xEF\xBB\xBF\xFE\xFF\0", 10));

@@ -1,3 +1,4 @@
+// The time of day, guarded against a clock that steps, and a steady clock for waits. Safe on any thread.
 #pragma once
 
 #include <chrono>
@@ -6,20 +7,30 @@
 
 namespace berth {
 
-inline double precise_unix_time() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+// For waits. It never steps, and its zero means nothing.
+inline double steady_seconds() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+// The system's time, except that a step of over 30 days is believed only once it has lasted for ten minutes.
+double precise_unix_time();
 inline Timestamp unix_time() { return static_cast<Timestamp>(precise_unix_time()); }
+
+// A time that has certainly come: no step forward counts until it has lasted. Whatever deletes by age must use it.
+Timestamp settled_unix_time();
+
+// After a step back of up to three hours, this time runs at half speed until the system's has caught up with it.
+double unreversed_unix_time();
+
+// Tells the clock of the newest time in stored data. If that is long ago, the system's time must first settle too.
+void doubt_time_after(Timestamp last_known);
 
 class Stopwatch {
  public:
-  [[nodiscard]] double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  [[nodiscard]] double seconds() const { return steady_seconds() - start_; }
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double start_ = steady_seconds();
 };
 
 }  // namespace berth

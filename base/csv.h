@@ -32,6 +32,9 @@ class CsvReader {
   // at the end.
   bool next(CsvRow& row);
 
+  // The rows that `next` has left out as totals.
+  [[nodiscard]] const std::vector<std::size_t>& lines_of_totals() const { return lines_of_totals_; }
+
   // A cell's number; nothing if the cell is empty or says so (NA, n/a, null, -).
   [[nodiscard]] std::optional<double> number(const CsvRow& row, std::size_t column) const;
   // The same for a column of whole numbers, where 262,144 and 262.144 can only be grouped digits.
@@ -74,6 +77,8 @@ class CsvReader {
   Cursor cursor_;
   Cursor summed_to_;
   std::vector<double> sums_;  // By column, of the rows before that.
+  std::size_t rows_summed_ = 0;
+  std::vector<std::size_t> lines_of_totals_;
   CsvRow header_;
   std::vector<std::string> written_header_;  // With its nameless columns, up to the last named one.
   std::vector<std::size_t> columns_;         // Where each cell of `header_` is in `written_header_`.

@@ -52,7 +52,7 @@ std::vector<double> CsvReader::numbers_in(CsvRow row) const {
 bool CsvReader::is_total(const CsvRow& row) {
   sums_.resize(columns_.size());
   std::vector<double> since_last(columns_.size());
-  for (CsvRow above; next_record(summed_to_, above) && above.line < row.line;) {
+  for (CsvRow above; next_record(summed_to_, above) && above.line < row.line; ++rows_summed_) {
     const std::vector<double> numbers = numbers_in(above);
     for (std::size_t at = 0; at < numbers.size(); ++at) since_last[at] += std::isnan(numbers[at]) ? 0 : numbers[at];
   }
@@ -68,9 +68,17 @@ bool CsvReader::is_total(const CsvRow& row) {
   const std::string_view label = label_of(row);
   const bool is_last = text_.find_first_not_of(",;\t| \n", cursor_.offset) == std::string::npos;
   const bool is_likely = names_a_subtotal(label) || (is_last && label != lower(label));
+  // A host may be called `sum`. Its row may well equal the only one above it, and has other words in it, such as a
+  // zone.
+  const auto words = std::ranges::count_if(row.cells, [](const std::string& cell) { return !cell.empty(); }) - filled;
+  const bool is_a_name = !names_a_subtotal(label) && label == lower(label) && (rows_summed_ < 2 || words > 1);
   // A column of ratios or of times may hold an average, or nonsense.
-  if (filled > 0 ? 2 * agreeing >= filled : is_likely) return true;
+  if (!is_a_name && (filled > 0 ? 2 * agreeing >= filled : is_likely)) {
+    lines_of_totals_.push_back(row.line);
+    return true;
+  }
   if (!is_likely) {
+    ++rows_summed_;
     for (std::size_t at = 0; at < stated.size(); ++at) sums_[at] += std::isnan(stated[at]) ? 0 : stated[at];
     return false;
   }

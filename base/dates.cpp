@@ -1,10 +1,11 @@
 #include "base/dates.h"
 
-#include <date/date.h>
+#include <date/tz.h>
 
 #include <algorithm>
 #include <sstream>
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace berth {
@@ -25,26 +26,52 @@ bool would_overflow(std::string_view text) {
 
 }  // namespace
 
-std::optional<double> parse_iso_time(std::string_view text) {
-  const std::string written = upper(trim(text));
-  if (would_overflow(written)) return std::nullopt;
-  // The mark at the end makes a format take the whole text or fail.
-  std::istringstream input(written + '$');
-  for (const char* clock : {"T%T", " %T", "T%R", " %R", ""}) {
-    for (const char* zone : {"", " Z", " %Ez", " %z", " UTC"}) {
-      date::fields<std::chrono::nanoseconds> parts;
-      std::chrono::minutes offset{};
-      input.clear();
-      input.seekg(0);
-      date::from_stream(input, (std::string("%F") + clock + zone + '$').c_str(), parts,
-                        static_cast<std::string*>(nullptr), &offset);
-      if (input.fail() || input.peek() != EOF || !parts.ymd.ok() || !parts.tod.in_conventional_range()) continue;
-      using Seconds = std::chrono::duration<double>;
-      return (Seconds(date::sys_days(parts.ymd).time_since_epoch()) - offset + Seconds(parts.tod.to_duration()))
-          .count();
-    }
+TimeZone::TimeZone(std::string_view name) {
+  if (equal_ignoring_case(name, "UTC")) return;
+  std::vector<std::string> names;
+  for (const date::time_zone& zone : date::get_tzdb().zones) {
+    if (equal_ignoring_case(names.emplace_back(zone.name()), name)) zone_ = &zone;
   }
-  return std::nullopt;
+  if (zone_ == nullptr) invalid("{} is no time zone, such as Europe/Berlin{}", quote(name), suggestion(name, names));
+}
+
+double TimeZone::from_local(double local) const {
+  if (zone_ == nullptr) return local;
+  const date::local_seconds whole{std::chrono::seconds(static_cast<Timestamp>(local))};
+  return local - static_cast<double>(zone_->get_info(whole).first.offset.count());
+}
+
+Timestamp TimeZone::to_local(Timestamp time) const {
+  return zone_ == nullptr ? time : time + zone_->get_info(date::sys_seconds(std::chrono::seconds(time))).offset.count();
+}
+
+std::optional<double> parse_iso_time(std::string_view text, const TimeZone& zone) {
+  std::string written = upper(trim(text));
+  if (would_overflow(written)) return std::nullopt;
+  const std::size_t clock_at = std::min(written.find_first_of("T Z+U"), written.size());
+  const std::size_t offset_at = std::min(written.find_first_of("Z+-U", clock_at), written.size());
+  const std::string offset = written.substr(offset_at);
+  const std::string_view clock = trim(std::string_view(written).substr(clock_at, offset_at - clock_at));
+  const bool is_basic = written.find('-') >= clock_at;
+  std::string format = is_basic ? "%4Y%2m%2d" : "%F";
+  if (!clock.empty()) {
+    const bool has_seconds = is_basic ? clock.size() > 5 : std::ranges::count(clock, ':') == 2;
+    format += written[clock_at] + std::string(is_basic ? "%2H%2M" : "%R") +
+              (!has_seconds ? ""
+               : is_basic   ? "%S"
+                            : ":%S");
+  }
+  format += offset == "Z" || offset == "UTC" ? ' ' + offset : offset.empty() ? "" : offset.size() > 5 ? " %Ez" : " %z";
+  // The mark at the end makes the format take the whole text or fail.
+  std::istringstream input(written + '$');
+  date::fields<std::chrono::nanoseconds> parts;
+  std::chrono::minutes ahead{};
+  date::from_stream(input, (format + '$').c_str(), parts, static_cast<std::string*>(nullptr), &ahead);
+  if (input.fail() || input.peek() != EOF || !parts.ymd.ok() || !parts.tod.in_conventional_range()) return std::nullopt;
+  using Seconds = std::chrono::duration<double>;
+  const double time =
+      (Seconds(date::sys_days(parts.ymd).time_since_epoch()) - ahead + Seconds(parts.tod.to_duration())).count();
+  return offset.empty() ? zone.from_local(time) : time;
 }
 
 std::string iso_date(Timestamp time) { return date::format("%F", date::sys_seconds(std::chrono::seconds(time))); }

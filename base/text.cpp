@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <unicode/uchar.h>
 #include <unicode/utf8.h>
 
 #include <algorithm>
@@ -44,6 +45,24 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+// Moves one character from the start of `text` to the end of `out`.
+void append_printable(std::string_view& text, std::string& out) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  std::size_t length = 0;
+  UChar32 point = 0;
+  U8_NEXT(bytes, length, text.size(), point);  // NOLINT: ICU's macro.
+  if (point < ' ') {
+    length = 1;
+    out += fmt::format("\\x{:02x}", bytes[0]);
+  } else if (point > '~' &&
+             (u_charType(point) == U_CONTROL_CHAR || u_hasBinaryProperty(point, UCHAR_BIDI_CONTROL) != 0)) {
+    out += fmt::format("\\u{:04x}", point);
+  } else {
+    out += text.substr(0, length);
+  }
+  text.remove_prefix(length);
 }
 
 }  // namespace
@@ -136,14 +155,15 @@ std::string escape_html(std::string_view text) {
   return escaped;
 }
 
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) append_printable(text, result);
+  return result;
+}
+
 std::string quote(std::string_view text) {
   std::string result = "'";
-  while (!text.empty() && result.size() < kQuotedBytes) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const auto length = lead < 0x20 || lead == 0x7F ? 0 : utf8_length(text);
-    result += length > 0 ? std::string(text.substr(0, length)) : fmt::format("\\x{:02x}", lead);
-    text.remove_prefix(std::max<std::size_t>(length, 1));
-  }
+  while (!text.empty() && result.size() < kQuotedBytes) append_printable(text, result);
   return result + (text.empty() ? "'" : "...'");
 }
 

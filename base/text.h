@@ -35,7 +35,9 @@ inline bool is_control(char c) { return static_cast<unsigned char>(c) < ' ' || c
 // Safe in an element and in a quoted attribute.
 std::string escape_html(std::string_view text);
 
-// Users' text for a message or a log: in quotes, cut short, with control characters and stray bytes escaped.
+// With escapes for stray bytes, control characters, and those that change the direction of text. JSON stays valid.
+std::string printable(std::string_view text);
+// Users' text for a message or a log: printable, in quotes, and cut short.
 std::string quote(std::string_view text);
 
 // "; did you mean 'x'?", naming the nearest of `valid`; empty if there is none.

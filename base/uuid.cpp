@@ -1,8 +1,9 @@
 #include "base/uuid.h"
 
 #include <array>
-#include <chrono>
 #include <random>
+
+#include "base/clock.h"
 
 namespace berth {
 namespace {
@@ -57,8 +58,7 @@ std::optional<Uuid> Uuid::parse(std::string_view text) {
 Uuid Uuid::random() { return {(random_bits() & ~kVersionBits) | 0x4000U, random_low_half()}; }
 
 Uuid Uuid::ordered() {
-  const auto since_epoch = std::chrono::system_clock::now().time_since_epoch();
-  const auto micros = static_cast<std::uint64_t>(since_epoch / std::chrono::microseconds(1));
+  const auto micros = static_cast<std::uint64_t>(unreversed_unix_time() * 1e6);
   // RFC 9562, section 6.2, method 3: the twelve bits after the version hold the fraction of the millisecond.
   return {((micros / 1000) << 16U) | 0x7000U | (micros % 1000 * 4096 / 1000), random_low_half()};
 }

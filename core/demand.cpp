@@ -1,5 +1,7 @@
 #include "core/demand.h"
 
+#include <utility>
+
 #include "core/column.h"
 
 namespace berth {
@@ -25,6 +27,21 @@ BERTH_VECTORISED void add_threads(Runnable& __restrict sum, const DemandForecast
 }
 
 }  // namespace
+
+Cow<DemandForecast> resized(Cow<DemandForecast> forecast, float claimed_cpus) {
+  const float cpus = forecast->cpus_with(claimed_cpus);
+  if (forecast->cpus == 0 || forecast->cpus == cpus || cpus <= 0) return forecast;
+  DemandForecast& edited = forecast.edit();
+  const float factor = std::exchange(edited.cpus, cpus) / cpus;
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) {
+    const float use = std::min(factor * unpack_share(edited.use[hour]), 1.0F);
+    edited.use[hour] = pack_share(use);
+    edited.variance[hour] =
+        pack_share(std::min(factor * factor * unpack_share(edited.variance[hour]), use * (1 - use)));
+  }
+  edited.mean_use = std::min(factor * edited.mean_use, 1.0F);
+  return forecast;
+}
 
 int Likeness::step_of(std::int64_t memory_mb) {
   return 1 + static_cast<int>(std::lround(2 * std::log2(static_cast<double>(std::max<std::int64_t>(memory_mb, 1)))));

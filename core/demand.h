@@ -29,7 +29,7 @@ inline float unpack_share(std::uint8_t packed) {
   return static_cast<float>(packed) * static_cast<float>(packed) * (1.0F / (255 * 255));
 }
 
-// What a workload wants, as shares of its CPUs, so that it holds through a resize.
+// What a workload wants, as shares of some CPUs.
 struct DemandForecast {
   Hourly<std::uint8_t> use{};       // Packed.
   Hourly<std::uint8_t> variance{};  // Of the use, packed.
@@ -37,9 +37,19 @@ struct DemandForecast {
   float device_share = 0;  // Of its host's memory bandwidth, disk or network, whichever is greatest.
   float wait_factor = 1;   // It has waited this many times as much as its neighbours, as by its scheduling weight.
   bool is_own = false;     // From the workload's own samples, rather than from others like it.
+  float cpus = 0;          // That the shares are of. With 0 they are of the workload's own, however many those are.
+  bool may_exceed_claim = false;
+
+  // How many CPUs the shares are of, for a workload that claims so many and for which `resized` gave this forecast.
+  [[nodiscard]] float cpus_with(float claimed) const {
+    return may_exceed_claim && claimed > 0 ? std::max(claimed, cpus) : claimed;
+  }
 
   bool operator==(const DemandForecast&) const = default;
 };
+
+// A workload that is resized goes on wanting the same cores, as far as it still has them.
+Cow<DemandForecast> resized(Cow<DemandForecast> forecast, float claimed_cpus);
 
 // What is known of a workload before it has run.
 struct Likeness {

@@ -284,6 +284,8 @@ void Fleet::perform(const DropConsumer& change) {
 }
 
 void Fleet::perform(const PutName& change) {
+  if (is_standard_name(change.kind, change.name)) return;  // An older berth stored it as a newer name.
+  note_newer_name(change.kind, change.name);
   added_names_[static_cast<std::size_t>(change.kind)].set(change.name, change.updated_at);
 }
 

@@ -26,7 +26,7 @@ Cow<DemandForecast> Fleet::forecast_of(const Workload& workload) const {
   if (workload.constraints.stopped) return Cow(DemandForecast());
   const auto* known =
       forecasts_.find(workload.uuid != Uuid() ? workload.uuid : Uuid::parse(workload.name).value_or(Uuid()));
-  return known != nullptr ? *known : typical_demand_->like(workload.likeness());
+  return known != nullptr ? resized(*known, workload.sampled_cpus()) : typical_demand_->like(workload.likeness());
 }
 
 void Fleet::set_forecast(const Uuid& workload, Cow<DemandForecast> forecast) {
@@ -74,8 +74,10 @@ void Fleet::count_tenant(Node& node, const Consumer& consumer, const Cohort& cha
     return;
   }
   const auto* known = forecasts_.find(consumer.uuid);
-  const auto& forecast = known != nullptr ? *known : typical_demand_->like(consumer.likeness(change.vcpus));
-  const float cpus = shared_cpus(node, consumer);
+  const float claimed = shared_cpus(node, consumer);
+  const auto forecast = known != nullptr ? resized(*known, claimed > 0 ? claimed : static_cast<float>(change.vcpus))
+                                         : typical_demand_->like(consumer.likeness(change.vcpus));
+  const float cpus = forecast->cpus_with(claimed);
   // Dedicated CPUs wait for nobody, but they fill caches all the same.
   const float busy = (cpus > 0 ? cpus : static_cast<float>(change.vcpus)) * forecast->mean_use;
   count(demand.tenants.emplace_back(Tenant{consumer.uuid,

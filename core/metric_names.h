@@ -11,10 +11,8 @@ inline constexpr std::string_view kCpuMetric = "cpu";
 inline constexpr std::string_view kCpuWaitMetric = "cpu_wait";
 inline constexpr std::string_view kMemoryMetric = "memory";
 
-// Of the three above. More threads may wait on a node than it has cores.
-constexpr float greatest_per_cent(std::string_view metric, bool is_of_node) {
-  return is_of_node && metric == kCpuWaitMetric ? 10'000 : 100;
-}
+// A pod may use up to this many times what it requests, and this many times more threads than cores may wait on a node.
+inline constexpr float kGreatestOverclaim = 1000;
 
 // A workload's reported quality of experience.
 inline constexpr std::string_view kQoeMetric = "qoe";
@@ -25,6 +23,9 @@ inline constexpr std::array<std::string_view, 7> kIadaMetrics{"netp", "nets", "b
 
 // TS-DTW's: cycles a second, and the rest per cent.
 inline constexpr std::array<std::string_view, 5> kCounterMetrics{"cpu", "llcmr", "cycles", "branch_miss", "tlb_miss"};
+
+// Bytes or instructions a second.
+inline constexpr std::array<std::string_view, 3> kVolumeMetrics{"net_bytes", "disk_bytes", "instructions"};
 
 // Per cent of the time in which some task stalled, as the kernel's PSI counts it.
 inline constexpr std::array<std::string_view, 4> kPressureMetrics{"pressure", "cpu_pressure", "memory_pressure",

@@ -18,6 +18,12 @@ constexpr std::string_view describe(NameKind kind) { return kind == NameKind::kT
 
 const std::vector<std::string>& standard_names(NameKind kind);
 bool is_standard_name(NameKind kind, std::string_view name);
+// Standard names that are newer than this build. Each ledger of the process notes those that it holds.
+void note_newer_name(NameKind kind, std::string_view name);
+// Whether it is a standard name, a newer one that was noted, or a custom one.
+bool is_usable_name(NameKind kind, std::string_view name);
+// Capitals, digits and underscores.
+bool is_well_formed_name(std::string_view name);
 // CUSTOM_, then capitals, digits and underscores.
 bool is_custom_name(std::string_view name);
 

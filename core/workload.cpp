@@ -33,6 +33,8 @@ std::int64_t Workload::vcpus() const {
   return std::max<std::int64_t>(cpus, 1);
 }
 
+bool Workload::may_exceed_claim() const { return amount(kMilliCpu) > 0; }
+
 Likeness Workload::likeness() const { return {workload_class, project, vcpus(), Likeness::step_of(amount(kMemoryMb))}; }
 
 Likeness Consumer::likeness(std::int64_t vcpus) const {

@@ -108,6 +108,8 @@ struct Workload {
   [[nodiscard]] float shared_cpus() const;
   // What its samples of `cpu` are a share of: the shared CPUs, or else the dedicated ones.
   [[nodiscard]] float sampled_cpus() const { return shared_cpus() > 0 ? shared_cpus() : static_cast<float>(vcpus()); }
+  // A pod's claim is only a request, while a VM can use no more than it has.
+  [[nodiscard]] bool may_exceed_claim() const;
   [[nodiscard]] Likeness likeness() const;
 
   bool operator==(const Workload&) const = default;

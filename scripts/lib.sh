@@ -48,13 +48,15 @@ install_missing() {
 install_build_packages() {
   install_missing g++ cmake ninja-build ccache lld libboost-dev libssl-dev libsqlite3-dev nlohmann-json3-dev \
     libfmt-dev libspdlog-dev prometheus-cpp-dev libcli11-dev libeigen3-dev libyaml-cpp-dev libsvm-dev libxgboost-dev \
-    libpq-dev libjemalloc-dev libzstd-dev libicu-dev libcsv-dev libcurl4-openssl-dev libhowardhinnant-date-dev "$@"
+    libpq-dev libjemalloc-dev libzstd-dev libicu-dev libcsv-dev libcurl4-openssl-dev libhowardhinnant-date-dev \
+    tzdata libzip-dev libpugixml-dev "$@"
 }
 
 install_test_packages() {
   install_build_packages libgtest-dev libgmock-dev librapidcheck-dev curl jq sqlite3 openssl python3 python3-numpy \
     stress-ng prometheus-node-exporter postgresql chromium chromium-driver python3-selenium fonts-dejavu-core \
-    prometheus systemd dpkg-dev file groff-base python3-oslo.config python3-keystoneauth1 "$@"
+    prometheus systemd dpkg-dev file groff-base python3-oslo.config python3-keystoneauth1 \
+    victoria-metrics python3-openpyxl "$@"
 }
 
 # The real peers and clients that the test kits drive.

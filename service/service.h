@@ -59,6 +59,8 @@ class Service {
   struct TelemetryJobs;
 
   void keep_up();
+  void probe_storage();
+  void record_extra_names();
 
   mutable std::mutex config_mutex_;
   std::shared_ptr<const Config> config_;
@@ -73,7 +75,8 @@ class Service {
   std::unique_ptr<TelemetryJobs> telemetry_jobs_;
   FeedFollowers followers_{writer_};
   CapacityGauges capacity_gauges_;
-  ProgressWatch plan_progress_;  // These two are the ticker's own.
+  Stopwatch since_probe_;  // These three are the ticker's own.
+  ProgressWatch plan_progress_;
   CapacityUpkeep capacity_upkeep_;
   Ticker upkeep_;
 };

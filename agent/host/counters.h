@@ -48,6 +48,7 @@ struct Allowance {
   double cpuset_cpus = kMissing;
   double vcpus = kMissing;
   double memory_bytes = kMissing;
+  bool is_request = false;  // The last two are a pod's requests. They count as 100 per cent, and it may use more.
 
   [[nodiscard]] double cpus() const { return std::fmin(std::fmin(quota_cpus, cpuset_cpus), vcpus); }
 };

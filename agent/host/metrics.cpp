@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/metric_names.h"
+
 namespace berth::agent {
 namespace {
 
@@ -97,6 +99,7 @@ std::vector<Metric> HostInterval::of_node(const ProcessorRates& processor, const
 
 // The CPUs that count as 100 per cent.
 double HostInterval::full_cpus(const Allowance& allowance) const {
+  if (allowance.is_request) return allowance.vcpus;
   if (allowance.cpus() < cpus_) return allowance.cpus();
   // A cpuset that spans the host limits nothing, and vCPUs beyond the host's are there to wait.
   return std::isnan(allowance.vcpus) ? std::fmin(scales_.cpus, cpus_) : allowance.vcpus;
@@ -121,10 +124,11 @@ std::vector<Metric> HostInterval::of_workload(const Counters& before, const Coun
   const double busy = part_of(rate.disk_bytes, rate_.disk_bytes) * disk_busy_;
   const double volume = rate.disk_bytes / (scales_.disk_megabytes_per_second * 1e6);
   const double disk = after.has_unseen_disk ? kMissing : std::fmax(std::fmax(busy, volume), rate.stall_seconds[2]);
-  Use use{.cpu = per_cent(rate.cpu_seconds / cpus),
-          .memory = per_cent(rate.memory_used_bytes / allowance.memory_bytes),
+  const double most = allowance.is_request ? kGreatestOverclaim : 1;
+  Use use{.cpu = per_cent(rate.cpu_seconds / cpus, most),
+          .memory = per_cent(rate.memory_used_bytes / allowance.memory_bytes, most),
           .disk = per_cent(disk)};
-  use.cpu_wait = per_cent((rate.run_delay_seconds - waited.throttled) / cpus, 1 - (use.cpu / 100));
+  use.cpu_wait = per_cent((rate.run_delay_seconds - waited.throttled) / cpus, most - (use.cpu / 100));
   return metrics(rate, use, processor);
 }
 

@@ -118,6 +118,7 @@ std::vector<Measured> Sampler::round(double now, const LedgerSizes& ledger) {
     if (const auto claim = ledger.find(entry->first); claim != ledger.end()) {
       allowance.vcpus = std::fmin(allowance.vcpus, claim->second.vcpus);
       allowance.memory_bytes = std::fmin(allowance.memory_bytes, claim->second.memory_bytes);
+      allowance.is_request = claim->second.may_be_exceeded;
     }
     if (last) {
       samples.push_back({entry->first, interval.of_workload(*last, counters, allowance, processor.rates())});

@@ -41,6 +41,7 @@ struct Census {
 struct LedgerSize {
   double vcpus = kMissing;
   double memory_bytes = kMissing;
+  bool may_be_exceeded = false;
 };
 using LedgerSizes = std::map<std::string, LedgerSize>;
 

@@ -135,6 +135,7 @@ void Reporter::register_host() {
   if (answer.status == 201 || !was_ever_registered_) {
     options_.log(fmt::format("reporting {}{}", answer.status == 201 ? "the new node " : "", quote(node)));
   }
+  if (reply["closed"].is_true()) options_.log("it takes no workloads until an admin runs berth node open");
   const auto& unknown = reply["unknown"].members();
   const std::string summary = unknown.empty()
                                   ? ""
@@ -150,6 +151,7 @@ void Reporter::register_host() {
   for (const auto& [name, vcpus] : reply["vcpus"].members()) ledger_[name].vcpus = vcpus.number(kMissing);
   for (const auto& [name, size] : reply["memory_mb"].members())
     ledger_[name].memory_bytes = size.number(kMissing) * (1 << 20);
+  for (const Json& name : reply["unbounded"].items()) ledger_[name.text()].may_be_exceeded = true;
 }
 
 void Reporter::send_batch() {

@@ -25,6 +25,16 @@ std::vector<Amount> read_measured_size(const Field& owner) {
   return read_amounts(*resources);
 }
 
+// Empty if the caller has that access.
+std::string why_refused(const Call& call, Access access) {
+  try {
+    authorise(call, access);
+    return {};
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
 Announcement read_announcement(const Call& call) {
   check_name(call.arguments[0], "node");
   const Json json = call.json();
@@ -40,11 +50,10 @@ Announcement read_announcement(const Call& call) {
       announced.workloads.push_back({.name = item.at("name").name(), .resources = read_measured_size(item)});
     }
   }
-  try {
-    authorise(call, Access::kSchedule);
-  } catch (const Error& error) {
-    announced.why_no_claims = error.what();
-  }
+  announced.why_no_claims = why_refused(call, Access::kSchedule);
+  // Otherwise any host's token could invent a huge node, and draw every placement to it.
+  if (!call.config->telemetry.opens_new_nodes && !why_refused(call, Access::kAdmin).empty())
+    announced.node.traits.push_back(kDisabledTrait);
   return announced;
 }
 
@@ -71,6 +80,7 @@ Response announce(Transaction& transaction, Announcement announced) {
   std::map<std::string, std::string> unknown;
   std::map<std::string, std::int64_t> vcpus;
   std::map<std::string, std::int64_t> memory_mb;
+  std::vector<std::string> unbounded;
   if (fleet.find_node(name) == nullptr) unknown[name] = "There is no such node.";
   for (const Workload& workload : announced.workloads) {
     if (std::string why = adopt_workload(transaction, announced, workload); !why.empty()) {
@@ -78,6 +88,7 @@ Response announce(Transaction& transaction, Announcement announced) {
     } else {
       const Workload recorded = find_reported_workload(fleet, name, workload.name)->workload();
       vcpus[workload.name] = recorded.vcpus();
+      if (recorded.may_exceed_claim()) unbounded.push_back(workload.name);
       if (const std::int64_t size = recorded.amount(kMemoryMb); size > 0) memory_mb[workload.name] = size;
     }
   }
@@ -88,6 +99,8 @@ Response announce(Transaction& transaction, Announcement announced) {
     out.object("memory_mb", [&] {
       for (const auto& [workload, size] : memory_mb) out.field(workload, size);
     });
+    if (!unbounded.empty()) out.field("unbounded", unbounded);
+    if (creates && announced.node.has_trait(kDisabledTrait)) out.field("closed", true);
     out.object("unknown", [&] {
       for (const auto& [subject, why] : unknown) out.field(subject, why);
     });

@@ -14,7 +14,11 @@ class FeedReader {
         limit_(page_limit(call)),
         workload_(call.parameter("workload").value_or("")),
         node_(call.parameter("node").value_or("")),
-        kinds_(split_list(call.parameter("kind").value_or(""))) {
+        kinds_(split_list(lower(call.parameter("kind").value_or("")))) {
+    for (const std::string& kind : kinds_) {
+      if (std::ranges::count(event_kinds(), kind) == 0)
+        invalid("kind: there are no events of the kind {}{}", quote(kind), suggestion(kind, event_kinds()));
+    }
     const Fleet& fleet = call.fleet();
     after_ = oldest_event(fleet) - 1;
     if (const auto text = call.parameter("after"); text && !text->empty()) {
@@ -112,7 +116,8 @@ Outcome list_events(Call& call) {
   call.snapshot.reset();
   return Deferred{[&call, seconds, reader](Respond respond) {
     call.service.followers().follow(
-        seconds, [reader = reader, respond = std::move(respond)](const Fleet& fleet, bool is_time_up) mutable {
+        seconds, call.request.cancellation,
+        [reader = reader, respond = std::move(respond)](const Fleet& fleet, bool is_time_up) mutable {
           auto response = reader.read(fleet, is_time_up);
           if (response) respond(nullptr, std::move(*response));
           return response.has_value();

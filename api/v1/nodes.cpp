@@ -2,6 +2,7 @@
 
 #include "api/v1/handlers.h"
 #include "api/v1/listing.h"
+#include "api/v1/table_report.h"
 #include "service/input/field.h"
 #include "service/input/names.h"
 #include "service/input/node_csv.h"
@@ -141,16 +142,16 @@ Response node_response(int status, const Fleet& fleet, std::string_view name) {
 
 struct NodeUploads {
   std::vector<NodeUpload> nodes;
-  decltype(FleetTable::readings) readings;
+  TableReport report;
 };
 
 // A node that is in `kept` keeps what the body does not mention.
 NodeUploads read_nodes(const Call& call, const Fleet* kept) {
   NodeUploads uploads;
   if (call.has_csv()) {
-    FleetTable table = read_fleet_table(call.request.body, kept);
+    FleetTable table = read_fleet_table(call.request.body, kept, call.parameter("sheet").value_or(""));
     for (auto& node : table.nodes) uploads.nodes.push_back({std::move(node)});
-    uploads.readings = std::move(table.readings);
+    uploads.report = std::move(table.report);
     return uploads;
   }
   const Json json = call.json();
@@ -200,20 +201,13 @@ Response register_uploads(Transaction& transaction, NodeUploads uploads, bool re
     }
     created += register_node(transaction, std::move(node), aggregates) ? 1 : 0;
   }
+  for (const auto& [loss, nodes] : losses) {
+    uploads.report.warnings.push_back(
+        fmt::format("{} {}{}. PATCH keeps what a body does not mention.", quote(nodes.first), loss,
+                    nodes.second > 1 ? fmt::format(", and {} more likewise", nodes.second - 1) : ""));
+  }
   return json_response(created > 0 ? 201 : 200, [&](JsonWriter& out) {
-    out.field("created", created).field("updated", uploads.nodes.size() - created);
-    if (!uploads.readings.empty()) {
-      out.object("columns", [&] {
-        for (const auto& [heading, reading] : uploads.readings) out.field(heading, reading);
-      });
-    }
-    if (losses.empty()) return;
-    out.array("warnings", [&] {
-      for (const auto& [loss, nodes] : losses) {
-        out.value(fmt::format("{} {}{}. PATCH keeps what a body does not mention.", quote(nodes.first), loss,
-                              nodes.second > 1 ? fmt::format(", and {} more likewise", nodes.second - 1) : ""));
-      }
-    });
+    write_report(out.field("created", created).field("updated", uploads.nodes.size() - created), uploads.report);
   });
 }
 

@@ -8,7 +8,7 @@
 namespace berth::v1 {
 
 Outcome health(Call& call) {
-  if (!call.service.writer().is_healthy()) fail(Fault::kUnavailable, "The database is not taking writes.");
+  if (!call.service.writer().takes_writes()) fail(Fault::kUnavailable, "The database is not taking writes.");
   return json_response(200, [](JsonWriter& out) { out.field("status", "ok").field("version", kVersion); });
 }
 

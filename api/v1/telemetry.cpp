@@ -1,6 +1,7 @@
 // Samples in, and series out.
 #include "api/v1/handlers.h"
 #include "api/v1/sample_reader.h"
+#include "api/v1/table_report.h"
 #include "service/ledger/registration.h"
 #include "service/slowdown/feedback.h"
 #include "service/telemetry/intake.h"
@@ -10,7 +11,7 @@ namespace {
 
 Outcome post_telemetry(Call& call) {
   const bool waits = call.flag("wait");
-  const SampleBatch batch = read_samples(call, waits);
+  const SampleBatch batch = read_samples(call);
   TelemetryIntake& intake = call.service.intake();
   Feedback& feedback = call.service.feedback();
   const auto reports = feedback.reports_in(call.fleet(), batch.samples);
@@ -18,7 +19,7 @@ Outcome post_telemetry(Call& call) {
   if (!reports.empty()) feedback.take(call.fleet(), reports);
   Response response = json_response(waits ? 200 : 202, [&](JsonWriter& out) {
     out.field("accepted", batch.accepted - dropped).field("skipped", batch.skipped + dropped);
-    out.field("unknown", batch.unknown);
+    write_report(out.field("too_old", batch.too_old).field("unknown", batch.unknown), batch.report);
     if (!batch.warning.empty()) out.field("warning", batch.warning);
   });
   const bool settles = waits || call.service.demand().is_behind();
@@ -58,8 +59,8 @@ std::vector<Route> telemetry_routes() {
   using enum Access;
   using enum Load;
   return {
-      {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads", "wait",
-       "Samples or CSV", "SampleCounts", 202},
+      {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads",
+       "wait,timezone", "Samples or CSV", "SampleCounts", 202},
       {"GET", "/v1/nodes/{name}/telemetry", get_node_series, kRead, kSlow, "Show a node's samples", "", "", "Series"},
       {"GET", "/v1/workloads/{name}/telemetry", get_workload_series, kRead, kSlow, "Show a workload's samples", "", "",
        "Series"},

@@ -35,6 +35,7 @@ void print_lines(std::vector<Cells> lines, std::string_view format, bool with_he
     for (std::size_t at = 0; at < line.size(); ++at) {
       std::string& cell = line[at];
       std::ranges::replace_if(cell, is_control, ' ');
+      cell = printable(cell);
       if (format == "csv" && !parse_number(cell)) cell = csv_cell(cell);
       if (format != "csv" && cell.empty()) cell = "-";
       if (format != "csv" && &line == lines.data()) cell = upper(cell);
@@ -60,8 +61,10 @@ void add_fields(std::vector<Cells>& lines, const std::string& prefix, const Json
 
 }  // namespace
 
+void print_line(std::string_view text, std::FILE* stream) { fmt::print(stream, "{}\n", printable(text)); }
+
 void print_rows(const Json::Array& rows, std::string_view columns, std::string_view format, bool with_heads) {
-  if (format == "json") return fmt::print("{}\n", Json(rows).dump());
+  if (format == "json") return print_line(Json(rows).dump());
   const Cells keys = split_list(columns);
   std::vector<Cells> lines{keys};
   for (const Json& row : rows) {
@@ -72,7 +75,7 @@ void print_rows(const Json::Array& rows, std::string_view columns, std::string_v
 }
 
 void print_fields(const Json& object, std::string_view format) {
-  if (format == "json") return fmt::print("{}\n", object.dump());
+  if (format == "json") return print_line(object.dump());
   std::vector<Cells> lines{{"field", "value"}};
   add_fields(lines, "", object);
   print_lines(std::move(lines), format);

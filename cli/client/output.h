@@ -1,11 +1,16 @@
 // The client's tables, as aligned text, CSV or JSON.
 #pragma once
 
+#include <cstdio>
+
 #include <string_view>
 
 #include "base/json.h"
 
 namespace berth::cli {
+
+// Whatever the server sent, it cannot control the terminal.
+void print_line(std::string_view text, std::FILE* stream = stdout);
 
 // `columns` are the keys of each row, with commas between. JSON keeps every key.
 void print_rows(const Json::Array& rows, std::string_view columns, std::string_view format, bool with_heads = true);

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "cli/client/history.h"
 #include "cli/client/output.h"
 #include "http/url.h"
 
@@ -14,6 +15,8 @@ namespace {
 constexpr ClientFlag kNameArgument{"NAME", "TEXT", "Its name or UUID"};
 constexpr ClientFlag kPlanArgument{"ID", "TEXT", "The plan's id, or last"};
 constexpr ClientFlag kFileArgument{"FILE", "TEXT", "CSV or JSON; - for standard input"};
+constexpr ClientFlag kTableArgument{"FILE", "TEXT", "CSV, JSON or an .xlsx workbook; - for standard input"};
+constexpr ClientFlag kSheetFlag{"--sheet", "NAME", "The sheet of the workbook to read"};
 constexpr ClientFlag kZoneFlag{"--zone", "ZONE", "Only in this zone"};
 constexpr ClientFlag kLabelFlag{"--label", "KEY[=VALUE]", "Only nodes with this label"};
 constexpr ClientFlag kPartFlag{"--name", "PART", "Only with this in the name"};
@@ -85,11 +88,12 @@ std::int64_t moves_in(const Json& plan, std::string_view state) {
 ClientStatus show_plan(const Remote& remote, const Json& plan) {
   const bool is_table = remote.format() == "table";
   if (is_table) {
-    fmt::print("Plan {}, for {}{}. {}\n", plan["id"].text(), plan["goal"].text(),
-               plan["applied"].is_true() ? ", applied" : "", plan["reason"].text());
-    if (plan["stale"].is_true()) fmt::print("Stale: {}\n", plan["stale_reason"].text());
-    for (const auto& [name, why] : plan["stranded"].members()) fmt::print("Stays: {}: {}\n", name, why.text());
-    for (const Json& node : plan["switch_off"].items()) fmt::print("Can be switched off: {}\n", node.text());
+    print_line(fmt::format("Plan {}, for {}{}. {}", plan["id"].text(), plan["goal"].text(),
+                           plan["applied"].is_true() ? ", applied" : "", plan["reason"].text()));
+    if (plan["stale"].is_true()) print_line("Stale: " + plan["stale_reason"].text());
+    for (const auto& [name, why] : plan["stranded"].members())
+      print_line(fmt::format("Stays: {}: {}", name, why.text()));
+    for (const Json& node : plan["switch_off"].items()) print_line("Can be switched off: " + node.text());
     if (const Json& measured = plan["outcome"]["measured"]; !measured.is_null())
       fmt::print("Measured wait: {:.1f}% before, {:.1f}% after\n", measured["before"]["wait"].number(),
                  measured["after"]["wait"].number());
@@ -186,8 +190,8 @@ std::vector<ClientVerb> node_verbs() {
        }},
       {"import",
        "Add or update nodes; each keeps what the file does not mention",
-       {kFileArgument},
-       [](Remote& remote) { return upload(remote, "PATCH", "/v1/nodes"); }},
+       {kTableArgument, kSheetFlag},
+       [](Remote& remote) { return upload(remote, "PATCH", "/v1/nodes" + remote.query("sheet")); }},
       {"drain",
        "Close a node, and plan to empty it",
        {kNameArgument, kSurviveFlag, kRetryFlag, kChainFlag},
@@ -235,13 +239,16 @@ std::vector<ClientVerb> workload_verbs() {
            {kNameArgument},
            [](Remote& remote) { return show(remote, "PATCH", workload_path(remote), R"({"running": true})"); }},
           {"import",
-           "Record workloads that already run",
-           {kFileArgument},
-           [](Remote& remote) { return upload(remote, "POST", "/v1/workloads"); }},
+           "Record workloads that run; each keeps what the file does not mention",
+           {kTableArgument,
+            kSheetFlag,
+            {"--replace", nullptr, "The file is the whole truth: release the workloads that it lacks"}},
+           [](Remote& remote) { return upload(remote, "POST", "/v1/workloads" + remote.query("replace,sheet")); }},
           {"history",
            "Send samples, and wait until berth has learnt from them",
-           {kFileArgument},
-           [](Remote& remote) { return upload(remote, "POST", "/v1/telemetry?wait=true"); }},
+           {kFileArgument,
+            {"--timezone", "NAME", "The zone of times without an offset, such as Europe/Berlin (default: UTC)"}},
+           send_history},
           {"place",
            "Choose a node for a workload, and claim it",
            {kNameArgument,
@@ -343,7 +350,7 @@ int run_verb(const ClientVerb& verb, Arguments arguments) {
     Remote remote(std::move(arguments));
     return verb.run(remote);
   } catch (const CallFailure& failure) {
-    fmt::print(stderr, "berth: {}\n", failure.what());
+    print_line(fmt::format("berth: {}", failure.what()), stderr);
     return failure.status;
   }
 }

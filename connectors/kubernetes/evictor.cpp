@@ -73,7 +73,7 @@ void Evictor::tick() {
   if (!config->kubernetes.evict || !config->rescheduler.enabled || !mirror_->is_complete()) return;
   const Snapshot fleet = service_->writer().snapshot();
   take_up_plans(*fleet, config->kubernetes);
-  const double now = precise_unix_time();
+  const double now = steady_seconds();
   std::erase_if(departures_, [&](const auto& entry) {
     return fleet->consumer(entry.second.pod) == nullptr || entry.second.until < unix_time();
   });
@@ -81,8 +81,9 @@ void Evictor::tick() {
   if (std::ranges::none_of(attempts_, [&](const auto& entry) { return entry.second.due <= now; })) return;
 
   // A budget may hold a move up for long, so each attempt asks again whether the pod still suffers.
-  const auto sufferers = BreachTracker().update(*fleet, service_->telemetry(), config->chain().indexes,
-                                                {.now = now, .expiry_seconds = config->telemetry.expiry_seconds});
+  const auto sufferers =
+      BreachTracker().update(*fleet, service_->telemetry(), config->chain().indexes,
+                             {.now = precise_unix_time(), .expiry_seconds = config->telemetry.expiry_seconds});
   for (auto entry = attempts_.begin(); entry != attempts_.end();) {
     auto& [uid, attempt] = *entry;
     const auto sufferer = std::ranges::find(sufferers, uid, &Sufferer::workload);
@@ -109,7 +110,7 @@ bool Evictor::try_move(const Config& config, const Sufferer& sufferer, Attempt& 
     report(sufferer.workload, attempt, MoveState::kSkipped, pod ? "it may not be evicted" : "it is gone");
     return true;
   }
-  attempt.due = precise_unix_time() + std::max(attempt.pause_seconds, 1.0);
+  attempt.due = steady_seconds() + std::max(attempt.pause_seconds, 1.0);
   const Snapshot fleet = service_->writer().snapshot();
   if (must_wait(*fleet, config.rebalancer, *pod)) return false;
   // This also holds it to the cool-down, and finds another target if the plan's has filled up.

@@ -70,7 +70,7 @@ class Connector::Session {
 
   void note_success() {
     if (std::ranges::any_of(tasks_, [](const Task& task) { return task.since_failure.has_value(); })) return;
-    up_.set(1);
+    up_.set(importer_->finds_nothing() ? 0 : 1);
     if (!std::exchange(warnings_, {}).empty()) log(LogLevel::kInfo, "reading Prometheus again");
   }
 

@@ -75,7 +75,7 @@ bool Importer::read_new() {
   const TimeRange range{start_of_hour(from), std::min(end - kStepSeconds, latest)};
   Progress reached = progress_;
   reached.newest = range.last;
-  hand_over(*fleet, reader_.read(*fleet, range), reached);
+  hand_over(*fleet, reader_.read(*fleet, range, range.last == latest), reached);
   has_read_new_ = true;
   return true;
 }
@@ -131,12 +131,15 @@ bool Importer::read_history() {
   Progress reached = progress_;
   reached.pass_until = std::max(progress_.pass_until - reader_.window_seconds(*fleet), progress_.pass_from);
   const Timestamp last = std::min(progress_.pass_until - kStepSeconds, std::max(latest_step(), reached.pass_until));
-  std::vector<Sample> samples = reader_.read(*fleet, {reached.pass_until, last});
+  std::vector<Sample> samples = reader_.read(*fleet, {reached.pass_until, last}, last >= latest_step());
   const SubjectIds wanted = with_their_nodes(*fleet, members_);
   std::erase_if(samples, [&](const Sample& sample) { return !wanted.contains(sample.subject.uuid); });
   hand_over(*fleet, samples, reached);
+  samples_in_pass_ += samples.size();
   if (!progress_.is_in_pass()) {
-    log(LogLevel::kInfo, "read Prometheus's history for {} nodes and workloads", members_.size());
+    const std::size_t found = std::exchange(samples_in_pass_, 0);
+    log(found > 0 ? LogLevel::kInfo : LogLevel::kWarning,
+        "read Prometheus's history for {} nodes and workloads, and found {} samples", members_.size(), found);
     members_.clear();
   }
   return true;

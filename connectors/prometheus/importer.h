@@ -16,6 +16,7 @@ class Importer {
   // Each reads a window if one is due, and returns whether it did. After an exception, the same window is due again.
   bool read_new();
   bool read_history();
+  [[nodiscard]] bool finds_nothing() const { return reader_.finds_nothing(); }
 
  private:
   void take_on_newcomers(const Fleet& fleet);
@@ -32,6 +33,7 @@ class Importer {
   Progress progress_;
   SubjectIds members_;  // Of the pass under way.
   bool has_read_new_ = false;
+  std::size_t samples_in_pass_ = 0;
   std::size_t largest_ledger_ = 0;  // In nodes and workloads, at any look for newcomers.
   Stopwatch since_look_;
 };

@@ -15,7 +15,7 @@ const std::string kProgressKey = "progress";
 const std::string kEnrolmentKind = "prometheus_pass";
 
 std::string source_digest(const PrometheusConfig& config) {
-  std::string all = fmt::format("{}\n{}\n", config.url, config.history_days);
+  std::string all = fmt::format("{}\n{}\n", config.url + config.tenant, config.history_days);
   for (const PrometheusExporter& exporter : config.exporters) {
     for (const std::string& label : exporter.labels) all += label + '\n';
     all += exporter.names_query + '\n';

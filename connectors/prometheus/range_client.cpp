@@ -61,10 +61,34 @@ std::vector<RangeSeries> read_range_matrix(const Json& data, const TimeRange& ra
   return matrix;
 }
 
-bool asks_too_much(const Json& reply) {
-  const std::string& error = reply["error"].text();
-  return reply["errorType"].text() == "timeout" || error.find("too many samples") != std::string::npos ||
-         error.find("maximum resolution") != std::string::npos;
+// Prometheus, VictoriaMetrics, Mimir and Thanos each word their many limits differently, and a proxy in front of them
+// gives only a status. To take another failure for one of these costs a few requests, and no data.
+bool asks_too_much(const http::Response& response) {
+  if (response.status == 413 || response.status == 504 || response.status == 524) return true;
+  if (response.status < 400 || response.status == 429) return false;
+  const std::string words = lower(response.body);
+  constexpr std::array kSigns{"too many", "too much",          "too big",   "too large", "exceed",
+                              "limit",    "not enough memory", "more than", "timeout",   "timed out"};
+  return words.starts_with('{') &&
+         std::ranges::any_of(kSigns, [&](const char* sign) { return words.find(sign) != std::string::npos; });
+}
+
+// Thanos and Mimir warn of a store that did not answer, and VictoriaMetrics sets a flag. Prometheus's own warnings are
+// about the query.
+std::string why_partial(const Json& reply) {
+  if (reply["isPartial"].is_true()) return "a storage node did not answer";
+  for (const Json& warning : reply["warnings"].items()) {
+    if (!warning.text().starts_with("PromQL ")) return warning.text();
+  }
+  return {};
+}
+
+std::string error_in(const http::Response& response) {
+  try {
+    if (std::string error = Json::parse(response.body)["error"].text(); !error.empty()) return error;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a proxy's answer is plain text.
+  }
+  return std::string(trim(response.body));
 }
 
 }  // namespace
@@ -90,6 +114,7 @@ http::Response RangeClient::send(const std::string& text, const TimeRange& range
                         {{"content-type", "application/x-www-form-urlencoded"}, {"user-agent", "berth"}},
                         fmt::format("query={}&start={}&end={}&step={}&timeout={:.3f}", percent_encode(text),
                                     range.first, range.last, range.step, patience)};
+  if (!config_->tenant.empty()) request.headers.emplace_back("x-scope-orgid", config_->tenant);
   credential_ = current_credential(*config_);
   if (!credential_.empty()) {
     request.headers.emplace_back("authorization", (config_->username.empty() ? "Bearer " : "Basic ") + credential_);
@@ -113,13 +138,13 @@ RangeClient::Reply RangeClient::ask(const std::string& name, const std::string& 
   http::Response response{.status = 0};
   try {
     response = send(text, range);
-    const Json reply = Json::parse(response.body);
-    if (asks_too_much(reply)) return {.excess = shown(reply["error"].text())};
-    if (response.status != 200 || reply["status"].text() != "success") {
-      const std::string& error = reply["error"].text();
-      throw ReadFailure(
-          fmt::format("{} got status {}: {}", name, response.status, shown(error.empty() ? response.body : error)));
-    }
+    if (asks_too_much(response))
+      return {.excess = fmt::format("status {}: {}", response.status, shown(error_in(response)))};
+    const Json reply = response.status == 200 ? Json::parse(response.body) : Json();
+    if (reply["status"].text() != "success")
+      throw ReadFailure(fmt::format("{} got status {}: {}", name, response.status, shown(error_in(response))));
+    if (const std::string why = why_partial(reply); !why.empty())
+      throw ReadFailure(fmt::format("{} got only a part of the data: {}", name, shown(why)));
     if (const auto& warnings = reply["warnings"].items(); !warnings.empty() && !std::exchange(has_warned_, true)) {
       log(LogLevel::kWarning, "Prometheus warns of {}: {}", name, shown(warnings.front().text()));
     }
@@ -127,8 +152,7 @@ RangeClient::Reply RangeClient::ask(const std::string& name, const std::string& 
   } catch (const Error& error) {
     if (error.fault() == Fault::kTooLarge) return {.excess = error.what()};
     if (response.status == 0) throw ReadFailure(error.what());
-    if (response.status == 200) throw ReadFailure(fmt::format("{} got a bad reply: {}", name, shown(error.what())));
-    throw ReadFailure(fmt::format("{} got status {}: {}", name, response.status, shown(trim(response.body))));
+    throw ReadFailure(fmt::format("{} got a bad reply: {}", name, shown(error.what())));
   }
 }
 
@@ -139,8 +163,10 @@ std::vector<RangeSeries> RangeClient::query(const std::string& name, const std::
     const TimeRange piece{first, std::min(range.last, first + ((appetite.points - 1) * range.step)), range.step};
     Reply reply = ask(name, text, piece);
     if (!reply.excess.empty()) {
-      if (piece.points() == 1)
+      if (piece.points() == 1) {
+        appetite = {};  // The range was not the cause.
         throw ReadFailure(fmt::format("{} is too much even for one point: {}", name, reply.excess));
+      }
       appetite = {.points = piece.points() / 2};
       continue;
     }

@@ -33,7 +33,15 @@ std::optional<LedgerSubject> SubjectFinder::workload(std::string_view name) cons
   if (consumer == nullptr) return std::nullopt;
   const Workload workload = consumer->workload();
   return LedgerSubject{consumer->uuid, std::ceil(cpus_asked(workload)),
-                       static_cast<double>(workload.amount(kMemoryMb)) * kBytesInLedgerMb};
+                       static_cast<double>(workload.amount(kMemoryMb)) * kBytesInLedgerMb, workload.may_exceed_claim()};
+}
+
+bool SubjectFinder::could_be_container(std::string_view workload, std::string_view host) {
+  const Consumer* consumer = fleet_->find_consumer(workload);
+  if (consumer == nullptr || consumer->is_claimed_elsewhere()) return false;
+  const auto source = node(host);
+  return host.empty() ||
+         (source && source->uuid == fleet_->node(fleet_->residences(*consumer).front().node).root().uuid);
 }
 
 const Node* SubjectFinder::find_host(const std::string& host) {

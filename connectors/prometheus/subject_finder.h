@@ -11,6 +11,7 @@ struct LedgerSubject {
   Uuid uuid;
   double cpus = 0;
   double memory_bytes = 0;
+  bool may_exceed_claim = false;
 };
 
 // The fleet must outlive it.
@@ -19,6 +20,8 @@ class SubjectFinder {
   explicit SubjectFinder(const Fleet& fleet);
 
   [[nodiscard]] std::optional<LedgerSubject> workload(std::string_view name) const;
+  // Whether a series from that host, which only a container's name ties to the workload, can be the workload's.
+  bool could_be_container(std::string_view workload, std::string_view host);
   // Also without a port, and by a short host name against a qualified one, if only one node fits.
   std::optional<LedgerSubject> node(std::string_view name);
   // Whether hosts of several domains were taken for this node, so that none can be trusted to be it.

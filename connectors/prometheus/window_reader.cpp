@@ -53,15 +53,29 @@ class WindowReader::Table {
   [[nodiscard]] const TimeRange& range() const { return range_; }
   [[nodiscard]] std::size_t subjects() const { return rows_.size(); }
 
+  [[nodiscard]] std::size_t described_by(const PrometheusExporter& exporter) const {
+    return std::ranges::count(rows_, &exporter, [](const auto& entry) { return entry.second.first_source; });
+  }
+
+  // A tenant may call a VM `rabbitmq`, as the control plane does one of its containers.
+  bool is_container_of(const PrometheusExporter& exporter, const std::string& name, const SeriesLabels& labels) {
+    if (!finder_.could_be_container(name, label_value(labels, "instance"))) return false;
+    const auto known = rows_.find({SubjectKind::kWorkload, fleet_->find_consumer(name)->uuid});
+    return known == rows_.end() || known->second.first_source == &exporter;
+  }
+
   // Returns whether the ledger has one of the names.
-  bool add(SubjectKind kind, std::span<const std::string> names, const PrometheusQuery& query,
+  bool add(const PrometheusExporter& exporter, std::span<const std::string> names, const PrometheusQuery& query,
            const RangeSeries& series) {
+    const SubjectKind kind = exporter.describes_nodes ? SubjectKind::kNode : SubjectKind::kWorkload;
     for (const std::string& name : names) {
       const auto subject = kind == SubjectKind::kNode ? finder_.node(name) : finder_.workload(name);
       if (!subject) continue;
       const double whole = query.metric == PrometheusQuery::Metric::kMemory ? subject->memory_bytes : subject->cpus;
-      if (query.is_per_cent || whole > 0)
-        fill({kind, subject->uuid}, query, series, query.is_per_cent ? 1 : 100 / whole);
+      if (!query.is_per_cent && whole <= 0) return true;
+      const Rows blank{&exporter, subject->may_exceed_claim ? 100 * kGreatestOverclaim : 100};
+      fill(rows_.try_emplace({kind, subject->uuid}, blank).first->second, query, series,
+           query.is_per_cent ? 1 : 100 / whole);
       return true;
     }
     return false;
@@ -81,9 +95,9 @@ class WindowReader::Table {
     const std::array<Symbol, 3> names{Symbol(kCpuMetric), Symbol(kCpuWaitMetric), Symbol(kMemoryMetric)};
     std::vector<Sample> samples;
     for (const auto& [subject, rows] : rows_) {
-      for (std::int64_t at = 0; at < std::ssize(rows); ++at) {
+      for (std::int64_t at = 0; at < std::ssize(rows.values); ++at) {
         Sample sample{subject, static_cast<double>(range_.first + (at * range_.step))};
-        const Row row = clamped(subject.kind, rows[at]);
+        const Row row = clamped(subject.kind, rows.values[at], rows.greatest);
         for (std::size_t metric = 0; metric < row.size(); ++metric) {
           if (!std::isnan(row[metric])) sample.metrics.emplace_back(names[metric], row[metric]);
         }
@@ -96,19 +110,25 @@ class WindowReader::Table {
  private:
   using Row = std::array<float, 3>;  // By PrometheusQuery::Metric, in per cent.
 
-  static Row clamped(SubjectKind kind, const Row& row) {
+  struct Rows {
+    const PrometheusExporter* first_source = nullptr;
+    float greatest = 100;
+    std::vector<Row> values;
+  };
+
+  static Row clamped(SubjectKind kind, const Row& row, float greatest) {
     const auto& [cpu, wait, memory] = row;
     // Any number of threads may wait on a node.
-    const float most_wait = kind == SubjectKind::kNode ? wait : 100 - std::fmin(std::fmax(cpu, 0.0F), 100.0F);
-    return {std::min(cpu, 100.0F), std::min(wait, most_wait), std::min(memory, 100.0F)};
+    const float most_wait = kind == SubjectKind::kNode ? wait : greatest - std::fmin(std::fmax(cpu, 0.0F), greatest);
+    return {std::min(cpu, greatest), std::min(wait, most_wait), std::min(memory, greatest)};
   }
 
   // A VM that migrates is on two hosts for a while, and idle on one. So of two series, the greater counts.
-  void fill(const Subject& subject, const PrometheusQuery& query, const RangeSeries& series, double scale) {
-    constexpr double kMostPerCent = 1e6;
-    auto& rows = rows_.try_emplace(subject, range_.points(), Row{NAN, NAN, NAN}).first->second;
+  void fill(Rows& rows, const PrometheusQuery& query, const RangeSeries& series, double scale) const {
+    constexpr double kMostPerCent = 100 * kGreatestOverclaim;
+    rows.values.resize(range_.points(), Row{NAN, NAN, NAN});
     for (const auto& [time, value] : series.points) {
-      float& cell = rows[(time - range_.first) / range_.step][static_cast<std::size_t>(query.metric)];
+      float& cell = rows.values[(time - range_.first) / range_.step][static_cast<std::size_t>(query.metric)];
       cell = std::fmax(cell, static_cast<float>(std::clamp(value * scale, 0.0, kMostPerCent)));
     }
   }
@@ -116,11 +136,12 @@ class WindowReader::Table {
   const Fleet* fleet_;
   TimeRange range_;
   SubjectFinder finder_;
-  std::map<Subject, std::vector<Row>> rows_;
+  std::map<Subject, Rows> rows_;
 };
 
 WindowReader::WindowReader(const PrometheusConfig& config, Metrics& metrics, std::stop_token stop)
     : config_(&config),
+      metrics_(&metrics),
       client_(config, metrics, std::move(stop)),
       unmatched_(metrics.counter("prometheus_unmatched_total",
                                  "Names of series that the ledger lacks, once for each window read.")) {}
@@ -147,7 +168,6 @@ void WindowReader::report_unmatched(const PrometheusExporter& exporter, const Fl
 }
 
 void WindowReader::read_exporter(const PrometheusExporter& exporter, Table& table) {
-  const SubjectKind kind = exporter.describes_nodes ? SubjectKind::kNode : SubjectKind::kWorkload;
   std::optional<LentLabels> lent;
   std::set<std::string> unmatched;
   for (const PrometheusQuery& query : exporter.queries) {
@@ -160,15 +180,39 @@ void WindowReader::read_exporter(const PrometheusExporter& exporter, Table& tabl
     }
     for (RangeSeries& series : matrix) {
       if (lent) borrow_labels(series.labels, *lent);
-      const auto names = candidate_names(exporter, series.labels);
-      if (!table.add(kind, names, query, series)) unmatched.insert(names.empty() ? "" : names.front());
+      auto names = candidate_names(exporter, series.labels);
+      const std::string local = label_value(series.labels, exporter.local_label);
+      if (!local.empty() && table.is_container_of(exporter, local, series.labels)) names.push_back(local);
+      if (!table.add(exporter, names, query, series)) unmatched.insert(names.empty() ? local : names.front());
     }
   }
   subjects_seen_ += unmatched.size();
   report_unmatched(exporter, table.fleet(), unmatched);
 }
 
-std::vector<Sample> WindowReader::read(const Fleet& fleet, const TimeRange& range) {
+void WindowReader::report_matches(const Table& table) {
+  std::vector<std::string> counts;
+  for (const PrometheusExporter& exporter : config_->exporters) {
+    const std::size_t count = table.described_by(exporter);
+    metrics_
+        ->gauge("prometheus_matched", "Nodes or workloads that the latest samples describe.",
+                {{"exporter", exporter.name}})
+        .set(static_cast<double>(count));
+    if (count > 0)
+      counts.push_back(
+          fmt::format("{} {} from {}", count, exporter.describes_nodes ? "nodes" : "workloads", exporter.name));
+  }
+  const Fleet& fleet = table.fleet();
+  finds_nothing_ = counts.empty() && fleet.node_count() > 0;
+  // The counts of a busy cloud change all the time, so the log hears only when an exporter comes or goes.
+  if (fleet.node_count() == 0 || std::exchange(exporters_matched_, counts.size()) == counts.size()) return;
+  const std::string ledger =
+      fmt::format("the ledger's {} nodes and {} workloads", fleet.node_count(), fleet.consumers().size());
+  finds_nothing_ ? log(LogLevel::kWarning, "Prometheus has no series of {}", ledger)
+                 : log(LogLevel::kInfo, "of {}, Prometheus describes {}", ledger, join(counts));
+}
+
+std::vector<Sample> WindowReader::read(const Fleet& fleet, const TimeRange& range, bool is_newest) {
   Table table(fleet, range);
   subjects_seen_ = 0;
   for (const PrometheusExporter& exporter : config_->exporters) read_exporter(exporter, table);
@@ -179,6 +223,7 @@ std::vector<Sample> WindowReader::read(const Fleet& fleet, const TimeRange& rang
     log(LogLevel::kWarning, "Prometheus has hosts named {} in several domains, so none of them counts as that node",
         quote(fleet.provider(ambiguous.front())->name));
   }
+  if (is_newest) report_matches(table);
   return table.samples();
 }
 

@@ -15,7 +15,9 @@ class WindowReader {
   WindowReader(const PrometheusConfig& config, Metrics& metrics, std::stop_token stop);
 
   // One sample for each subject and time, by subject and then by time. Throws ReadFailure.
-  std::vector<Sample> read(const Fleet& fleet, const TimeRange& range);
+  std::vector<Sample> read(const Fleet& fleet, const TimeRange& range, bool is_newest = false);
+  // Whether the newest window had no series of any of the ledger's nodes and workloads.
+  [[nodiscard]] bool finds_nothing() const { return finds_nothing_; }
   // The longest window, in whole hours, whose samples take a bounded amount of memory.
   [[nodiscard]] Timestamp window_seconds(const Fleet& fleet) const;
 
@@ -23,13 +25,17 @@ class WindowReader {
   class Table;
 
   void read_exporter(const PrometheusExporter& exporter, Table& table);
+  void report_matches(const Table& table);
   void report_unmatched(const PrometheusExporter& exporter, const Fleet& fleet, const std::set<std::string>& names);
 
   const PrometheusConfig* config_;
+  Metrics* metrics_;
   RangeClient client_;
   Metrics::Counter unmatched_;
   std::size_t subjects_seen_ = 0;  // In the latest window, whether the ledger has them or not.
   std::set<std::string> complained_of_;
+  bool finds_nothing_ = false;
+  std::optional<std::size_t> exporters_matched_;
 };
 
 }  // namespace berth::prom

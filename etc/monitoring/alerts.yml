@@ -103,6 +103,19 @@ groups:
         labels: {severity: warning}
         annotations: {summary: No replica can read demand from Prometheus.}
 
+      - alert: BerthNodesSilent
+        expr: min by (job) (berth_silent{kind="node"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: 'Nodes that have had no sample for an hour: {{ $value }}.'}
+
+      # New workloads are silent until their first sample, so a few are normal.
+      - alert: BerthWorkloadsSilent
+        expr: min by (job) (berth_silent{kind="workload"}) > max by (job) (berth_workloads) / 10
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: 'Running workloads that have had no sample for an hour: {{ $value }}.'}
+
       # The series begins at the first failure, which increase() alone would miss.
       - alert: BerthReloadFailed
         expr: >

@@ -173,7 +173,7 @@ void tally_hour(Profile& node, float cores, std::span<ResidentProfile> residents
   for (ResidentProfile& resident : residents) {
     if (!was_here(resident, hour) || resident.profile.hours.at(hour).has(kWaiting)) continue;
     Shares& means = resident.profile.hours.edit(hour).means;
-    const float waiting = std::min(means[kRunning] * (tally.stretch - 1), 1 - means[kRunning]);
+    const float waiting = std::min(means[kRunning] * (tally.stretch - 1), std::max(1 - means[kRunning], 0.0F));
     resident.has_changed |= pack_share(std::exchange(means[kWaiting], waiting)) != pack_share(waiting);
     tally.waiting += resident.cpus * waiting;
   }

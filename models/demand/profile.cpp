@@ -79,6 +79,12 @@ void Slot::add(const Slot& other) {
   peak_memory = std::max(peak_memory, other.peak_memory);
 }
 
+void Slot::scale(const Size& factors) {
+  for (float* value : {&sums[kRunning], &sums[kWaiting], &demand, &peak_demand}) *value *= factors.cpus;
+  squared_demand *= factors.cpus * factors.cpus;
+  for (float* value : {&sums[kMemory], &peak_memory}) *value *= factors.memory_mb;
+}
+
 void join_slots(std::vector<Slot>& slots) {
   if (!std::ranges::is_sorted(slots, {}, &Slot::index)) std::ranges::sort(slots, {}, &Slot::index);
   std::size_t kept = 0;
@@ -121,6 +127,22 @@ void Profile::forget_before(std::int64_t hour) {
   tallies.forget_before(hour);
   days.forget_before(hour / kHoursInDay);
   if (hour_of(open) < hour) open = {};
+}
+
+void Profile::resize(const Size& to) {
+  const auto factor = [](float from, float into) { return from > 0 && into > 0 ? from / into : 1; };
+  const Size factors{factor(size.cpus, to.cpus), factor(size.memory_mb, to.memory_mb)};
+  size = to;
+  if (factors.cpus == 1 && factors.memory_mb == 1) return;
+  const auto scale = [&](Hour& hour) {
+    hour.means = {hour.means[kRunning] * factors.cpus, hour.means[kWaiting] * factors.cpus,
+                  hour.means[kMemory] * factors.memory_mb};
+    hour.variance *= factors.cpus * factors.cpus;
+  };
+  std::ranges::for_each(hours.values, scale);
+  scale(before_open);
+  open.scale(factors);
+  for (DayPeaks& day : days.values) day = {day.demand * factors.cpus, day.memory * factors.memory_mb};
 }
 
 std::int64_t Profile::measured_until() const {

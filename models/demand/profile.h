@@ -24,6 +24,12 @@ enum Channel : std::uint8_t { kRunning, kWaiting, kMemory };
 inline constexpr std::size_t kChannels = 3;
 using Shares = std::array<float, kChannels>;
 
+// What the shares are of. 0 is not known, and so is always the present size.
+struct Size {
+  float cpus = 0;
+  float memory_mb = 0;
+};
+
 // The samples of five minutes. Demand is running plus waiting.
 struct Slot {
   std::int32_t index = 0;
@@ -37,6 +43,7 @@ struct Slot {
   // NaN is not measured.
   void add(const Shares& sample);
   void add(const Slot& other);
+  void scale(const Size& factors);
 };
 
 // Sorts them, and joins those with the same index.
@@ -104,6 +111,7 @@ struct Timeline {
 };
 
 struct Profile {
+  Size size;             // Of a workload only.
   Timeline<Hour> hours;  // With `open` in them.
   Timeline<DayPeaks> days;
   Timeline<HourTally> tallies;  // Of a node only.
@@ -115,6 +123,8 @@ struct Profile {
   // but an hour that comes again whole replaces the one before.
   void add(std::span<const Slot> slots);
   void forget_before(std::int64_t hour);
+  // Makes the shares those of another size, so that the cores and megabytes stay. A share may then exceed 1.
+  void resize(const Size& to);
   // From the first slot with a running time to the last; 0 if there is none.
   [[nodiscard]] std::int64_t span_in_slots() const;
   // When the last slot with a running time ends, in seconds since 1970; 0 if there is none.

@@ -13,8 +13,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "numbers are stored as they lie in memory");
 
-constexpr char kProfileVersion = 1;
-constexpr std::size_t kMostPlainBytes = 1 << 16;
+constexpr char kProfileVersion = 2;
+constexpr std::size_t kMostPlainBytes = 1 << 18;
 constexpr float kDeviationSteps = 64;
 constexpr float kMemorySteps = 100;
 
@@ -82,11 +82,16 @@ class ProfileReader {
   std::uint8_t last_byte_ = 0;
 };
 
-// One list serves the writer and the reader. Any edit here needs a new version. `scale` is the greatest share there
-// can be, which for a node's wait is above 1.
-void transfer_profile(auto& codec, auto& profile, float scale) {
+// One list serves the writer and the reader. Any edit here needs a new version. `scales` are the greatest shares there
+// can be.
+void transfer_profile(auto& codec, auto& profile, Shares scales, char version) {
   auto& open = profile.open;
-  codec.number(scale);
+  codec.number(scales[kWaiting]);
+  if (version >= 2) {
+    codec.number(scales[kRunning]);
+    codec.number(scales[kMemory]);
+    codec.number(profile.size);
+  }
   codec.number(open.index);
   codec.number(open.sums);
   codec.number(open.counts);
@@ -100,14 +105,14 @@ void transfer_profile(auto& codec, auto& profile, float scale) {
   for (std::size_t channel = 0; channel < kChannels; ++channel) {
     for (auto& hour : hours) codec.number(hour.seen[channel]);
   }
-  for (auto& hour : hours) codec.share(hour.means[kRunning], 1);
-  for (auto& hour : hours) codec.share(hour.means[kWaiting], scale);
-  for (auto& hour : hours) codec.steps(hour.means[kMemory], kMemorySteps);
-  for (auto& hour : hours) codec.deviation(hour.variance, scale);
+  for (auto& hour : hours) codec.share(hour.means[kRunning], scales[kRunning]);
+  for (auto& hour : hours) codec.share(hour.means[kWaiting], scales[kWaiting]);
+  for (auto& hour : hours) codec.steps(hour.means[kMemory], kMemorySteps / scales[kMemory]);
+  for (auto& hour : hours) codec.deviation(hour.variance, std::max(scales[kRunning], scales[kWaiting]));
 
   codec.extent(profile.days);
   for (auto& day : profile.days.values) codec.rough(day.demand);
-  for (auto& day : profile.days.values) codec.steps(day.memory, kMemorySteps);
+  for (auto& day : profile.days.values) codec.steps(day.memory, kMemorySteps / scales[kMemory]);
 
   codec.extent(profile.tallies);
   for (const auto field :
@@ -120,22 +125,25 @@ void transfer_profile(auto& codec, auto& profile, float scale) {
 }  // namespace
 
 std::string encode_profile(const Profile& profile) {
-  // A power of two, so that it seldom changes: each change rounds the shares again.
-  float scale = 1;
+  // Powers of two, so that they seldom change: each change rounds the shares again.
+  Shares scales{1, 1, 1};
   for (const Hour& hour : profile.hours.values) {
-    while (scale < hour.means[kWaiting]) scale *= 2;
+    for (std::size_t channel = 0; channel < kChannels; ++channel) {
+      while (scales[channel] < hour.means[channel]) scales[channel] *= 2;
+    }
   }
   ProfileWriter plain;
-  transfer_profile(plain, profile, scale);
+  transfer_profile(plain, profile, scales, kProfileVersion);
   return kProfileVersion + compress(plain.bytes);
 }
 
 Profile decode_profile(std::string_view bytes) {
-  if (!bytes.starts_with(kProfileVersion)) invalid("the profile is of a version that this berth does not know");
+  if (bytes.empty() || bytes[0] < 1 || bytes[0] > kProfileVersion)
+    invalid("the profile is of a version that this berth does not know");
   const std::string plain = decompress(bytes.substr(1), kMostPlainBytes);
   Profile profile;
   ProfileReader reader(plain);
-  transfer_profile(reader, profile, 1);
+  transfer_profile(reader, profile, {1, 1, 1}, bytes[0]);
   return profile;
 }
 

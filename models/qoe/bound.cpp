@@ -124,7 +124,7 @@ const QoeBound::PageWaits& QoeBound::waits_on(const NodePage& page, const Mask& 
     known.kind_pages = 0;
   }
   const Cow<DemandForecast> forecast = question_->fleet.forecast_of(question_->workload);
-  const float cpus = question_->workload.shared_cpus();
+  const float cpus = forecast->cpus_with(question_->workload.shared_cpus());
   KindWaits& kind = known.kinds.try_emplace({forecast.get(), cpus}, KindWaits{forecast}).first->second;
   known.kind_pages += kind.pages.contains(page.first_id()) ? 0 : 1;
   PageWaits& waits = kind.pages[page.first_id()];

@@ -94,7 +94,7 @@ BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
 WaitTerm::WaitTerm(const Fleet& fleet, const Workload& newcomer)
     : forecast_(fleet.forecast_of(newcomer)), is_arrival_(newcomer.uuid == Uuid()) {
   if (!forecast_) return;
-  joining_.add(*forecast_, newcomer.shared_cpus());
+  joining_.add(*forecast_, forecast_->cpus_with(newcomer.shared_cpus()));
   least_mean_ = std::ranges::min(std::span(joining_.mean).first(kPresentHour + 1));
   least_variance_ = tangent_variance(std::ranges::min(std::span(joining_.variance).first(kPresentHour + 1)));
 }

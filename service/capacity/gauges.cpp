@@ -48,10 +48,10 @@ std::vector<Metrics::Family> capacity_families(const Fleet& fleet, const Config&
 
 void CapacityGauges::add_to(std::vector<Metrics::Family>& families, const Fleet& fleet, const Config& config) {
   const std::scoped_lock lock(mutex_);
-  if (precise_unix_time() >= fresh_until_) {
+  if (steady_seconds() >= fresh_until_) {
     const Stopwatch watch;
     known_ = capacity_families(fleet, config);
-    fresh_until_ = precise_unix_time() + (kRestPerGauging * (watch.seconds() - kNegligibleSeconds));
+    fresh_until_ = steady_seconds() + (kRestPerGauging * (watch.seconds() - kNegligibleSeconds));
   }
   families.insert(families.end(), known_.begin(), known_.end());
   families.push_back({"preemptions_waiting",

@@ -137,7 +137,7 @@ void advance_preemption(Transaction& transaction, const Config& config, const st
       config.chain(config.chains.contains(waiting.json["chain"].text()) ? waiting.json["chain"].text() : "");
   const auto node = waiting.victims(fleet).empty() ? node_for(freed, chain, waiting) : std::nullopt;
   if (!node) {
-    const bool is_late = transaction.now() >= waiting.json["expires_at"].integer();
+    const bool is_late = transaction.settled_now() >= waiting.json["expires_at"].integer();
     return is_late ? void(cancel_preemption(transaction, name, "its time passed")) : update_hold(transaction, waiting);
   }
   forget_preemption(transaction, waiting);

@@ -36,7 +36,8 @@ Reservation drawable(const Transaction& transaction, const Workload& workload) {
   if (transaction.now() >= reservation.end) refuse("has ended");
   if (reservation.drawn >= reservation.count) refuse("is used up");
   const Symbol& owner = reservation.workload.project;
-  if (!owner.empty() && !workload.project.empty() && owner != workload.project) refuse("is another project's");
+  if (!owner.empty() && owner != workload.project)
+    refuse(workload.project.empty() ? "is a project's, and the workload names no project" : "is another project's");
   for (const auto& [resource, amount] : workload.resources) {
     if (const std::int64_t most = reservation.workload.amount(resource); most > 0 && amount > most)
       refuse(fmt::format("holds {} {} for each workload, not {}", most, resource.text(), amount));
@@ -112,16 +113,16 @@ void cancel_reservation(Transaction& transaction, const std::string& name) {
 
 void mend_reservation(Transaction& transaction, const Config& config, const Reservation& reservation) {
   const Fleet& fleet = transaction.fleet();
-  if (transaction.now() - kShownAfterItsEnd >= reservation.end)
-    return cancel_reservation(transaction, reservation.name);
-  const std::int64_t due = reservation.places_due(transaction.now());
+  const Timestamp now = transaction.now() < reservation.end ? transaction.now() : transaction.settled_now();
+  if (now - kShownAfterItsEnd >= reservation.end) return cancel_reservation(transaction, reservation.name);
+  const std::int64_t due = reservation.places_due(now);
   const std::int64_t held = std::ssize(holds_of(fleet, reservation.name));
   const std::int64_t sound = std::ssize(sound_places(fleet, reservation, chain_of(config, reservation).node_filters));
   if (held == due && sound == due) return;
   const Places places = find_places(fleet, chain_of(config, reservation), reservation, due);
   if (held == sound && sound < due && std::ssize(places.found) <= sound) return;
   replace_places(transaction, reservation.name, places.found);
-  if (transaction.now() >= reservation.end) return tell_of(transaction, "reservation_ended", reservation.name);
+  if (now >= reservation.end) return tell_of(transaction, "reservation_ended", reservation.name);
   tell_of(transaction, std::ssize(places.found) < due ? "reservation_short" : "reservation_mended", reservation.name);
 }
 

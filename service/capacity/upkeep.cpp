@@ -31,7 +31,7 @@ void pass_room_on(Transaction& transaction, const Config& config) {
 }
 
 void CapacityUpkeep::run(Writer& writer, const Config& config) {
-  if (precise_unix_time() < rests_until_) return;
+  if (steady_seconds() < rests_until_) return;
   const Stopwatch watch;
   const Snapshot fleet = writer.snapshot();
   fleet->documents(kPreemptionDocuments).for_each([&](const std::string& name, const auto& /*text*/) {
@@ -50,7 +50,7 @@ void CapacityUpkeep::run(Writer& writer, const Config& config) {
       transaction.record(std::move(change));
   });
   // Reservations that stay short are tried again and again, which must not take a whole core.
-  rests_until_ = precise_unix_time() + (10 * watch.seconds());
+  rests_until_ = steady_seconds() + (10 * watch.seconds());
 }
 
 }  // namespace berth

@@ -48,12 +48,18 @@ double ZoneForecast::days_left(double per_day) const {
 
 bool is_usage_due(const Fleet& fleet, Timestamp now) {
   const Fleet::Documents& notes = fleet.documents(kUsageDocuments);
-  return !fleet.consumers().empty() && (notes.empty() || notes.last().first <= usage_key(now - kUsageDay));
+  // A note that a wrong clock dated in the future must not hold up the true ones.
+  bool has_recent = false;
+  notes.scan_from(usage_key(now - kUsageDay + 1), [&](const std::string& key, const auto& /*text*/) {
+    has_recent = key <= usage_key(now + kUsageDay);
+    return false;
+  });
+  return !fleet.consumers().empty() && !has_recent;
 }
 
 void note_usage(Transaction& transaction) {
   const Fleet::Documents notes = transaction.fleet().documents(kUsageDocuments);
-  const std::string oldest = usage_key(transaction.now() - kUsageKeptFor);
+  const std::string oldest = usage_key(transaction.settled_now() - kUsageKeptFor);
   notes.scan_from(std::string(), [&](const std::string& key, const auto& /*text*/) {
     if (key < oldest) transaction.record(DropDocument{kUsageDocuments, key});
     return key < oldest;

@@ -21,6 +21,13 @@ PlacementConfig read_placement(Settings& settings) {
       .incomplete_user = Symbol(options.text("incomplete_consumer_user_id", nobody)),
       .url_prefix = api.text("url_prefix"),
       .trust_proxy_headers = settings.shared("oslo_middleware").flag("enable_proxy_headers_parsing", false)};
+  for (const auto& [kind, key] :
+       {std::pair(NameKind::kTrait, "extra_traits"), std::pair(NameKind::kResourceClass, "extra_resource_classes")}) {
+    for (const std::string& name : split_list(upper(options.text(key)), ", \n")) {
+      if (!is_well_formed_name(name)) options.reject(key, quote(name) + " has more than letters, digits and _");
+      config.extra_names.emplace_back(kind, name);
+    }
+  }
   while (config.url_prefix.ends_with('/')) config.url_prefix.pop_back();
   if (!config.url_prefix.empty() && !config.url_prefix.starts_with('/'))
     api.reject("url_prefix", "it must start with /");

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/symbol.h"
+#include "core/standard_names.h"
 #include "service/config/settings.h"
 
 namespace berth {
@@ -18,6 +19,7 @@ struct PlacementConfig {
   Symbol incomplete_user;
   std::string url_prefix;
   bool trust_proxy_headers = false;
+  std::vector<std::pair<NameKind, Symbol>> extra_names;  // Standard names that are newer than this berth.
 };
 
 struct CorsConfig {

@@ -45,7 +45,10 @@ std::string read_query_text(Options& options, const std::string& name, const std
 void adjust_exporter(Options& options, PrometheusExporter& exporter) {
   const auto chosen =
       read_naming_labels(options, exporter.describes_nodes ? "prometheus_node_label" : "prometheus_workload_label");
-  if (!chosen.empty()) exporter.labels = chosen;
+  if (!chosen.empty()) {
+    exporter.labels = chosen;
+    exporter.local_label.clear();
+  }
   const std::string grouping = join(split_list(join(chosen), ",/"));
   const std::string range = fmt::format("{}s", options.integer("prometheus_rate_window", {300, 1, 3600}));
   const auto settle = [&](const std::string& name, std::string& text) {
@@ -92,6 +95,7 @@ void check_prometheus_access(Options& options, const PrometheusConfig& config) {
     options.reject("prometheus_url",
                    "it may hold no password and no query; see prometheus_username and prometheus_token");
   }
+  if (printable(config.tenant) != config.tenant) options.reject("prometheus_tenant", "it must be one line of text");
   constexpr std::string_view kOneWay =
       "give only one of prometheus_token, prometheus_token_file and prometheus_username";
   if (!config.token.empty() && !config.token_file.empty()) options.reject("prometheus_token_file", kOneWay);
@@ -119,6 +123,7 @@ PrometheusConfig read_prometheus(Options& telemetry) {
       .username = telemetry.text("prometheus_username"),
       .password = telemetry.secret("prometheus_password"),
       .ca_file = telemetry.text("prometheus_ca_file"),
+      .tenant = telemetry.text("prometheus_tenant"),
       .history_days = telemetry.integer("prometheus_history_days",
                                         {static_cast<double>(defaults.history_days), 0, kMostHistoryDays}),
       .timeout_seconds = telemetry.number("prometheus_timeout", {defaults.timeout_seconds, 0.01, 3600}),

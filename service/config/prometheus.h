@@ -24,6 +24,9 @@ struct PrometheusExporter {
   bool describes_nodes = false;
   // Tried in turn for the subject's name. "namespace/pod" stands for two labels' values with a slash between them.
   std::vector<std::string> labels;
+  // Tried last. Its value is a name that anyone may choose, so it counts only for a series from the workload's own
+  // node.
+  std::string local_label;
   // Its series lend their labels to the others of the same `instance` and `domain`. It may be empty.
   std::string names_query;
   std::vector<PrometheusQuery> queries;
@@ -38,6 +41,7 @@ struct PrometheusConfig {
   std::string username;
   std::string password;
   std::string ca_file;
+  std::string tenant;  // For X-Scope-OrgID, which Mimir and Cortex need.
   std::int64_t history_days = 28;
   double timeout_seconds = 60;
   double retry_seconds = 30;

@@ -49,14 +49,25 @@ PrometheusExporter kvm_exporter() {
               {"kvm_memory", QueriedMetric::kMemory, true, guest_memory_per_cent("kvm_domain_libvirt")}}};
 }
 
+// Ceilometer polls every five minutes by default, so a rate needs a longer window than that.
+PrometheusExporter ceilometer_exporter() {
+  return {.name = "ceilometer",
+          .labels = {"resource", "resource_id"},
+          .queries = {{"ceilometer_cpu", QueriedMetric::kCpu, false, "rate(ceilometer_cpu[15m]) / 1e9"},
+                      {"ceilometer_memory", QueriedMetric::kMemory, false, "ceilometer_memory_usage * 1048576"}}};
+}
+
 PrometheusExporter cadvisor_exporter() {
-  // Pressure includes the time for which a container's own quota held it.
-  const std::string wait =
-      fmt::format("({0} - {1}) or {0}", rate_of_containers("container_pressure_cpu_waiting_seconds_total"),
-                  rate_of_containers("container_cpu_cfs_throttled_seconds_total"));
+  // Pressure includes the time for which a container's own quota held it. kube-prometheus-stack drops the counter of
+  // that time but keeps the one of periods, and the wait of a container that was throttled is then unknown.
+  const std::string wait = fmt::format("({0} - {1}) or ({0} unless {2} > 0)",
+                                       rate_of_containers("container_pressure_cpu_waiting_seconds_total"),
+                                       rate_of_containers("container_cpu_cfs_throttled_seconds_total"),
+                                       rate_of_containers("container_cpu_cfs_throttled_periods_total"));
   return {
       .name = "cadvisor",
-      .labels = {"namespace/pod", "name"},
+      .labels = {"namespace/pod"},
+      .local_label = "name",
       .queries = {
           {"cadvisor_cpu", QueriedMetric::kCpu, false, rate_of_containers("container_cpu_usage_seconds_total")},
           {"cadvisor_cpu_wait", QueriedMetric::kCpuWait, false, wait},
@@ -80,7 +91,7 @@ PrometheusExporter node_exporter() {
 }  // namespace
 
 std::vector<PrometheusExporter> ready_prometheus_exporters() {
-  return {libvirt_exporter(), kvm_exporter(), cadvisor_exporter(), node_exporter()};
+  return {libvirt_exporter(), kvm_exporter(), ceilometer_exporter(), cadvisor_exporter(), node_exporter()};
 }
 
 }  // namespace berth

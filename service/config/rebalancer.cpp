@@ -1,6 +1,7 @@
 #include "service/config/rebalancer.h"
 
 #include "base/dates.h"
+#include "base/error.h"
 #include "base/text.h"
 #include "service/planner/goal.h"
 
@@ -28,6 +29,14 @@ std::vector<std::pair<Timestamp, Timestamp>> read_quiet_hours(Options& options) 
   return spans;
 }
 
+TimeZone read_timezone(Options& options) {
+  try {
+    return TimeZone(options.text("timezone", "UTC"));
+  } catch (const Error& error) {
+    options.reject("timezone", error.what());
+  }
+}
+
 std::string read_goal(Options& options) {
   std::string goal = lower(options.text("goal", PlanRequest().goal));
   if (find_goal(goal) == nullptr) options.reject("goal", no_such_goal(goal));
@@ -42,7 +51,7 @@ std::optional<Symbol> read_survive(Options& options) {
 }  // namespace
 
 bool RebalancerConfig::is_quiet(Timestamp time) const {
-  return std::ranges::any_of(quiet_hours, [second = time % kDaySeconds](const auto& span) {
+  return std::ranges::any_of(quiet_hours, [second = timezone.to_local(time) % kDaySeconds](const auto& span) {
     const auto [from, until] = span;
     return from < until ? second >= from && second < until : second >= from || second < until;
   });
@@ -66,7 +75,8 @@ RebalancerConfig read_rebalancer(Options& options) {
       .max_slowdown = options.number("max_slowdown", {0, 1, 1e6}),
       .survive = read_survive(options),
       .max_moves_per_hour = static_cast<std::size_t>(options.integer("max_moves_per_hour", {0, 0, 1e9})),
-      .quiet_hours = read_quiet_hours(options)};
+      .quiet_hours = read_quiet_hours(options),
+      .timezone = read_timezone(options)};
   const std::string& url = config.webhook.url;
   if (url.empty()) return config;
   if (!url.starts_with("http://") && !url.starts_with("https://"))

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "base/dates.h"
 #include "base/options.h"
 #include "base/symbol.h"
 #include "base/timestamp.h"
@@ -27,8 +28,9 @@ struct RebalancerConfig {
   double max_slowdown = 0;
   std::optional<Symbol> survive;       // As in PlanRequest.
   std::size_t max_moves_per_hour = 0;  // 0 means no limit.
-  // Seconds of the day in UTC, from and until. One that ends before it starts runs past midnight.
+  // Seconds of the day in `timezone`, from and until. One that ends before it starts runs past midnight.
   std::vector<std::pair<Timestamp, Timestamp>> quiet_hours;
+  TimeZone timezone;
 
   [[nodiscard]] bool is_quiet(Timestamp time) const;
 };

@@ -12,6 +12,7 @@ struct TelemetryConfig {
   bool relabel = true;                 // Measured levels replace declared ones.
   std::size_t window = 60;             // The samples of a node's recent series, for TS-DTW.
   std::size_t history_records = 1000;  // Gathered from finished workloads; 0 gathers none.
+  bool opens_new_nodes = false;        // Those that an agent creates with no more than the telemetry role.
 };
 
 inline TelemetryConfig read_telemetry(Options& options) {
@@ -25,7 +26,8 @@ inline TelemetryConfig read_telemetry(Options& options) {
           .memory_bytes = count("memory_mb", defaults.memory_bytes >> 20, 1, 1e6) << 20,
           .relabel = options.flag("relabel", defaults.relabel),
           .window = count("window", defaults.window, 2, 600),
-          .history_records = count("history_records", defaults.history_records, 0, 100'000)};
+          .history_records = count("history_records", defaults.history_records, 0, 100'000),
+          .opens_new_nodes = options.flag("open_new_nodes", defaults.opens_new_nodes)};
 }
 
 }  // namespace berth

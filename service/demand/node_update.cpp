@@ -40,6 +40,10 @@ class NodeUpdater {
       if (touched_[age]) tally_hour(own_, cores_, residents_, hour_ - age);
     }
     if ((saves || has_new_profile_) && touched_.any()) write_profiles();
+    update_.last_samples.push_back(own_.measured_until());
+    for (const ResidentProfile& resident : residents_) {
+      if (!resident.is_stopped) update_.last_samples.push_back(resident.profile.measured_until());
+    }
     set_old_samples_aside();
     const Unexplained unexplained = unexplained_use(own_, cores_);
     forecast_residents();
@@ -71,8 +75,9 @@ class NodeUpdater {
       if (round_->fleet.residences(*consumer).front().node != node_->id) return;
       auto reading = read({SubjectKind::kWorkload, uuid});
       const std::int64_t moved_in = consumer->moved_at > 0 ? hour_at(static_cast<double>(consumer->moved_at)) : -1;
-      residents_.push_back({std::move(reading.profile), shared_cpus(*node_, *consumer), moved_in,
-                            !reading.unsaved.empty(), consumer->constraints().stopped});
+      const float cpus = shared_cpus(*node_, *consumer) > 0 ? reading.profile.size.cpus : 0;
+      residents_.push_back(
+          {std::move(reading.profile), cpus, moved_in, !reading.unsaved.empty(), consumer->constraints().stopped});
       consumers_.push_back(consumer.get());
       stored_.push_back(std::move(reading.stored));
     });
@@ -133,6 +138,8 @@ class NodeUpdater {
       forecast->device_share = device_share_of(*round_, consumer.uuid);
       forecast->wait_factor = wait_factor(own_, residents_[at]);
       forecast->is_own = true;
+      forecast->cpus = profile.size.cpus;
+      forecast->may_exceed_claim = consumer.workload().may_exceed_claim();
       update_.forecasts.push_back({consumer.uuid, Cow(*forecast), grown < 1});
       update_.evidence.has_samples = true;
     }

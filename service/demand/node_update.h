@@ -40,6 +40,7 @@ struct NodeUpdate {
   NodeEvidence evidence;
   Calibration calibration;
   std::int64_t hours_known = 0;
+  std::vector<Timestamp> last_samples;  // The node's, and then each running resident's; 0 for one that has none.
 
   // False, with nothing done, if another replica has written one of the profiles meanwhile.
   bool apply(Transaction& transaction) const;

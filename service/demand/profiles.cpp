@@ -1,5 +1,6 @@
 #include "service/demand/profiles.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
 #include "core/metric_names.h"
@@ -15,8 +16,28 @@ std::size_t channel_of(const Symbol& metric) {
   return std::ranges::find(names, metric) - names.begin();
 }
 
-bool is_too_old(const Sample& sample, double now) {
-  return sample.time < now - (kHistoryHours * kSlotsInHour * kSlotSeconds);
+Size size_of(const Workload& workload) {
+  return {workload.sampled_cpus(), std::max(static_cast<float>(workload.amount(kMemoryMb)), 1.0F)};
+}
+
+const Consumer* workload_of(const Fleet& fleet, const Subject& subject) {
+  return subject.kind == SubjectKind::kNode ? nullptr : fleet.consumer(subject.uuid);
+}
+
+// A live sample gets a time that no step of the clock repeats, since a slot that a profile has seen changes nothing.
+// One from the future counts as live: it must not open a slot that true samples would then come too late for.
+double profile_time(const Sample& sample, double now, double unreversed) {
+  constexpr double kLiveSeconds = 60;
+  return sample.time < now - kLiveSeconds ? sample.time : std::min(sample.time, now) + (unreversed - now);
+}
+
+// Shares then stay below 1 in every hour, as the model of waiting needs.
+void widen_to_its_use(Profile& profile) {
+  constexpr float kRounding = 0.99F;
+  float greatest = 0;
+  for (const Hour& hour : profile.hours.values) greatest = std::max(greatest, hour.demand());
+  const float cpus = std::ceil(kRounding * greatest * profile.size.cpus);
+  if (cpus > profile.size.cpus) profile.resize({cpus, profile.size.memory_mb});
 }
 
 }  // namespace
@@ -29,36 +50,40 @@ Cow<std::string> stored_profile(const Fleet& fleet, const Subject& subject) {
 Shares shares_in(const Sample& sample) {
   Shares shares{NAN, NAN, NAN};
   for (const auto& [name, value] : sample.metrics) {
-    const std::size_t channel = channel_of(name);
-    if (channel < kChannels && value >= 0 &&
-        value <= greatest_per_cent(name.text(), sample.subject.kind == SubjectKind::kNode))
-      shares[channel] = value / 100;
+    if (const std::size_t channel = channel_of(name); channel < kChannels) shares[channel] = value / 100;
   }
   return shares;
 }
 
-bool is_kept_by_profiles(const Sample& sample, double now) {
-  return !is_too_old(sample, now) &&
-         std::ranges::all_of(sample.metrics, [](const auto& metric) { return channel_of(metric.first) < kChannels; });
+bool is_too_old(double time, double now) { return time < now - (kHistoryHours * kSlotsInHour * kSlotSeconds); }
+
+bool is_kept_by_profiles(const Sample& sample) {
+  return std::ranges::all_of(sample.metrics, [](const auto& metric) { return channel_of(metric.first) < kChannels; });
 }
 
-void UnsavedSamples::add(std::span<const Sample> samples, double now) {
+void UnsavedSamples::add(const Fleet& fleet, std::span<const Sample> samples) {
+  const double now = precise_unix_time();
+  const double unreversed = unreversed_unix_time();
   SlotsBySubject fresh;
   std::size_t count = 0;
   auto last = fresh.end();
   for (const Sample& sample : samples) {
     const Shares shares = shares_in(sample);
     const bool is_blank = std::ranges::all_of(shares, [](float share) { return std::isnan(share); });
-    if (is_blank || is_too_old(sample, now)) continue;
+    if (is_blank || is_too_old(sample.time, now)) continue;
     if (last == fresh.end() || last->first != sample.subject) last = fresh.try_emplace(sample.subject).first;
-    // A clock that runs ahead must not open a slot that true samples would then come too late for.
-    const auto index = static_cast<std::int32_t>(slot_at(std::min(sample.time, now)));
+    const auto index = static_cast<std::int32_t>(slot_at(profile_time(sample, now, unreversed)));
     auto& slots = last->second;
     if (slots.empty() || slots.back().index != index) {
       slots.push_back({index});
       ++count;
     }
     slots.back().add(shares);
+  }
+  for (auto& [subject, slots] : fresh) {
+    const Consumer* workload = workload_of(fleet, subject);
+    if (workload == nullptr) continue;
+    for (const Size size = size_of(workload->workload()); Slot & slot : slots) slot.scale(size);
   }
   const std::scoped_lock lock(mutex_);
   if (arrived_slots_ > kMostArrivedSlots)
@@ -112,8 +137,19 @@ UnsavedSamples::Reading UnsavedSamples::read(const Fleet& fleet, const Subject& 
   } catch (const Error& error) {
     log(LogLevel::kWarning, "the history of {} starts afresh, as {}", subject.uuid.text(), error.what());
   }
+  const Consumer* consumer = workload_of(fleet, subject);
+  const Workload workload = consumer != nullptr ? consumer->workload() : Workload();
+  if (consumer != nullptr) {
+    const Size size = size_of(workload);
+    reading.profile.resize(size);
+    for (Slot& slot : reading.unsaved) slot.scale({1 / size.cpus, 1 / size.memory_mb});
+  }
   reading.profile.add(reading.unsaved);
-  reading.profile.forget_before(hour_at(now) - kHistoryHours);
+  // While the clock is in doubt more is kept, but no more than a profile can store.
+  const std::int64_t hour = hour_at(now);
+  const std::int64_t settled = hour_at(static_cast<double>(settled_unix_time()));
+  reading.profile.forget_before(std::clamp(settled, hour - kHistoryHours, hour) - kHistoryHours);
+  if (workload.may_exceed_claim()) widen_to_its_use(reading.profile);
   return reading;
 }
 

@@ -20,12 +20,15 @@ inline std::string_view document_kind(const Subject& subject) {
 // Null if it has none.
 Cow<std::string> stored_profile(const Fleet& fleet, const Subject& subject);
 
-// A sample's `cpu`, `cpu_wait` and `memory`; NaN for one that it lacks, or that is out of range.
+// A sample's `cpu`, `cpu_wait` and `memory`; NaN for one that it lacks.
 Shares shares_in(const Sample& sample);
-// Whether it has no other metric, and is recent enough.
-bool is_kept_by_profiles(const Sample& sample, double now);
+// Whether it has no other metric.
+bool is_kept_by_profiles(const Sample& sample);
+// Whether the time lies further back than a profile goes.
+bool is_too_old(double time, double now);
 
-// Samples wait here, joined into slots, so that an agent's every second costs no write. Safe on any thread.
+// Samples wait here, joined into slots, so that an agent's every second costs no write. A workload's slots are in
+// cores and megabytes, which a resize does not change. Safe on any thread.
 class UnsavedSamples {
  public:
   struct Reading {
@@ -35,7 +38,7 @@ class UnsavedSamples {
   };
 
   // Takes all, or throws Error if too many wait already. Those older than a profile goes back are left out.
-  void add(std::span<const Sample> samples, double now);
+  void add(const Fleet& fleet, std::span<const Sample> samples);
   // Makes those added so far part of what `read` and `forget` see, and names their subjects.
   std::vector<Subject> admit();
   [[nodiscard]] std::size_t arrived_slots() const;

@@ -84,9 +84,9 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consum
   const Workload size = workload.workload();
   const auto megabytes = static_cast<float>(size.amount(kMemoryMb));
   const DayPeaks peaks = peaks_in(profile);
-  Summary summary{
-      summary_over(cores_in(use_in(profile), size.sampled_cpus()), std::min(peaks.demand, 1.0F) * size.sampled_cpus()),
-      summary_over(memory_in(profile, megabytes), peaks.memory * megabytes), days_in(profile)};
+  const float peak_share = size.may_exceed_claim() ? peaks.demand : std::min(peaks.demand, 1.0F);
+  Summary summary{summary_over(cores_in(use_in(profile), profile.size.cpus), peak_share * profile.size.cpus),
+                  summary_over(memory_in(profile, megabytes), peaks.memory * megabytes), days_in(profile)};
   summary.last_sample = last_sample_in(profile);
   if (summary.days > 0) {
     summary.source = "samples";
@@ -114,7 +114,7 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& 
     days = std::max(days, days_in(profile));
     last_sample = std::max(last_sample, last_sample_in(profile));
     add_amounts(memory, memory_in(profile, static_cast<float>(consumer->workload().amount(kMemoryMb))));
-    profile.span_in_slots() > 0 ? add_amounts(wanted, cores_in(use_in(profile), cpus))
+    profile.span_in_slots() > 0 ? add_amounts(wanted, cores_in(use_in(profile), profile.size.cpus))
                                 : guessed.push_back(consumer->workload());
   });
   for (const Workload& workload : guessed) {

@@ -46,7 +46,7 @@ DemandTracker::DemandTracker(const JobContext& context)
     : context_(context),
       profiles_(context.metrics->gauge("demand_profiles", "Workloads that have a profile of their demand.")),
       wait_error_(slowdown_error_gauge(*context.metrics, "cpu_wait")),
-      swept_at_(precise_unix_time()) {
+      swept_at_(steady_seconds()) {
   // The forecasts of a very large fleet take longer than a cloud should wait for its placements.
   constexpr std::size_t kMostProfilesAwaited = 200'000;
   const std::size_t profiles = context.writer->snapshot()->documents(demand::kWorkloadProfiles).size();
@@ -71,7 +71,7 @@ DemandTracker::~DemandTracker() {
   }
 }
 
-void DemandTracker::take(std::span<const Sample> samples) { unsaved_.add(samples, precise_unix_time()); }
+void DemandTracker::take(const Fleet& fleet, std::span<const Sample> samples) { unsaved_.add(fleet, samples); }
 
 bool DemandTracker::is_behind() const { return unsaved_.arrived_slots() > kSlotsThatHoldSendersUp; }
 
@@ -84,7 +84,7 @@ void DemandTracker::when_settled(Writer::Done done) {
 }
 
 demand::Profile DemandTracker::profile(const Fleet& fleet, const Subject& subject) const {
-  return unsaved_.read(fleet, subject, precise_unix_time()).profile;
+  return unsaved_.read(fleet, subject, unreversed_unix_time()).profile;
 }
 
 void DemandTracker::tick() {
@@ -93,14 +93,14 @@ void DemandTracker::tick() {
     const std::scoped_lock lock(mutex_);
     waiters.swap(waiters_);
   }
-  const bool rests = precise_unix_time() < rests_until_ && unsaved_.arrived_slots() < kSlotsThatCutRestShort;
+  const bool rests = steady_seconds() < rests_until_ && unsaved_.arrived_slots() < kSlotsThatCutRestShort;
   // Trying while the store is down would only fill the log.
   if (waiters.empty() && (rests || !context_.writer->is_healthy())) return;
   std::exception_ptr failure;
   try {
     const Stopwatch watch;
     run_round(!waiters.empty());
-    rests_until_ = precise_unix_time() + (kRestPerRound * watch.seconds());
+    rests_until_ = steady_seconds() + (kRestPerRound * watch.seconds());
   } catch (...) {
     failure = std::current_exception();
   }
@@ -111,7 +111,7 @@ void DemandTracker::tick() {
 void DemandTracker::run_round(bool settles) {
   const std::vector<Subject> arrived = unsaved_.admit();
   // Both are taken after the samples, so that they know every subject and slot.
-  const double now = precise_unix_time();
+  const double now = unreversed_unix_time();
   Snapshot fleet = context_.writer->snapshot();
   mark_due(*fleet, arrived, false);
   mark_due(*fleet, unsaved_.subjects_before(settles ? INT64_MAX : demand::slot_at(now) - kSlotsUnsaved), true);
@@ -125,8 +125,10 @@ void DemandTracker::run_round(bool settles) {
   if (settles && !due_.empty()) fail(Fault::kUnavailable, "Other replicas keep writing the same profiles; try again.");
   renew_typical(now, settles);
   report_overload(updated, now, settles);
-  if (now >= swept_at_ + context_.config()->telemetry.expiry_seconds) sweep(now);
-  if (!updated.empty() || swept_at_ == now) publish_metrics();
+  const bool sweeps = steady_seconds() >= swept_at_ + context_.config()->telemetry.expiry_seconds;
+  if (sweeps) sweep();
+  if (!updated.empty() || sweeps) publish_metrics();
+  if (sweeps || settles) count_the_silent();
 }
 
 void DemandTracker::mark_due(const Fleet& fleet, std::span<const Subject> subjects, bool saves) {
@@ -171,7 +173,7 @@ std::vector<Uuid> DemandTracker::update_due_nodes(double now) {
                                       unsaved_,
                                       *context_.telemetry,
                                       now,
-                                      now - config.expiry_seconds,
+                                      precise_unix_time() - config.expiry_seconds,
                                       config.stale_after_seconds,
                                       weights,
                                       typical_is_of_grown_workloads_};
@@ -204,8 +206,8 @@ void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
   for (const NodeUpdate* update : applied) {
     due_.erase(update->node);
     TrackedNode& tracked = nodes_[update->node];
-    tracked = {update->stored,      update->evidence,      update->calibration,
-               update->hours_known, update->next_stale_at, tracked.overload_reported_at};
+    tracked = {update->stored,        update->evidence,     update->calibration,         update->hours_known,
+               update->next_stale_at, update->last_samples, tracked.overload_reported_at};
     for (const auto& write : update->writes) unsaved_.forget(write.subject);
     for (const auto& write : update->forecasts) {
       young_.erase(write.workload);
@@ -223,7 +225,7 @@ void DemandTracker::renew_typical(double now, bool settles) {
   if (forecasts_since_typical_ == 0 || (old == nullptr && std::ranges::none_of(nodes_, has_samples))) return;
   const bool renews_all = old == nullptr || old->weights != weights;
   const bool is_wanted_now = settles && forecasts_since_typical_ * kForecastsPerTypical >= fleet->forecasts().size();
-  if (!renews_all && !is_wanted_now && now < typical_rests_until_) return;
+  if (!renews_all && !is_wanted_now && steady_seconds() < typical_rests_until_) return;
 
   const Stopwatch watch;
   demand::Typical typical = demand::typical_demand(*fleet, young_, weights);
@@ -253,7 +255,7 @@ void DemandTracker::renew_typical(double now, bool settles) {
   if (!stale.empty()) context_.writer->run_derivation(renew_stale);
   typical_is_of_grown_workloads_ = typical.is_of_grown_workloads;
   forecasts_since_typical_ = 0;
-  typical_rests_until_ = precise_unix_time() + (kRestPerTypical * watch.seconds());
+  typical_rests_until_ = steady_seconds() + (kRestPerTypical * watch.seconds());
 }
 
 // The present hour of a forecast is the middle of the last three, so one spike does not show in it.
@@ -282,9 +284,38 @@ void DemandTracker::publish_metrics() {
   profiles_.set(static_cast<double>(context_.writer->snapshot()->documents(demand::kWorkloadProfiles).size()));
 }
 
+// Where no node or no workload has ever reported, their samples are not expected.
+void DemandTracker::count_the_silent() {
+  constexpr Timestamp kSilentAfter = 3600;
+  struct Count {
+    double all = 0;
+    double heard = 0;
+    bool is_expected = false;
+  };
+  const Timestamp since = unix_time() - kSilentAfter;
+  std::array<Count, 2> counts{};
+  context_.writer->snapshot()->for_each_node([&](const Node& node) {
+    if (node.root().has_trait(kSharingTrait) || node.is_down()) return;
+    ++counts[0].all;
+    node.consumers.for_each(
+        [&](const Uuid& /*uuid*/, const Cow<Consumer>& each) { counts[1].all += each->constraints().stopped ? 0 : 1; });
+    const auto tracked = nodes_.find(node.root().uuid);
+    for (std::size_t at = 0; tracked != nodes_.end() && at < tracked->second.last_samples.size(); ++at) {
+      Count& count = counts[at == 0 ? 0 : 1];
+      count.is_expected |= tracked->second.last_samples[at] > 0;
+      count.heard += tracked->second.last_samples[at] >= since ? 1 : 0;
+    }
+  });
+  for (const auto& [count, kind] : {std::pair(counts[0], "node"), std::pair(counts[1], "workload")}) {
+    context_.metrics
+        ->gauge("silent", "Nodes, and running workloads, that have had no sample for an hour.", {{"kind", kind}})
+        .set(count.is_expected ? std::max(count.all - count.heard, 0.0) : 0);
+  }
+}
+
 // What is absent at two sweeps in a row is gone. One would not do: Nova drops a claim for a moment when it migrates.
-void DemandTracker::sweep(double now) {
-  swept_at_ = now;
+void DemandTracker::sweep() {
+  swept_at_ = steady_seconds();
   const Snapshot fleet = context_.writer->snapshot();
   std::set<Subject> absent;
   const auto look_for = [&](const Subject& subject) {

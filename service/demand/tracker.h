@@ -21,7 +21,7 @@ class DemandTracker {
   ~DemandTracker();
 
   // Takes all, or throws Error and takes none.
-  void take(std::span<const Sample> samples);
+  void take(const Fleet& fleet, std::span<const Sample> samples);
   // Whether so many wait that a sender should wait with them.
   [[nodiscard]] bool is_behind() const;
   // Calls `done`, on the tracker's thread, once all that were taken so far are stored and in force.
@@ -35,6 +35,7 @@ class DemandTracker {
     demand::Calibration calibration;
     std::int64_t hours_known = 0;
     double next_stale_at = INFINITY;
+    std::vector<Timestamp> last_samples;
     double overload_reported_at = 0;
   };
 
@@ -47,7 +48,8 @@ class DemandTracker {
   void renew_typical(double now, bool settles);
   void report_overload(std::span<const Uuid> nodes, double now, bool settles);
   void publish_metrics();
-  void sweep(double now);
+  void count_the_silent();
+  void sweep();
 
   JobContext context_;
   Metrics::Gauge profiles_;
@@ -65,7 +67,7 @@ class DemandTracker {
   bool typical_is_of_grown_workloads_ = false;
   std::size_t forecasts_since_typical_ = 0;
   std::int64_t hour_ = 0;
-  double rests_until_ = 0;
+  double rests_until_ = 0;  // These three are by the steady clock.
   double typical_rests_until_ = 0;
   double swept_at_ = 0;
   std::optional<Ticker> ticker_;

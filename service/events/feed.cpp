@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstring>
 
+#include "base/clock.h"
 #include "base/compression.h"
 #include "base/text.h"
 
@@ -39,11 +40,12 @@ void append_line(std::string& lines, LineKind kind, std::string_view json) {
 }
 
 std::vector<Change> chunks_to_drop(const Fleet& fleet, const FeedLimits& limits, Timestamp now, std::int64_t newest) {
+  const Timestamp oldest = std::min(now, settled_unix_time()) - limits.most_seconds;
   std::vector<Change> changes;
   fleet.documents(kEventDocuments).scan_from(std::string(), [&](const std::string& key, const Cow<std::string>& text) {
     const ChunkHead head(*text);
     const std::int64_t last = parse_integer(key).value_or(0);
-    if (last > newest - limits.most_events && head.time >= now - limits.most_seconds) return false;
+    if (last > newest - limits.most_events && head.time >= oldest) return false;
     // The newest stays, though empty, since the next id follows from its key.
     if (last < newest) {
       changes.emplace_back(DropDocument{kEventDocuments, key});
@@ -102,6 +104,11 @@ std::vector<Change> trim_feed(const Fleet& fleet, const FeedLimits& limits, Time
 std::int64_t newest_event(const Fleet& fleet) {
   const Fleet::Documents& chunks = fleet.documents(kEventDocuments);
   return chunks.empty() ? 0 : parse_integer(chunks.last().first).value_or(0);
+}
+
+Timestamp newest_event_time(const Fleet& fleet) {
+  const Fleet::Documents& chunks = fleet.documents(kEventDocuments);
+  return chunks.empty() ? 0 : ChunkHead(*chunks.last().second).time;
 }
 
 std::int64_t oldest_event(const Fleet& fleet) {

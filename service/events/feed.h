@@ -35,8 +35,9 @@ class FeedWriter {
 // The changes that drop events which are past the limits.
 std::vector<Change> trim_feed(const Fleet& fleet, const FeedLimits& limits, Timestamp now);
 
-// 0 before the first.
+// These two are 0 before the first.
 std::int64_t newest_event(const Fleet& fleet);
+Timestamp newest_event_time(const Fleet& fleet);
 // Of those kept; past the newest if none is.
 std::int64_t oldest_event(const Fleet& fleet);
 

@@ -1,13 +1,11 @@
 #include "service/events/followers.h"
 
-#include "base/error.h"
-
 namespace berth {
 
 FeedFollowers::FeedFollowers(Writer& writer)
     : writer_(&writer), ticker_("feed", std::chrono::milliseconds(20), [this] { look_all(); }, Ticker::Start::kLater) {}
 
-void FeedFollowers::follow(double seconds, Look look) {
+void FeedFollowers::follow(double seconds, std::stop_token cancellation, Look look) {
   constexpr std::size_t kMostWaiting = 1000;
   std::unique_lock lock(mutex_);
   if (is_dismissed_) {
@@ -15,8 +13,11 @@ void FeedFollowers::follow(double seconds, Look look) {
     look(*writer_->snapshot(), true);
     return;
   }
-  if (waiting_.size() >= kMostWaiting) fail(Fault::kUnavailable, "wait: {} requests wait already.", kMostWaiting);
-  waiting_.push_back({std::move(look), seconds});
+  if (waiting_.size() >= kMostWaiting) {
+    waiting_.front().look(*writer_->snapshot(), true);
+    waiting_.pop_front();
+  }
+  waiting_.push_back({std::move(look), seconds, std::move(cancellation)});
   ticker_.start();
 }
 
@@ -33,7 +34,8 @@ void FeedFollowers::look_all() {
   const Snapshot fleet = writer_->snapshot();
   const std::int64_t newest = newest_event(*fleet);
   waiting_.remove_if([&](Follower& follower) {
-    const bool is_time_up = is_dismissed_ || follower.waited.seconds() >= follower.seconds;
+    const bool is_time_up =
+        is_dismissed_ || follower.cancellation.stop_requested() || follower.waited.seconds() >= follower.seconds;
     return (std::exchange(follower.seen, newest) != newest || is_time_up) && follower.look(*fleet, is_time_up);
   });
 }

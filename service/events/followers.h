@@ -18,8 +18,8 @@ class FeedFollowers {
   explicit FeedFollowers(Writer& writer);
   ~FeedFollowers() { dismiss(); }
 
-  // Throws Error if too many wait.
-  void follow(double seconds, Look look);
+  // A follower's time is up early once its client has gone, or if it is the oldest of too many.
+  void follow(double seconds, std::stop_token cancellation, Look look);
   // From now on, nobody's time lasts.
   void dismiss();
 
@@ -27,6 +27,7 @@ class FeedFollowers {
   struct Follower {
     Look look;
     double seconds = 0;
+    std::stop_token cancellation;
     std::int64_t seen = -1;
     Stopwatch waited;
   };

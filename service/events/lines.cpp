@@ -1,5 +1,6 @@
 #include "service/events/lines.h"
 
+#include "base/text.h"
 #include "service/input/demands.h"
 #include "service/scheduler/moves.h"
 
@@ -18,6 +19,21 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 4> kDocument
     {{"model", "model"}, {"solo-profile", "solo_profile"}, {"history-record", "history_record"}, {"switch", "switch"}}};
 
 }  // namespace
+
+const std::vector<std::string>& event_kinds() {
+  static const std::vector<std::string> kinds = [] {
+    auto all = split_list(
+        "placed refused move_started moved move_undone resized changed released node_added node_changed node_closed "
+        "node_opened node_removed reserved reservation_short reservation_mended reservation_ended reservation_removed "
+        "preempting victim_named preemption_ended planned",
+        " ");
+    for (const std::string& subject :
+         split_list("matrix class aggregate name model solo_profile history_record switch", " "))
+      all.insert(all.end(), {subject + "_set", subject + "_removed"});
+    return all;
+  }();
+  return kinds;
+}
 
 const std::string& node_name_of(const Fleet& fleet, const Consumer& consumer) {
   const auto& held = consumer.move ? consumer.move->source : consumer.allocations;

@@ -8,6 +8,8 @@
 
 namespace berth {
 
+const std::vector<std::string>& event_kinds();
+
 // Who asked for a job, and how.
 struct Origin {
   std::string by = "berth";

@@ -10,13 +10,13 @@ void check_name(std::string_view name, std::string_view place) {
   if (name.empty()) invalid("{}: a name cannot be empty.", place);
   if (std::cmp_greater(characters, kMaxNameLength))
     invalid("{}: a name has at most {} characters.", place, kMaxNameLength);
-  if (!is_utf8(name) || std::ranges::any_of(name, is_control)) {
+  if (printable(name) != name) {
     invalid("{}: {} has control characters, or is not UTF-8.", place, quote(name));
   }
 }
 
 Symbol vocabulary_name(NameKind kind, std::string_view name, std::string_view place) {
-  if (is_standard_name(kind, name) || is_custom_name(name)) return Symbol(name);
+  if (is_usable_name(kind, name)) return Symbol(name);
   invalid("{}: {} is neither a standard {} nor a custom one, like CUSTOM_MY_NAME{}", place, quote(name), describe(kind),
           suggestion(upper(name), standard_names(kind)));
 }

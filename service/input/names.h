@@ -8,10 +8,10 @@
 
 namespace berth {
 
-// 1 to 255 characters of UTF-8, none of them a control character.
+// 1 to 255 characters of UTF-8, none of which controls a terminal or the direction of text.
 void check_name(std::string_view name, std::string_view place);
 
-// A standard trait or resource class, or a well-formed custom one.
+// A standard trait or resource class, a newer one that the ledger has, or a well-formed custom one.
 Symbol vocabulary_name(NameKind kind, std::string_view name, std::string_view place);
 
 // The amounts agree with each other.

@@ -1,20 +1,15 @@
 #include "service/input/node_csv.h"
 
+#include <cmath>
 #include <map>
 #include <unordered_set>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "service/input/names.h"
-#include "service/input/resource_table.h"
 
 namespace berth {
 namespace {
-
-constexpr std::array<Synonyms, 3> kNodeHeadings{
-    {{"name", "hypervisor_hostname hostname host_name host node hypervisor"},
-     {"reserved_memory_mb", "reserved_host_memory_mb"},
-     {"reserved_vcpu", "reserved_host_cpus"}}};
 
 // In the order in which a row's cells are read.
 enum class NodeCell : std::uint8_t {
@@ -28,6 +23,7 @@ enum class NodeCell : std::uint8_t {
   kType,
   kZone,
   kUuid,
+  kVcpusUsed,
   kLabel
 };
 
@@ -38,8 +34,9 @@ struct NodeColumn {
   Symbol resource;  // For a label: one that it may have been meant for.
 };
 
-NodeColumn node_column(const CsvReader& reader, std::span<const TableColumn> all, std::size_t at) {
+NodeColumn node_column(const ResourceTable& table, std::size_t at) {
   using enum NodeCell;
+  const auto& [reader, all, source] = table;
   static const std::map<std::string, NodeCell> kPlain{
       {"name", kName}, {"traits", kTraits}, {"enabled", kEnabled}, {"disabled", kDisabled},
       {"type", kType}, {"zone", kZone},     {"uuid", kUuid}};
@@ -49,6 +46,7 @@ NodeColumn node_column(const CsvReader& reader, std::span<const TableColumn> all
   const std::string& word = column.word;
   if (!column.resource.empty()) return {kTotal, at, column, column.resource};
   if (const auto plain = kPlain.find(word); plain != kPlain.end()) return {plain->second, at, column};
+  if (word == "vcpus_used" && source != nullptr) return {kVcpusUsed, at, column};
   if (word == kRatioEnd.substr(1)) {
     const auto is_total = [](const TableColumn& each) { return !each.resource.empty(); };
     if (std::ranges::count_if(all, is_total) == 1)
@@ -71,6 +69,7 @@ std::string reading_of(const NodeColumn& column) {
     return column.written.unit == 1 ? resource : fmt::format("{}, times {}", resource, column.written.unit);
   if (column.kind == NodeCell::kRatio) return "allocation_ratio of " + resource;
   if (column.kind == NodeCell::kReserved) return "reserved of " + resource;
+  if (column.kind == NodeCell::kVcpusUsed) return "the allocation_ratio of VCPU that new nodes need";
   return column.kind == NodeCell::kLabel ? "label " + column.written.key : column.written.word;
 }
 
@@ -102,7 +101,7 @@ void set_disabled(Provider& node, bool is_disabled) {
 void read_fleet_cell(const CsvReader& reader, const CsvRow& row, const NodeColumn& column, Provider& node) {
   using enum NodeCell;
   const std::string& cell = row.cells[column.at];
-  if (cell.empty() || column.kind == kName) return;
+  if (cell.empty() || column.kind == kName || column.kind == kVcpusUsed) return;
   if (column.kind <= kReserved) return read_inventory_cell(reader, row, column, node);
   const std::string place = reader.place(row, column.at);
   if (column.kind == kTraits) {
@@ -127,13 +126,57 @@ void read_fleet_cell(const CsvReader& reader, const CsvRow& row, const NodeColum
   }
 }
 
+// By the labels that the table's columns give.
+NodeState state_of(const Provider& node, std::span<const NodeColumn> columns) {
+  NodeState state = NodeState::kFine;
+  for (const NodeColumn& column : columns) {
+    if (column.kind == NodeCell::kLabel)
+      state = std::max(state, node_state_in(column.written.word, node.label(Symbol(column.written.key)).text()));
+  }
+  return state;
+}
+
+// A table opens only a node that a table had closed, so that an import does not end an operator's drain.
+void follow_state(Provider& node, NodeState before, NodeState after, bool says_enabled) {
+  if (after != NodeState::kFine || (before != NodeState::kFine && !says_enabled))
+    set_disabled(node, after != NodeState::kFine);
+  if (before != NodeState::kDown && after != NodeState::kDown) return;
+  std::erase_if(node.labels, [](const Label& label) { return label.key == kDownLabel; });
+  if (after == NodeState::kDown) node.labels.push_back({kDownLabel, Symbol("true")});
+}
+
+// An export gives physical cores, and none says how far they may be overcommitted. The fullest host shows how far they
+// are.
+void set_ratio_of_new_nodes(FleetTable& table, const Fleet* kept, double ratio) {
+  if (ratio <= 1) return;
+  bool is_set = false;
+  for (Provider& node : table.nodes) {
+    const auto vcpus = std::ranges::find(node.inventories, kVcpu, &Inventory::resource);
+    const bool is_new = kept == nullptr || kept->find_node(node.name) == nullptr;
+    if (!is_new || vcpus == node.inventories.end() || vcpus->allocation_ratio != 1) continue;
+    vcpus->allocation_ratio = std::ceil(ratio);
+    is_set = true;
+  }
+  if (is_set)
+    table.report.warnings.push_back(fmt::format(
+        "New nodes get an allocation_ratio of {} for VCPU, which the fullest host needs.", std::ceil(ratio)));
+}
+
 Provider read_node_row(const CsvReader& reader, const CsvRow& row, std::span<const NodeColumn> columns,
                        const Fleet* kept) {
   const std::string& name = row.cells[columns.front().at];
   check_name(name, reader.place(row, columns.front().at));
   const Node* known = kept != nullptr ? kept->find_node(name) : nullptr;
   Provider node = known != nullptr ? known->root() : Provider{.name = name};
-  for (const NodeColumn& column : columns) read_fleet_cell(reader, row, column, node);
+  const NodeState before = state_of(node, columns);
+  bool says_enabled = false;
+  for (const NodeColumn& column : columns) {
+    read_fleet_cell(reader, row, column, node);
+    says_enabled |=
+        (column.kind == NodeCell::kEnabled || column.kind == NodeCell::kDisabled) && !row.cells[column.at].empty();
+  }
+  std::ranges::sort(node.labels, std::less<>(), &Label::key);
+  follow_state(node, before, state_of(node, columns), says_enabled);
   if (node.inventories.empty() && known == nullptr)
     invalid("line {}: the node {} has no resources.", row.line, quote(node.name));
   for (const Inventory& inventory : node.inventories) {
@@ -145,22 +188,31 @@ Provider read_node_row(const CsvReader& reader, const CsvRow& row, std::span<con
 
 }  // namespace
 
-FleetTable read_fleet_table(std::string_view text, const Fleet* kept) {
-  CsvReader reader(text, std::bind_front(has_name_column, kNodeHeadings),
-                   "'name' and resource classes, such as name,VCPU,MEMORY_MB");
-  const auto written = read_table_columns(reader, kNodeHeadings);
-  if (kept == nullptr) require_resource_column(reader, written);
+FleetTable read_fleet_table(std::string_view bytes, const Fleet* kept, std::string_view sheet) {
+  ResourceTable written = open_table(bytes, TableOf::kNodes, sheet);
+  CsvReader& reader = written.reader;
+  if (kept == nullptr) require_resource_column(written);
   FleetTable table;
   std::vector<NodeColumn> columns;
-  for (std::size_t at = 0; at < written.size(); ++at)
-    table.readings.emplace_back(reader.header().cells[at],
-                                reading_of(columns.emplace_back(node_column(reader, written, at))));
+  for (std::size_t at = 0; at < written.columns.size(); ++at) {
+    if (written.columns[at].key.empty()) continue;
+    table.report.columns.emplace_back(reader.header().cells[at],
+                                      reading_of(columns.emplace_back(node_column(written, at))));
+  }
   std::ranges::stable_sort(columns, {}, &NodeColumn::kind);
   std::unordered_set<std::string> names;
+  const auto used = std::ranges::find(columns, NodeCell::kVcpusUsed, &NodeColumn::kind);
+  double ratio = 1;
   std::size_t values = 0;
   for (CsvRow row; reader.next(row);) {
     if (names.size() == kMaxNodesAtOnce) fail(Fault::kTooLarge, "One upload holds at most {} nodes.", kMaxNodesAtOnce);
+    if (used != columns.end() && row.cells[used->at] == "None")
+      invalid("line {}: Nova gives no sizes from microversion 2.88 on; export with --os-compute-api-version 2.87.",
+              row.line);
     const Provider& node = table.nodes.emplace_back(read_node_row(reader, row, columns, kept));
+    if (const Inventory* vcpus = node.inventory(kVcpu); vcpus != nullptr && used != columns.end())
+      ratio = std::max(
+          ratio, static_cast<double>(reader.integer(row, used->at).value_or(0)) / static_cast<double>(vcpus->total));
     values += node.inventories.size() + node.traits.size() + node.labels.size();
     if (values > kMaxTableValues) {
       fail(Fault::kTooLarge, "One upload holds at most {} resources, traits and labels in all.", kMaxTableValues);
@@ -168,6 +220,8 @@ FleetTable read_fleet_table(std::string_view text, const Fleet* kept) {
     if (!names.insert(node.name).second) invalid("line {}: the node {} is there twice.", row.line, quote(node.name));
   }
   if (names.empty()) invalid("line {}: there are no nodes below the header.", reader.header().line);
+  set_ratio_of_new_nodes(table, kept, std::min(ratio, 1e6));
+  written.report_totals(table.report);
   return table;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/fleet.h"
+#include "service/input/resource_table.h"
 
 namespace berth {
 
@@ -14,12 +15,12 @@ inline constexpr std::size_t kMaxPerNode = 1024;
 
 struct FleetTable {
   std::vector<Provider> nodes;
-  std::vector<std::pair<std::string, std::string>> readings;  // Each heading, and what it was taken for.
+  TableReport report;
 };
 
-// The columns are in docs/api.md. A node that is in `kept` keeps what the table does not mention. Throws Error, naming
-// the line and column.
-FleetTable read_fleet_table(std::string_view text, const Fleet* kept = nullptr);
+// The columns are in docs/tables.md. A node that is in `kept` keeps what the table does not mention. Throws Error,
+// naming the line and column.
+FleetTable read_fleet_table(std::string_view bytes, const Fleet* kept = nullptr, std::string_view sheet = {});
 inline std::vector<Provider> read_fleet_csv(std::string_view text) { return read_fleet_table(text).nodes; }
 
 }  // namespace berth

@@ -4,6 +4,7 @@
 #include "base/csv.h"
 #include "base/symbol.h"
 #include "base/uuid.h"
+#include "service/input/exports.h"
 
 namespace berth {
 
@@ -17,10 +18,19 @@ struct TableColumn {
   double unit = 1;   // One of the column's, in the resource's.
 };
 
-// Other words for a column, between spaces. They count only where no column has berth's own.
-struct Synonyms {
-  std::string_view word;
-  std::string_view others;
+// How a table was read, for the reply.
+struct TableReport {
+  std::vector<std::pair<std::string, std::string>> columns;  // Each heading that counts, and what it was taken for.
+  std::vector<std::string> warnings;
+};
+
+struct ResourceTable {
+  CsvReader reader;
+  std::vector<TableColumn> columns;  // One that an export has and berth passes over has no word.
+  const Export* source = nullptr;
+
+  // Names each row that was left out as a total, once all have been read.
+  void report_totals(TableReport& report) const;
 };
 
 // In lower case, with `_` between its words: "Memory (GB)" gives memory_gb.
@@ -30,12 +40,10 @@ void use_own_words(std::span<std::string> words, std::span<const Synonyms> synon
 // By its own name, or by one such as ram. Empty if it is none.
 Symbol resource_called(const std::string& word);
 
-// A CsvReader's test for the header.
-bool has_name_column(std::span<const Synonyms> synonyms, std::span<const std::string> cells);
-
 // These throw Error, naming the line and column.
-std::vector<TableColumn> read_table_columns(const CsvReader& reader, std::span<const Synonyms> synonyms);
-void require_resource_column(const CsvReader& reader, std::span<const TableColumn> columns);
+// `bytes` are CSV or a workbook. Of a workbook it reads `sheet`, or else the one sheet that holds such a table.
+ResourceTable open_table(std::string_view bytes, TableOf kind, std::string_view sheet = {});
+void require_resource_column(const ResourceTable& table);
 // Nothing for an empty cell.
 std::optional<std::int64_t> read_amount_cell(const CsvReader& reader, const CsvRow& row, std::size_t column,
                                              const TableColumn& written);

@@ -26,7 +26,7 @@ void make_room_to_expect(Transaction& transaction, const std::string& from) {
   if (seen.size() < looks) expected.scan_from(std::string(), look);
   std::ranges::sort(seen);
   for (auto& [until, key] : seen) {
-    if (until >= transaction.now() && transaction.fleet().documents(kExpected).size() < kMostExpected) break;
+    if (until >= transaction.settled_now() && transaction.fleet().documents(kExpected).size() < kMostExpected) break;
     transaction.record(DropDocument{kExpected, std::move(key)});
   }
 }

@@ -1,7 +1,5 @@
 #include "service/ledger/registration.h"
 
-#include <map>
-
 #include "base/error.h"
 #include "base/text.h"
 #include "service/capacity/reservations.h"
@@ -104,9 +102,17 @@ TreeRequest shape_of(TreeRequest tree) {
   return tree;
 }
 
-// Its group must have been checked. `uuid` is for a new one.
+}  // namespace
+
+bool keeps_its_claim(const Fleet& fleet, const Consumer& consumer, const Workload& workload, NodeId node) {
+  const Workload before = consumer.workload();
+  return fleet.residences(consumer).front().node == node && before.resources == workload.resources &&
+         shape_of(before.constraints.tree) == shape_of(workload.constraints.tree);
+}
+
 Uuid record_running(Transaction& transaction, const Workload& workload, std::string_view node,
-                    const std::optional<Uuid>& uuid = {}) {
+                    const std::optional<Uuid>& uuid, const std::function<std::vector<Allocation>(const Node&)>& choose,
+                    RoomCheck room) {
   const Fleet& fleet = transaction.fleet();
   const Node* target = fleet.find_node(node);
   if (target == nullptr) invalid("node: there is no node {}.", quote(node));
@@ -119,25 +125,18 @@ Uuid record_running(Transaction& transaction, const Workload& workload, std::str
   Consumer consumer = new_consumer(workload);
   if (uuid) consumer.uuid = *uuid;
   if (const Consumer* old = fleet.find_consumer(workload.name)) {
-    const bool stays = fleet.residences(*old).front().node == target->id;
-    const Workload before = old->workload();
     consumer = *old;
     consumer.workload_class = workload.workload_class;
     consumer.set_constraints(workload.constraints);
     if (!workload.project.empty()) consumer.project = workload.project;
-    if (stays && before.resources == workload.resources &&
-        shape_of(before.constraints.tree) == shape_of(workload.constraints.tree)) {
-      if (consumer.workload() != before) transaction.amend_consumer(consumer);
+    if (keeps_its_claim(fleet, *old, workload, target->id)) {
+      if (consumer.workload() != old->workload()) transaction.amend_consumer(consumer);
       return consumer.uuid;
     }
     if (old->move) fail(Fault::kConflict, "{} is on the move; confirm or undo that first.", quote(workload.name));
-    if (!stays) consumer.moved_at = transaction.now();
-    Fleet without = fleet;
-    without.apply(DropConsumer{old->uuid});
-    consumer.allocations = fit(without, without.node(target->id), workload);
-  } else {
-    consumer.allocations = fit(fleet, *target, workload);
+    if (fleet.residences(*old).front().node != target->id) consumer.moved_at = transaction.now();
   }
+  consumer.allocations = choose(*target);
   // Left to the ledger, which names what is short, and lets a workload shrink on an overfull node.
   if (consumer.allocations.empty() && target->providers.size() == 1 && workload.constraints.tree.groups.empty()) {
     for (const auto& [resource, amount] : workload.resources) {
@@ -146,51 +145,20 @@ Uuid record_running(Transaction& transaction, const Workload& workload, std::str
   }
   if (consumer.allocations.empty()) fail(Fault::kConflict, "The node {} has no room for the workload.", quote(node));
   const Uuid recorded = consumer.uuid;
-  transaction.write_consumer(std::move(consumer));
+  transaction.write_consumer(std::move(consumer), room);
   return recorded;
 }
 
-void check_given_uuid(const Fleet& fleet, const std::string& name, const Uuid& uuid) {
-  const Consumer* namesake = fleet.find_consumer(name);
-  const Uuid own = namesake != nullptr ? namesake->uuid : Uuid::parse(name).value_or(uuid);
-  if (own != uuid) fail(Fault::kConflict, "uuid: the workload has the UUID {}.", own.text());
-  if (const Consumer* holder = fleet.consumer(uuid); holder != namesake) {
-    fail(Fault::kConflict, "uuid: {} belongs to the workload {}.", uuid.text(), quote(holder->display_name()));
-  }
-}
-
-}  // namespace
-
 Uuid register_workload(Transaction& transaction, const Workload& workload, std::string_view node) {
   check_group(transaction.fleet(), workload);
-  return record_running(transaction, workload, node);
-}
-
-std::size_t register_workloads(Transaction& transaction, std::vector<RunningWorkload> uploads) {
-  const Fleet& fleet = transaction.fleet();
-  const std::size_t before = fleet.consumers().size();
-  std::map<Uuid, std::string_view> places;
-  // A check lists the group's members, so one for each member would take quadratic time.
-  std::map<std::string, Group> checked;
-  for (auto& [workload, node, uuid, place] : uploads) {
-    try {
-      if (const Consumer* old = fleet.find_consumer(workload.name)) {
-        if (places.contains(old->uuid)) invalid("it is there twice, first at {}.", places[old->uuid]);
-        workload.name = old->display_name();
-      }
-      if (uuid) check_given_uuid(fleet, workload.name, *uuid);
-      if (const auto& group = workload.constraints.group;
-          group && std::exchange(checked[group->name], *group) != *group) {
-        check_group(fleet, workload);
-      }
-      places.emplace(record_running(transaction, workload, node, uuid), place);
-    } catch (const Error& error) {
-      throw Error(error.fault(),
-                  fmt::format("{}, {} on {}: {}", place, quote(workload.name), quote(node), error.what()),
-                  error.code());
-    }
-  }
-  return fleet.consumers().size() - before;
+  const auto choose = [&](const Node& target) {
+    const Consumer* old = transaction.fleet().find_consumer(workload.name);
+    if (old == nullptr) return fit(transaction.fleet(), target, workload);
+    Fleet without = transaction.fleet();
+    without.apply(DropConsumer{old->uuid});
+    return fit(without, without.node(target.id), workload);
+  };
+  return record_running(transaction, workload, node, {}, choose, RoomCheck::kNow);
 }
 
 }  // namespace berth

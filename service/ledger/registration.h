@@ -26,14 +26,13 @@ Uuid register_workload(Transaction& transaction, const Workload& workload, std::
 // Its own UUID takes its name away. Another UUID is refused, since it would hide that consumer.
 void rename_workload(Transaction& transaction, Consumer consumer, const std::string& name);
 
-struct RunningWorkload {
-  Workload workload;
-  std::string node;
-  std::optional<Uuid> uuid;  // Without it, a new workload gets one of its own.
-  std::string place;         // Where the upload has it, such as "line 3".
-};
+// Whether a consumer that becomes this workload, on this node, goes on holding just what it does.
+bool keeps_its_claim(const Fleet& fleet, const Consumer& consumer, const Workload& workload, NodeId node);
 
-// Records each in turn, and returns how many are new. An Error starts with the place of the one at fault.
-std::size_t register_workloads(Transaction& transaction, std::vector<RunningWorkload> uploads);
+// The part of `register_workload` that a caller with many of them shares. The group must have been checked. `uuid` is
+// for a new workload, and `choose` gives its claim on the node, or nothing if it does not fit.
+Uuid record_running(Transaction& transaction, const Workload& workload, std::string_view node,
+                    const std::optional<Uuid>& uuid, const std::function<std::vector<Allocation>(const Node&)>& choose,
+                    RoomCheck room);
 
 }  // namespace berth

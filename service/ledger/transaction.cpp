@@ -125,7 +125,7 @@ void Transaction::drop_provider(const Uuid& uuid) {
   record(DropProvider{uuid});
 }
 
-void Transaction::check_capacity(const std::vector<Consumer>& consumers) const {
+void Transaction::check_capacity(const std::vector<Consumer>& consumers, RoomCheck room) const {
   std::map<std::pair<Uuid, Symbol>, std::int64_t> growth;
   for (const auto& consumer : consumers) {
     const Consumer* old = fleet_->consumer(consumer.uuid);
@@ -141,7 +141,7 @@ void Transaction::check_capacity(const std::vector<Consumer>& consumers) const {
     }
   }
   for (const auto& [key, amount] : growth) {
-    if (amount > 0 && amount > inventory_for(*fleet_, key.first, key.second).free()) {
+    if (room == RoomCheck::kNow && amount > 0 && amount > inventory_for(*fleet_, key.first, key.second).free()) {
       refuse_allocation(key.first, key.second, "exceed the capacity");
     }
   }
@@ -163,8 +163,8 @@ void Transaction::check_identity(const Consumer& consumer) const {
     fail(Fault::kConflict, "class: {} classes already run, which is the limit.", kMaxRunningClasses);
 }
 
-void Transaction::write_consumers(std::vector<Consumer> consumers) {
-  check_capacity(consumers);
+void Transaction::write_consumers(std::vector<Consumer> consumers, RoomCheck room) {
+  check_capacity(consumers, room);
   std::vector<Uuid> touched;
   for (auto& consumer : consumers) {
     const Consumer* old = fleet_->consumer(consumer.uuid);
@@ -185,10 +185,10 @@ void Transaction::write_consumers(std::vector<Consumer> consumers) {
   for (const auto& uuid : touched) record(TouchProvider{uuid, fleet_->provider(uuid)->generation + 1, now_});
 }
 
-void Transaction::write_consumer(Consumer consumer) {
+void Transaction::write_consumer(Consumer consumer, RoomCheck room) {
   std::vector<Consumer> alone;
   alone.push_back(std::move(consumer));
-  write_consumers(std::move(alone));
+  write_consumers(std::move(alone), room);
 }
 
 void Transaction::shrink_consumer(Consumer consumer) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/clock.h"
 #include "core/fleet.h"
 #include "service/events/lines.h"
 
@@ -10,6 +11,9 @@ namespace berth {
 
 // Each decision's work grows with the number of classes that run.
 inline constexpr std::size_t kMaxRunningClasses = 4096;
+
+// A caller that records many workloads judges the room itself, once all are recorded.
+enum class RoomCheck : std::uint8_t { kNow, kLater };
 
 // A broken rule throws Error. The writer then discards all that the transaction did, so callers need no undo code.
 class Transaction {
@@ -21,6 +25,8 @@ class Transaction {
   // Pointers into it last until the next change.
   [[nodiscard]] const Fleet& fleet() const { return *fleet_; }
   [[nodiscard]] Timestamp now() const { return now_; }
+  // For deleting or ending something by its age, which a clock that steps ahead for a moment must not do.
+  [[nodiscard]] Timestamp settled_now() const { return std::min(now_, settled_unix_time()); }
 
   EventLines& events() { return events_; }
   // Those that drew on a reservation, or may be victims, as they were before each change to them since the last call.
@@ -56,8 +62,8 @@ class Transaction {
 
   // Replaces what these consumers hold, as one step; one with no allocations is removed. Use may end above capacity
   // only where it was there already and does not rise. The providers that are drawn on get a new generation.
-  void write_consumers(std::vector<Consumer> consumers);
-  void write_consumer(Consumer consumer);
+  void write_consumers(std::vector<Consumer> consumers, RoomCheck room = RoomCheck::kNow);
+  void write_consumer(Consumer consumer, RoomCheck room = RoomCheck::kNow);
   // For giving up part of what it holds, which no change of inventory since can forbid.
   void shrink_consumer(Consumer consumer);
   // For a change to anything but its allocations. Generations stay, so that Nova sees no conflict.
@@ -66,7 +72,7 @@ class Transaction {
  private:
   void check_parent(const Provider& provider) const;
   void isolate_those_left_outside(const Provider& provider);
-  void check_capacity(const std::vector<Consumer>& consumers) const;
+  void check_capacity(const std::vector<Consumer>& consumers, RoomCheck room) const;
   void check_identity(const Consumer& consumer) const;
 
   Fleet* fleet_;

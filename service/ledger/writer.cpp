@@ -63,7 +63,9 @@ Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& m
       decider_([this] { sharing_ != nullptr ? share_forever() : decide_forever(); }),
       committer_([this] {
         if (sharing_ == nullptr) commit_forever();
-      }) {}
+      }) {
+  if (const Timestamp last_write = newest_event_time(*snapshot()); last_write > 0) doubt_time_after(last_write);
+}
 
 Writer::~Writer() {
   const auto signal = [this](bool& flag, bool value, std::condition_variable& waiter) {
@@ -208,6 +210,7 @@ void Writer::commit(Group group) {
     if (!group.changes.empty()) {
       store_->commit(group.changes);
       commit_time_.observe(watch.seconds());
+      has_failed_write_ = false;
     }
   } catch (const std::exception& error) {
     recover(error.what(), std::move(group.tasks));
@@ -223,6 +226,7 @@ void Writer::commit(Group group) {
 // After an I/O error only the store knows what it kept, so nothing more is decided until it has been read back.
 void Writer::recover(std::string_view cause, std::vector<Task> lost) {
   failures_.add();
+  has_failed_write_ = true;
   log(LogLevel::kError, "the database failed: {}", cause);
   std::unique_lock lock(mutex_);
   tip_ = nullptr;

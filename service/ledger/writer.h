@@ -4,6 +4,7 @@
 // then reports. A refusal waits too, since it may rest on changes that are not yet durable.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <functional>
@@ -44,6 +45,8 @@ class Writer {
   [[nodiscard]] Snapshot snapshot() const;
   // False from a failure of the store until the ledger has been read back.
   [[nodiscard]] bool is_healthy() const;
+  // False from a failed write until one succeeds. A full disk can still be read.
+  [[nodiscard]] bool takes_writes() const { return is_healthy() && !has_failed_write_; }
 
   void submit(Job job, Done done);
   // Waits, and throws what went wrong.
@@ -110,6 +113,7 @@ class Writer {
   Snapshot published_;
   bool stopping_ = false;
   bool deciding_ = true;
+  std::atomic<bool> has_failed_write_ = false;
 
   std::thread decider_;
   std::thread committer_;

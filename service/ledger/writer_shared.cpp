@@ -48,9 +48,13 @@ void Writer::share(std::vector<Task> tasks) {
     group = decide(std::move(group.tasks), base);
     const Stopwatch watch;
     if (writes) store_->commit(group.changes);
-    if (!group.changes.empty()) commit_time_.observe(watch.seconds());
+    if (!group.changes.empty()) {
+      commit_time_.observe(watch.seconds());
+      has_failed_write_ = false;
+    }
     publish(group.result);
   } catch (const std::exception& error) {
+    if (writes && was_healthy) has_failed_write_ = true;
     if (was_healthy) {
       failures_.add();
       log(LogLevel::kError, "the database failed: {}", error.what());

@@ -62,7 +62,8 @@ void remember_failure(Transaction& transaction, const Uuid& workload, const std:
   const Fleet::Documents known = transaction.fleet().documents(kFailedMoves);
   const Timestamp now = transaction.now();
   known.for_each([&](const std::string& key, const Cow<std::string>& text) {
-    if (failures_in(text.get(), nullptr, now).empty()) transaction.record(DropDocument{kFailedMoves, key});
+    if (failures_in(text.get(), nullptr, transaction.settled_now()).empty())
+      transaction.record(DropDocument{kFailedMoves, key});
   });
   const Fleet& fleet = transaction.fleet();
   Failures failures = failures_in(fleet.document(kFailedMoves, workload.text()), fleet.consumer(workload), now);

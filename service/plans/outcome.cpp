@@ -40,7 +40,7 @@ class OutcomeReader {
   std::optional<CoreUse> use_of(const Node& node, const std::set<Uuid>& workloads, TimeSpan span) {
     ShareSums cores;
     const auto add = [&](const Subject& subject, double cpus) {
-      const ShareSums sums = shares_of(subject, span);
+      const ShareSums sums = shares_of(subject, cpus, span);
       if (sums.count == 0) return;
       cores = {1, cores.wanted + (cpus * sums.wanted / sums.count), cores.timed + (cpus * sums.timed / sums.count),
                cores.waited + (cpus * sums.waited / sums.count)};
@@ -57,9 +57,13 @@ class OutcomeReader {
 
  private:
   // From the profile's hours that lie within the span. Until there is one, from the raw samples.
-  ShareSums shares_of(const Subject& subject, TimeSpan span) {
+  ShareSums shares_of(const Subject& subject, double cpus, TimeSpan span) {
     const auto [known, is_new] = profiles_.try_emplace(subject);
-    if (is_new) known->second = demand_->profile(*fleet_, subject).hours;
+    if (is_new) {
+      demand::Profile profile = demand_->profile(*fleet_, subject);
+      profile.resize({static_cast<float>(cpus)});
+      known->second = std::move(profile.hours);
+    }
     ShareSums sums;
     const std::int64_t end = (span.to > now_ ? span.to + kSecondsInHour - 1 : span.to) / kSecondsInHour;
     for (std::int64_t hour = (span.from + kSecondsInHour - 1) / kSecondsInHour; hour < end; ++hour) {

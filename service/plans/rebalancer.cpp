@@ -31,7 +31,7 @@ Rebalancer::Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
       metrics_(&metrics),
       config_(std::move(config)),
       send_plan_(std::move(send_plan)),
-      started_at_(precise_unix_time()),
+      started_at_(steady_seconds()),
       ticker_("rebalancer", std::chrono::milliseconds(100), [this] { tick(); }) {}
 
 void Rebalancer::trigger(std::string cause) {
@@ -81,19 +81,18 @@ void Rebalancer::tick() {
     return;
   }
   if (!delivery_) rescue(*config);
-  if (const auto cause =
-          delivery_ || awaits_calm() ? std::nullopt : take_cause(config->rebalancer, precise_unix_time()))
+  if (const auto cause = delivery_ || awaits_calm() ? std::nullopt : take_cause(config->rebalancer, steady_seconds()))
     plan(*config, *cause);
-  if (delivery_ && precise_unix_time() >= delivery_->due) deliver(*config);
+  if (delivery_ && steady_seconds() >= delivery_->due) deliver(*config);
 }
 
 void Rebalancer::plan(const Config& config, const std::string& cause) {
-  planned_at_ = precise_unix_time();
+  planned_at_ = steady_seconds();
   const PlanRequest request = own_request(config);
   StoredPlan stored{Uuid::ordered(), request.now, cause, false, {.reason = "max_moves_per_hour is used up."}};
   if (request.max_moves > 0 || config.rebalancer.max_moves == 0)
     stored.plan = plan_amid_others(*writer_->snapshot(), config, config.chain(config.rebalancer.chain), request);
-  planned_at_ = precise_unix_time();
+  planned_at_ = steady_seconds();
   const bool is_new = propose(config, stored);
   const std::scoped_lock lock(mutex_);
   last_run_ = {last_run_.number + 1, request.now, stored.plan.reason, is_new ? std::optional(stored.id) : std::nullopt};
@@ -130,7 +129,7 @@ PlanRequest Rebalancer::own_request(const Config& config) {
 }
 
 void Rebalancer::rescue(const Config& config) {
-  if (precise_unix_time() < next_rescue_at_) return;
+  if (steady_seconds() < next_rescue_at_) return;
   std::vector<Sufferer> sufferers;
   {
     const std::scoped_lock lock(mutex_);
@@ -147,7 +146,7 @@ void Rebalancer::rescue(const Config& config) {
                                  return plan_rescues(fleet, chain, sufferers, amid_others);
                                });
   // Workloads that no node can help are tried again and again, which must not take a whole core.
-  next_rescue_at_ = precise_unix_time() + std::max(config.rebalancer.trigger_spacing_seconds, 4 * watch.seconds());
+  next_rescue_at_ = steady_seconds() + std::max(config.rebalancer.trigger_spacing_seconds, 4 * watch.seconds());
   propose(config, {Uuid::ordered(), request.now, std::string(kRescueCause), false, std::move(plan)});
 }
 
@@ -186,7 +185,7 @@ void Rebalancer::deliver(const Config& config) {
     const bool gives_up = ++delivery_->attempts >= webhook.attempts;
     log(LogLevel::kWarning, "the webhook did not take plan {}: {}; {}", delivery_->plan.id.text(), error.what(),
         gives_up ? "giving up" : "trying again");
-    delivery_->due = precise_unix_time() + (webhook.first_pause_seconds * std::exp2(delivery_->attempts - 1));
+    delivery_->due = steady_seconds() + (webhook.first_pause_seconds * std::exp2(delivery_->attempts - 1));
     if (gives_up) delivery_.reset();
   }
 }

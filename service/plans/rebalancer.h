@@ -68,7 +68,7 @@ class Rebalancer {
 
   // The ticker's own.
   double started_at_;
-  double planned_at_ = 0;
+  double planned_at_ = -INFINITY;
   std::int64_t workloads_seen_ = 0;
   int calm_ticks_ = 0;
   int ticks_waited_ = 0;

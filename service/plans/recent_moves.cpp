@@ -14,7 +14,7 @@ std::string time_key(Timestamp time) { return fmt::format("{:012}", std::max<Tim
 
 void remember_move(Transaction& transaction, const RecentMove& move) {
   const Fleet::Documents known = transaction.fleet().documents(kRecentMoveDocuments);
-  const std::string oldest = time_key(transaction.now() - kRememberedSeconds);
+  const std::string oldest = time_key(transaction.settled_now() - kRememberedSeconds);
   known.scan_from(std::string(), [&](const std::string& key, const auto& /*text*/) {
     if (key < oldest) transaction.record(DropDocument{kRecentMoveDocuments, key});
     return key < oldest;

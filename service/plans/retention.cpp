@@ -38,7 +38,7 @@ Timestamp last_activity(std::span<const MoveProgress> progress) {
 void add_plan(Transaction& transaction, const Config& config, const StoredPlan& stored) {
   store_plan(transaction, stored);
   const Fleet fleet = transaction.fleet();
-  const Timestamp now = transaction.now();
+  const Timestamp now = transaction.settled_now();
   fleet.documents(kArchivedPlans).for_each([&](const std::string& id, const Cow<std::string>& until) {
     if (parse_integer(*until).value_or(0) < now) drop_plan(transaction, id);
   });

@@ -153,12 +153,12 @@ bool has_moves_due(const Fleet& fleet, Timestamp now) {
 
 std::vector<std::string> expire_moves(Transaction& transaction) {
   const Fleet::Documents deadlines = transaction.fleet().documents(kMoveDeadlines);
-  const std::string now = deadline_key(transaction.now(), {});
+  const std::string now = deadline_key(transaction.settled_now(), {});
   std::vector<std::string> expired;
   deadlines.scan_from(std::string(), [&](const std::string& key, const auto& /*text*/) {
     if (key >= now) return false;
     const Consumer* consumer = transaction.fleet().find_consumer(key.substr(key.size() - Uuid::kTextLength));
-    if (consumer != nullptr && consumer->move && consumer->move->expires_at < transaction.now()) {
+    if (consumer != nullptr && consumer->move && consumer->move->expires_at < transaction.settled_now()) {
       expired.push_back(consumer->display_name());
       end_move(transaction, *consumer, false);
     }

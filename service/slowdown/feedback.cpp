@@ -48,7 +48,7 @@ std::size_t Feedback::take(const Fleet& fleet, std::span<const SlowdownReport> r
   }
   const std::size_t useful = observations.size() - given + waits.size();
   learning_->take(fleet, std::move(observations));
-  demand_->take(waits);
+  demand_->take(fleet, waits);
   const std::scoped_lock lock(mutex_);
   for (const float error : errors) {
     reports_ = std::min(reports_ + 1, kReportsInError);

@@ -67,7 +67,7 @@ float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double
 }
 
 std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
-  demand_->take(samples);
+  demand_->take(fleet, samples);
   if (context_.replicas->are_possible()) context_.replicas->send(kSamplesTopic, encode_samples(samples));
   return keep(fleet, samples);
 }
@@ -123,7 +123,8 @@ void TelemetryIntake::when_in_force(Writer::Done done) {
 }
 
 void TelemetryIntake::expire() {
-  const double cutoff = precise_unix_time() - context_.config()->telemetry.expiry_seconds;
+  const double cutoff = std::min(precise_unix_time(), static_cast<double>(settled_unix_time() + 1)) -
+                        context_.config()->telemetry.expiry_seconds;
   context_.telemetry->expire(cutoff);
   const auto usage = context_.telemetry->usage();
   series_.set(static_cast<double>(usage.series));

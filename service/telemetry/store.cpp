@@ -20,8 +20,7 @@ std::size_t TelemetryStore::add(std::span<const Sample> samples, const Telemetry
     const std::scoped_lock lock(mutex_);
     for (const Sample& sample : samples.subspan(first, std::min(kSamplesPerLock, samples.size() - first))) {
       const bool is_history = sample.time < now - std::max(kHistoryAgeSeconds, config.expiry_seconds);
-      if (is_history && bytes_ > config.memory_bytes / kBudgetPerHistoryByte &&
-          demand::is_kept_by_profiles(sample, now))
+      if (is_history && bytes_ > config.memory_bytes / kBudgetPerHistoryByte && demand::is_kept_by_profiles(sample))
         continue;
       if (bytes_ > config.memory_bytes && row_cap_ > 1) make_room(config);
       if (bytes_ > config.memory_bytes && !entries_.contains(sample.subject)) {

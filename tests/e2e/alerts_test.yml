@@ -178,6 +178,26 @@ tests:
           - exp_labels: {severity: warning, job: berth}
             exp_annotations: {summary: 'No replica can read demand from Prometheus.'}
 
+  - name: BerthNodesSilent and BerthWorkloadsSilent
+    interval: 1m
+    input_series:
+      - {series: 'berth_silent{job="berth", kind="node"}', values: 0x9 2x80}
+      - {series: 'berth_silent{job="berth", kind="workload"}', values: 3x39 40x50}
+      - {series: 'berth_workloads{job="berth"}', values: 100x90}
+    alert_rule_test:
+      - {alertname: BerthNodesSilent, eval_time: 35m}
+      - {alertname: BerthWorkloadsSilent, eval_time: 60m}
+      - alertname: BerthNodesSilent
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'Nodes that have had no sample for an hour: 2.'}
+      - alertname: BerthWorkloadsSilent
+        eval_time: 75m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'Running workloads that have had no sample for an hour: 40.'}
+
   - name: BerthReloadFailed
     interval: 1m
     input_series:

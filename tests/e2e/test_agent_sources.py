@@ -1,8 +1,10 @@
 """What the agent makes of the kernel's files, on made-up hosts, and of a real node-exporter."""
+import hashlib
 import os
 import re
 import shutil
 import subprocess
+import time
 import unittest
 
 from host_tree import Agent, HostTree, diskstats, net_dev, proc_stat, psi
@@ -183,6 +185,29 @@ class Sources(unittest.TestCase):
         totals = self.watch(host).totals(lambda: advance(1))
         for subject in (None, POD):
             self.assert_near(totals[subject], cpu_pressure=1)
+
+    def test_a_pod_is_not_capped_at_its_request(self):
+        server = self.enterContext(Server())
+        server.put("/v1/nodes/n1", {"resources": {"CUSTOM_MILLICPU": 8000}}).expect(201)
+        server.put(f"/v1/workloads/{POD}", {"node": "n1", "resources": {"CUSTOM_MILLICPU": 800}}).expect(201)
+        host = HostTree(self)
+        host.cgroup(f"kubepods/pod{POD}")
+        self.enterContext(host.agent("--url", "http://" + server.address, interval=0.3)).wait_for_log("reporting")
+        began = time.time()
+
+        def has_reported_four_cores():
+            host.cgroup(f"kubepods/pod{POD}", int(4e6 * (time.time() - began)))
+            return any(300 < cpu < 500 for cpu in server.get(f"/v1/workloads/{POD}/telemetry")["metrics"].get("cpu", []))
+        wait_until(has_reported_four_cores, "a sample of about 400 per cent")
+
+    def test_a_node_that_a_telemetry_token_creates_starts_closed(self):
+        tokens = "[api]\nauth_strategy = token\n" + "".join(
+            f"[token:{role}]\nrole = {role}\nsha256 = {hashlib.sha256(role.encode()).hexdigest()}\n" for role in ("telemetry", "admin"))
+        for setting, role, enabled in (("", "telemetry", False), ("", "admin", True),
+                                       ("[telemetry]\nopen_new_nodes = true\n", "telemetry", True)):
+            with Server(tokens + setting, token="admin") as server:
+                server.put("/v1/agents/huge", {"resources": {"VCPU": 10**6}}, {"X-Auth-Token": role}).expect(201)
+                self.assertEqual(server.get("/v1/nodes/huge")["enabled"], enabled)
 
     def test_a_host_goes_by_the_ledgers_name_for_it(self):
         server = self.enterContext(Server())

@@ -78,6 +78,15 @@ class Durability(ServerTest):
         self.check_ledger()
         self.assertEqual(self.server.layout(), self.acknowledged)
 
+    def test_health_follows_the_disk_with_no_further_request_to_write(self):
+        self.fill_the_disk()
+        self.limit_files(1)
+        self.claim().expect(503)
+        self.server.get("/healthz").expect(503)
+        self.assertIn("berth_storage_up 0", self.server.get("/metrics").text)
+        self.limit_files(None)
+        wait_until(lambda: self.server.get("/healthz").status == 200, "a probe to succeed")
+
     def test_killed_on_a_full_disk(self):
         self.fill_the_disk()
         self.server.kill()

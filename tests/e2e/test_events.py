@@ -3,6 +3,7 @@ import collections
 import http.client
 import itertools
 import random
+import socket
 import threading
 import unittest
 import uuid
@@ -53,6 +54,16 @@ class Feed(ServerTest):
             self.assertEqual([each["workload"] for each in waiting.result()["events"]], ["second"])
         self.assertEqual(self.server.get(f"/v1/events?after={after + 2}&wait=0.05").json,
                          {"events": [], "next": after + 2})
+
+    def test_abandoned_followers_keep_nobody_out(self):
+        target = f"/v1/events?after={self.server.get('/v1/events')['next']}&wait="
+        for _ in range(1100):
+            with socket.create_connection(("127.0.0.1", self.server.port)) as abandoned:
+                abandoned.sendall(f"GET {target}300 HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+        self.server.get(target + "0.05").expect(200)
+
+    def test_a_mistyped_kind_is_named(self):
+        self.assertIn("did you mean 'moved'", self.server.get("/v1/events?kind=placed,move").expect(400).error["detail"])
 
     def test_one_that_fell_behind_is_told(self):
         self.server.reload("[events]\nkeep = 5\n")

@@ -1,5 +1,6 @@
 """Plans by goal, drains, the states of moves, and whether a plan helped."""
 import time
+import time
 import unittest
 from collections import Counter
 
@@ -194,8 +195,15 @@ class Rebalancer(PlanTest):
         self.configure("")
         wait_until(lambda: self.server.list("plans"), "a plan")
 
+    def test_quiet_hours_are_in_their_zone(self):
+        hour = (time.gmtime().tm_hour + 9) % 24
+        for zone, quiet in ("Asia/Tokyo", True), ("UTC", False):
+            self.configure(f"quiet_hours = {hour}-{(hour + 2) % 24}\ntimezone = {zone}")
+            self.assertEqual(self.server.get("/v1/rebalancer")["quiet"], quiet)
+
     def test_bad_settings_are_named(self):
-        for key, value in (("goal", "speed"), ("quiet_hours", "nights"), ("quiet_hours", "22:00-25:00")):
+        for key, value in (("goal", "speed"), ("quiet_hours", "nights"), ("quiet_hours", "22:00-25:00"),
+                           ("timezone", "Mars")):
             self.server.config.write_text(f"[rebalancer]\n{key} = {value}\n")
             done = run("check-config", self.server.config)
             self.assertEqual((done.returncode != 0, key in done.stderr), (True, True))

@@ -3,6 +3,7 @@ import base64
 import contextlib
 import math
 import re
+import shutil
 import socket
 import sqlite3
 import threading
@@ -12,7 +13,7 @@ from urllib.parse import parse_qsl
 
 from certificate import make_certificate
 from mock_http import MockServer
-from real_prometheus import IS_INSTALLED, History, Prometheus
+from real_prometheus import IS_INSTALLED, History, Prometheus, VictoriaMetrics
 from server import Server, node, run, wait_until
 
 HOUR, DAY, GB = 3600, 86400, 2**30
@@ -250,6 +251,73 @@ class Real(ConnectorTest):
             self.assert_history(series(server, "plain"), cpu=50)
             self.assertEqual(metric(server, "failures_total"), 0)
 
+    def test_containers_ceilometer_and_pods(self):
+        history = History(START - 1200, PRESENT + 2 * HOUR)
+        usage = "container_cpu_usage_seconds_total"
+        history.counter("libvirt_domain_info_cpu_time_seconds_total", 0.02, domain="rabbitmq")
+        for name, instance in ("rabbitmq", "cmp1:18080"), ("mariadb", "control:18080"), ("own", "cmp1:18080"):
+            history.counter(usage, 0.9, name=name, instance=instance)
+        history.counter("ceilometer_cpu", 0.5e9, resource=KVM)
+        history.gauge("ceilometer_memory_usage", 256, resource=KVM)
+        for pod, throttled in ("burst", 0), ("capped", 5):
+            labels = {"namespace": "shop", "pod": pod, "container": "app"}
+            history.counter(usage, 4, **labels)
+            history.counter("container_pressure_cpu_waiting_seconds_total", 0.5, **labels)
+            history.counter("container_cpu_cfs_throttled_periods_total", throttled, **labels)
+        server = self.fleet("name,node,VCPU\nrabbitmq,cmp1,1\nmariadb,cmp1,1\nown,cmp1,1\n")
+        server.post("/v1/workloads", f"name,node,VCPU,MEMORY_MB\n{KVM},cmp2.example.org,2,1024\n").expect(201)
+        server.post("/v1/nodes", "name,CUSTOM_MILLICPU\nk,16000\n").expect(201)
+        server.post("/v1/workloads", "name,node,CUSTOM_MILLICPU\nshop/burst,k,800\nshop/capped,k,800\n").expect(201)
+        with Prometheus(history) as prometheus:
+            self.read(server, settings(prometheus.url))
+        self.assert_history(series(server, "rabbitmq"), cpu=2)
+        self.assertEqual(series(server, "mariadb")["times"], [])
+        self.assert_history(series(server, "own"), cpu=90)
+        self.assert_history(series(server, KVM), cpu=25, memory=25)
+        self.assert_history(series(server, "shop/burst"), cpu=400, cpu_wait=50)
+        self.assert_history(series(server, "shop/capped"), cpu=400)
+        self.assertIn("describes 1 workloads from libvirt, 1 workloads from ceilometer, 3 workloads from cadvisor", server.log)
+        self.assertEqual(metric(server, 'matched{exporter="cadvisor"}'), 3)
+
+    def test_no_series_of_the_ledger_is_no_success(self):
+        server = self.enterContext(Server(""))
+        server.add_nodes(node("elsewhere"))
+        self.read(server, settings(self.prometheus.url))
+        self.assertRegex(server.log, "warning.*has no series of the ledger's 1 nodes")
+        self.assertEqual(metric(server, "up"), 0)
+
+    @unittest.skipUnless(shutil.which("victoria-metrics"), "it needs the package victoria-metrics")
+    def test_victoria_metrics_and_its_limits(self):
+        for limit in "-search.maxPointsPerTimeseries=100", "-search.maxSamplesPerQuery=2000":
+            with self.subTest(limit), VictoriaMetrics(cloud(), limit) as victoria:
+                form = f"query=rate(container_cpu_usage_seconds_total[300s])&start={START}&end={START + DAY}&step=300"
+                self.assertEqual(victoria.post("/api/v1/query_range", form.encode())[0], 422)
+                server = self.fleet()
+                self.read(server, settings(victoria.url))
+                self.assert_history(series(server, "web"), cpu=50, cpu_wait=10, memory=75)
+                self.assert_history(series(server, "shop/cart"), cpu=37.5, cpu_wait=15, memory=50)
+                self.assertEqual(metric(server, "failures_total"), 0)
+
+    def test_other_servers_refusals_and_partial_replies_leave_no_hole(self):
+        def refusal(text):
+            return 422, {"status": "error", "errorType": "execution", "error": text}
+        for answer in (refusal("the query exceeded the maximum number of chunks (limit: 2000000 chunks)"),
+                       refusal("expanding series: exceeded series limit: limit 1000 violated (got 1002)"),
+                       (504, b"<html>Gateway Time-out</html>")):
+            partial = [EMPTY | {"warnings": ["receive series from store: connection refused"]}, EMPTY | {"isPartial": True}]
+
+            def forward(method, path, headers, body):
+                form = dict(parse_qsl(body.decode()))
+                if headers.get("x-scope-orgid") != "cloud":
+                    return 401, b"no org id"
+                if int(form["end"]) - int(form["start"]) > 12 * HOUR:
+                    return answer
+                return (200, partial.pop()) if partial and int(form["start"]) < PRESENT - DAY else self.prometheus.post(path, body)
+            server = self.fleet()
+            self.read(server, settings(self.enterContext(MockServer(forward)).url, "tenant = cloud", "exporters = libvirt"))
+            self.assert_history(series(server, "web"), cpu=50, cpu_wait=10, memory=75)
+            self.assertEqual(metric(server, "failures_total"), 2)
+
     def test_a_query_that_does_not_parse_is_named(self):
         server = self.fleet()
         server.reload(settings(self.prometheus.url, "query.node_cpu = rate("))
@@ -296,7 +364,7 @@ class Misbehaving(ConnectorTest):
                 return replies[-1] if replies and "node_memory" in form["query"] else (200, EMPTY)
             start = int(form["start"])
             values = zip(range(start - 300, start + 1200, 300), ("1", "0.5", "NaN", "+Inf", "-3"))
-            return 200, matrix(*values) | {"warnings": ["a store is away"]}
+            return 200, matrix(*values) | {"warnings": ["PromQL warning: odd"]}
         for reply, words in (((200, b"<html>"), "a bad reply: .*line 1"), ((200, {}), "status 200"),
                              ((200, EMPTY | {"data": {"resultType": "vector"}}), "a bad reply: it holds no matrix"),
                              ((200, matrix([1, "many"])), r"a bad reply: result\[0\] .* no number"),
@@ -309,13 +377,13 @@ class Misbehaving(ConnectorTest):
             replies.clear()
             server.wait_for_log("reading Prometheus again")
             self.assertEqual((series(server, "web")["metrics"], metric(server, "up")), ({"cpu": [25, 0]}, 1))
-            self.assertEqual(server.log.count("warns of libvirt_cpu: a store is away"), 1)
+            self.assertEqual(server.log.count("warns of libvirt_cpu: PromQL warning: odd"), 1)
             server.stop()
 
     def test_a_query_that_always_times_out(self):
         refusal = {"status": "error", "errorType": "timeout", "error": "too slow"}
         server = self.serve(lambda headers, form: (503, refusal))
-        server.wait_for_log("libvirt_cpu is too much even for one point: too slow")
+        server.wait_for_log("libvirt_cpu is too much even for one point: status 503: too slow")
 
     def test_credentials_are_sent_and_never_shown(self):
         basic = base64.b64encode(f"ann:{SECRET}#1".encode()).decode()

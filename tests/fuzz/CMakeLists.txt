@@ -11,6 +11,7 @@ endif()
 find_package(fmt REQUIRED)
 find_package(ICU REQUIRED uc i18n)
 find_package(CURL REQUIRED)
+find_package(date REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 get_filename_component(root ${PROJECT_SOURCE_DIR}/../.. ABSOLUTE)
@@ -28,12 +29,13 @@ endfunction()
 fuzz_unit(targets ${targets})
 fuzz_unit(core base/csv.cpp base/csv_numbers.cpp base/csv_record.cpp base/dates.cpp base/ini.cpp base/secrecy.cpp
           base/encoding.cpp base/json.cpp base/json_writer.cpp base/csv_totals.cpp core/matrix.cpp
+          base/clock.cpp base/workbook.cpp
           base/options.cpp core/standard_names.cpp base/symbol.cpp base/text.cpp base/uuid.cpp db/change_codec.cpp
           agent/host/host_probe.cpp agent/host/kernel_file.cpp agent/host/node_exporter.cpp)
 fuzz_unit(service api/call.cpp service/kubernetes/quantity.cpp api/placement/filters.cpp api/placement/schema.cpp
           api/route.cpp http/url.cpp service/config/networks.cpp service/auth/policy_rule.cpp
           service/input/node_csv.cpp service/matrix/matrices.cpp service/input/names.cpp service/input/resource_table.cpp
-          service/telemetry/wire.cpp)
+          service/input/exports.cpp service/telemetry/wire.cpp)
 fuzz_unit(models models/ml/boosted_trees.cpp models/iada/classifier.cpp models/iada/kmeans.cpp models/iada/svm.cpp
           models/iada/thresholds.cpp models/iada/trace_csv.cpp models/iada/training.cpp models/ml/model_file.cpp
           models/qoe/kind.cpp
@@ -51,4 +53,4 @@ target_compile_options(berth_fuzz PRIVATE ${sanitizers} -fno-sanitize-recover=al
                                           -Wno-deprecated-declarations)
 # These files also call trainers and the service, which no target reaches. Building those would take minutes.
 target_link_options(berth_fuzz PRIVATE ${sanitizers} -fuse-ld=lld -Wl,-z,lazy,--unresolved-symbols=ignore-all)
-target_link_libraries(berth_fuzz PRIVATE fmt::fmt Eigen3::Eigen ICU::uc ICU::i18n CURL::libcurl csv)
+target_link_libraries(berth_fuzz PRIVATE fmt::fmt Eigen3::Eigen ICU::uc ICU::i18n CURL::libcurl csv date::date-tz zip pugixml)

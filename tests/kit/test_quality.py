@@ -8,7 +8,8 @@ from server import BERTH, ROOT
 
 KIT = kits.require("quality/placement-quality")
 UNLABELLED = kits.require("quality/unlabelled-fleet")
-CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans", "migrations", "capacity", "files", "safety")]
+CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans", "migrations", "capacity", "files", "safety",
+                                                    "inputs")]
 
 
 class Quality(unittest.TestCase):

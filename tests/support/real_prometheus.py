@@ -1,6 +1,7 @@
 """Debian's Prometheus on loopback, serving made-up history from blocks that promtool writes."""
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
 import urllib.error
@@ -70,8 +71,37 @@ class Prometheus:
         """The status and the body."""
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
-            with direct.open(self.url + path, form, PATIENCE) as reply:
+            kind = "text/plain" if "import" in path else "application/x-www-form-urlencoded"
+            with direct.open(urllib.request.Request(self.url + path, form, {"Content-Type": kind}), timeout=PATIENCE) as reply:
                 return reply.status, reply.read()
         except urllib.error.HTTPError as error:
             with error:
                 return error.code, error.read()
+
+
+class VictoriaMetrics(Prometheus):
+    """Debian's, which takes the history through its API."""
+
+    def __enter__(self):
+        self._folder = tempfile.TemporaryDirectory(prefix="berth-victoria-")
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.url = "http://" + address
+        self._process = subprocess.Popen(
+            ["victoria-metrics", f"-httpListenAddr={address}", f"-storageDataPath={self._folder.name}", "-search.disableCache",
+             *self._flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        try:
+            wait_until(self._is_up, "VictoriaMetrics to listen")
+            text = re.sub(r"(\d)\n", r"\g<1>000\n", self._history.text())
+            assert self.post("/api/v1/import/prometheus", text.encode())[0] == 204
+            wait_until(lambda: self.post("/internal/force_flush", b"") and b"__name__" in self.post("/api/v1/query", b'query={__name__!=""}')[1], "the history")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def _is_up(self):
+        try:
+            return self.post("/health", b"")[0] == 200
+        except OSError:
+            return False

@@ -21,7 +21,7 @@ Amounts3 amounts_of(const Fleet& fleet, const Consumer& consumer) {
   Amounts3 amounts{amount(kMemoryMb), amount(kVcpu) + amount(kPcpu) + (kCpusInAMilliCpu * amount(kMilliCpu)), 0};
   if (const auto forecast = fleet.forecast_of(workload)) {
     Runnable runnable;
-    runnable.add(*forecast, std::ceil(workload.shared_cpus()));
+    runnable.add(*forecast, forecast->cpus_with(workload.shared_cpus()));
     amounts[kLoadShare] = wanted_cores(runnable, fleet);
   }
   return amounts;

@@ -10,9 +10,9 @@ namespace berth::fuzz {
 namespace {
 
 Target chosen_target() {
-  const std::map<std::string_view, Target> targets{{"ini", ini},       {"csv", csv},     {"query", query},
-                                                   {"policy", policy}, {"model", model}, {"quantity", quantity},
-                                                   {"others", others}};
+  const std::map<std::string_view, Target> targets{{"ini", ini},       {"csv", csv},          {"query", query},
+                                                   {"policy", policy}, {"model", model},      {"quantity", quantity},
+                                                   {"others", others}, {"workbook", workbook}};
   const char* name = std::getenv("BERTH_FUZZ");
   require(name != nullptr && targets.contains(name), "BERTH_FUZZ names a target");
   return targets.at(name);

@@ -19,6 +19,7 @@ void query(std::string_view input);
 void policy(std::string_view input);
 void model(std::string_view input);
 void quantity(std::string_view input);
+void workbook(std::string_view input);
 void others(std::string_view input);
 
 inline void require(bool holds, std::string_view property) {
