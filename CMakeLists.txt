@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.24)
 project(berth VERSION 0.1.0 LANGUAGES CXX)
 
 option(BERTH_TESTS "Build the tests" OFF)
-option(BERTH_WHOLE_UNITS "Compile each library as one unit: quicker from cold, slower after an edit" OFF)
 set(BERTH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -62,7 +61,7 @@ find_package(prometheus-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(ICU REQUIRED uc i18n)
+find_package(ICU REQUIRED uc)
 find_package(CURL 7.84 REQUIRED)
 find_package(date REQUIRED)
 find_package(pugixml REQUIRED)
@@ -74,8 +73,8 @@ find_library(ZSTD zstd REQUIRED)
 
 # A plugin from a shared object must have been compiled against these very headers.
 file(GLOB core_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/*.h)
-# Of base/, plugins get these alone. Each can also be included from core/, as released plugins do.
-set(base_names cause cow csv csv_cell encoding error json json_writer memo options persistent_map setting symbol text
+# Of base/, plugins get these alone.
+set(base_names cause cow csv csv_cell encoding error json json_fields json_writer memo options persistent_map setting symbol text
                timestamp uuid)
 list(TRANSFORM base_names REPLACE .+ ${PROJECT_SOURCE_DIR}/base/\\0.h OUTPUT_VARIABLE base_headers)
 set(plugin_headers ${base_headers} ${core_headers})
@@ -95,9 +94,6 @@ function(berth_unity target)
   foreach(source ${sources})
     get_filename_component(folder ${source} DIRECTORY)
     get_filename_component(folder ${folder} NAME)
-    if(BERTH_WHOLE_UNITS)
-      set(folder whole)
-    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
@@ -109,16 +105,13 @@ function(berth_library folder)
   add_library(berth_${folder} STATIC ${sources})
   target_include_directories(berth_${folder} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
   target_link_libraries(berth_${folder} PUBLIC ${ARGN})
-  # Plugins are written alone, so only a whole build joins them. Each has a kRegistration, which is renamed.
+  # Plugins are written alone, so each is a unit.
   if(NOT folder MATCHES "filters|weighers")
     berth_unity(berth_${folder})
-  elseif(BERTH_WHOLE_UNITS)
-    berth_unity(berth_${folder})
-    set_target_properties(berth_${folder} PROPERTIES UNITY_BUILD_UNIQUE_ID kRegistration)
   endif()
 endfunction()
 
-berth_library(base ${ZSTD} fmt::fmt Threads::Threads OpenSSL::Crypto spdlog::spdlog prometheus-cpp::core ICU::uc ICU::i18n
+berth_library(base ${ZSTD} fmt::fmt Threads::Threads OpenSSL::Crypto spdlog::spdlog prometheus-cpp::core ICU::uc Boost::headers
               ${LIBCSV} date::date-tz ${LIBZIP} pugixml::pugixml)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   target_compile_options(berth_base PRIVATE -Wno-maybe-uninitialized)  # It misreads the date library's parser.
@@ -143,11 +136,12 @@ add_custom_command(OUTPUT generated/embedded.cpp DEPENDS ${embedded} cmake/embed
 target_sources(berth_api PRIVATE ${PROJECT_BINARY_DIR}/generated/embedded.cpp)
 berth_library(db berth_core SQLite::SQLite3 PostgreSQL::PostgreSQL)
 
-# Nothing refers to a plugin, and a shared object may refer to anything in base, core and models, so all of them are kept.
+# Nothing refers to a plugin, a goal or a job, and a shared object may refer to anything in base, core and models. So all
+# of those are kept, and all of the further folders in `ARGN`.
 function(berth_link_plugins target)
   target_link_libraries(${target} PRIVATE berth_filters berth_weighers)
   # As objects rather than whole archives: CMake may name an archive twice, which would define every symbol twice.
-  foreach(folder base core models filters weighers)
+  foreach(folder base core models filters weighers ${ARGN})
     target_link_libraries(${target} PRIVATE $<TARGET_OBJECTS:berth_${folder}>)
   endforeach()
   set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
@@ -159,7 +153,7 @@ berth_unity(berth)
 # CLI11 is slow to compile, so it is kept apart from the files that change.
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(berth PRIVATE berth_agent berth_api berth_connectors berth_db berth_sim CLI11::CLI11)
-berth_link_plugins(berth)
+berth_link_plugins(berth service connectors)
 # Most of a request's memory is freed by another thread than took it, at which glibc is slow. Sanitizers bring their own.
 if(NOT BERTH_SANITIZE)
   find_library(JEMALLOC jemalloc REQUIRED)

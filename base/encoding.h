@@ -6,8 +6,8 @@
 
 namespace berth {
 
-// Reads UTF-8 or UTF-16, with or without a byte-order mark; a byte that is not UTF-8 is read as Windows-1252.
-// Every line ending becomes "\n" and a non-breaking space a plain one. Zero-width characters and a final Ctrl-Z go.
+// Reads the encoding that a byte-order mark names, or else UTF-8, or else Windows-1252. Every line ending becomes "\n"
+// and a non-breaking space a plain one. Zero-width spaces and Ctrl-Z go.
 // A NUL stays, so that callers can tell a file that is not text.
 std::string decode_text(std::string_view bytes);
 

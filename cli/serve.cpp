@@ -4,10 +4,8 @@
 #include "cli/commands.h"
 #include "cli/signals.h"
 #include "connectors/keystone/client.h"
-#include "connectors/kubernetes/cluster_sync.h"
 #include "connectors/placement/shadow.h"
-#include "connectors/prometheus/connector.h"
-#include "connectors/webhook.h"
+#include "service/jobs/followers.h"
 
 namespace berth::cli {
 namespace {
@@ -99,20 +97,14 @@ int serve(const Sources& sources) {
   if (config.auth.strategy == AuthStrategy::kNoAuth2 && !http::is_loopback(config.server.listen.host)) {
     log(LogLevel::kWarning, "auth_strategy = noauth2 lets whoever can connect be an administrator");
   }
-  Service service(config, open_store(config.database), post_to_webhook);
-  kubernetes::ClusterSync cluster(service, [&service] { return service.replicas().is_leader(); });
-  prom::Connector prometheus(service);
+  Service service(config, open_store(config.database));
   Application application(service, connect_to_keystone);
   transfer::Shadow shadow(service, shadowed_routes(application));
   http::Server server(server_options(config.server), shadow);
   log(LogLevel::kInfo, "berth {} is listening on {}", kVersion, server_url(config.server, server.port()));
-  while (signals.wait() == SIGHUP) {
-    reload(service, sources);
-    cluster.reconfigure();
-    prometheus.reconfigure();
-  }
+  while (signals.wait() == SIGHUP) reload(service, sources);
   log(LogLevel::kInfo, "stopping");
-  service.followers().dismiss();
+  service.job<FeedFollowers>().dismiss();
   server.stop();
   return 0;
 }

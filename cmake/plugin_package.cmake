@@ -3,18 +3,12 @@ include(CMakePackageConfigHelpers)
 set(package_folder ${CMAKE_INSTALL_DATADIR}/cmake/berth)
 set(header_folder ${CMAKE_INSTALL_INCLUDEDIR}/berth)
 
-# Released plugins include base/'s headers from core/. berth's own code cannot, as this folder is not on its path.
-set(forwarding_folder ${PROJECT_BINARY_DIR}/forwarding)
-foreach(name ${base_names})
-  file(CONFIGURE OUTPUT ${forwarding_folder}/core/${name}.h CONTENT "#pragma once\n\n#include \"base/${name}.h\"\n")
-endforeach()
-
 # It links no part of berth: the program that loads the plugin supplies those symbols.
 add_library(berth_plugin INTERFACE)
 add_library(berth::plugin ALIAS berth_plugin)
 set_target_properties(berth_plugin PROPERTIES EXPORT_NAME plugin)
 target_include_directories(berth_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>
-                           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated> $<BUILD_INTERFACE:${forwarding_folder}>
+                           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/generated>
                            $<INSTALL_INTERFACE:${header_folder}>)
 target_link_libraries(berth_plugin INTERFACE fmt::fmt)
 target_compile_features(berth_plugin INTERFACE cxx_std_20)
@@ -29,4 +23,3 @@ install(EXPORT berth-targets NAMESPACE berth:: DESTINATION ${package_folder})
 install(FILES cmake/berth-config.cmake ${PROJECT_BINARY_DIR}/berth-config-version.cmake DESTINATION ${package_folder})
 install(FILES ${base_headers} DESTINATION ${header_folder}/base)
 install(FILES ${core_headers} ${PROJECT_BINARY_DIR}/generated/core/build_id.h DESTINATION ${header_folder}/core)
-install(DIRECTORY ${forwarding_folder}/core DESTINATION ${header_folder})

@@ -202,4 +202,10 @@ class Fleet {
   PersistentMap<Uuid, Timestamp> set_aside_;
 };
 
+// The node on which a consumer with these allocations runs.
+inline const Node& node_holding(const Fleet& fleet, const std::vector<Allocation>& allocations) {
+  return fleet.node(fleet.residences(Consumer{.allocations = allocations}).front().node);
+}
+inline NodeId home_of(const Fleet& fleet, const Consumer& consumer) { return fleet.residences(consumer).front().node; }
+
 }  // namespace berth

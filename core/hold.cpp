@@ -2,31 +2,13 @@
 
 #include <map>
 
-#include "base/json_writer.h"
 #include "core/fleet.h"
+#include "core/json_forms.h"
 
 namespace berth {
 
-Hold Hold::parse(std::string_view text) {
-  const Json json = Json::parse(text);
-  Hold hold{.start = json["start"].integer(), .end = json["end"].integer()};
-  for (const Json& each : json["allocations"].items()) {
-    hold.allocations.push_back({Uuid::parse(each["provider"].text()).value_or(Uuid()), Symbol(each["resource"].text()),
-                                each["amount"].integer()});
-  }
-  return hold;
-}
-
-std::string Hold::text() const {
-  return json_object([&](JsonWriter& out) {
-    out.field("start", start).field("end", end).array("allocations", [&] {
-      for (const Allocation& each : allocations)
-        out.object([&] {
-          out.field("provider", each.provider).field("resource", each.resource).field("amount", each.amount);
-        });
-    });
-  });
-}
+Hold Hold::parse(std::string_view text) { return from_json_text<Hold>(text); }
+std::string Hold::text() const { return to_json_text(*this); }
 
 // The most that is held at any one time.
 std::int64_t Fleet::held_on(const Uuid& provider, const Symbol& resource) const {

@@ -10,6 +10,8 @@
 
 namespace berth {
 
+inline constexpr double kMaxSlowdown = 1e6;
+
 // The values are the letters that the database stores.
 enum class CellSource : char { kMeasured = 'm', kLearned = 'l', kEstimated = 'e' };
 

@@ -10,6 +10,7 @@ inline constexpr std::string_view kCpuMetric = "cpu";
 // Per cent of the CPUs' time in which a thread was ready but had no core, and per cent of the memory in use.
 inline constexpr std::string_view kCpuWaitMetric = "cpu_wait";
 inline constexpr std::string_view kMemoryMetric = "memory";
+inline constexpr std::array<std::string_view, 3> kProfiledMetrics{kCpuMetric, kCpuWaitMetric, kMemoryMetric};
 
 // A pod may use up to this many times what it requests, and this many times more threads than cores may wait on a node.
 inline constexpr float kGreatestOverclaim = 1000;

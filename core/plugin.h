@@ -30,18 +30,12 @@ struct Question {
   const DegradationIndexes& indexes;
   // A new placement, which later arrivals will join; false when a layout is being improved.
   bool arriving = true;
-  // The names of the chain's weighers.
-  std::span<const std::string> weighers;
   // Where the workload runs now, if a move is being weighed.
   std::optional<NodeId> home;
   // What the chain's weighers charge for, so that two of them never charge for the same harm.
   SlowdownSources charged;
   // The chain's filters that read the node alone.
   Filters node_filters;
-
-  [[nodiscard]] bool is_weighed_by(std::string_view name) const {
-    return std::ranges::find(weighers, name) != weighers.end();
-  }
 };
 
 // Writes a value for each row into `out`, which arrives as zeros. Rows that are not `open` may hold no node, and
@@ -95,10 +89,21 @@ struct Weighing {
 
 // What a filter's verdict on a node depends on, besides the workload.
 enum class Reads : std::uint8_t {
-  kNode,       // What the node is, whatever runs on it. Plans move a resident that such a filter turns down.
+  kNode,       // What the node is, whatever runs on it.
   kResidents,  // Also what runs on that node.
   kGroup,      // Also where the workload's group runs.
   kFleet,      // What runs anywhere.
+};
+
+// When a resident breaks a filter's rule, so that a plan should move it or a neighbour.
+enum class Keeps : std::uint8_t {
+  kItsOwnRule,    // When the filter would turn the resident's node down, were the resident to arrive now.
+  kNewcomersOut,  // Never: the filter only chooses among nodes.
+  // These are the rules that the ledger itself records, for which plans and counts have quicker ways of their own.
+  kCapacity,
+  kGroups,
+  kSlowdownLimits,
+  kQoeLimits,
 };
 
 class Filter {
@@ -106,6 +111,7 @@ class Filter {
   virtual ~Filter() = default;
   [[nodiscard]] virtual Filtering prepare(const Question& question) const = 0;
   [[nodiscard]] virtual Reads reads() const { return Reads::kResidents; }
+  [[nodiscard]] virtual Keeps keeps() const { return Keeps::kItsOwnRule; }
   // Whether naming this filter in a chain also turns on the weigher of the same name.
   [[nodiscard]] virtual bool implies_weigher() const { return false; }
 };

@@ -35,6 +35,17 @@ std::int64_t Workload::vcpus() const {
 
 bool Workload::may_exceed_claim() const { return amount(kMilliCpu) > 0; }
 
+std::vector<Amount> less_groups(std::vector<Amount> left, std::span<const RequestGroup> groups) {
+  for (const auto& group : groups) {
+    for (const auto& [resource, amount] : group.resources) {
+      if (const auto found = std::ranges::find(left, resource, &Amount::resource); found != left.end())
+        found->amount -= amount;
+    }
+  }
+  std::erase_if(left, [](const Amount& each) { return each.amount <= 0; });
+  return left;
+}
+
 Likeness Workload::likeness() const { return {workload_class, project, vcpus(), Likeness::step_of(amount(kMemoryMb))}; }
 
 Likeness Consumer::likeness(std::int64_t vcpus) const {

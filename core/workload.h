@@ -138,6 +138,7 @@ struct Consumer {
   Cow<Move> move;                         // Null unless it is on the move.
   Timestamp moved_at = 0;                 // 0 if it never moved.
   std::optional<Levels> measured_levels;  // They replace its class's.
+  Timestamp placed_at = 0;                // When it first had a claim; 0 if that was before berth kept the time.
 
   [[nodiscard]] std::string display_name() const { return name.empty() ? uuid.text() : name; }
   [[nodiscard]] const Constraints& constraints() const;
@@ -148,6 +149,12 @@ struct Consumer {
   [[nodiscard]] Workload workload() const;
   [[nodiscard]] Likeness likeness(std::int64_t vcpus) const;
 };
+
+// What the groups leave of these amounts.
+std::vector<Amount> less_groups(std::vector<Amount> left, std::span<const RequestGroup> groups);
+inline std::vector<Amount> ungrouped_resources(const Workload& workload) {
+  return less_groups(workload.resources, workload.constraints.tree.groups);
+}
 
 // Amounts by class, sorted.
 std::vector<Amount> sum_by_resource(std::span<const Allocation> allocations);

@@ -50,7 +50,7 @@ auto fields_of(MaybeConst<Allocation> auto& v) { return every_field(v, v.provide
 auto fields_of(MaybeConst<Move> auto& v) { return every_field(v, v.source, v.target, v.expires_at); }
 auto fields_of(MaybeConst<Consumer> auto& v) {
   return every_field(v, v.uuid, v.name, v.generation, v.updated_at, v.project, v.user, v.type, v.workload_class,
-                     v.allocations, v.own_constraints, v.move, v.moved_at, v.measured_levels);
+                     v.allocations, v.own_constraints, v.move, v.moved_at, v.measured_levels, v.placed_at);
 }
 
 auto fields_of(MaybeConst<MatrixCell> auto& v) { return every_field(v, v.slowdown, v.uncertainty, v.source); }
@@ -81,6 +81,8 @@ template <>
 inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Group>{3, 4};
 template <>
 inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Constraints>{8, 13};
+template <>
+inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Consumer>{13, 13};
 
 template <typename Value>
 concept Record = requires(Value& value) { fields_of(value); };

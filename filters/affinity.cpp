@@ -38,6 +38,8 @@ class Affinity final : public Filter {
             [&question, &group, layout](const Node& node) { return lacks(question.fleet, node, *group, *layout); }};
   }
 
+  [[nodiscard]] Keeps keeps() const override { return Keeps::kGroups; }
+
   // Otherwise a chain that lists only the filter would ignore the two soft policies.
   [[nodiscard]] bool implies_weigher() const override { return true; }
   [[nodiscard]] Reads reads() const override { return Reads::kGroup; }

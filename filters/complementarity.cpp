@@ -88,6 +88,8 @@ class SlowdownLimit final : public Filter {
             .node_miss = std::bind_front(&SlowdownCheck::node_miss, check)};
   }
 
+  [[nodiscard]] Keeps keeps() const override { return Keeps::kSlowdownLimits; }
+
  private:
   float limit_;
 };

@@ -40,6 +40,8 @@ class KeepFailover final : public FailoverKeeper {
     const auto check = std::make_shared<FailoverCheck>(question, scope_);
     return node_by_node(std::bind_front(&FailoverCheck::miss, check), std::bind_front(&FailoverCheck::reason, check));
   }
+
+  [[nodiscard]] Keeps keeps() const override { return Keeps::kNewcomersOut; }
   [[nodiscard]] const Symbol& scope() const override { return scope_; }
 
  private:

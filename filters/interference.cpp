@@ -47,6 +47,8 @@ class InterferenceLimit final : public Filter {
     return {miss, reason};
   }
 
+  [[nodiscard]] Keeps keeps() const override { return Keeps::kNewcomersOut; }
+
  private:
   bool paper_;
   double max_score_;

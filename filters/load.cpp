@@ -33,6 +33,8 @@ class LoadLimit final : public Filter {
     return {miss, reason, best_effort_};
   }
 
+  [[nodiscard]] Keeps keeps() const override { return Keeps::kNewcomersOut; }
+
  private:
   static constexpr float kRounding = 1e-5F;
   static constexpr std::string_view kAllUnknown = "every node's load is unknown, so none was filtered out";

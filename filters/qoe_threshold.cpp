@@ -28,6 +28,8 @@ class QoeThreshold final : public Filter {
     return filtering;
   }
 
+  [[nodiscard]] Keeps keeps() const override { return Keeps::kQoeLimits; }
+
  private:
   bool best_effort_;
 };

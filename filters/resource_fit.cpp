@@ -56,6 +56,8 @@ class ResourceFit final : public Filter {
     };
     return {miss, [&question](const Node& node) { return lacks(question.fleet, node, question.workload); }};
   }
+
+  [[nodiscard]] Keeps keeps() const override { return Keeps::kCapacity; }
 };
 
 const Registration<ResourceFit> kRegistration{"resource_fit", "Keeps enabled nodes with room for every amount."};

@@ -2,8 +2,8 @@
 
 #include <queue>
 
+#include "service/placing/schedule.h"
 #include "service/planner/review.h"
-#include "service/scheduler/scheduler.h"
 
 namespace berth::sim {
 namespace {

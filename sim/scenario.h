@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "service/config/settings.h"
+#include "service/settings/settings.h"
 #include "sim/simulate.h"
 
 namespace berth::sim {

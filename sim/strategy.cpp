@@ -40,7 +40,6 @@ std::shared_ptr<const Chain> baseline_chain(const Chain& spread, const Strategy&
   chain->name = strategy.name;
   chain->filters = spread.filters;
   chain->weighers = {{strategy.name, std::make_shared<BaselineWeigher>(cost, strategy.turn)}};
-  chain->weigher_names = {strategy.name};
   chain->indexes = spread.indexes;
   chain->node_budget = kMaxAmount;
   return chain;

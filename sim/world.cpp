@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "service/input/node_csv.h"
-#include "service/ledger/registration.h"
 #include "service/matrix/matrices.h"
+#include "service/placing/registration.h"
 
 namespace berth::sim {
 namespace {

@@ -25,7 +25,7 @@ berth_test(http berth_http)
 target_sources(http_tests PRIVATE support/certificates.cpp)
 berth_test(service berth_service berth_db)
 target_sources(service_tests PRIVATE support/faulty_vfs.cpp)
-berth_link_plugins(service_tests)
+berth_link_plugins(service_tests service)
 
 berth_test(plugins berth_core)
 berth_link_plugins(plugins_tests)
@@ -33,11 +33,11 @@ add_subdirectory(${PROJECT_SOURCE_DIR}/examples/memory_spread ${PROJECT_BINARY_D
 add_dependencies(plugins_tests memory_spread)
 target_compile_definitions(plugins_tests PRIVATE BERTH_EXAMPLE_PLUGIN="$<TARGET_FILE:memory_spread>"
                                                  BERTH_FAULTY_PLUGINS="${CMAKE_CURRENT_BINARY_DIR}")
-foreach(fault duplicate_name no_plugin other_build)
-  add_library(${fault} MODULE plugins/libraries/${fault}.cpp)
-  target_include_directories(${fault} PRIVATE $<TARGET_PROPERTY:berth_core,INTERFACE_INCLUDE_DIRECTORIES>)
-  target_compile_options(${fault} PRIVATE -O0)
-  add_dependencies(plugins_tests ${fault})
+foreach(library duplicate_name no_plugin other_build site_rules)
+  add_library(${library} MODULE plugins/libraries/${library}.cpp)
+  target_include_directories(${library} PRIVATE $<TARGET_PROPERTY:berth_core,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_options(${library} PRIVATE -O0)
+  add_dependencies(plugins_tests ${library})
 endforeach()
 
 # These drive the built program from outside, as users do. A file is one test; status 77 says that it was skipped.
@@ -64,3 +64,6 @@ file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/targets/*.cpp)
 add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
 berth_unity(fuzz_targets)
 target_link_libraries(fuzz_targets PRIVATE berth_api)
+
+add_executable(bench_plumbing EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/plumbing.cpp)
+target_link_libraries(bench_plumbing PRIVATE berth_base)

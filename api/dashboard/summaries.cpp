@@ -5,7 +5,7 @@
 #include "api/v1/listing.h"
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/lookup.h"
 #include "service/plans/application.h"
 #include "service/scheduler/moves.h"
 #include "service/slowdown/survey.h"

@@ -4,7 +4,7 @@
 #include "api/v1/workload_json.h"
 #include "base/error.h"
 #include "service/input/names.h"
-#include "service/ledger/registration.h"
+#include "service/placing/registration.h"
 
 namespace berth::v1 {
 namespace {

@@ -97,12 +97,10 @@ Outcome get_forecast(Call& call) {
 }
 
 Outcome list_preemptions(Call& call) {
-  return paged(call, "preemptions", call.fleet().documents(kPreemptionDocuments), text_marker<std::string>(call),
-               kKeepAll, [](JsonWriter& out, const Cow<std::string>& text) {
-                 const Json waiting = Json::parse(*text);
-                 for (const char* key : {"workload", "uuid", "node", "victims", "expires_at"})
-                   out.field(key, waiting[key]);
-               });
+  return paged(call, "preemptions", kPreemptions, [](JsonWriter& out, const Preemption& waiting) {
+    out.field("workload", waiting.body).field("uuid", waiting.uuid).field("node", waiting.node);
+    write_json(out.field("expires_at", waiting.expires_at).key("victims"), waiting.victims);
+  });
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ void write_explanation(JsonWriter& out, const Decision& decision) {
 
 void write_decision(JsonWriter& out, const Decision& decision, Detail detail) {
   write_placement(out, decision);
-  if (detail.providers) write_allocations(out, decision.providers);
+  if (detail.providers) FieldWriter{&out}.unless_empty("allocations", decision.providers);
   if (detail.explanation) write_explanation(out, decision);
 }
 

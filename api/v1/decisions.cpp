@@ -4,8 +4,8 @@
 #include "api/v1/listing.h"
 #include "api/v1/paging.h"
 #include "base/encoding.h"
-#include "service/events/explanations.h"
-#include "service/scheduler/placer.h"
+#include "service/placing/placer.h"
+#include "service/scheduler/explanations.h"
 
 namespace berth::v1 {
 namespace {

@@ -1,7 +1,8 @@
 // What workloads and nodes have wanted over the last weeks.
 #include "api/v1/handlers.h"
 #include "service/demand/summary.h"
-#include "service/ledger/registration.h"
+#include "service/demand/tracker.h"
+#include "service/ledger/lookup.h"
 
 namespace berth::v1 {
 namespace {
@@ -24,12 +25,12 @@ Response demand_response(const demand::Summary& summary) {
 
 Outcome get_node_demand(Call& call) {
   const Node& node = require_node(call.fleet(), call.arguments[0]);
-  return demand_response(demand::summarise(call.service.demand(), call.fleet(), node));
+  return demand_response(demand::summarise(call.service.job<DemandTracker>(), call.fleet(), node));
 }
 
 Outcome get_workload_demand(Call& call) {
   const Consumer& workload = require_workload(call.fleet(), call.arguments[0]);
-  return demand_response(demand::summarise(call.service.demand(), call.fleet(), workload));
+  return demand_response(demand::summarise(call.service.job<DemandTracker>(), call.fleet(), workload));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "api/v1/estimates.h"
 
+#include "service/matrix/learning.h"
 #include "service/ts_dtw/job.h"
 
 namespace berth::v1 {
@@ -8,8 +9,8 @@ Outcome with_estimates_in_force(Call& call, WriteJob job) {
   Service& service = call.service;
   Response response;
   service.writer().run([&](Transaction& transaction) { response = job(transaction); });
-  service.ts_dtw().estimator().refresh();
-  return respond_after([&service](Writer::Done done) { service.learning().when_settled(std::move(done)); },
+  service.job<TsDtwJob>().estimator().refresh();
+  return respond_after([&service](Writer::Done done) { service.job<MatrixLearning>().when_settled(std::move(done)); },
                        std::move(response));
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/v1/handlers.h"
 #include "api/v1/paging.h"
+#include "service/jobs/followers.h"
 
 namespace berth::v1 {
 namespace {
@@ -115,7 +116,7 @@ Outcome list_events(Call& call) {
   if (auto response = reader.read(call.fleet(), seconds == 0)) return std::move(*response);
   call.snapshot.reset();
   return Deferred{[&call, seconds, reader](Respond respond) {
-    call.service.followers().follow(
+    call.service.job<FeedFollowers>().follow(
         seconds, call.request.cancellation,
         [reader = reader, respond = std::move(respond)](const Fleet& fleet, bool is_time_up) mutable {
           auto response = reader.read(fleet, is_time_up);

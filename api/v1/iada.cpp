@@ -1,14 +1,14 @@
 // What a workload's samples say about it.
 #include "api/v1/handlers.h"
 #include "service/iada/profiler.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/lookup.h"
 
 namespace berth::v1 {
 namespace {
 
 Outcome get_profile(Call& call) {
   const Consumer& consumer = require_workload(call.fleet(), call.arguments[0]);
-  const WorkloadProfile profile = call.service.profiler().profile(call.fleet(), consumer);
+  const WorkloadProfile profile = call.service.job<IadaProfiler>().profile(call.fleet(), consumer);
   return json_response(200, [&](JsonWriter& out) {
     iada::write_measured(out.key("levels"), profile.levels);
     out.array("change_points", [&] {

@@ -1,7 +1,7 @@
 #include "api/v1/listing.h"
 
 #include "api/v1/paging.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/lookup.h"
 #include "service/slowdown/survey.h"
 
 namespace berth {

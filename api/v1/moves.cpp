@@ -5,12 +5,12 @@
 #include "api/v1/handlers.h"
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
-#include "service/events/explanations.h"
 #include "service/input/names.h"
 #include "service/input/node_csv.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/lookup.h"
+#include "service/placing/placer.h"
 #include "service/plans/progress.h"
-#include "service/scheduler/placer.h"
+#include "service/scheduler/explanations.h"
 
 namespace berth::v1 {
 namespace {
@@ -33,7 +33,7 @@ Response move_response(Call& call, const Fleet& fleet, const Decision& decision)
   return json_response(decision.repeated || call.flag("dry_run") ? 200 : 201, [&](JsonWriter& out) {
     write_placement(out, decision);
     out.field("from", node_holding(fleet, move.source).root().name).field("to", decision.options.front().node);
-    write_amounts(out.field("expires_at", move.expires_at).key("resources"), sum_by_resource(move.target));
+    write_json(out.field("expires_at", move.expires_at).key("resources"), sum_by_resource(move.target));
     if (call.flag("explain")) write_explanation(out, decision);
   });
 }

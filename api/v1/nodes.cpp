@@ -6,7 +6,7 @@
 #include "service/input/field.h"
 #include "service/input/names.h"
 #include "service/input/node_csv.h"
-#include "service/ledger/registration.h"
+#include "service/placing/registration.h"
 
 namespace berth::v1 {
 namespace {

@@ -3,11 +3,11 @@
 #include "base/text.h"
 #include "core/metric_names.h"
 #include "models/qoe/label.h"
+#include "service/demand/intake.h"
 #include "service/input/field.h"
 #include "service/input/resource_table.h"
 #include "service/matrix/matrices.h"
 #include "service/slowdown/feedback.h"
-#include "service/telemetry/intake.h"
 
 namespace berth::v1 {
 namespace {
@@ -132,9 +132,9 @@ Outcome post_observations(Call& call) {
     }
   });
   std::size_t useful = of_classes.size();
-  Feedback& feedback = call.service.feedback();
+  Feedback& feedback = call.service.job<Feedback>();
   useful += feedback.take(call.fleet(), reports, std::move(of_classes));
-  if (!samples.empty()) call.service.intake().take(call.fleet(), samples);
+  if (!samples.empty()) call.service.job<TelemetryIntake>().take(call.fleet(), samples);
   Response response = json_response(
       waits ? 200 : 202, [&](JsonWriter& out) { out.field("accepted", count).field("unused", count - useful); });
   if (!waits) return response;

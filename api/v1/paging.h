@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "base/text.h"
+#include "service/ledger/table.h"
 
 namespace berth {
 
@@ -31,7 +32,11 @@ Response paged(const Call& call, std::string_view list, const PersistentMap<Key,
         if (key == marker || !keep(value)) return true;
         has_more = room-- == 0;
         if (has_more) return false;
-        out.object([&] { write(out, value); });
+        if constexpr (std::invocable<decltype(write), JsonWriter&, const Key&, const Value&>) {
+          out.object([&] { write(out, key, value); });
+        } else {
+          out.object([&] { write(out, value); });
+        }
         last = &key;
         return true;
       });
@@ -47,5 +52,13 @@ std::optional<Key> text_marker(const Call& call) {
 }
 
 inline constexpr auto kKeepAll = [](const auto& /*value*/) { return true; };
+
+template <typename Value>
+Response paged(Call& call, std::string_view list, const Table<Value>& table, const auto& write) {
+  return paged(call, list, table.texts(call.fleet()), text_marker<std::string>(call), kKeepAll,
+               [&](JsonWriter& out, const std::string& key, const Cow<std::string>& /*text*/) {
+                 write(out, *table.get(call.fleet(), key));
+               });
+}
 
 }  // namespace berth

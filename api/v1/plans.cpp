@@ -3,15 +3,17 @@
 #include "api/v1/paging.h"
 #include "base/clock.h"
 #include "service/capacity/failover_report.h"
+#include "service/demand/tracker.h"
 #include "service/input/field.h"
 #include "service/input/node_csv.h"
-#include "service/ledger/registration.h"
+#include "service/placing/registration.h"
 #include "service/planner/goal.h"
 #include "service/plans/application.h"
 #include "service/plans/failed_moves.h"
 #include "service/plans/other_plans.h"
-#include "service/plans/outcome.h"
+#include "service/plans/progress.h"
 #include "service/plans/retention.h"
+#include "service/slowdown/outcome.h"
 
 namespace berth::v1 {
 namespace {
@@ -52,9 +54,15 @@ void write_with_progress(JsonWriter& out, const Fleet& fleet, StoredPlan stored,
   const auto progress = progress_of(fleet, stored);
   const Outlook outlook = outlook_of(fleet, stored, progress, config);
   stored.plan.switch_off = outlook.switch_off;
-  write_plan(out, stored, [&](std::size_t at) {
-    out.field("state", kMoveStateNames[static_cast<std::size_t>(progress[at].state)]);
-    if (!progress[at].detail.empty()) out.field("detail", progress[at].detail);
+  fields_but_moves(FieldWriter{&out}, stored);
+  out.array("moves", [&] {
+    for (std::size_t at = 0; at < progress.size(); ++at) {
+      out.object([&] {
+        json_fields(FieldWriter{&out}, stored.plan.moves[at]);
+        out.field("state", kMoveStateNames[static_cast<std::size_t>(progress[at].state)]);
+        if (!progress[at].detail.empty()) out.field("detail", progress[at].detail);
+      });
+    }
   });
   out.field("claimed_elsewhere", outlook.is_claimed_elsewhere);
   if (config == nullptr) return;
@@ -81,7 +89,7 @@ void write_outcome(JsonWriter& out, const PlanOutcome& outcome, const Plan& plan
     out.field("hours", outcome.hours);
     write_overall("measured", outcome.nodes);
     write_overall("predicted", predicted);
-    write_node_changes(out, "nodes", outcome.nodes);
+    write_json(out.key("nodes"), outcome.nodes);
   });
 }
 
@@ -151,18 +159,16 @@ Outcome delete_drain(Call& call) {
 }
 
 Outcome list_plans(Call& call) {
-  return paged(call, "plans", call.fleet().documents(kPlanDocuments), text_marker<std::string>(call), kKeepAll,
-               [&](JsonWriter& out, const Cow<std::string>& text) {
-                 write_with_progress(out, call.fleet(), parse_plan(*text));
-               });
+  return paged(call, "plans", kPlans,
+               [&](JsonWriter& out, const StoredPlan& stored) { write_with_progress(out, call.fleet(), stored); });
 }
 
 Outcome get_plan(Call& call) {
   const Fleet& fleet = call.fleet();
   const StoredPlan stored = require_plan(fleet, call.arguments[0]);
   const auto progress = progress_of(fleet, stored);
-  const auto outcome =
-      measure_outcome(fleet, stored, progress, call.service.demand(), call.service.telemetry(), unix_time());
+  const auto outcome = measure_outcome(fleet, stored, progress, call.service.job<DemandTracker>(),
+                                       call.service.telemetry(), unix_time());
   return json_response(200, [&](JsonWriter& out) {
     write_with_progress(out, fleet, stored, call.config.get());
     if (outcome) write_outcome(out, *outcome, stored.plan);

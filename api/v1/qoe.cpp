@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "core/metric_names.h"
 #include "service/input/names.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/lookup.h"
 #include "service/qoe/breaches.h"
 #include "service/qoe/forecaster.h"
 

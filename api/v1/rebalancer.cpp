@@ -1,3 +1,4 @@
+#include "service/plans/rebalancer.h"
 #include "api/v1/handlers.h"
 #include "base/clock.h"
 #include "service/input/field.h"
@@ -12,7 +13,7 @@ Response rebalancer_response(const Call& call, const Fleet& fleet) {
         .field("mode", config.webhook.url.empty() ? "advise" : "webhook");
     out.field("interval", config.interval_seconds).field("chain", config.chain).field("goal", config.goal);
     out.field("max_moves_per_hour", config.max_moves_per_hour).field("quiet", config.is_quiet(unix_time()));
-    const Rebalancer::Run last = call.service.rebalancer().last_run();
+    const Rebalancer::Run last = call.service.job<Rebalancer>().last_run();
     out.field("runs", last.number);
     if (last.number == 0) return;
     out.object("last_run", [&] {
@@ -38,7 +39,7 @@ Outcome put_rebalancer(Call& call) {
 
 Outcome post_trigger(Call& call) {
   if (is_rebalancer_stopped(call.fleet())) fail(Fault::kConflict, "The rebalancer is stopped.");
-  call.service.rebalancer().trigger("trigger");
+  call.service.job<Rebalancer>().trigger("trigger");
   return Response{202};
 }
 

@@ -80,7 +80,7 @@ Outcome put_reservation(Call& call) {
   Reservation reservation = read_reservation(call, Field(json));
   reservation.chain = call.config->chain(call.parameter("chain").value_or("")).name;
   return WriteJob([&call, reservation](Transaction& transaction) {
-    const bool existed = transaction.fleet().document(kReservationDocuments, reservation.name) != nullptr;
+    const bool existed = kReservations.has(transaction.fleet(), reservation.name);
     reserve(transaction, call.config->chain(reservation.chain), reservation);
     return reservation_response(existed ? 200 : 201, call, transaction.fleet());
   });
@@ -89,13 +89,9 @@ Outcome put_reservation(Call& call) {
 Outcome get_reservation(Call& call) { return reservation_response(200, call, call.fleet()); }
 
 Outcome list_reservations(Call& call) {
-  PersistentMap<std::string, Reservation> all;
-  call.fleet().documents(kReservationDocuments).for_each([&](const std::string& name, const Cow<std::string>& text) {
-    all.set(name, Reservation::parse(name, *text));
+  return paged(call, "reservations", kReservations, [&](JsonWriter& out, const Reservation& each) {
+    write_reservation(out, call.fleet(), *call.config, each);
   });
-  return paged(
-      call, "reservations", all, text_marker<std::string>(call), kKeepAll,
-      [&](JsonWriter& out, const Reservation& each) { write_reservation(out, call.fleet(), *call.config, each); });
 }
 
 Outcome delete_reservation(Call& call) {

@@ -7,7 +7,7 @@
 #include "core/metric_names.h"
 #include "service/demand/profiles.h"
 #include "service/input/field.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/lookup.h"
 
 namespace berth::v1 {
 namespace {

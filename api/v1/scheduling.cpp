@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "service/input/node_csv.h"
 #include "service/ledger/expectations.h"
-#include "service/scheduler/batch.h"
-#include "service/scheduler/placer.h"
+#include "service/placing/batch.h"
+#include "service/placing/placer.h"
 #include "service/scheduler/ranking.h"
 
 namespace berth::v1 {

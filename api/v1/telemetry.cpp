@@ -2,9 +2,10 @@
 #include "api/v1/handlers.h"
 #include "api/v1/sample_reader.h"
 #include "api/v1/table_report.h"
-#include "service/ledger/registration.h"
+#include "service/demand/intake.h"
+#include "service/demand/tracker.h"
+#include "service/ledger/lookup.h"
 #include "service/slowdown/feedback.h"
-#include "service/telemetry/intake.h"
 
 namespace berth::v1 {
 namespace {
@@ -12,8 +13,8 @@ namespace {
 Outcome post_telemetry(Call& call) {
   const bool waits = call.flag("wait");
   const SampleBatch batch = read_samples(call);
-  TelemetryIntake& intake = call.service.intake();
-  Feedback& feedback = call.service.feedback();
+  TelemetryIntake& intake = call.service.job<TelemetryIntake>();
+  Feedback& feedback = call.service.job<Feedback>();
   const auto reports = feedback.reports_in(call.fleet(), batch.samples);
   const std::size_t dropped = std::min(intake.take(call.fleet(), batch.samples), batch.accepted);
   if (!reports.empty()) feedback.take(call.fleet(), reports);
@@ -22,7 +23,7 @@ Outcome post_telemetry(Call& call) {
     write_report(out.field("too_old", batch.too_old).field("unknown", batch.unknown), batch.report);
     if (!batch.warning.empty()) out.field("warning", batch.warning);
   });
-  const bool settles = waits || call.service.demand().is_behind();
+  const bool settles = waits || call.service.job<DemandTracker>().is_behind();
   return respond_after(
       [&intake, &feedback, settles](const Writer::Done& done) {
         intake.when_in_force([&feedback, settles, done](const std::exception_ptr& error) {

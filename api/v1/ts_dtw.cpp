@@ -86,7 +86,7 @@ Outcome put_solo_profile(Call& call) {
     sketch = read_counters(body);
     if (const auto given = body.find("solo_seconds")) seconds = given->number(kLeastSoloSeconds, kMostSoloSeconds);
   }
-  const auto model = call.service.ts_dtw().estimator().model(call.fleet());
+  const auto model = call.service.job<TsDtwJob>().estimator().model(call.fleet());
   if (model && !has_counters(model->scale.apply(sketch)))
     invalid("The profile has none of the slowdown model's counters: {}.", quote(join(model->scale.counters())));
   JsonWriter text;
@@ -138,7 +138,7 @@ const std::string& require_record(const Fleet& fleet, const std::string& name) {
 // The next decision goes by the changed records.
 void change_records(Call& call, Writer::Job job) {
   call.service.writer().run(std::move(job));
-  call.service.ts_dtw().matcher().refresh();
+  call.service.job<TsDtwJob>().matcher().refresh();
 }
 
 Outcome post_history(Call& call) {

@@ -6,7 +6,6 @@
 #include "api/v1/workload_json.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "service/scheduler/fit.h"
 
 namespace berth::v1 {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "service/input/field.h"
 #include "service/input/resource_table.h"
-#include "service/ledger/bulk_registration.h"
+#include "service/placing/bulk_registration.h"
 
 namespace berth::v1 {
 

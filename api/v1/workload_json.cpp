@@ -1,7 +1,6 @@
 #include "api/v1/workload_json.h"
 
 #include "service/ledger/migrations.h"
-#include "service/scheduler/moves.h"
 
 namespace berth::v1 {
 namespace {
@@ -52,16 +51,18 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   out.field("name", consumer.display_name()).field("uuid", consumer.uuid);
   out.field("node", fleet.node(fleet.residences(consumer).front().node).root().name);
   out.field("class", consumer.workload_class);
-  write_amounts(out.key("resources"), consumer.workload().resources);
+  write_json(out.key("resources"), consumer.workload().resources);
   write_slowdown(out, predicted_slowdown(fleet, consumer, indexes));
   if (const Occupant own = occupant_of(fleet, consumer, fleet.residences(consumer).front()); own.tenant != nullptr)
     out.field("demand", own.tenant->busy_cores);
   if (const Timestamp* last_sample = fleet.set_aside().find(consumer.uuid)) out.field("silent_since", *last_sample);
+  if (consumer.placed_at > 0) out.field("placed_at", consumer.placed_at);
   out.field("running", !consumer.constraints().stopped);
   if (!consumer.project.empty()) out.field("project", consumer.project);
   write_constraints(out, consumer.constraints());
   if (!consumer.constraints().tree.groups.empty()) write_demands(out.key("request"), consumer.workload());
-  write_allocations(out, by_provider(fleet, consumer.move ? consumer.move->source : consumer.allocations));
+  FieldWriter{&out}.unless_empty("allocations",
+                                 by_provider(fleet, consumer.move ? consumer.move->source : consumer.allocations));
   if (consumer.measured_levels) write_levels(out.key("levels"), *consumer.measured_levels);
   if (const Consumer* stand_in = stand_in_of(fleet, consumer.uuid)) out.field("stand_in", stand_in->uuid);
   if (const auto& instance = consumer.constraints().stands_in_for) out.field("stands_in_for", *instance);
@@ -69,7 +70,7 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   out.object("move", [&] {
     out.field("node", node_holding(fleet, consumer.move->target).root().name)
         .field("expires_at", consumer.move->expires_at);
-    write_amounts(out.key("resources"), sum_by_resource(consumer.move->target));
+    write_json(out.key("resources"), sum_by_resource(consumer.move->target));
   });
 }
 

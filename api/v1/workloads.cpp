@@ -4,7 +4,7 @@
 #include "service/capacity/preemption.h"
 #include "service/input/names.h"
 #include "service/ledger/migrations.h"
-#include "service/ledger/registration.h"
+#include "service/placing/registration.h"
 
 namespace berth::v1 {
 namespace {

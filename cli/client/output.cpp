@@ -16,7 +16,7 @@ std::string cell_text(const Json& row, const std::string& key, const Json& value
   // berth gives an unknown slowdown as 1, which must not look healthy.
   if (key.ends_with("slowdown") && row["slowdown_source"].text() == "unknown") return "";
   if (value.is_null() || value.as<std::string>() != nullptr) return value.text();
-  if (value.is_number() && (key == "time" || key == "start" || key == "end" || key == "expires_at"))
+  if (value.is_number() && (key == "time" || key == "start" || key == "end" || key.ends_with("_at")))
     return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(value.integer())));
   if (const auto* real = value.as<double>()) return fmt::format("{:.3f}", *real);
   Cells parts;

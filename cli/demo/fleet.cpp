@@ -4,7 +4,7 @@
 
 #include "base/clock.h"
 #include "base/json_writer.h"
-#include "service/ledger/registration.h"
+#include "service/placing/registration.h"
 
 namespace berth::cli {
 namespace {

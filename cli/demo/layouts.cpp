@@ -6,9 +6,10 @@
 #include "cli/commands.h"
 #include "cli/demo/demo.h"
 #include "service/input/node_csv.h"
-#include "service/ledger/registration.h"
 #include "service/matrix/matrices.h"
-#include "service/scheduler/batch.h"
+#include "service/placing/batch.h"
+#include "service/placing/registration.h"
+#include "service/placing/schedule.h"
 
 namespace berth::cli {
 namespace {

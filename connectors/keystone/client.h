@@ -9,7 +9,7 @@
 
 #include "http/message.h"
 #include "service/auth/keystone.h"
-#include "service/config/keystone.h"
+#include "service/auth/keystone_config.h"
 
 namespace berth {
 

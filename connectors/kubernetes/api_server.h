@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "http/client.h"
-#include "service/config/kubernetes.h"
+#include "service/kubernetes/config.h"
 
 namespace berth::kubernetes {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "http/client.h"
-#include "service/config/kubernetes.h"
+#include "service/kubernetes/config.h"
 
 namespace berth::kubernetes {
 

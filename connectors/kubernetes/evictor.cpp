@@ -1,10 +1,18 @@
 #include "connectors/kubernetes/evictor.h"
 
+#include "base/log.h"
 #include "base/text.h"
 #include "http/url.h"
+#include "service/kubernetes/config.h"
 #include "service/kubernetes/records.h"
+#include "service/plans/moves_config.h"
+#include "service/plans/progress.h"
+#include "service/plans/rebalancer_config.h"
 #include "service/plans/recent_moves.h"
 #include "service/qoe/breaches.h"
+#include "service/qoe/config.h"
+#include "service/scheduler/chain.h"
+#include "service/telemetry/config.h"
 
 namespace berth::kubernetes {
 namespace {
@@ -37,30 +45,31 @@ Fleet within_reach(const Fleet& fleet, const Pod& pod) {
 
 }  // namespace
 
-Evictor::Evictor(Service& service, const Mirror& mirror, ApiServer server, std::function<bool()> may_evict)
-    : service_(&service),
+Evictor::Evictor(const JobContext& context, const Mirror& mirror, ApiServer server, std::function<bool()> may_evict)
+    : context_(context),
       mirror_(&mirror),
       server_(std::move(server)),
       may_evict_(std::move(may_evict)),
       ticker_("evictor", std::chrono::milliseconds(250), [this] { tick(); }) {}
 
 void Evictor::count(const char* result) {
-  service_->metrics().counter("kubernetes_evictions_total", "Attempts to evict a pod.", {{"result", result}}).add();
+  context_.metrics->counter("kubernetes_evictions_total", "Attempts to evict a pod.", {{"result", result}}).add();
 }
 
 void Evictor::report(const Uuid& pod, const Attempt& attempt, MoveState state, const std::string& detail) {
-  service_->writer().run([&](Transaction& transaction) {
-    if (const std::string* text = transaction.fleet().document(kPlanDocuments, attempt.plan))
-      report_progress(transaction, parse_plan(*text), pod.text(), state, detail);
+  context_.writer->run([&](Transaction& transaction) {
+    if (const auto stored = kPlans.get(transaction.fleet(), attempt.plan))
+      report_progress(transaction, *stored, pod.text(), state, detail);
   });
 }
 
 void Evictor::take_up_plans(const Fleet& fleet, const KubernetesConfig& config) {
   std::set<std::string> ids;
-  for (const auto& [id, text] : live_plans(fleet)) {
+  for (const auto& live : live_plans(fleet)) {
+    const StoredPlan& stored = *live;
+    const std::string id = stored.id.text();
     ids.insert(id);
     if (read_plans_.contains(id)) continue;
-    const StoredPlan stored = parse_plan(*text);
     const auto age = static_cast<double>(unix_time() - stored.time);
     if (!stored.plan.rescues || stored.applied || age > config.plan_lifetime_seconds) continue;
     for (const auto& move : stored.plan.moves) attempts_[move.workload].plan = id;
@@ -69,10 +78,11 @@ void Evictor::take_up_plans(const Fleet& fleet, const KubernetesConfig& config) 
 }
 
 void Evictor::tick() {
-  const auto config = service_->config();
-  if (!config->kubernetes.evict || !config->rescheduler.enabled || !mirror_->is_complete()) return;
-  const Snapshot fleet = service_->writer().snapshot();
-  take_up_plans(*fleet, config->kubernetes);
+  const auto config = context_.config();
+  if (!config->of<KubernetesConfig>().evict || !config->of<ReschedulerConfig>().enabled || !mirror_->is_complete())
+    return;
+  const Snapshot fleet = context_.writer->snapshot();
+  take_up_plans(*fleet, config->of<KubernetesConfig>());
   const double now = steady_seconds();
   std::erase_if(departures_, [&](const auto& entry) {
     return fleet->consumer(entry.second.pod) == nullptr || entry.second.until < unix_time();
@@ -81,9 +91,9 @@ void Evictor::tick() {
   if (std::ranges::none_of(attempts_, [&](const auto& entry) { return entry.second.due <= now; })) return;
 
   // A budget may hold a move up for long, so each attempt asks again whether the pod still suffers.
-  const auto sufferers =
-      BreachTracker().update(*fleet, service_->telemetry(), config->chain().indexes,
-                             {.now = precise_unix_time(), .expiry_seconds = config->telemetry.expiry_seconds});
+  const auto sufferers = BreachTracker().update(
+      *fleet, *context_.telemetry, config->of<Chains>().named().indexes,
+      {.now = precise_unix_time(), .expiry_seconds = config->of<TelemetryConfig>().expiry_seconds});
   for (auto entry = attempts_.begin(); entry != attempts_.end();) {
     auto& [uid, attempt] = *entry;
     const auto sufferer = std::ranges::find(sufferers, uid, &Sufferer::workload);
@@ -104,28 +114,29 @@ bool Evictor::must_wait(const Fleet& fleet, const RebalancerConfig& config, cons
          (replacement && replacement->evicted != pod.uid) || is_rebalancer_stopped(fleet) || !may_evict_();
 }
 
-bool Evictor::try_move(const Config& config, const Sufferer& sufferer, Attempt& attempt) {
+bool Evictor::try_move(const Sections& config, const Sufferer& sufferer, Attempt& attempt) {
   const auto pod = mirror_->pod(sufferer.workload);
   if (!pod || !pod->can_be_replaced()) {
     report(sufferer.workload, attempt, MoveState::kSkipped, pod ? "it may not be evicted" : "it is gone");
     return true;
   }
   attempt.due = steady_seconds() + std::max(attempt.pause_seconds, 1.0);
-  const Snapshot fleet = service_->writer().snapshot();
-  if (must_wait(*fleet, config.rebalancer, *pod)) return false;
+  const Snapshot fleet = context_.writer->snapshot();
+  if (must_wait(*fleet, config.of<RebalancerConfig>(), *pod)) return false;
   // This also holds it to the cool-down, and finds another target if the plan's has filled up.
-  const Plan plan = plan_rescues(within_reach(*fleet, *pod), config.chain(config.rebalancer.chain), {&sufferer, 1},
-                                 config.moves.plan_request(unix_time()));
+  const Plan plan =
+      plan_rescues(within_reach(*fleet, *pod), config.of<Chains>().named(config.of<RebalancerConfig>().chain),
+                   {&sufferer, 1}, config.of<MovesConfig>().plan_request(unix_time()));
   return !plan.moves.empty() && evict(config, *pod, plan.moves.front().to, attempt);
 }
 
-bool Evictor::evict(const Config& config, const Pod& pod, const std::string& target, Attempt& attempt) {
+bool Evictor::evict(const Sections& config, const Pod& pod, const std::string& target, Attempt& attempt) {
   constexpr double kLongestPauseSeconds = 10;
-  const Timestamp until = unix_time() + static_cast<Timestamp>(config.kubernetes.plan_lifetime_seconds);
+  const Timestamp until = unix_time() + static_cast<Timestamp>(config.of<KubernetesConfig>().plan_lifetime_seconds);
   const bool is_first = attempt.pause_seconds == 0;
   attempt.pause_seconds = std::clamp(2 * attempt.pause_seconds, 1.0, kLongestPauseSeconds);
   // Beforehand, since the replacement may reach the extender before the answer gets here. If no answer comes, it stays.
-  service_->writer().run([&](Transaction& transaction) {
+  context_.writer->run([&](Transaction& transaction) {
     expect_replacement(transaction, pod.controller, {pod.uid, pod.node, target, until});
   });
   const auto response = server_.send(eviction_request(pod));
@@ -138,7 +149,7 @@ bool Evictor::evict(const Config& config, const Pod& pod, const std::string& tar
         quote(target));
     return true;
   }
-  service_->writer().run([&](Transaction& transaction) { forget_replacement(transaction, pod.controller); });
+  context_.writer->run([&](Transaction& transaction) { forget_replacement(transaction, pod.controller); });
   if (response.status == 429) {
     count("blocked");
     if (is_first) log(LogLevel::kInfo, "the eviction of the pod {} waits: {}", name, describe_failure(response));

@@ -2,14 +2,17 @@
 #pragma once
 
 #include "connectors/kubernetes/mirror.h"
-#include "service/service.h"
+#include "service/jobs/job.h"
+#include "service/kubernetes/config.h"
+#include "service/plans/progress.h"
+#include "service/plans/rebalancer.h"
 
 namespace berth::kubernetes {
 
 // It works on a thread of its own. The service and the mirror must outlive it.
 class Evictor {
  public:
-  Evictor(Service& service, const Mirror& mirror, ApiServer server, std::function<bool()> may_evict);
+  Evictor(const JobContext& context, const Mirror& mirror, ApiServer server, std::function<bool()> may_evict);
 
  private:
   struct Attempt {
@@ -25,13 +28,13 @@ class Evictor {
   void tick();
   void take_up_plans(const Fleet& fleet, const KubernetesConfig& config);
   // Each returns whether the move is over, one way or another.
-  bool try_move(const Config& config, const Sufferer& sufferer, Attempt& attempt);
-  bool evict(const Config& config, const Pod& pod, const std::string& target, Attempt& attempt);
+  bool try_move(const Sections& config, const Sufferer& sufferer, Attempt& attempt);
+  bool evict(const Sections& config, const Pod& pod, const std::string& target, Attempt& attempt);
   [[nodiscard]] bool must_wait(const Fleet& fleet, const RebalancerConfig& config, const Pod& pod) const;
   void report(const Uuid& pod, const Attempt& attempt, MoveState state, const std::string& detail);
   void count(const char* result);
 
-  Service* service_;
+  JobContext context_;
   const Mirror* mirror_;
   ApiServer server_;
   std::function<bool()> may_evict_;

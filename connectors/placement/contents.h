@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "service/config/placement.h"
 #include "service/ledger/transaction.h"
+#include "service/scheduler/placement_config.h"
 
 namespace berth::transfer {
 

@@ -1,19 +1,21 @@
-#include "connectors/prometheus/connector.h"
-
+// Feeds the service with history and new samples from Prometheus, as [telemetry] says. Only the leader reads.
 #include <cmath>
 
+#include "base/log.h"
 #include "base/thread_name.h"
 #include "connectors/prometheus/importer.h"
+#include "service/config/prometheus.h"
 
 namespace berth::prom {
+namespace {
 
-class Connector::Session {
+class Session {
  public:
-  Session(Service& service, PrometheusConfig config)
-      : service_(&service),
+  Session(const JobContext& context, PrometheusConfig config)
+      : context_(context),
         config_(std::move(config)),
-        up_(service.metrics().gauge("prometheus_up", "1 while this replica reads Prometheus without trouble.")),
-        failures_(service.metrics().counter("prometheus_failures_total", "Attempts to read Prometheus that failed.")),
+        up_(context.metrics->gauge("prometheus_up", "1 while this replica reads Prometheus without trouble.")),
+        failures_(context.metrics->counter("prometheus_failures_total", "Attempts to read Prometheus that failed.")),
         thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
   [[nodiscard]] const PrometheusConfig& config() const { return config_; }
@@ -37,7 +39,7 @@ class Connector::Session {
     up_.set(0);
     while (!stop.stop_requested()) {
       bool has_read = false;
-      if (service_->replicas().is_leader()) {
+      if (context_.replicas->is_leader()) {
         for (Task& task : tasks_) has_read |= attempt(task, stop);
       } else {
         importer_.reset();
@@ -51,7 +53,7 @@ class Connector::Session {
   bool attempt(Task& task, const std::stop_token& stop) {
     if (task.since_failure && task.since_failure->seconds() < config_.retry_seconds) return false;
     try {
-      if (!importer_) importer_.emplace(*service_, config_, stop);
+      if (!importer_) importer_.emplace(context_, *intake_, *demand_, config_, stop);
       const bool has_read = std::invoke(task.read, *importer_);
       const bool had_failed = std::exchange(task.since_failure, std::nullopt).has_value();
       if (has_read || had_failed) note_success();
@@ -78,7 +80,9 @@ class Connector::Session {
     if (warnings_.size() < kMostWarnings && warnings_.insert(line).second) write_log(LogLevel::kWarning, line);
   }
 
-  Service* service_;
+  JobContext context_;
+  TelemetryIntake* intake_ = &context_.jobs->get<TelemetryIntake>();
+  DemandTracker* demand_ = &context_.jobs->get<DemandTracker>();
   const PrometheusConfig config_;
   Metrics::Gauge up_;
   Metrics::Counter failures_;
@@ -89,15 +93,27 @@ class Connector::Session {
   std::jthread thread_;
 };
 
-Connector::Connector(Service& service) : service_(&service) { reconfigure(); }
+// It has a thread only while a URL is set.
+class Connector {
+ public:
+  explicit Connector(JobContext context) : context_(std::move(context)) {
+    context_.jobs->get<TelemetryIntake>();  // It must outlive a session that a later reload begins.
+    reconfigure();
+  }
 
-Connector::~Connector() = default;
+  void reconfigure() {
+    const PrometheusConfig config = context_.config()->of<PrometheusConfig>();
+    if (session_ && session_->config() == config) return;
+    session_.reset();
+    if (!config.url.empty()) session_.emplace(context_, config);
+  }
 
-void Connector::reconfigure() {
-  const auto config = service_->config();
-  if (session_ && session_->config() == config->prometheus) return;
-  session_.reset();
-  if (!config->prometheus.url.empty()) session_ = std::make_unique<Session>(*service_, config->prometheus);
-}
+ private:
+  JobContext context_;
+  std::optional<Session> session_;
+};
 
+const JobRegistration<Connector> kConnectorRegistration;
+
+}  // namespace
 }  // namespace berth::prom

@@ -2,7 +2,7 @@
 
 #include <future>
 
-#include "service/telemetry/intake.h"
+#include "base/log.h"
 
 namespace berth::prom {
 namespace {
@@ -28,14 +28,17 @@ SubjectIds with_their_nodes(const Fleet& fleet, const SubjectIds& subjects) {
 
 }  // namespace
 
-Importer::Importer(Service& service, const PrometheusConfig& config, std::stop_token stop)
-    : service_(&service),
+Importer::Importer(const JobContext& context, TelemetryIntake& intake, DemandTracker& demand,
+                   const PrometheusConfig& config, std::stop_token stop)
+    : context_(context),
+      intake_(&intake),
+      demand_(&demand),
       config_(&config),
-      reader_(config, service.metrics(), std::move(stop)),
-      samples_(service.metrics().counter("prometheus_samples_total", "Samples read from Prometheus.")),
-      newest_(service.metrics().gauge("prometheus_newest_timestamp_seconds", "The last step read, in Unix time.")),
-      history_left_(service.metrics().gauge("prometheus_history_left_seconds", "History that is still to be read.")) {
-  const Snapshot fleet = service.writer().snapshot();
+      reader_(config, *context.metrics, std::move(stop)),
+      samples_(context.metrics->counter("prometheus_samples_total", "Samples read from Prometheus.")),
+      newest_(context.metrics->gauge("prometheus_newest_timestamp_seconds", "The last step read, in Unix time.")),
+      history_left_(context.metrics->gauge("prometheus_history_left_seconds", "History that is still to be read.")) {
+  const Snapshot fleet = context.writer->snapshot();
   progress_ = load_progress(*fleet, config);
   if (progress_.is_in_pass()) members_ = members_of_pass(*fleet, progress_.pass);
   show_progress();
@@ -48,14 +51,14 @@ void Importer::show_progress() const {
 
 void Importer::hand_over(const Fleet& fleet, std::span<const Sample> samples, const Progress& reached) {
   if (!samples.empty()) {
-    service_->intake().take(fleet, samples);
+    intake_->take(fleet, samples);
     const auto taken = std::make_shared<std::promise<std::exception_ptr>>();
-    service_->demand().when_settled([taken](const std::exception_ptr& error) { taken->set_value(error); });
-    service_->intake().when_in_force([](const std::exception_ptr& /*error*/) {});
+    demand_->when_settled([taken](const std::exception_ptr& error) { taken->set_value(error); });
+    intake_->when_in_force([](const std::exception_ptr& /*error*/) {});
     if (const std::exception_ptr error = taken->get_future().get()) std::rethrow_exception(error);
     samples_.add(static_cast<double>(samples.size()));
   }
-  service_->writer().run([&](Transaction& transaction) { store_progress(transaction, reached); });
+  context_.writer->run([&](Transaction& transaction) { store_progress(transaction, reached); });
   progress_ = reached;
   show_progress();
 }
@@ -69,7 +72,7 @@ bool Importer::read_new() {
   const Timestamp earliest = latest - (config_->history_days * kDaySeconds) - kHourSeconds;
   const Timestamp from = std::max(overlaps ? resumed - kHourSeconds : resumed, earliest);
 
-  const Snapshot fleet = service_->writer().snapshot();
+  const Snapshot fleet = context_.writer->snapshot();
   // The window's length counts from what is new, so that the overlap cannot hold it back.
   const Timestamp end = start_of_hour(std::max(resumed, earliest) + kStepSeconds) + reader_.window_seconds(*fleet);
   const TimeRange range{start_of_hour(from), std::min(end - kStepSeconds, latest)};
@@ -109,7 +112,7 @@ void Importer::take_on_newcomers(const Fleet& fleet) {
     ++begun.pass;
     begun.pass_from = is_upload ? from : start_of_history(fleet, members, from);
     begun.pass_until = present + kHourSeconds;
-    service_->writer().run([&](Transaction& transaction) {
+    context_.writer->run([&](Transaction& transaction) {
       store_progress(transaction, begun);
       enrol_in_pass(transaction, members, begun.pass);
     });
@@ -124,7 +127,7 @@ void Importer::take_on_newcomers(const Fleet& fleet) {
 bool Importer::read_history() {
   // New samples go first: they also tell how many series there are, and void the passes of another source.
   if (config_->history_days == 0 || !has_read_new_) return false;
-  const Snapshot fleet = service_->writer().snapshot();
+  const Snapshot fleet = context_.writer->snapshot();
   take_on_newcomers(*fleet);
   if (!progress_.is_in_pass()) return false;
 

@@ -4,14 +4,16 @@
 #include "base/clock.h"
 #include "connectors/prometheus/progress.h"
 #include "connectors/prometheus/window_reader.h"
-#include "service/service.h"
+#include "service/demand/intake.h"
+#include "service/jobs/job.h"
 
 namespace berth::prom {
 
-// For one thread, on the leader. The service and the configuration must outlive it.
+// For one thread, on the leader. The configuration must outlive it.
 class Importer {
  public:
-  Importer(Service& service, const PrometheusConfig& config, std::stop_token stop);
+  Importer(const JobContext& context, TelemetryIntake& intake, DemandTracker& demand, const PrometheusConfig& config,
+           std::stop_token stop);
 
   // Each reads a window if one is due, and returns whether it did. After an exception, the same window is due again.
   bool read_new();
@@ -24,7 +26,9 @@ class Importer {
   void hand_over(const Fleet& fleet, std::span<const Sample> samples, const Progress& reached);
   void show_progress() const;
 
-  Service* service_;
+  JobContext context_;
+  TelemetryIntake* intake_;
+  DemandTracker* demand_;
   const PrometheusConfig* config_;
   WindowReader reader_;
   Metrics::Counter samples_;

@@ -3,13 +3,21 @@
 #include <boost/crc.hpp>
 
 #include "base/error.h"
-#include "base/json.h"
-#include "base/json_writer.h"
+#include "service/ledger/table.h"
 
 namespace berth::prom {
+
+void json_fields(const auto& field, ConstOrNot<Progress> auto& progress) {
+  field("source", progress.source);
+  field("newest", progress.newest);
+  field("pass", progress.pass);
+  field("pass_from", progress.pass_from);
+  field("pass_until", progress.pass_until);
+}
+
 namespace {
 
-const std::string kProgressKind = "prometheus";
+const Table<Progress> kProgress("prometheus");
 const std::string kProgressKey = "progress";
 // By a node's or workload's UUID: the number of the pass that took it on.
 const std::string kEnrolmentKind = "prometheus_pass";
@@ -27,11 +35,8 @@ std::string source_digest(const PrometheusConfig& config) {
 }
 
 Progress stored_progress(const Fleet& fleet) {
-  const std::string* text = fleet.document(kProgressKind, kProgressKey);
-  if (text == nullptr) return {};
-  const Json json = Json::parse(*text);
-  return {json["source"].text(), json["newest"].integer(), json["pass"].integer(), json["pass_from"].integer(),
-          json["pass_until"].integer()};
+  const auto stored = kProgress.get(fleet, kProgressKey);
+  return stored ? *stored : Progress();
 }
 
 void drop_enrolments(Transaction& transaction, const std::function<bool(const Uuid&)>& is_void) {
@@ -54,11 +59,7 @@ void store_progress(Transaction& transaction, const Progress& progress) {
   if (stored_progress(transaction.fleet()).source != progress.source) {
     drop_enrolments(transaction, [](const Uuid& /*uuid*/) { return true; });
   }
-  transaction.record(PutDocument{kProgressKind, kProgressKey, Cow(json_object([&](JsonWriter& out) {
-                                   out.field("source", progress.source).field("newest", progress.newest);
-                                   out.field("pass", progress.pass).field("pass_from", progress.pass_from);
-                                   out.field("pass_until", progress.pass_until);
-                                 }))});
+  kProgress.put(transaction, kProgressKey, progress);
 }
 
 SubjectIds find_newcomers(const Fleet& fleet) {

@@ -73,10 +73,11 @@ class TableWriter {
 
   // False, with nothing written, if the consumer is there already.
   bool insert_consumer(const std::string& key, const Consumer& consumer) {
-    sql_.run("INSERT OR IGNORE INTO consumers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key, consumer.name,
+    sql_.run("INSERT OR IGNORE INTO consumers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key, consumer.name,
              consumer.generation, consumer.updated_at, consumer.project, consumer.user, consumer.type,
              consumer.workload_class, consumer.moved_at, Blob{encode_if_present(consumer.own_constraints)},
-             Blob{encode_if_present(consumer.move)}, Blob{encode_if_present(consumer.measured_levels)});
+             Blob{encode_if_present(consumer.move)}, Blob{encode_if_present(consumer.measured_levels)},
+             consumer.placed_at);
     if (sqlite3_changes(sql_.handle()) == 0) return false;
     for (std::int64_t at = 0; const auto& held : consumer.allocations) {
       sql_.run("INSERT INTO allocations VALUES (?, ?, ?, ?, ?)", key, at++, held.provider.text(), held.resource,

@@ -104,7 +104,8 @@ std::vector<Cow<Consumer>> read_consumers(Connection& connection, const NetChang
                       .type = symbol(rows.bytes(6)),
                       .workload_class = symbol(rows.bytes(7)),
                       .allocations = held,
-                      .moved_at = rows.integer(8)};
+                      .moved_at = rows.integer(8),
+                      .placed_at = rows.integer(12)};
     if (!rows.is_null(9)) consumer.own_constraints = Cow(decode_part<Constraints>(rows.bytes(9)));
     if (!rows.is_null(10)) consumer.move = Cow(decode_part<Move>(rows.bytes(10)));
     if (!rows.is_null(11)) consumer.measured_levels = decode_part<Levels>(rows.bytes(11));

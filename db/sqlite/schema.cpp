@@ -73,8 +73,8 @@ FROM consumers c;
 )sql",
     // Documents from format 1 have none until they are written again.
     "ALTER TABLE documents ADD COLUMN checksum INTEGER",
-    // These two allow encoded values of versions 2 and 3, which an older berth would take for damage.
-    "SELECT 1", "SELECT 1"};
+    // These two also allow encoded values of versions 2 and 3, which an older berth would take for damage.
+    "SELECT 1", "ALTER TABLE consumers ADD COLUMN placed_at INTEGER NOT NULL DEFAULT 0"};
 
 }  // namespace
 

@@ -48,7 +48,7 @@ std::vector<Filtering> rules_for(const Question& question) {
 }  // namespace
 
 const NodeRules::Allowed* NodeRules::allowed(const Workload& workload) {
-  const Question question{fleet_, workload, kIndexesForNodeFilters, false, {}, {}, {}, filters_};
+  const Question question{fleet_, workload, kIndexesForNodeFilters, false, {}, {}, filters_};
   std::vector<Filtering> rules = rules_for(question);
   if (Filtering pools = keep_what_it_has(fleet_, workload); pools.miss) rules.push_back(std::move(pools));
   if (rules.empty()) return nullptr;
@@ -98,7 +98,7 @@ std::string NodeRules::misplacement(const Consumer& resident, const Node& node) 
   Workload workload = moving_workload(fleet_, resident, false);
   // Nova forbids this trait to every request, and closing a node does not ask for it to be emptied.
   std::erase(workload.constraints.forbidden, kDisabledTrait);
-  const Question question{fleet_, workload, kIndexesForNodeFilters, false, {}, node.id, {}, filters_};
+  const Question question{fleet_, workload, kIndexesForNodeFilters, false, node.id, {}, filters_};
   Mask open{};
   open[node.id % kPageRows] = 1;
   for (const Filtering& rule : rules_for(question)) {

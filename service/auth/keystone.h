@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "service/auth/keystone_config.h"
 #include "service/auth/token_cache.h"
-#include "service/config/keystone.h"
 
 namespace berth {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "service/auth/policy_rule.h"
-#include "service/config/settings.h"
+#include "service/settings/settings.h"
 
 namespace berth {
 

@@ -1,6 +1,7 @@
 #include <thread>
 #include <utility>
 
+#include "service/boost/config.h"
 #include "service/boost/way_chooser.h"
 
 namespace berth {
@@ -13,13 +14,13 @@ unsigned machine_cores() {
 
 }  // namespace
 
-WayChooser::Passage::Passage(WayChooser& chooser, const Config& config, Kind kind, Selector::Job job)
+WayChooser::Passage::Passage(WayChooser& chooser, const Sections& config, Kind kind, Selector::Job job)
     : chooser_(&chooser),
       kind_(kind),
       rivals_(chooser.lane(kind).under_way++),
-      parallel_searches_(parallel_rankings(config.server.threads, machine_cores())),
-      way_(fixed_way(config.scheduler.concurrency, kind)) {
-  const SchedulerConfig& settings = config.scheduler;
+      parallel_searches_(parallel_rankings(config.of<SchedulerConfig>().server_threads, machine_cores())),
+      way_(fixed_way(config.of<SchedulerConfig>().concurrency, kind)) {
+  const SchedulerConfig& settings = config.of<SchedulerConfig>();
   const bool is_batch = kind == Kind::kBatch;
   if (settings.concurrency == Concurrency::kBoost) {
     const std::scoped_lock lock(chooser.mutex_);

@@ -1,5 +1,7 @@
 #include "service/boost/way_chooser.h"
 
+#include "base/log.h"
+
 namespace berth {
 namespace {
 

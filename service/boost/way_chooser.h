@@ -9,7 +9,8 @@
 #include "base/metrics.h"
 #include "base/ticker.h"
 #include "models/boost/selector.h"
-#include "service/config/config.h"
+#include "service/boost/config.h"
+#include "service/settings/sections.h"
 
 namespace berth {
 
@@ -68,7 +69,7 @@ class WayChooser {
 // One request's way, and its place among those under way, which it gives up however it ends.
 class WayChooser::Passage {
  public:
-  Passage(WayChooser& chooser, const Config& config, Kind kind, Selector::Job job);
+  Passage(WayChooser& chooser, const Sections& config, Kind kind, Selector::Job job);
   Passage(const Passage&) = delete;
   Passage& operator=(const Passage&) = delete;
   ~Passage() { leave(false); }

@@ -10,9 +10,7 @@ namespace {
 
 constexpr std::size_t kEvacuationPackingWork = 40'000;
 
-bool is_known_to_model(const Chain::FilterStep* step) {
-  return step->name == "resource_fit" || step->name == "affinity" || step->filter->reads() == Reads::kNode;
-}
+bool is_known_to_model(const Chain::FilterStep* step) { return is_a_matter_of_counting(*step->filter); }
 
 // Whether amounts and the common rules are not the whole story in this fleet.
 bool needs_chain(const Fleet& fleet, const Chain& chain) {

@@ -7,6 +7,11 @@
 
 namespace berth {
 
+// Whether amounts, groups and what each node is tell all that the filter would.
+inline bool is_a_matter_of_counting(const Filter& filter) {
+  return filter.keeps() == Keeps::kCapacity || filter.keeps() == Keeps::kGroups || filter.reads() == Reads::kNode;
+}
+
 struct FailoverReport {
   struct Uncovered {
     std::string domain;

@@ -25,12 +25,11 @@ std::map<std::string, Hold> holds_of(const Fleet& fleet, const std::string& rese
 
 std::map<std::string, Hold> holds_apart_from(const Fleet& fleet, const Reservation& reservation) {
   std::map<std::string, Hold> holds;
-  fleet.documents(kReservationDocuments).for_each([&](const std::string& name, const Cow<std::string>& text) {
-    const Json other = Json::parse(*text);
-    const Hold window{.start = other["start"].integer(), .end = other["end"].integer()};
+  for (const auto& [name, other] : kReservations.rows(fleet)) {
+    const Hold window{.start = other->start, .end = other->end};
     if (name != reservation.name && !window.meets(reservation.start, reservation.end))
       holds.merge(holds_of(fleet, name));
-  });
+  }
   return holds;
 }
 

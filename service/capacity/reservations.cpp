@@ -4,21 +4,31 @@
 #include "service/capacity/places.h"
 #include "service/input/workload.h"
 #include "service/ledger/migrations.h"
+#include "service/scheduler/chain.h"
 #include "service/scheduler/scheduler.h"
 
 namespace berth {
+
+void json_fields(const auto& field, ConstOrNot<Reservation> auto& each) {
+  field("workload", each.body);
+  field("chain", each.chain);
+  field("count", each.count);
+  field("drawn", each.drawn);
+  field("start", each.start);
+  field("end", each.end);
+}
+
+const Table<Reservation> kReservations("reservation", [](const std::string& name, std::string_view text) {
+  auto reservation = from_json_text<Reservation>(text);
+  reservation.name = name;
+  reservation.workload = read_workload(Field(reservation.body));
+  return reservation;
+});
+
 namespace {
 
 constexpr Timestamp kShownAfterItsEnd = Timestamp{7} * 86'400;
 constexpr std::size_t kMostReservations = 1000;
-
-void store_reservation(Transaction& transaction, const Reservation& reservation) {
-  transaction.record(PutDocument{kReservationDocuments, reservation.name, Cow(json_object([&](JsonWriter& out) {
-                                   out.field("workload", reservation.body).field("chain", reservation.chain);
-                                   out.field("count", reservation.count).field("drawn", reservation.drawn);
-                                   out.field("start", reservation.start).field("end", reservation.end);
-                                 }))});
-}
 
 void tell_of(Transaction& transaction, std::string_view kind, const std::string& name) {
   transaction.events().add(kind, [&](JsonWriter& out) { out.field("subject", name); });
@@ -26,8 +36,7 @@ void tell_of(Transaction& transaction, std::string_view kind, const std::string&
 
 Reservation drawable(const Transaction& transaction, const Workload& workload) {
   const std::string name(workload.constraints.reservation.text());
-  if (transaction.fleet().document(kReservationDocuments, name) == nullptr)
-    invalid("reservation: there is none named {}.", quote(name));
+  if (!kReservations.has(transaction.fleet(), name)) invalid("reservation: there is none named {}.", quote(name));
   Reservation reservation = require_reservation(transaction.fleet(), name);
   const auto refuse = [&](std::string_view why) {
     throw Error(Fault::kConflict, fmt::format("reservation: {} {}.", quote(name), why), "berth.reservation_unusable");
@@ -61,32 +70,19 @@ std::vector<std::string> holds_in_the_way(const Fleet& fleet, const std::map<std
 
 }  // namespace
 
-Reservation Reservation::parse(const std::string& name, std::string_view text) {
-  const Json json = Json::parse(text);
-  return {name,
-          json["workload"],
-          read_workload(Field(json["workload"])),
-          json["chain"].text(),
-          json["count"].integer(),
-          json["start"].integer(),
-          json["end"].integer(),
-          json["drawn"].integer()};
-}
-
 Reservation require_reservation(const Fleet& fleet, const std::string& name) {
-  const std::string* text = fleet.document(kReservationDocuments, name);
-  if (text == nullptr) fail(Fault::kNotFound, "There is no reservation {}.", quote(name));
-  return Reservation::parse(name, *text);
+  const auto stored = kReservations.get(fleet, name);
+  if (!stored) fail(Fault::kNotFound, "There is no reservation {}.", quote(name));
+  return *stored;
 }
 
-const Chain& chain_of(const Config& config, const Reservation& reservation) {
-  return config.chain(config.chains.contains(reservation.chain) ? reservation.chain : "");
+const Chain& chain_of(const Sections& config, const Reservation& reservation) {
+  return config.of<Chains>().named_or_default(reservation.chain);
 }
 
 void reserve(Transaction& transaction, const Chain& chain, Reservation reservation) {
   const Fleet& fleet = transaction.fleet();
-  if (fleet.documents(kReservationDocuments).size() >= kMostReservations &&
-      fleet.document(kReservationDocuments, reservation.name) == nullptr)
+  if (kReservations.texts(fleet).size() >= kMostReservations && !kReservations.has(fleet, reservation.name))
     fail(Fault::kConflict, "There are {} reservations already, which is the limit.", kMostReservations);
   check_group(fleet, reservation.workload);
   fleet.consumers().for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
@@ -101,17 +97,17 @@ void reserve(Transaction& transaction, const Chain& chain, Reservation reservati
                 "berth.no_valid_host");
   }
   replace_places(transaction, reservation.name, places.found);
-  store_reservation(transaction, reservation);
+  kReservations.put(transaction, reservation.name, reservation);
   tell_of(transaction, "reserved", reservation.name);
 }
 
 void cancel_reservation(Transaction& transaction, const std::string& name) {
   replace_places(transaction, require_reservation(transaction.fleet(), name).name, {});
-  transaction.record(DropDocument{kReservationDocuments, name});
+  kReservations.drop(transaction, name);
   tell_of(transaction, "reservation_removed", name);
 }
 
-void mend_reservation(Transaction& transaction, const Config& config, const Reservation& reservation) {
+void mend_reservation(Transaction& transaction, const Sections& config, const Reservation& reservation) {
   const Fleet& fleet = transaction.fleet();
   const Timestamp now = transaction.now() < reservation.end ? transaction.now() : transaction.settled_now();
   if (now - kShownAfterItsEnd >= reservation.end) return cancel_reservation(transaction, reservation.name);
@@ -126,29 +122,27 @@ void mend_reservation(Transaction& transaction, const Config& config, const Rese
   tell_of(transaction, std::ssize(places.found) < due ? "reservation_short" : "reservation_mended", reservation.name);
 }
 
-void return_place(Transaction& transaction, const Config& config, const Consumer& before) {
+void return_place(Transaction& transaction, const Sections& config, const Consumer& before) {
   const Fleet& fleet = transaction.fleet();
   const Constraints& rules = before.constraints();
   const Consumer* now = fleet.consumer(before.uuid);
   const std::string name(rules.reservation.text());
   const bool still_draws = now != nullptr && now->constraints().reservation == rules.reservation;
   if (still_draws || rules.stands_in_for || stand_in_of(fleet, before.uuid) != nullptr ||
-      fleet.document(kReservationDocuments, name) == nullptr)
+      !kReservations.has(fleet, name))
     return;
   Reservation reservation = require_reservation(fleet, name);
   reservation.drawn = std::max<std::int64_t>(reservation.drawn - 1, 0);
-  store_reservation(transaction, reservation);
+  kReservations.put(transaction, reservation.name, reservation);
   const Node* node = fleet.tree_of(before.allocations.front().provider);
   const bool lacks_one = std::ssize(holds_of(fleet, name)) < reservation.places_due(transaction.now());
   if (auto room = node != nullptr && lacks_one ? fit(fleet, *node, reservation.workload) : std::vector<Allocation>();
       !room.empty())
     add_place(transaction, name, {std::move(room), reservation.start, reservation.end});
   // Another window's reservation may have waited for this room.
-  const Fleet::Documents all = fleet.documents(kReservationDocuments);
-  all.for_each([&](const std::string& other, const Cow<std::string>& text) {
-    const Reservation each = Reservation::parse(other, *text);
-    if (other == name || each.start >= reservation.end) mend_reservation(transaction, config, each);
-  });
+  for (const auto& [other, each] : kReservations.rows(fleet)) {
+    if (other == name || each->start >= reservation.end) mend_reservation(transaction, config, *each);
+  }
 }
 
 void draw_on_reservation(Transaction& transaction, const Workload& workload, NodeId node) {
@@ -165,7 +159,7 @@ void draw_on_reservation(Transaction& transaction, const Workload& workload, Nod
     transaction.record(DropDocument{kHoldDocuments, (lost != held.end() ? lost : held.begin())->first});
   }
   ++reservation.drawn;
-  store_reservation(transaction, reservation);
+  kReservations.put(transaction, reservation.name, reservation);
 }
 
 Decision schedule_reserved(Transaction& transaction, const Chain& chain, const Workload& workload,

@@ -1,13 +1,12 @@
 // Room for a number of workloads, in a window of time. Each place that is not drawn on is a hold on some node.
 #pragma once
 
-#include "service/config/config.h"
-#include "service/ledger/transaction.h"
+#include "service/ledger/table.h"
 #include "service/scheduler/decision.h"
+#include "service/settings/sections.h"
 
 namespace berth {
 
-inline const std::string kReservationDocuments = "reservation";
 inline constexpr std::int64_t kMostReservedPlaces = 10'000;
 
 struct Reservation {
@@ -20,11 +19,12 @@ struct Reservation {
   Timestamp end = INT64_MAX;
   std::int64_t drawn = 0;
 
-  static Reservation parse(const std::string& name, std::string_view text);
   [[nodiscard]] std::int64_t places_due(Timestamp now) const {
     return now < end ? std::max<std::int64_t>(count - drawn, 0) : 0;
   }
 };
+
+extern const Table<Reservation> kReservations;  // By name.
 
 // Throws Error (not found).
 Reservation require_reservation(const Fleet& fleet, const std::string& name);
@@ -32,16 +32,16 @@ Reservation require_reservation(const Fleet& fleet, const std::string& name);
 // Of its holds: the node of each that could be honoured now, by the key of its document.
 std::map<std::string, NodeId> sound_places(const Fleet& fleet, const Reservation& reservation, Filters node_filters);
 // Its own, or the default if that is gone.
-const Chain& chain_of(const Config& config, const Reservation& reservation);
+const Chain& chain_of(const Sections& config, const Reservation& reservation);
 
 // Creates or replaces it. Throws Error (conflict) unless there is room for all of it.
 void reserve(Transaction& transaction, const Chain& chain, Reservation reservation);
 void cancel_reservation(Transaction& transaction, const std::string& name);
 
 // Gives up its room once it has ended, and finds new places for those that were lost, as far as it can.
-void mend_reservation(Transaction& transaction, const Config& config, const Reservation& reservation);
+void mend_reservation(Transaction& transaction, const Sections& config, const Reservation& reservation);
 // For a workload that drew on one, as it was before it changed or went.
-void return_place(Transaction& transaction, const Config& config, const Consumer& before);
+void return_place(Transaction& transaction, const Sections& config, const Consumer& before);
 
 // These two throw Error unless the workload may draw on its reservation.
 Decision schedule_reserved(Transaction& transaction, const Chain& chain, const Workload& workload,

@@ -59,20 +59,18 @@ class RoomCounter {
     const auto is_active = [&](std::string_view name) {
       return std::ranges::count(active, name, &Chain::FilterStep::name) > 0;
     };
-    const Chain minding = chain_->with_filters([&](const Chain::FilterStep& step) {
-      return is_active(step.name) && step.filter->reads() != Reads::kNode && step.name != "resource_fit" &&
-             step.name != "affinity";
-    });
+    const Chain minding = chain_->with_filters(
+        [&](const Chain::FilterStep& step) { return is_active(step.name) && !is_a_matter_of_counting(*step.filter); });
     const bool is_plain =
         minding.filters.empty() && workload_->constraints.tree.groups.empty() &&
         std::ranges::none_of(workload_->resources, [&](const Amount& each) { return fleet_.is_shared(each.resource); });
-    if (is_active("affinity")) allow_by_group();
+    if (is_active(chain_->keeper_of(Keeps::kGroups))) allow_by_group();
     NodeSet slow;
     eligible().for_each([&](NodeId id) {
       if (!is_plain || fleet_.node(id).providers.size() > 1) return slow.insert(id);
       const auto [copies, resource] = copies_in(fleet_.node(id), *workload_);
       counts_[id] = take_allowance(id, copies);
-      ++room_.limits[counts_[id] < copies ? "affinity" : std::string(resource->text())];
+      ++room_.limits[std::string(counts_[id] < copies ? chain_->keeper_of(Keeps::kGroups) : resource->text())];
     });
     fill_in_rounds(slow, minding);
     name_limits(slow);
@@ -87,7 +85,7 @@ class RoomCounter {
       room_.limited_by = most->first;
     } else {
       const auto miss = Evaluation(fleet_, *chain_, *workload_).nearest_miss(nullptr);
-      room_.limited_by = miss ? miss->filter : "resource_fit";
+      room_.limited_by = miss ? std::string_view(miss->filter) : chain_->keeper_of(Keeps::kCapacity);
     }
     return room_;
   }
@@ -97,7 +95,7 @@ class RoomCounter {
 
   // The nodes that would do if they were empty.
   NodeSet eligible() {
-    const bool heeds_closed = std::ranges::count(chain_->filters, "resource_fit", &Chain::FilterStep::name) > 0;
+    const bool heeds_closed = chain_->keeps(Keeps::kCapacity);
     NodeSet open;
     fleet_.for_each_node([&](const Node& node) {
       if ((node.is_open() || !heeds_closed) && !node.root().has_trait(kSharingTrait)) open.insert(node.id);
@@ -147,7 +145,8 @@ class RoomCounter {
     for (std::size_t page = 0; page < fleet_.pages().size(); ++page) {
       if (nodes.rows(page) == nullptr) continue;
       for (const Miss& miss : evaluation.misses(*fleet_.pages()[page], *nodes.rows(page))) {
-        const bool lacks_room = miss.filter == "resource_fit" || miss.filter == Evaluation::kClaimCheck;
+        const bool lacks_room =
+            miss.filter == chain_->keeper_of(Keeps::kCapacity) || miss.filter == Evaluation::kClaimCheck;
         ++room_.limits[lacks_room ? scarcest_on(miss.id) : miss.filter];
       }
     }

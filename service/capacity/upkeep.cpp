@@ -1,9 +1,12 @@
 #include "service/capacity/upkeep.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "service/capacity/config.h"
 #include "service/capacity/preemption.h"
 #include "service/capacity/reservations.h"
 #include "service/capacity/usage_history.h"
+#include "service/scheduler/moves.h"
 
 namespace berth {
 namespace {
@@ -23,34 +26,53 @@ void run_if_needed(Writer& writer, const std::string& why, const Writer::Job& jo
 
 }  // namespace
 
-void pass_room_on(Transaction& transaction, const Config& config) {
+void pass_room_on(Transaction& transaction, const Sections& config) {
   for (const Cow<Consumer>& before : transaction.take_displaced()) {
     note_victim(transaction, config, before->uuid);
     if (!before->constraints().reservation.empty()) return_place(transaction, config, *before);
   }
 }
 
-void CapacityUpkeep::run(Writer& writer, const Config& config) {
+class CapacityUpkeep {
+ public:
+  explicit CapacityUpkeep(const JobContext& context)
+      : ticker_(context.ticker("upkeep", std::chrono::milliseconds(250), Runs::kOnTheLeader,
+                               [this, context] { run(*context.writer, *context.config()); })) {}
+
+ private:
+  void run(Writer& writer, const Sections& config);
+
+  double rests_until_ = 0;
+  Ticker ticker_;
+};
+
+void CapacityUpkeep::run(Writer& writer, const Sections& config) {
+  std::vector<std::string> expired;
+  run_if_needed(writer, "its move timed out", [&](Transaction& transaction) { expired = expire_moves(transaction); });
+  for (const auto& name : expired)
+    log(LogLevel::kWarning, "the move of {} was not confirmed in time, and is undone", quote(name));
   if (steady_seconds() < rests_until_) return;
   const Stopwatch watch;
   const Snapshot fleet = writer.snapshot();
-  fleet->documents(kPreemptionDocuments).for_each([&](const std::string& name, const auto& /*text*/) {
+  for (const auto& waiting : kPreemptions.rows(*fleet)) {
     run_if_needed(writer, "a pre-emption",
-                  [&](Transaction& transaction) { advance_preemption(transaction, config, name); });
-  });
-  fleet->documents(kReservationDocuments).for_each([&](const std::string& name, const auto& /*text*/) {
+                  [&](Transaction& transaction) { advance_preemption(transaction, config, waiting.first); });
+  }
+  for (const auto& reserved : kReservations.rows(*fleet)) {
     run_if_needed(writer, "a reservation", [&](Transaction& transaction) {
-      if (const std::string* text = transaction.fleet().document(kReservationDocuments, name))
-        mend_reservation(transaction, config, Reservation::parse(name, *text));
+      if (const auto now = kReservations.get(transaction.fleet(), reserved.first))
+        mend_reservation(transaction, config, *now);
     });
-  });
+  }
   run_if_needed(writer, "", [&](Transaction& transaction) {
     if (is_usage_due(transaction.fleet(), transaction.now())) note_usage(transaction);
-    for (Change& change : trim_feed(transaction.fleet(), config.capacity.feed, transaction.now()))
+    for (Change& change : trim_feed(transaction.fleet(), config.of<CapacityConfig>().feed, transaction.now()))
       transaction.record(std::move(change));
   });
   // Reservations that stay short are tried again and again, which must not take a whole core.
   rests_until_ = steady_seconds() + (10 * watch.seconds());
 }
+
+const JobRegistration<CapacityUpkeep> kCapacityUpkeepRegistration;
 
 }  // namespace berth

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "service/ledger/table.h"
 
 namespace berth {
 namespace {
@@ -13,8 +14,6 @@ constexpr Timestamp kUsageDay = 86'400;
 constexpr Timestamp kUsageKeptFor = 90 * kUsageDay;
 
 using ZoneTotals = std::map<std::pair<std::string, std::string>, ZoneForecast>;
-
-std::string usage_key(Timestamp time) { return fmt::format("{:012}", std::max<Timestamp>(time, 0)); }
 
 ZoneTotals totals_by_zone(const Fleet& fleet) {
   std::map<std::pair<Symbol, Symbol>, ZoneForecast> sums;
@@ -50,26 +49,21 @@ bool is_usage_due(const Fleet& fleet, Timestamp now) {
   const Fleet::Documents& notes = fleet.documents(kUsageDocuments);
   // A note that a wrong clock dated in the future must not hold up the true ones.
   bool has_recent = false;
-  notes.scan_from(usage_key(now - kUsageDay + 1), [&](const std::string& key, const auto& /*text*/) {
-    has_recent = key <= usage_key(now + kUsageDay);
+  notes.scan_from(time_key(now - kUsageDay + 1), [&](const std::string& key, const auto& /*text*/) {
+    has_recent = key <= time_key(now + kUsageDay);
     return false;
   });
   return !fleet.consumers().empty() && !has_recent;
 }
 
 void note_usage(Transaction& transaction) {
-  const Fleet::Documents notes = transaction.fleet().documents(kUsageDocuments);
-  const std::string oldest = usage_key(transaction.settled_now() - kUsageKeptFor);
-  notes.scan_from(std::string(), [&](const std::string& key, const auto& /*text*/) {
-    if (key < oldest) transaction.record(DropDocument{kUsageDocuments, key});
-    return key < oldest;
-  });
+  drop_documents(transaction, kUsageDocuments, "", time_key(transaction.settled_now() - kUsageKeptFor));
   JsonWriter out;
   out.array([&] {
     for (const auto& entry : totals_by_zone(transaction.fleet()))
       out.array([&] { out.value(entry.second.zone).value(entry.second.resource).value(entry.second.used); });
   });
-  transaction.record(PutDocument{kUsageDocuments, usage_key(transaction.now()), Cow(std::move(out).take())});
+  transaction.record(PutDocument{kUsageDocuments, time_key(transaction.now()), Cow(std::move(out).take())});
 }
 
 std::vector<ZoneForecast> forecast_usage(const Fleet& fleet, Timestamp now) {

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "core/registry.h"
-#include "service/events/explanations.h"
+#include "service/scheduler/explanations.h"
 
 namespace berth {
 namespace {
@@ -138,7 +138,6 @@ class ChainReader {
     const auto& weigher = find("weighers", name).weigher;
     if (multiplier == 0) return;
     chain.weighers.push_back({name, weigher, multiplier});
-    chain.weigher_names.push_back(name);
     chain.charged.add(weigher->charges());
   }
 
@@ -150,7 +149,7 @@ class ChainReader {
 
 }  // namespace
 
-std::map<std::string, std::shared_ptr<const Chain>> read_chains(Settings& settings) {
+Chains read_chains(Settings& settings) {
   Settings built_in;
   built_in.add_text(kBuiltInChains, "built-in");
   Settings common;
@@ -159,7 +158,7 @@ std::map<std::string, std::shared_ptr<const Chain>> read_chains(Settings& settin
   const DegradationIndexes indexes = read_indexes(settings.own("interference"));
   auto names = settings.names_of("chain");
   for (const auto& name : built_in.names_of("chain")) names.push_back(name);
-  std::map<std::string, std::shared_ptr<const Chain>> chains;
+  Chains chains;
   for (const auto& name : names) {
     const std::string section = "chain:" + name;
     auto merged = common.entries("chain");

@@ -89,12 +89,14 @@ Endpoint parse_endpoint(std::string_view text) {
   return {std::string(host), static_cast<std::uint16_t>(port)};
 }
 
-const Chain& Config::chain(std::string_view name) const {
-  const auto found = chains.find(name.empty() ? "default" : lower(name));
-  if (found != chains.end()) return *found->second;
-  std::vector<std::string> names;
-  for (const auto& [known, chain] : chains) names.push_back(known);
-  invalid("chain: there is no chain {}{}", quote(name), suggestion(name, names));
+const void* Config::find(const std::type_info& type) const {
+  const auto among = [&](const auto&... sections) {
+    const void* found = nullptr;
+    if (!((found = &sections, typeid(sections) == type) || ...)) throw std::logic_error("no such section");
+    return found;
+  };
+  return among(chains, scheduler, telemetry, moves, capacity, rebalancer, rescheduler, prometheus, kubernetes,
+               placement);
 }
 
 Config read_config(Settings settings) {
@@ -103,25 +105,27 @@ Config read_config(Settings settings) {
     parse_option(plugins, "libraries", [&] { load_plugin_library(path); });
   }
   Options& storage = settings.own("storage");
-  Config config{.server = read_server(settings.own("api")),
-                .log_level = read_log_level(settings.own("api")),
-                .auth = read_auth(settings),
-                .placement = read_placement(settings),
-                .cors = read_cors(settings),
-                .scheduler = read_scheduler(without_novas_keys(settings.own("scheduler"))),
-                .moves = read_moves(settings.own("moves")),
-                .capacity = read_capacity(settings.own("capacity"), settings.own("events")),
-                .rebalancer = read_rebalancer(settings.own("rebalancer")),
-                .rescheduler = read_rescheduler(settings.own("rescheduler")),
-                .telemetry = read_telemetry(settings.own("telemetry")),
-                .prometheus = read_prometheus(settings.own("telemetry")),
-                .shadow = read_shadow(settings),
-                .kubernetes = read_kubernetes(settings.own("kubernetes")),
-                .rate_limit = read_rate_limit(settings.own("api")),
-                .external_clients = read_networks(settings.own("api"), "external_clients"),
-                .database = storage.text("db", "berth.db"),
-                .write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7})),
-                .chains = read_chains(settings)};
+  Config config;
+  config.server = read_server(settings.own("api"));
+  config.log_level = read_log_level(settings.own("api"));
+  config.auth = read_auth(settings);
+  config.placement = read_placement(settings);
+  config.cors = read_cors(settings);
+  config.scheduler = read_scheduler(without_novas_keys(settings.own("scheduler")));
+  config.moves = read_moves(settings.own("moves"));
+  config.capacity = read_capacity(settings.own("capacity"), settings.own("events"));
+  config.rebalancer = read_rebalancer(settings.own("rebalancer"));
+  config.rescheduler = read_rescheduler(settings.own("rescheduler"));
+  config.telemetry = read_telemetry(settings.own("telemetry"));
+  config.prometheus = read_prometheus(settings.own("telemetry"));
+  config.shadow = read_shadow(settings);
+  config.kubernetes = read_kubernetes(settings.own("kubernetes"));
+  config.rate_limit = read_rate_limit(settings.own("api"));
+  config.external_clients = read_networks(settings.own("api"), "external_clients");
+  config.database = storage.text("db", "berth.db");
+  config.write_queue_limit = static_cast<std::size_t>(storage.integer("write_queue_limit", {8192, 1, 1e7}));
+  config.chains = read_chains(settings);
+  config.scheduler.server_threads = config.server.threads;
   if (config.database.empty()) storage.reject("db", "it is empty");
   parse_option(settings.own("rebalancer"), "chain", [&] { return config.chain(config.rebalancer.chain).name; });
   settings.reject_unknown();

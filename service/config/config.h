@@ -1,26 +1,25 @@
 // Everything that the configuration files decide. It is immutable; a reload makes a new one.
 #pragma once
 
-#include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/log.h"
-#include "service/config/auth.h"
-#include "service/config/capacity.h"
-#include "service/config/kubernetes.h"
-#include "service/config/moves.h"
+#include "service/auth/config.h"
+#include "service/boost/config.h"
+#include "service/capacity/config.h"
 #include "service/config/networks.h"
-#include "service/config/placement.h"
 #include "service/config/prometheus.h"
-#include "service/config/rebalancer.h"
-#include "service/config/rescheduler.h"
-#include "service/config/scheduler.h"
-#include "service/config/settings.h"
 #include "service/config/shadow.h"
-#include "service/config/telemetry.h"
+#include "service/kubernetes/config.h"
+#include "service/plans/moves_config.h"
+#include "service/plans/rebalancer_config.h"
+#include "service/qoe/config.h"
 #include "service/scheduler/chain.h"
+#include "service/scheduler/placement_config.h"
+#include "service/settings/sections.h"
+#include "service/settings/settings.h"
+#include "service/telemetry/config.h"
 
 namespace berth {
 
@@ -54,7 +53,7 @@ struct RateLimit {
   Networks exempt;
 };
 
-struct Config {
+struct Config final : Sections {
   ServerConfig server;
   LogLevel log_level = LogLevel::kInfo;
   AuthConfig auth;
@@ -73,12 +72,14 @@ struct Config {
   Networks external_clients;  // They may call the routes that take no token.
   std::string database;
   std::size_t write_queue_limit = 0;
-  std::map<std::string, std::shared_ptr<const Chain>> chains;
+  Chains chains;
   std::vector<std::string> warnings;  // Of what is allowed, but is probably a mistake.
   std::vector<std::string> ignored_sections;
 
-  // Throws Error, naming the nearest chain. The empty name means `default`.
-  [[nodiscard]] const Chain& chain(std::string_view name = {}) const;
+  [[nodiscard]] const Chain& chain(std::string_view name = {}) const { return chains.named(name); }
+
+ private:
+  [[nodiscard]] const void* find(const std::type_info& type) const override;
 };
 
 // Loads the plugin libraries that it names. Throws Error, naming the file and line.

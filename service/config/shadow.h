@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "service/config/settings.h"
+#include "service/settings/settings.h"
 
 namespace berth {
 

@@ -57,10 +57,6 @@ Shares shares_in(const Sample& sample) {
 
 bool is_too_old(double time, double now) { return time < now - (kHistoryHours * kSlotsInHour * kSlotSeconds); }
 
-bool is_kept_by_profiles(const Sample& sample) {
-  return std::ranges::all_of(sample.metrics, [](const auto& metric) { return channel_of(metric.first) < kChannels; });
-}
-
 void UnsavedSamples::add(const Fleet& fleet, std::span<const Sample> samples) {
   const double now = precise_unix_time();
   const double unreversed = unreversed_unix_time();

@@ -22,8 +22,6 @@ Cow<std::string> stored_profile(const Fleet& fleet, const Subject& subject);
 
 // A sample's `cpu`, `cpu_wait` and `memory`; NaN for one that it lacks.
 Shares shares_in(const Sample& sample);
-// Whether it has no other metric.
-bool is_kept_by_profiles(const Sample& sample);
 // Whether the time lies further back than a profile goes.
 bool is_too_old(double time, double now);
 

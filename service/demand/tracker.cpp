@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "models/demand/typical.h"
-#include "service/plans/rebalancer.h"
+#include "service/telemetry/config.h"
 
 namespace berth {
 namespace {
@@ -125,7 +125,7 @@ void DemandTracker::run_round(bool settles) {
   if (settles && !due_.empty()) fail(Fault::kUnavailable, "Other replicas keep writing the same profiles; try again.");
   renew_typical(now, settles);
   report_overload(updated, now, settles);
-  const bool sweeps = steady_seconds() >= swept_at_ + context_.config()->telemetry.expiry_seconds;
+  const bool sweeps = steady_seconds() >= swept_at_ + context_.config()->of<TelemetryConfig>().expiry_seconds;
   if (sweeps) sweep();
   if (!updated.empty() || sweeps) publish_metrics();
   if (sweeps || settles) count_the_silent();
@@ -164,7 +164,7 @@ void DemandTracker::mark_changed_elsewhere(const Fleet& fleet) {
 std::vector<Uuid> DemandTracker::update_due_nodes(double now) {
   std::vector<Uuid> updated;
   const Hourly<float> weights = demand::weights_at(hour_at(now));
-  const TelemetryConfig config = context_.config()->telemetry;
+  const TelemetryConfig config = context_.config()->of<TelemetryConfig>();
   for (int attempt = 0; attempt < kMostAttempts && !due_.empty(); ++attempt) {
     const std::vector<std::pair<Uuid, bool>> due(due_.begin(), due_.end());
     for (auto next = due.begin(); next != due.end();) {
@@ -269,7 +269,7 @@ void DemandTracker::report_overload(std::span<const Uuid> nodes, double now, boo
     if (!settles && now < tracked->second.overload_reported_at + kOverloadRepeatSeconds) continue;
     if (waiting_shares(node->demand->runnable, {}, node->demand->cores)[kPresentHour] < kOverloadShare) continue;
     tracked->second.overload_reported_at = now;
-    context_.rebalancer->trigger("overload of " + quote(node->root().name));
+    rebalancer_->trigger("overload of " + quote(node->root().name));
   }
 }
 
@@ -350,5 +350,7 @@ void DemandTracker::sweep() {
   for (const Subject& subject : gone)
     subject.kind == SubjectKind::kNode ? nodes_.erase(subject.uuid) : young_.erase(subject.uuid);
 }
+
+const JobRegistration<DemandTracker> kDemandTrackerRegistration;
 
 }  // namespace berth

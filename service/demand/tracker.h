@@ -5,7 +5,8 @@
 
 #include "base/ticker.h"
 #include "service/demand/node_update.h"
-#include "service/job_context.h"
+#include "service/jobs/job.h"
+#include "service/plans/rebalancer.h"
 
 namespace berth {
 
@@ -52,6 +53,7 @@ class DemandTracker {
   void sweep();
 
   JobContext context_;
+  Rebalancer* rebalancer_ = &context_.jobs->get<Rebalancer>();
   Metrics::Gauge profiles_;
   Metrics::Gauge wait_error_;
   demand::UnsavedSamples unsaved_;

@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/compression.h"
+#include "base/error.h"
 #include "base/text.h"
 
 namespace berth {

@@ -1,8 +1,7 @@
 #include "service/events/lines.h"
 
 #include "base/text.h"
-#include "service/input/demands.h"
-#include "service/scheduler/moves.h"
+#include "core/json_forms.h"
 
 namespace berth {
 namespace {
@@ -54,7 +53,7 @@ void EventLines::add(std::string_view kind, const Fleet& fleet, const Consumer& 
   add(kind, [&](JsonWriter& out) {
     if (!consumer.name.empty()) out.field("workload", consumer.name);
     out.field("uuid", consumer.uuid).field("node", node_name_of(fleet, consumer));
-    write_amounts(out.key("resources"), sum_by_resource(consumer.move ? consumer.move->source : consumer.allocations));
+    write_json(out.key("resources"), sum_by_resource(consumer.move ? consumer.move->source : consumer.allocations));
     if (fill) fill(out);
   });
 }

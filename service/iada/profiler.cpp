@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "models/iada/change_points.h"
-#include "service/plans/rebalancer.h"
+#include "service/telemetry/config.h"
 #include "service/telemetry/store.h"
 
 namespace berth {
@@ -36,7 +36,7 @@ IadaProfiler::IadaProfiler(const JobContext& context)
     : context_(context),
       change_points_(context.metrics->counter("change_points_total", "Changes found in workloads' behaviour.")),
       relabellings_(context.metrics->counter("relabellings_total", "Changes to workloads' measured levels.")),
-      ticker_("IADA", std::chrono::milliseconds(100), [this] { tick(); }) {}
+      ticker_(context.ticker("IADA", std::chrono::milliseconds(100), Runs::kOnTheLeader, [this] { tick(); })) {}
 
 WorkloadProfile IadaProfiler::profile(const Fleet& fleet, const Consumer& consumer) {
   const auto classifier = models_.get(fleet, iada::kClassifierKind);
@@ -91,13 +91,13 @@ void IadaProfiler::act(const Findings& findings) {
   for (const auto& [uuid, time] : findings.changed) reported_until_[uuid] = time;
   relabellings_.add(static_cast<double>(findings.relabelled.size()));
   change_points_.add(static_cast<double>(findings.changed.size()));
-  if (!findings.cause.empty()) context_.rebalancer->trigger(findings.cause);
+  if (!findings.cause.empty()) rebalancer_->trigger(findings.cause);
 }
 
 void IadaProfiler::tick() {
   const auto began = std::chrono::steady_clock::now();
-  if (began < rests_until_ || !context_.writer->is_healthy() || !context_.replicas->is_leader()) return;
-  const TelemetryConfig config = context_.config()->telemetry;
+  if (began < rests_until_) return;
+  const TelemetryConfig config = context_.config()->of<TelemetryConfig>();
   auto classifier = models_.get(*context_.writer->snapshot(), iada::kClassifierKind);
   if (classifier != classifier_ || config.relabel != relabels_) revision_ = 0;
   classifier_ = std::move(classifier);
@@ -119,5 +119,7 @@ void IadaProfiler::tick() {
   // Only now, so that the round is repeated if the write failed.
   revision_ = std::ranges::max(changed, {}, &TelemetryStore::Summary::revision).revision;
 }
+
+const JobRegistration<IadaProfiler> kIadaProfilerRegistration;
 
 }  // namespace berth

@@ -5,8 +5,9 @@
 
 #include "base/ticker.h"
 #include "models/iada/profile.h"
-#include "service/job_context.h"
+#include "service/jobs/job.h"
 #include "service/ledger/stored_models.h"
+#include "service/plans/rebalancer.h"
 
 namespace berth {
 
@@ -37,6 +38,7 @@ class IadaProfiler {
   void act(const Findings& findings);
 
   JobContext context_;
+  Rebalancer* rebalancer_ = &context_.jobs->get<Rebalancer>();
   StoredModels<iada::Classifier> models_;
   Metrics::Counter change_points_;
   Metrics::Counter relabellings_;

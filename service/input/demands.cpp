@@ -1,8 +1,9 @@
 #include "service/input/demands.h"
 
+#include <functional>
+
 #include "service/input/names.h"
 #include "service/input/workload.h"
-#include "service/scheduler/fit.h"
 
 namespace berth {
 namespace {
@@ -105,29 +106,16 @@ void merge_demands(const Field& body, Workload& workload) {
   workload.resources = own.empty() ? read_amounts(body.at("resources")) : std::move(own);
 }
 
-void write_allocations(JsonWriter& out, const std::map<std::string, std::vector<Amount>>& providers) {
-  if (providers.empty()) return;
-  out.object("allocations", [&] {
-    for (const auto& [name, amounts] : providers) write_amounts(out.key(name), amounts);
-  });
-}
-
-void write_amounts(JsonWriter& out, const std::vector<Amount>& amounts) {
-  out.object([&] {
-    for (const auto& [resource, amount] : amounts) out.field(resource, amount);
-  });
-}
-
 void write_demands(JsonWriter& out, const Workload& workload) {
   const TreeRequest& tree = workload.constraints.tree;
   out.object([&] {
-    if (const auto own = ungrouped_resources(workload); !own.empty()) write_amounts(out.key("resources"), own);
+    if (const auto own = ungrouped_resources(workload); !own.empty()) write_json(out.key("resources"), own);
     if (tree.groups.front().suffix.empty()) write_condition(out, "member_of", tree.groups.front().aggregates);
     out.object("groups", [&] {
       for (const auto& group : tree.groups) {
         if (group.suffix.empty()) continue;
         out.object(group.suffix, [&] {
-          if (!group.resources.empty()) write_amounts(out.key("resources"), group.resources);
+          if (!group.resources.empty()) write_json(out.key("resources"), group.resources);
           write_condition(out, "required", group.traits);
           write_condition(out, "member_of", group.aggregates);
         });

@@ -1,8 +1,8 @@
 #include "service/input/workload.h"
 
+#include "core/matrix.h"
 #include "service/input/demands.h"
 #include "service/input/names.h"
-#include "service/matrix/matrices.h"
 
 namespace berth {
 namespace {
@@ -87,7 +87,7 @@ Workload read_workload(const Field& body) {
 
 void merge_running_workload(const Field& body, Workload& workload) {
   body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "slowdown_source", "demand", "request", "allocations",
-              "move", "levels", "stand_in", "stands_in_for", "running", "silent_since"});
+              "move", "levels", "stand_in", "stands_in_for", "running", "silent_since", "placed_at"});
   if (const auto running = body.find("running")) workload.constraints.stopped = !running->flag();
   merge_workload(body, workload);
 }

@@ -1,15 +1,23 @@
 #include "service/kubernetes/records.h"
 
 #include "base/error.h"
-#include "base/json_writer.h"
 #include "base/text.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/table.h"
+#include "service/placing/registration.h"
 #include "service/scheduler/fit.h"
 
 namespace berth::kubernetes {
+
+void json_fields(const auto& field, ConstOrNot<Replacement> auto& each) {
+  field("evicted", each.evicted);
+  field("until", each.until);
+  field("from", each.from);
+  field("to", each.to);
+}
+
 namespace {
 
-const std::string kReplacements = "kubernetes_replacement";
+const Table<Replacement> kReplacements("kubernetes_replacement");
 
 const Label& synced_label() {
   static const Label label{Symbol("berth/synced-from"), Symbol("kubernetes")};
@@ -117,28 +125,19 @@ void forget_pod(Transaction& transaction, const Uuid& uid) {
 }
 
 void expect_replacement(Transaction& transaction, const std::string& controller, const Replacement& replacement) {
-  const Fleet before = transaction.fleet();
-  before.documents(kReplacements).for_each([&](const std::string& other, const auto& /*text*/) {
-    if (!expected_replacement(before, other, transaction.now())) forget_replacement(transaction, other);
-  });
-  transaction.record(PutDocument{kReplacements, controller, Cow(json_object([&](JsonWriter& out) {
-                                   out.field("evicted", replacement.evicted).field("until", replacement.until);
-                                   out.field("from", replacement.from).field("to", replacement.to);
-                                 }))});
+  for (const auto& [other, expected] : kReplacements.rows(transaction.fleet())) {
+    if (expected->until < transaction.settled_now()) kReplacements.drop(transaction, other);
+  }
+  kReplacements.put(transaction, controller, replacement);
 }
 
 void forget_replacement(Transaction& transaction, const std::string& controller) {
-  if (transaction.fleet().document(kReplacements, controller) == nullptr) return;
-  transaction.record(DropDocument{kReplacements, controller});
+  kReplacements.drop(transaction, controller);
 }
 
 std::optional<Replacement> expected_replacement(const Fleet& fleet, const std::string& controller, Timestamp now) {
-  const std::string* text = fleet.document(kReplacements, controller);
-  if (text == nullptr) return std::nullopt;
-  const Json json = Json::parse(*text);
-  if (json["until"].integer() < now) return std::nullopt;
-  return Replacement{Uuid::parse(json["evicted"].text()).value_or(Uuid()), json["from"].text(), json["to"].text(),
-                     json["until"].integer()};
+  const auto expected = kReplacements.get(fleet, controller);
+  return expected && expected->until >= now ? std::optional(*expected) : std::nullopt;
 }
 
 }  // namespace berth::kubernetes

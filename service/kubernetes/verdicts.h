@@ -3,8 +3,9 @@
 
 #include <map>
 
-#include "service/config/config.h"
+#include "service/kubernetes/config.h"
 #include "service/kubernetes/objects.h"
+#include "service/scheduler/chain.h"
 
 namespace berth::kubernetes {
 

@@ -1,13 +1,25 @@
 #include "service/ledger/expectations.h"
 
 #include "base/error.h"
-#include "base/json_writer.h"
 #include "service/ledger/migrations.h"
+#include "service/ledger/table.h"
 
 namespace berth {
 namespace {
 
-const std::string kExpected = "expected";
+struct Expectation {
+  Advertised said;
+  Timestamp until = 0;
+};
+
+void json_fields(const auto& field, ConstOrNot<Expectation> auto& each) {
+  field("class", each.said.workload_class);
+  field("max_slowdown", each.said.limits.max_slowdown);
+  field("min_qoe", each.said.limits.min_qoe);
+  field("until", each.until);
+}
+
+const Table<Expectation> kExpected("expected");
 constexpr Timestamp kExpectedFor = 86'400;
 constexpr std::size_t kMostExpected = 10'000;
 
@@ -15,29 +27,25 @@ constexpr std::size_t kMostExpected = 10'000;
 // too: most that stay for long were ranked and never claimed, while a claim follows its ranking within seconds.
 void make_room_to_expect(Transaction& transaction, const std::string& from) {
   constexpr std::size_t kLooks = 8;
-  const Fleet::Documents expected = transaction.fleet().documents(kExpected);
+  const Fleet::Documents expected = kExpected.texts(transaction.fleet());
   const std::size_t looks = std::min(kLooks, expected.size());
   std::vector<std::pair<Timestamp, std::string>> seen;
-  const auto look = [&](const std::string& key, const Cow<std::string>& text) {
-    seen.emplace_back(Json::parse(*text)["until"].integer(), key);
+  const auto look = [&](const std::string& key, const Cow<std::string>& /*text*/) {
+    seen.emplace_back(kExpected.get(transaction.fleet(), key)->until, key);
     return seen.size() < looks;
   };
   expected.scan_from(from, look);
   if (seen.size() < looks) expected.scan_from(std::string(), look);
   std::ranges::sort(seen);
   for (auto& [until, key] : seen) {
-    if (until >= transaction.settled_now() && transaction.fleet().documents(kExpected).size() < kMostExpected) break;
-    transaction.record(DropDocument{kExpected, std::move(key)});
+    if (until >= transaction.settled_now() && kExpected.texts(transaction.fleet()).size() < kMostExpected) break;
+    kExpected.drop(transaction, key);
   }
 }
 
 void keep_expectation(Transaction& transaction, const Uuid& uuid, const Advertised& said) {
   make_room_to_expect(transaction, uuid.text());
-  transaction.record(
-      PutDocument{kExpected, uuid.text(), Cow(json_object([&](JsonWriter& out) {
-                    out.field("class", said.workload_class).field("max_slowdown", said.limits.max_slowdown);
-                    out.field("min_qoe", said.limits.min_qoe).field("until", transaction.now() + kExpectedFor);
-                  }))});
+  kExpected.put(transaction, uuid.text(), {said, transaction.now() + kExpectedFor});
 }
 
 // A value follows the flavor when the flavor's changes, and otherwise stays as the operator left it.
@@ -82,20 +90,12 @@ void expect_return(Transaction& transaction, const Consumer& consumer) {
 }
 
 void meet_expectation(Transaction& transaction, Consumer& consumer, bool was_resized) {
-  if (transaction.fleet().documents(kExpected).empty()) return;
-  const std::string* text = transaction.fleet().document(kExpected, consumer.uuid.text());
-  if (text == nullptr) return;
-  const Json expected = Json::parse(*text);
-  advertise(consumer,
-            {Symbol(expected["class"].text()),
-             {static_cast<float>(expected["max_slowdown"].number()), static_cast<float>(expected["min_qoe"].number())}},
-            was_resized);
+  if (kExpected.texts(transaction.fleet()).empty()) return;
+  if (const auto expected = kExpected.get(transaction.fleet(), consumer.uuid.text()))
+    advertise(consumer, expected->said, was_resized);
   forget_expectation(transaction, consumer.uuid);
 }
 
-void forget_expectation(Transaction& transaction, const Uuid& uuid) {
-  if (transaction.fleet().document(kExpected, uuid.text()) != nullptr)
-    transaction.record(DropDocument{kExpected, uuid.text()});
-}
+void forget_expectation(Transaction& transaction, const Uuid& uuid) { kExpected.drop(transaction, uuid.text()); }
 
 }  // namespace berth

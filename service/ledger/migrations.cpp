@@ -1,24 +1,31 @@
 #include "service/ledger/migrations.h"
 
-#include "base/json_writer.h"
 #include "service/ledger/expectations.h"
+#include "service/ledger/table.h"
 
 namespace berth {
 namespace {
 
-// By the instance's UUID: its stand-in, and what that cannot keep for it.
-const std::string kMigrations = "migration";
+// An instance's stand-in, and what that cannot keep for it.
+struct Migration {
+  Uuid stand_in;
+  std::string name;
+  bool pinned = false;
+};
 
-Json migration_of(const Fleet& fleet, const Uuid& instance) {
-  const std::string* text =
-      fleet.documents(kMigrations).empty() ? nullptr : fleet.document(kMigrations, instance.text());
-  return text != nullptr ? Json::parse(*text) : Json();
+void json_fields(const auto& field, ConstOrNot<Migration> auto& each) {
+  field("stand_in", each.stand_in);
+  field("name", each.name);
+  field("pinned", each.pinned);
 }
+
+const Table<Migration> kMigrations("migration");  // By the instance's UUID.
 
 void copy_description(const Consumer& from, Consumer& to, const Constraints& constraints) {
   to.workload_class = from.workload_class;
   to.measured_levels = from.measured_levels;
   to.moved_at = from.moved_at;
+  to.placed_at = from.placed_at;
   to.set_constraints(constraints);
 }
 
@@ -30,19 +37,17 @@ void begin_migration(Transaction& transaction, const Consumer& instance, Consume
   transaction.events().add("move_started", transaction.fleet(), instance);
   transaction.events().pass_over(instance.uuid);
   transaction.events().pass_over(stand_in.uuid);
-  transaction.record(PutDocument{kMigrations, instance.uuid.text(), Cow(json_object([&](JsonWriter& out) {
-                                   out.field("stand_in", stand_in.uuid).field("name", instance.name);
-                                   out.field("pinned", instance.constraints().pinned);
-                                 }))});
+  kMigrations.put(transaction, instance.uuid.text(), {stand_in.uuid, instance.name, instance.constraints().pinned});
 }
 
 void restore_description(const Fleet& fleet, const Consumer& stand_in, Consumer& instance) {
-  const Json migration = migration_of(fleet, instance.uuid);
+  const auto stored = kMigrations.get(fleet, instance.uuid.text());
+  const Migration migration = stored ? *stored : Migration();
   Constraints constraints = stand_in.constraints();
   constraints.stands_in_for.reset();
-  constraints.pinned = migration["pinned"].is_true();
+  constraints.pinned = migration.pinned;
   copy_description(stand_in, instance, constraints);
-  if (fleet.find_consumer(migration["name"].text()) == nullptr) instance.name = migration["name"].text();
+  if (fleet.find_consumer(migration.name) == nullptr) instance.name = migration.name;
 }
 
 // What an operator has changed meanwhile stays, and what came with another flavor goes.
@@ -101,14 +106,14 @@ void note_departure(Transaction& transaction, const Consumer& leaver) {
     restore_description(fleet, leaver, gone);
     transaction.events().add("released", fleet, gone);
   }
-  transaction.record(DropDocument{kMigrations, instance->text()});
+  kMigrations.drop(transaction, instance->text());
 }
 
 }  // namespace
 
 const Consumer* stand_in_of(const Fleet& fleet, const Uuid& instance) {
-  const auto uuid = Uuid::parse(migration_of(fleet, instance)["stand_in"].text());
-  return uuid ? fleet.consumer(*uuid) : nullptr;
+  const auto migration = kMigrations.texts(fleet).empty() ? nullptr : kMigrations.get(fleet, instance.text());
+  return migration ? fleet.consumer(migration->stand_in) : nullptr;
 }
 
 void carry_descriptions(Transaction& transaction, std::vector<Consumer>& consumers) {
@@ -129,7 +134,7 @@ void carry_descriptions(Transaction& transaction, std::vector<Consumer>& consume
       forget_expectation(transaction, consumer.uuid);
       tell_arrival(transaction, consumer, is_new ? **giver : *fleet.consumer(consumer.uuid), "move_undone");
       transaction.events().pass_over((*giver)->uuid);
-      transaction.record(DropDocument{kMigrations, consumer.uuid.text()});
+      kMigrations.drop(transaction, consumer.uuid.text());
       leavers.erase(giver);
     } else if (is_new && giver != leavers.end() && !(*giver)->constraints().stands_in_for) {
       begin_migration(transaction, **giver, consumer);

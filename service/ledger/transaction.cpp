@@ -176,6 +176,7 @@ void Transaction::write_consumers(std::vector<Consumer> consumers, RoomCheck roo
       continue;
     }
     check_identity(consumer);
+    if (old != nullptr || consumer.placed_at == 0) consumer.placed_at = old != nullptr ? old->placed_at : now_;
     consumer.generation = old != nullptr ? old->generation + 1 : 1;
     consumer.updated_at = now_;
     record(PutConsumer{Cow(std::move(consumer))});

@@ -13,10 +13,11 @@ constexpr std::size_t kMostLearners = 64;
 
 }  // namespace
 
-MatrixLearning::MatrixLearning(Writer& writer, Metrics& metrics)
-    : writer_(&writer),
-      learnt_(metrics.counter("observations_learnt_total", "Observations that the matrices learnt from.")),
-      dropped_(metrics.counter("observations_dropped_total", "Observations beyond a limit, or voided by an upload.")) {
+MatrixLearning::MatrixLearning(const JobContext& context)
+    : writer_(context.writer),
+      learnt_(context.metrics->counter("observations_learnt_total", "Observations that the matrices learnt from.")),
+      dropped_(context.metrics->counter("observations_dropped_total",
+                                        "Observations beyond a limit, or voided by an upload.")) {
   learn();
   ticker_.emplace("matrix", kLearningPeriod, [this] { learn(); });
 }
@@ -118,5 +119,7 @@ void MatrixLearning::publish_learners() {
     if (type != kDefaultNodeType) publish(type, learner);
   }
 }
+
+const JobRegistration<MatrixLearning> kMatrixLearningRegistration;
 
 }  // namespace berth

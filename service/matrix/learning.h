@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "base/ticker.h"
+#include "service/jobs/job.h"
 #include "service/matrix/matrix_learner.h"
 #include "service/matrix/reports.h"
 
@@ -14,7 +15,7 @@ namespace berth {
 class MatrixLearning {
  public:
   // Returns with all that was learnt before in force again.
-  MatrixLearning(Writer& writer, Metrics& metrics);
+  explicit MatrixLearning(const JobContext& context);
   // Stores the observations that are still waiting.
   ~MatrixLearning();
 

@@ -9,7 +9,6 @@
 namespace berth {
 
 inline constexpr std::size_t kMaxMatrixClasses = 1024;
-inline constexpr double kMaxSlowdown = 1e6;
 
 struct MeasuredMatrix {
   std::vector<Symbol> classes;

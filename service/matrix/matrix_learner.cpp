@@ -3,8 +3,8 @@
 #include "base/json_writer.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "service/ledger/table.h"
 #include "service/matrix/records.h"
-#include "service/ts_dtw/documents.h"
 
 namespace berth {
 namespace {

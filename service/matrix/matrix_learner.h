@@ -5,7 +5,7 @@
 
 #include "models/matrix/learner.h"
 #include "service/ledger/writer.h"
-#include "service/ts_dtw/profile_estimates.h"
+#include "service/matrix/profile_estimates.h"
 
 namespace berth {
 

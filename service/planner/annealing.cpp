@@ -18,6 +18,7 @@ constexpr double kItemsPerMove = 8;  // A small budget needs no longer search th
 constexpr double kLeastRounds = 1500;
 // An estimate of an exchange takes a hundredth of the time of a relocation, which the chain itself must judge.
 constexpr int kExchangesPerRound = 100;
+constexpr int kPairsLookedAt = 8;
 // As shares of the typical change that an exchange makes.
 constexpr double kFirstTemperature = 0.07;
 constexpr double kLastTemperature = 0.006;
@@ -54,6 +55,7 @@ class Annealer {
       surcharge_ = layout_->displaced() + 1 >= budget_ ? surcharge_ + (0.02 * temperature_) : surcharge_ * 0.99;
       relocate();
       for (int count = 0; exchanges_ && count < kExchangesPerRound; ++count) exchange();
+      if (!exchanges_ && layout_->start().typical_demand() != nullptr) exchange_busy_for_idle();
       // A schedule that would overrun cools faster instead of stopping hot.
       progress = std::max(static_cast<double>(round) / rounds, (2 * watch.seconds() / seconds) - 1);
     }
@@ -161,6 +163,31 @@ class Annealer {
     const double bound = (-temperature_ * std::log(chance())) - price(steps);
     if (replacing(a, b) + replacing(b, a) < bound && can_take_turns(steps) && layout_->try_steps(steps, bound))
       keep_if_best();
+  }
+
+  // Where a quiet node is full, a busy workload gets there only in exchange for an idle one. Of a few pairs at random,
+  // it tries the one that would even the two nodes' load out most.
+  void exchange_busy_for_idle() {
+    const auto load = [this](Item item) {
+      const NodeId node = layout_->node_of(item);
+      return layout_->fleet().page_of(node).demand()->load[node % kPageRows];
+    };
+    std::array<Step, 2> steps{};
+    float most = 0;
+    for (int count = 0; count < kPairsLookedAt; ++count) {
+      const Item a = any_item();
+      const Item b = any_item();
+      const float evens = ((*layout_)[a].busy_cores - (*layout_)[b].busy_cores) * (load(a) - load(b));
+      if (evens <= most || (*layout_)[a].kind == (*layout_)[b].kind) continue;
+      most = evens;
+      steps = {Step{a, layout_->node_of(b)}, Step{b, layout_->node_of(a)}};
+    }
+    if (most == 0 || !within_budget(layout_->added_moves(steps))) return;
+    const Fleet& fleet = layout_->fleet();
+    const auto fits = [&](const Step& step) {
+      return Fitter(fleet, (*layout_)[step.item].workload).fits(fleet.node(step.to));
+    };
+    if (fits(steps[0]) != fits(steps[1]) && layout_->try_steps(steps, -price(steps))) keep_if_best();
   }
 
   // Two workloads cannot change places between nodes that are both full.

@@ -3,12 +3,25 @@
 #include "base/text.h"
 #include "core/group_layout.h"
 #include "models/capacity/node_rules.h"
-#include "service/scheduler/moves.h"
 
 namespace berth {
 
-bool enforces(const Chain& chain, std::string_view filter) {
-  return std::ranges::count(chain.filters, filter, &Chain::FilterStep::name) > 0;
+Chain rules_of_residents(const Chain& chain) {
+  return chain.with_filters([](const Chain::FilterStep& step) {
+    return step.filter->keeps() == Keeps::kItsOwnRule && step.filter->reads() != Reads::kNode;
+  });
+}
+
+std::string why_turned_down(Fleet& fleet, const Chain& rules, const Cow<Consumer>& resident) {
+  const NodeId home = home_of(fleet, *resident);
+  const Workload workload = resident->workload();
+  const Trial trial(fleet, rules, {&resident, 1});
+  Mask only{};
+  only[home % kPageRows] = 1;
+  for (const Miss& miss : trial.weigh(workload, home).misses(fleet.page_of(home), only)) {
+    if (miss.filter != Evaluation::kClaimCheck) return fmt::format("without it, its node {}", miss.reason);
+  }
+  return {};
 }
 
 double share_of_overfill(const Node& node, const Consumer& consumer) {
@@ -44,8 +57,8 @@ std::vector<std::vector<Cow<Consumer>>> members_by_domain(const Fleet& fleet, co
 LimitCheck::LimitCheck(const Fleet& fleet, const Chain& chain)
     : question_{fleet, nobody_, chain.indexes, false},
       model_(fleet, chain.indexes),
-      checks_slowdown_(enforces(chain, "complementarity")) {
-  if (enforces(chain, "qoe_threshold") && QoeForecast::applies(question_)) qoe_.emplace(question_);
+      checks_slowdown_(chain.keeps(Keeps::kSlowdownLimits)) {
+  if (chain.keeps(Keeps::kQoeLimits) && QoeForecast::applies(question_)) qoe_.emplace(question_);
 }
 
 float LimitCheck::overshoot(const Node& node, const Occupant& occupant) {
@@ -84,6 +97,11 @@ std::string broken_rule(const Fleet& fleet, const Chain& chain, const Consumer& 
       return "it is beside too many of its group " + quote(group->name);
   }
   if (share_of_overfill(node, consumer) > 0) return "its node holds more than its capacity";
+  if (const Chain rules = rules_of_residents(chain); !rules.filters.empty()) {
+    Fleet copy = fleet;
+    if (std::string why = why_turned_down(copy, rules, *fleet.consumers().find(consumer.uuid)); !why.empty())
+      return why;
+  }
   LimitCheck limits(fleet, chain);
   if (limits.on(node).first == 0) return {};
   const bool suffers = limits.overshoot(node, occupant_of(fleet, consumer, fleet.residences(consumer).front())) > 0;

@@ -7,7 +7,11 @@
 
 namespace berth {
 
-bool enforces(const Chain& chain, std::string_view filter);
+// The chain's filters that keep a rule of their own, and read more than the node. Each resident must be lifted off its
+// node to ask them.
+Chain rules_of_residents(const Chain& chain);
+// Empty if they would let the resident onto its node. It leaves the fleet as it was.
+std::string why_turned_down(Fleet& fleet, const Chain& rules, const Cow<Consumer>& resident);
 
 // How much of what the node holds beyond its capacity would go with the workload: 1 for each inventory wholly mended.
 double share_of_overfill(const Node& node, const Consumer& consumer);

@@ -1,27 +1,25 @@
 #include "service/planner/goal.h"
 
-#include "base/text.h"
-
 namespace berth {
 namespace {
 
-void only_repair(Proposal& /*proposal*/, Plan& plan) {
-  if (plan.reason.empty()) plan.say("No rule is broken.");
+std::map<std::string_view, Goal>& registered_goals() {
+  static std::map<std::string_view, Goal> goals;
+  return goals;
 }
-
-constexpr Goal kRepairGoal{.name = "repair", .pursue = only_repair, .evacuates = true};
-constexpr std::array kGoals{&kSlowdownGoal, &kBalanceGoal, &kConsolidateGoal, &kRepairGoal};
 
 }  // namespace
 
+GoalRegistration::GoalRegistration(const Goal& goal) noexcept { registered_goals().emplace(goal.name, goal); }
+
 const Goal* find_goal(std::string_view name) {
-  const auto* found = std::ranges::find(kGoals, name, &Goal::name);
-  return found != kGoals.end() ? *found : nullptr;
+  const auto found = registered_goals().find(name);
+  return found != registered_goals().end() ? &found->second : nullptr;
 }
 
 std::string no_such_goal(std::string_view name) {
   std::vector<std::string> names;
-  for (const Goal* goal : kGoals) names.emplace_back(goal->name);
+  for (const auto& entry : registered_goals()) names.emplace_back(entry.first);
   return fmt::format("{} is not one of {}{}", quote(name), join(names), suggestion(name, names));
 }
 

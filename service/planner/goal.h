@@ -1,4 +1,4 @@
-// What a plan is for. A goal is one file in goals/, and a line of the table in goal.cpp.
+// What a plan is for. A goal is one file in goals/, with a GoalRegistration.
 #pragma once
 
 #include "service/planner/proposal.h"
@@ -25,8 +25,9 @@ std::string no_such_goal(std::string_view name);
 // Throws Error, naming the field.
 const Goal& require_goal(std::string_view name);
 
-extern const Goal kSlowdownGoal;
-extern const Goal kBalanceGoal;
-extern const Goal kConsolidateGoal;
+// Define one at namespace scope.
+struct GoalRegistration {
+  explicit GoalRegistration(const Goal& goal) noexcept;
+};
 
 }  // namespace berth

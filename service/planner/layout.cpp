@@ -9,12 +9,15 @@ namespace berth {
 Layout::Layout(const Fleet& start, const Chain& chain, const PlanRequest& request,
                const std::vector<Cow<Consumer>>& movable, const NodeSet& open)
     : start_(&start), chain_(&chain), open_(&open) {
-  std::map<std::pair<ClassSlot, std::int64_t>, std::vector<Item>> examples;
+  std::map<std::tuple<ClassSlot, std::int64_t, const DemandForecast*>, std::vector<Item>> examples;
   for (const auto& consumer : movable) {
     const Residence home = start.residences(*consumer).front();
     Movable item{consumer, chain.moving(start, *consumer),     home.node,
                  size(),   request.price_of(start, *consumer), {start.slot_of(*consumer), home.vcpus}};
-    auto& similar = examples[{item.cohort.slot, item.workload.amount(kMemoryMb)}];
+    const Cow<DemandForecast>* own = start.forecasts().find(consumer->uuid);
+    if (own != nullptr) item.busy_cores = (*own)->mean_use * item.workload.shared_cpus();
+    auto& similar =
+        examples[{item.cohort.slot, item.workload.amount(kMemoryMb), own != nullptr ? own->get() : nullptr}];
     const auto twin =
         std::ranges::find_if(similar, [&](Item other) { return are_alike(items_[other].workload, item.workload); });
     twin != similar.end() ? void(item.kind = *twin) : similar.push_back(item.kind);
@@ -74,48 +77,41 @@ bool Layout::has_newcomers(NodeId node, std::span<const Step> steps) const {
 
 bool Layout::try_steps(std::span<const Step> steps, double bound) {
   if (std::ranges::any_of(steps, [this](const Step& step) { return !may_take(step); })) return false;
+  Trial trial(fleet_, *chain_);
   double change = 0;
   for (const auto& [item, to] : steps) {
-    fleet_.apply(DropConsumer{placed_[item]->uuid});
-    change -= Evaluation(fleet_, *chain_, items_[item].workload, false, items_[item].origin).cost(nodes_[item]);
+    trial.lift(placed_[item]);
+    change -= trial.weigh(items_[item].workload, items_[item].origin).cost(nodes_[item]);
   }
   std::vector<Cow<Consumer>> landed;
   for (const auto& [item, to] : steps) {
     const Movable& movable = items_[item];
-    Evaluation evaluation(fleet_, *chain_, movable.workload, false, movable.origin);
+    Evaluation evaluation = trial.weigh(movable.workload, movable.origin);
     const bool as_it_was = to == movable.origin && !has_newcomers(to, steps);
-    if (!as_it_was && !evaluation.admits(to)) break;
+    if (!as_it_was && !evaluation.admits(to)) return false;
     change += evaluation.cost(to);
-    if (landed.size() + 1 == steps.size() && !(change < bound)) break;
-    Consumer consumer = *movable.original;
-    if (!as_it_was) consumer.allocations = fit(fleet_, fleet_.node(to), movable.workload, *chain_);
-    fleet_.apply(PutConsumer{landed.emplace_back(std::move(consumer))});
+    if (landed.size() + 1 == steps.size() && !(change < bound)) return false;
+    landed.push_back(as_it_was ? trial.land(movable.original) : trial.land(*movable.original, movable.workload, to));
   }
-  const bool taken = landed.size() == steps.size();
+  trial.keep();
   for (std::size_t at = 0; at < steps.size(); ++at) {
-    if (taken) {
-      placed_[steps[at].item] = std::move(landed[at]);
-      note(steps[at]);
-    } else {
-      fleet_.apply(PutConsumer{placed_[steps[at].item]});
-    }
+    placed_[steps[at].item] = std::move(landed[at]);
+    note(steps[at]);
   }
-  if (taken) cost_change_ += change;
-  return taken;
+  cost_change_ += change;
+  return true;
 }
 
 float Layout::gain_of(const Step& step) {
-  fleet_.apply(DropConsumer{placed_[step.item]->uuid});
-  Evaluation evaluation(fleet_, *chain_, items_[step.item].workload, false, items_[step.item].origin);
-  const float gain = evaluation.cost(nodes_[step.item]) - evaluation.cost(step.to);
-  fleet_.apply(PutConsumer{placed_[step.item]});
-  return gain;
+  const Trial trial(fleet_, *chain_, {&placed_[step.item], 1});
+  Evaluation evaluation = trial.weigh(items_[step.item].workload, items_[step.item].origin);
+  return evaluation.cost(nodes_[step.item]) - evaluation.cost(step.to);
 }
 
 void Layout::list_offers(Item item, std::size_t page, std::vector<Offer>& offers) {
   offers.clear();
-  fleet_.apply(DropConsumer{placed_[item]->uuid});
-  Evaluation evaluation(fleet_, *chain_, items_[item].workload, false, items_[item].origin);
+  const Trial trial(fleet_, *chain_, {&placed_[item], 1});
+  Evaluation evaluation = trial.weigh(items_[item].workload, items_[item].origin);
   const float staying = evaluation.cost(nodes_[item]);
   const NodePage& nodes = *fleet_.pages()[page];
   if (Mask open = nodes.present(); evaluation.filter(nodes, open) > 0) {
@@ -126,7 +122,6 @@ void Layout::list_offers(Item item, std::size_t page, std::vector<Offer>& offers
         offers.push_back({node, staying - costs[row]});
     }
   }
-  fleet_.apply(PutConsumer{placed_[item]});
 }
 
 }  // namespace berth

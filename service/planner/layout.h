@@ -6,7 +6,7 @@
 #include <span>
 
 #include "service/planner/plan.h"
-#include "service/scheduler/evaluation.h"
+#include "service/scheduler/trial.h"
 
 namespace berth {
 
@@ -22,9 +22,10 @@ class Layout {
     Cow<Consumer> original;
     Workload workload;
     NodeId origin = 0;
-    std::uint32_t kind = 0;  // Equal for workloads that differ in name alone.
+    std::uint32_t kind = 0;  // Equal for workloads that differ in name alone, and have one forecast.
     double price = 0;
     Cohort cohort;  // Its slot is in the census of `start`.
+    float busy_cores = 0;
   };
 
   // Nothing moves to a node that is not `open`.

@@ -116,8 +116,8 @@ std::vector<Proposal::Offer> Proposal::offers(const MoveUnit& unit, std::size_t 
   }
   const NodeId home = home_of(fleet_, *unit.front());
   const Workload workload = moving(*unit.front());
-  for (const auto& member : unit) fleet_.apply(DropConsumer{member->uuid});
-  Evaluation evaluation(fleet_, chain(), workload, false, home);
+  const Trial trial(fleet_, chain(), unit);
+  Evaluation evaluation = trial.weigh(workload, home);
   std::vector<Offer> found;
   for (const NodeSet* nodes : {first_choice, &allowed}) {
     if (nodes == nullptr || !found.empty()) continue;
@@ -128,7 +128,6 @@ std::vector<Proposal::Offer> Proposal::offers(const MoveUnit& unit, std::size_t 
       if (node.id != home && found.size() < most) found.push_back({node.id, staying - node.cost});
     }
   }
-  for (const auto& member : unit) fleet_.apply(PutConsumer{member});
   return found;
 }
 
@@ -222,6 +221,17 @@ void Proposal::take_back(std::size_t count) {
       net_gain_ -= move.gain - price_of(*move.before);
     }
   }
+}
+
+NodeSet Proposal::harmless_targets(const MoveUnit& unit, const NodeSet& among) {
+  const Losses losses(fleet_, *unit.front());
+  const NodeId home = home_of(fleet_, *unit.front());
+  const Workload workload = moving(*unit.front());
+  NodeSet targets = Trial(fleet_, chain(), unit).weigh(workload, home).passing(among);
+  NodeSet(targets).for_each([&](NodeId node) {
+    if (node == home || losses.at(node) != Loss::kNone) targets.erase(node);
+  });
+  return targets;
 }
 
 bool is_within_slowdown(const Proposal& proposal, NodeId node, double limit) {

@@ -96,6 +96,8 @@ class Proposal {
   // Other nodes that admit the unit's first, the cheapest first; those that would cost it a Loss only if
   // there are no others. Null stands for all open nodes.
   std::vector<Offer> offers(const MoveUnit& unit, std::size_t most, const NodeSet* among = nullptr);
+  // The other nodes that the filters pass, and on which the unit would lose nothing.
+  NodeSet harmless_targets(const MoveUnit& unit, const NodeSet& among);
   // False, with nothing changed, if the budget, the chain or one of the workloads forbids it.
   bool try_move(const MoveUnit& unit, NodeId to, const Motive& motive);
   // To the cheapest node that takes the whole unit.

@@ -1,7 +1,7 @@
 // Taking workloads from their nodes to others, in a private copy of the fleet.
 #pragma once
 
-#include "service/scheduler/evaluation.h"
+#include "service/scheduler/trial.h"
 
 namespace berth {
 
@@ -13,8 +13,6 @@ struct Relocation {
   float gain = 0;             // By how much the summed cost falls.
   AmountsByProvider planned;  // What it should hold there, if that has been settled.
 };
-
-inline NodeId home_of(const Fleet& fleet, const Consumer& consumer) { return fleet.residences(consumer).front().node; }
 
 // Whether both are members of one group that must stay together.
 bool are_bound(const Consumer& a, const Consumer& b);

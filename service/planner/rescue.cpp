@@ -32,8 +32,7 @@ bool rescue(Proposal& proposal, const Cow<Consumer>& consumer, NodeId home) {
   without.apply(DropConsumer{consumer->uuid});
   const Workload workload = proposal.moving(*consumer);
   const Chain& chain = proposal.chain();
-  const NodeSet targets =
-      nodes_meeting_objective({without, workload, chain.indexes, false, chain.weigher_names, home, chain.charged});
+  const NodeSet targets = nodes_meeting_objective({without, workload, chain.indexes, false, home, chain.charged});
   return proposal.try_cheapest(proposal.unit_of(consumer), {kRescueCause, Need::kRule}, &targets);
 }
 

@@ -17,32 +17,23 @@ Workload as_one_workload(const Proposal& proposal, const MoveUnit& unit) {
   return proposal.moving(whole);
 }
 
-Fleet without_unit(Fleet fleet, const MoveUnit& unit) {
-  for (const auto& member : unit) fleet.apply(DropConsumer{member->uuid});
-  return fleet;
-}
-
 // The residents whose leaving would bring the node nearer to admitting the unit: the most help first, then the least
 // to copy. None if it would not admit the unit even with all of them gone.
 std::vector<Cow<Consumer>> obstacles(const Proposal& proposal, const MoveUnit& unit, NodeId node) {
   const Workload whole = as_one_workload(proposal, unit);
-  Fleet fleet = without_unit(proposal.fleet(), unit);
-  const auto distance = [&] { return Evaluation(fleet, proposal.chain(), whole, false).distance(node); };
+  Fleet fleet = proposal.fleet();
+  const Trial lifted(fleet, proposal.chain(), unit);
   std::vector<Cow<Consumer>> movable = proposal.residents(node);
   std::erase_if(movable, [&](const auto& resident) {
     return fleet.consumer(resident->uuid) == nullptr || !proposal.why_fixed(*resident, kRoomMotive.need).empty();
   });
   const Workload first = proposal.moving(*unit.front());
-  if (const Fleet emptied = without_unit(fleet, movable);
-      !Evaluation(emptied, proposal.chain(), first, false).admits(node))
-    return {};
-  const float now = distance();
+  if (!Trial(fleet, proposal.chain(), movable).weigh(first).admits(node)) return {};
+  const float now = lifted.weigh(whole).distance(node);
   std::multimap<std::pair<float, std::int64_t>, Cow<Consumer>> by_help;
   for (const auto& resident : movable) {
-    fleet.apply(DropConsumer{resident->uuid});
-    if (const float then = distance(); then < now)
-      by_help.emplace(std::pair(then, copied_mb(fleet, *resident)), resident);
-    fleet.apply(PutConsumer{resident});
+    const float then = Trial(fleet, proposal.chain(), {&resident, 1}).weigh(whole).distance(node);
+    if (then < now) by_help.emplace(std::pair(then, copied_mb(fleet, *resident)), resident);
   }
   movable.clear();
   for (const auto& [help, resident] : by_help) movable.push_back(resident);
@@ -73,10 +64,10 @@ bool make_room(Proposal& proposal, const MoveUnit& unit, const Motive& motive, c
   // A node that a workload must leave is no place for those that make way.
   NodeSet others = among;
   others.erase(home_of(proposal.fleet(), *unit.front()));
-  const Fleet fleet = without_unit(proposal.fleet(), unit);
+  Fleet fleet = proposal.fleet();
   const Workload whole = as_one_workload(proposal, unit);
   std::optional<Proposal> best;
-  for (const NodeId node : Evaluation(fleet, proposal.chain(), whole, false).nearest(&others, kNodesTriedForRoom)) {
+  for (const NodeId node : Trial(fleet, proposal.chain(), unit).weigh(whole).nearest(&others, kNodesTriedForRoom)) {
     Proposal trial = proposal;
     if (clear_way(trial, unit, motive, node, among, depth) && (!best || trial.size() < best->size())) best = trial;
     if (best && best->size() <= proposal.size() + unit.size() + 1) break;
@@ -106,8 +97,9 @@ bool repack(Proposal& proposal, std::span<const Cow<Consumer>> consumers, const 
   for (const auto& consumer : consumers) workloads.push_back(proposal.moving(*consumer));
   std::vector<const Workload*> items;
   for (const Workload& workload : workloads) items.push_back(&workload);
-  const Draft empty(without_unit(proposal.fleet(), {consumers.begin(), consumers.end()}), proposal.chain(), items,
-                    &among);
+  Fleet fleet = proposal.fleet();
+  Trial(fleet, proposal.chain(), consumers).keep();
+  const Draft empty(std::move(fleet), proposal.chain(), items, &among);
   const auto packed = pack(empty, most_work);
   if (!packed) return false;
   // The packing had them all lifted at once. One may have to wait for another to leave its rack.
@@ -136,9 +128,10 @@ std::string why_stranded(const Proposal& proposal, const Cow<Consumer>& consumer
   }
   NodeSet others = proposal.context().open;
   others.erase(home_of(proposal.fleet(), *consumer));
-  const Fleet fleet = without_unit(proposal.fleet(), unit);
+  Fleet fleet = proposal.fleet();
   const Workload whole = as_one_workload(proposal, unit);
-  Evaluation evaluation(fleet, proposal.chain(), whole, false);
+  const Trial trial(fleet, proposal.chain(), unit);
+  Evaluation evaluation = trial.weigh(whole);
   const auto miss = evaluation.nearest_miss(&others);
   if (!miss) return "no other node is open";
   if (evaluation.admits(miss->id)) return "time_limit is used up";

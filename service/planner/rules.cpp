@@ -28,6 +28,8 @@ class RuleMender {
     for (const auto& consumer : misplaced_) mend_misplaced(consumer);
     for (const auto& [name, group] : groups_) group.attracts() ? gather(group) : scatter(group);
     for (const NodeId node : overfull_) relieve(node);
+    if (const Chain rules = rules_of_residents(proposal_->chain()); !rules.filters.empty())
+      proposal_->context().start.for_each_node([&](const Node& node) { keep_to(rules, node); });
     for (const NodeId node : past_limits_) bring_within_limits(node);
     return unmended_;
   }
@@ -40,7 +42,7 @@ class RuleMender {
 
   void find_breaches() {
     const Chain& chain = proposal_->chain();
-    const bool has_groups = enforces(chain, "affinity");
+    const bool has_groups = chain.keeps(Keeps::kGroups);
     LimitCheck limits(fleet(), chain);
     fleet().for_each_node([&](const Node& node) {
       if (std::ranges::count(proposal_->request().drain, node.root().name) > 0) return;
@@ -77,6 +79,26 @@ class RuleMender {
   void mend_misplaced(const Cow<Consumer>& consumer) {
     if (proposal_->has_moved(*consumer) || move_one_of({consumer})) return;
     give_up(consumer, node_rules_.misplacement(*consumer, fleet().node(home_of(fleet(), *consumer))));
+  }
+
+  // One resident's leaving may be enough for the others, so each is judged again after the moves before it.
+  void keep_to(const Chain& rules, const Node& node) {
+    if (std::ranges::count(proposal_->request().drain, node.root().name) > 0 ||
+        !proposal_->has_time(kTimeKeptForTheGoal))
+      return;
+    Residents residents = proposal_->residents(node.id);
+    std::ranges::stable_sort(residents, {}, [this](const auto& each) { return copied_mb(fleet(), *each); });
+    Fleet judged = fleet();
+    std::erase_if(residents, [&](const auto& each) {
+      if (each->move || proposal_->has_moved(*each) || why_turned_down(judged, rules, each).empty()) return true;
+      const bool has_left = move_one_of({each});
+      if (has_left) judged = fleet();
+      return has_left;
+    });
+    for (const auto& each : residents) {
+      if (proposal_->has_moved(*each)) continue;
+      if (const std::string why = why_turned_down(judged, rules, each); !why.empty()) give_up(each, why);
+    }
   }
 
   void scatter(const Group& group) {

@@ -1,14 +1,16 @@
 #include "service/plans/application.h"
 
 #include "base/text.h"
+#include "service/plans/moves_config.h"
+#include "service/scheduler/chain.h"
 #include "service/scheduler/rehearsal.h"
 
 namespace berth {
 namespace {
 
-const Chain& chain_of(const Config& config, const Plan& plan) {
-  const auto chain = config.chains.find(plan.chain);
-  if (chain == config.chains.end()) fail(Fault::kConflict, "The plan's chain, {}, is gone.", quote(plan.chain));
+const Chain& chain_of(const Sections& config, const Plan& plan) {
+  const auto chain = config.of<Chains>().find(plan.chain);
+  if (chain == config.of<Chains>().end()) fail(Fault::kConflict, "The plan's chain, {}, is gone.", quote(plan.chain));
   return *chain->second;
 }
 
@@ -74,7 +76,7 @@ void check_that_it_is_ours(const Fleet& fleet, const StoredPlan& stored, std::sp
 }  // namespace
 
 Outlook outlook_of(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
-                   const Config* config) {
+                   const Sections* config) {
   const Plan& plan = stored.plan;
   Outlook outlook{.is_claimed_elsewhere = first_claimed_elsewhere(fleet, plan, progress) != nullptr};
   const auto count = [&](MoveState state) { return std::ranges::count(progress, state, &MoveProgress::state); };
@@ -82,7 +84,7 @@ Outlook outlook_of(const Fleet& fleet, const StoredPlan& stored, std::span<const
   if (std::ranges::any_of(progress, &MoveProgress::was_called_off)) {
     outlook.why_stale = fmt::format("The plan no longer holds: {}.", kCalledOff);
   } else if (config != nullptr && count(MoveState::kRunning) == 0 && count(MoveState::kWaiting) > 0) {
-    if (config->chains.contains(plan.chain)) {
+    if (config->of<Chains>().contains(plan.chain)) {
       const auto ended = places_where(progress.size(), [&](std::size_t at) {
         return progress[at].state == MoveState::kDone || (progress[at].has_ended() && progress[at].is_reported);
       });
@@ -96,14 +98,15 @@ Outlook outlook_of(const Fleet& fleet, const StoredPlan& stored, std::span<const
   return outlook;
 }
 
-AppliedPlan apply_stored_plan(Transaction& transaction, const Config& config, const Application& application) {
+AppliedPlan apply_stored_plan(Transaction& transaction, const Sections& config, const Application& application) {
   const Fleet& fleet = transaction.fleet();
   StoredPlan stored = require_plan(fleet, application.plan_id);
   const Plan& plan = stored.plan;
   const auto progress = progress_of(fleet, stored);
-  check_that_it_is_ours(fleet, stored, progress,
-                        standing_of(fleet, stored, progress, transaction.now(), config.moves.timeout_seconds),
-                        application.forces);
+  check_that_it_is_ours(
+      fleet, stored, progress,
+      standing_of(fleet, stored, progress, transaction.now(), config.of<MovesConfig>().timeout_seconds),
+      application.forces);
   // A move that was only reported as done is still to be recorded.
   const auto left_out = places_where(progress.size(), [&](std::size_t at) {
     return progress[at].was_given_up() || (application.skips_stale && progress[at].state == MoveState::kDone &&
@@ -134,7 +137,7 @@ AppliedPlan apply_stored_plan(Transaction& transaction, const Config& config, co
   return {std::move(stored), review.stale};
 }
 
-AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Config& config, const Application& application) {
+AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& config, const Application& application) {
   AppliedPlan applied;
   const auto apply = [&](Transaction& transaction) {
     transaction.events().origin = origin;

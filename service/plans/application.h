@@ -1,8 +1,8 @@
 // Recording a stored plan's moves as done, and what of the plan still holds.
 #pragma once
 
-#include "service/config/config.h"
 #include "service/plans/progress.h"
+#include "service/settings/sections.h"
 
 namespace berth {
 
@@ -14,7 +14,7 @@ struct Outlook {
 };
 // Without `config` it replays no move, and so finds nothing stale.
 Outlook outlook_of(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
-                   const Config* config);
+                   const Sections* config);
 
 struct Application {
   std::string_view plan_id;
@@ -27,8 +27,8 @@ struct AppliedPlan {
 };
 
 // Applies it by the chain that made it, and marks it so. Throws Error (conflict) if it may not be applied.
-AppliedPlan apply_stored_plan(Transaction& transaction, const Config& config, const Application& application);
+AppliedPlan apply_stored_plan(Transaction& transaction, const Sections& config, const Application& application);
 // The same, but it is reviewed on the calling thread, which then waits for the writer.
-AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Config& config, const Application& application);
+AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& config, const Application& application);
 
 }  // namespace berth

@@ -2,12 +2,11 @@
 
 #include "base/dates.h"
 #include "base/text.h"
+#include "service/ledger/table.h"
 
 namespace berth {
 namespace {
 
-// By the workload's UUID: a list of [target, time].
-const std::string kFailedMoves = "failed_moves";
 constexpr Timestamp kFirstBackOff = 6 * 3600;  // It doubles with each further failure.
 constexpr Timestamp kLongestBackOff = 7 * 86'400;
 constexpr Timestamp kFailuresRememberedFor = 4 * kLongestBackOff;
@@ -16,17 +15,27 @@ constexpr std::size_t kFailuresThatGround = 3;
 // Every plan that has the move tells of the one failure.
 constexpr Timestamp kSameFailureWithin = 5;
 
-using Failures = std::vector<std::pair<std::string, Timestamp>>;
+struct Failure {
+  std::string target;
+  Timestamp time = 0;
+};
+using Failures = std::vector<Failure>;
+
+void json_fields(const auto& field, ConstOrNot<Failure> auto& failure) {
+  field("target", failure.target);
+  field("time", failure.time);
+}
+
+const Table<Failures> kFailedMoves("failed_moves");  // By the workload's UUID.
 
 // A move that has succeeded since clears them.
-Failures failures_in(const std::string* text, const Consumer* workload, Timestamp now) {
-  Failures failures;
-  const Json list = text != nullptr ? Json::parse(*text) : Json();
-  for (const Json& each : list.items()) {
-    const Timestamp time = each.items().at(1).integer();
-    if (time > now - kFailuresRememberedFor && (workload == nullptr || workload->moved_at <= time))
-      failures.emplace_back(each.items().at(0).text(), time);
-  }
+Failures failures_of(const Fleet& fleet, const std::string& uuid, Timestamp now) {
+  const auto stored = kFailedMoves.get(fleet, uuid);
+  const Consumer* workload = fleet.find_consumer(uuid);
+  Failures failures = stored ? *stored : Failures();
+  std::erase_if(failures, [&](const Failure& each) {
+    return each.time <= now - kFailuresRememberedFor || (workload != nullptr && workload->moved_at > each.time);
+  });
   return failures;
 }
 
@@ -48,7 +57,7 @@ Restraint restraint_after(const Fleet& fleet, const Failures& failures, Timestam
                     span_in_words(now - record.second), span_in_words(left)));
   }
   if (failures.size() < kFailuresThatGround) return restraint;
-  if (const Timestamp left = failures.back().second + back_off(failures.size() - kFailuresThatGround) - now; left > 0) {
+  if (const Timestamp left = failures.back().time + back_off(failures.size() - kFailuresThatGround) - now; left > 0) {
     restraint.why_it_stays =
         fmt::format("its last {} moves failed, so it is left alone for {} more unless the request has retry",
                     failures.size(), span_in_words(left));
@@ -59,31 +68,25 @@ Restraint restraint_after(const Fleet& fleet, const Failures& failures, Timestam
 }  // namespace
 
 void remember_failure(Transaction& transaction, const Uuid& workload, const std::string& target) {
-  const Fleet::Documents known = transaction.fleet().documents(kFailedMoves);
-  const Timestamp now = transaction.now();
-  known.for_each([&](const std::string& key, const Cow<std::string>& text) {
-    if (failures_in(text.get(), nullptr, transaction.settled_now()).empty())
-      transaction.record(DropDocument{kFailedMoves, key});
-  });
   const Fleet& fleet = transaction.fleet();
-  Failures failures = failures_in(fleet.document(kFailedMoves, workload.text()), fleet.consumer(workload), now);
-  if (!failures.empty() && failures.back().first == target && now - failures.back().second < kSameFailureWithin) return;
-  failures.emplace_back(target, now);
-  JsonWriter out;
-  out.array([&] {
-    for (const auto& failure : failures) out.array([&] { out.value(failure.first).value(failure.second); });
-  });
-  transaction.record(PutDocument{kFailedMoves, workload.text(), Cow(std::move(out).take())});
+  for (const auto& [uuid, stored] : kFailedMoves.rows(fleet)) {
+    if (failures_of(fleet, uuid, transaction.settled_now()).empty()) kFailedMoves.drop(transaction, uuid);
+  }
+  const Timestamp now = transaction.now();
+  Failures failures = failures_of(fleet, workload.text(), now);
+  if (!failures.empty() && failures.back().target == target && now - failures.back().time < kSameFailureWithin) return;
+  failures.push_back({target, now});
+  kFailedMoves.put(transaction, workload.text(), failures);
 }
 
 std::map<Uuid, Restraint> restraints_after_failures(const Fleet& fleet, Timestamp now) {
   std::map<Uuid, Restraint> restraints;
-  fleet.documents(kFailedMoves).for_each([&](const std::string& key, const Cow<std::string>& text) {
-    const Consumer* workload = fleet.find_consumer(key);
-    if (workload == nullptr) return;
-    Restraint restraint = restraint_after(fleet, failures_in(text.get(), workload, now), now);
-    if (!restraint.barred.empty() || !restraint.why_it_stays.empty()) restraints[workload->uuid] = std::move(restraint);
-  });
+  for (const auto& [uuid, stored] : kFailedMoves.rows(fleet)) {
+    const Consumer* workload = fleet.find_consumer(uuid);
+    Restraint restraint = restraint_after(fleet, failures_of(fleet, uuid, now), now);
+    if (workload != nullptr && (!restraint.barred.empty() || !restraint.why_it_stays.empty()))
+      restraints[workload->uuid] = std::move(restraint);
+  }
   return restraints;
 }
 

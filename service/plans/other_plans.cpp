@@ -2,7 +2,9 @@
 
 #include <ranges>
 
+#include "service/plans/moves_config.h"
 #include "service/plans/progress.h"
+#include "service/scheduler/chain.h"
 
 namespace berth {
 namespace {
@@ -13,17 +15,18 @@ struct OpenPlan {
   std::set<std::size_t> left_out;  // Its moves that have ended, or that a newer drain takes over.
 };
 
-bool could_be_open(const Fleet& fleet, const std::string& id, std::string_view text) {
+bool could_be_open(const Fleet& fleet, const StoredPlan& stored) {
+  const std::string id = stored.id.text();
   bool has_progress = false;
   fleet.documents(kProgressDocuments).scan_from(id, [&](const std::string& key, const auto& /*text*/) {
     has_progress = key.starts_with(id);
     return false;
   });
-  return has_progress || text.find(R"("drains":true)") != std::string_view::npos;
+  return has_progress || stored.plan.drains;
 }
 
 // The oldest first. Of several drains of one node, only the newest counts, which may be the one being made.
-std::vector<OpenPlan> open_plans(const Fleet& fleet, const Config& config, const PlanRequest& request) {
+std::vector<OpenPlan> open_plans(const Fleet& fleet, const Sections& config, const PlanRequest& request) {
   std::set<std::string> taken_over;
   for (const std::string& name : request.drain) {
     if (const Node* node = fleet.find_node(name)) taken_over.insert(node->root().name);
@@ -31,12 +34,12 @@ std::vector<OpenPlan> open_plans(const Fleet& fleet, const Config& config, const
   const auto is_taken_over = [&](const std::string& node) { return taken_over.contains(node); };
   const auto plans = live_plans(fleet);
   std::vector<OpenPlan> found;
-  for (const auto& [id, text] : plans | std::views::reverse) {
-    if (!could_be_open(fleet, id, *text)) continue;
-    OpenPlan open{parse_plan(*text)};
+  for (const auto& stored : plans | std::views::reverse) {
+    if (!could_be_open(fleet, *stored)) continue;
+    OpenPlan open{*stored};
     const Plan& plan = open.stored.plan;
     const auto progress = progress_of(fleet, open.stored);
-    open.standing = standing_of(fleet, open.stored, progress, request.now, config.moves.timeout_seconds);
+    open.standing = standing_of(fleet, open.stored, progress, request.now, config.of<MovesConfig>().timeout_seconds);
     const bool is_replaced = plan.drains && std::ranges::all_of(plan.drained, is_taken_over);
     for (std::size_t at = 0; at < progress.size(); ++at) {
       const bool waits = progress[at].state == MoveState::kWaiting;
@@ -61,8 +64,8 @@ void anticipate(Fleet& fleet, PlanRequest& request, const Relocation& move, cons
   request.restraints[move.before->uuid].why_it_stays = fmt::format("the plan {} moves it", plan.text());
 }
 
-Plan plan_after(std::span<const OpenPlan> others, Standing least, Fleet fleet, const Config& config, const Chain& chain,
-                PlanRequest request, const PlanSearch& search) {
+Plan plan_after(std::span<const OpenPlan> others, Standing least, Fleet fleet, const Sections& config,
+                const Chain& chain, PlanRequest request, const PlanSearch& search) {
   close_nodes(fleet, request.drain);
   std::size_t moves = 0;
   for (const auto& [stored, standing, left_out] : others) {
@@ -70,7 +73,7 @@ Plan plan_after(std::span<const OpenPlan> others, Standing least, Fleet fleet, c
     for (const std::string& name : stored.plan.drained) {
       if (const Node* node = fleet.find_node(name)) set_closed(fleet, node->id, true);
     }
-    const Chain& theirs = config.chains.contains(stored.plan.chain) ? config.chain(stored.plan.chain) : chain;
+    const Chain& theirs = config.of<Chains>().named_or_default(stored.plan.chain);
     for (const Relocation& move : review_plan(fleet, theirs, stored.plan, left_out).holding) {
       anticipate(fleet, request, move, stored.id);
       ++moves;
@@ -83,7 +86,7 @@ Plan plan_after(std::span<const OpenPlan> others, Standing least, Fleet fleet, c
 
 }  // namespace
 
-Plan plan_amid_others(const Fleet& fleet, const Config& config, const Chain& chain, const PlanRequest& request,
+Plan plan_amid_others(const Fleet& fleet, const Sections& config, const Chain& chain, const PlanRequest& request,
                       const PlanSearch& search) {
   const std::vector<OpenPlan> others = open_plans(fleet, config, request);
   const auto plan_with = [&](Standing least) {

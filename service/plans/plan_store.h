@@ -1,10 +1,9 @@
 // Plans, kept in the ledger so that they outlive a restart.
 #pragma once
 
-#include <functional>
-
-#include "base/json_writer.h"
-#include "service/planner/plan.h"
+#include "core/json_forms.h"
+#include "service/ledger/table.h"
+#include "service/planner/goal.h"
 
 namespace berth {
 
@@ -25,17 +24,74 @@ struct StoredPlan {
   [[nodiscard]] bool was_asked_for() const { return cause == kRequestCause; }
 };
 
-// Its members, as stored and as the API shows them. `add_to_move` gets each move's place, within its object.
-void write_plan(JsonWriter& out, const StoredPlan& stored, const std::function<void(std::size_t)>& add_to_move = {});
-void write_node_changes(JsonWriter& out, std::string_view key, std::span<const NodeChange> nodes);
-std::string plan_json(const StoredPlan& stored);
+void json_fields(const auto& field, ConstOrNot<CoreUse> auto& use) {
+  field("load", use.load);
+  field("wait", use.wait);
+  field("cores", use.wanted_cores);
+}
+
+void json_fields(const auto& field, ConstOrNot<NodeChange> auto& change) {
+  field("node", change.node);
+  field("before", change.before);
+  field("after", change.after);
+}
+
+void json_fields(const auto& field, ConstOrNot<PlannedMove> auto& move) {
+  field("workload", move.name);
+  field("uuid", move.workload);
+  field("from", move.from);
+  field("to", move.to);
+  field("gain", move.gain);
+  field("wave", move.wave);
+  field("why", move.why);
+  field.unless_empty("reason", move.reason);
+  field.unless_empty("allocations", move.allocations);
+}
+
+// A reply has these too, and its own form of the moves.
+void fields_but_moves(const auto& field, ConstOrNot<StoredPlan> auto& stored) {
+  auto& plan = stored.plan;
+  field("id", stored.id);
+  field("time", stored.time);
+  field("cause", stored.cause);
+  field("applied", stored.applied);
+  field("chain", plan.chain);
+  field("goal", plan.goal);
+  field("before", plan.before);
+  field("after", plan.after);
+  field("gain", plan.gain);
+  field("reason", plan.reason);
+  field("drains", plan.drains);
+  field("rescues", plan.rescues);
+  field("survive", plan.survive);
+  field("uncovered", plan.uncovered);
+  field("timed_out", plan.timed_out);
+  field("stranded", plan.stranded);
+  field("predicted", plan.predicted);
+  if (plan.drains) field("drained", plan.drained);
+  if (plan.goal == "consolidate") field("switch_off", plan.switch_off);
+  const Goal* goal = find_goal(plan.goal);
+  if (goal == nullptr || goal->score == nullptr) return;
+  field.within("score", [&](const auto& score) {
+    std::string name(goal->score_name);
+    score("name", name);
+    score("before", plan.score_before);
+    score("after", plan.score_after);
+  });
+}
+
+void json_fields(const auto& field, ConstOrNot<StoredPlan> auto& stored) {
+  fields_but_moves(field, stored);
+  field("moves", stored.plan.moves);
+}
+
+extern const Table<StoredPlan> kPlans;  // By id.
 
 // Creates or replaces it.
 void store_plan(Transaction& transaction, const StoredPlan& stored);
-StoredPlan parse_plan(std::string_view text);
 // Throws Error if there is none.
 StoredPlan require_plan(const Fleet& fleet, std::string_view id);
-// The ids and texts of those that are not archived, the oldest first.
-std::vector<std::pair<std::string, Cow<std::string>>> live_plans(const Fleet& fleet);
+// Those that are not archived, the oldest first.
+std::vector<Table<StoredPlan>::Row> live_plans(const Fleet& fleet);
 
 }  // namespace berth

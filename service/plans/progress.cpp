@@ -6,21 +6,27 @@
 #include "service/plans/recent_moves.h"
 
 namespace berth {
+
+void json_fields(const auto& field, ConstOrNot<MoveProgress> auto& progress) {
+  field.choice("state", progress.state, kMoveStateNames);
+  field("detail", progress.detail);
+  field("reported", progress.is_reported);
+  field("began_at", progress.began_at);
+  field("changed_at", progress.changed_at);
+}
+
 namespace {
+
+const Table<MoveProgress> kProgress(kProgressDocuments);
 
 std::string progress_key(const StoredPlan& stored, const PlannedMove& move) {
   return stored.id.text() + ' ' + move.workload.text();
 }
 
 MoveProgress recorded_progress(const Fleet& fleet, const StoredPlan& stored, const PlannedMove& move) {
-  const std::string* text = fleet.document(kProgressDocuments, progress_key(stored, move));
-  // Plans from before states were kept.
-  if (text == nullptr)
-    return stored.applied ? MoveProgress{MoveState::kDone, "", false, stored.time, stored.time} : MoveProgress{};
-  const Json json = Json::parse(*text);
-  const auto state = std::ranges::find(kMoveStateNames, json["state"].text()) - kMoveStateNames.begin();
-  return {static_cast<MoveState>(state % std::ssize(kMoveStateNames)), json["detail"].text(),
-          json["reported"].is_true(), json["began_at"].integer(), json["changed_at"].integer()};
+  if (const auto recorded = kProgress.get(fleet, progress_key(stored, move))) return *recorded;
+  // A plan that was applied before states were kept has none.
+  return stored.applied ? MoveProgress{MoveState::kDone, "", false, stored.time, stored.time} : MoveProgress{};
 }
 
 // A reported state overrides the one that is read from the ledger.
@@ -50,16 +56,6 @@ void store_if_changed(Transaction& transaction, const StoredPlan& stored, const 
   if (seen.state != known.state) store_progress(transaction, stored, move, seen);
 }
 
-// Searching the stored text spares parsing a hundred plans for each move.
-std::vector<StoredPlan> plans_moving(const Fleet& fleet, const Uuid& workload) {
-  const std::string uuid = workload.text();
-  std::vector<StoredPlan> plans;
-  for (const auto& [id, text] : live_plans(fleet)) {
-    if (text->find(uuid) != std::string::npos) plans.push_back(parse_plan(*text));
-  }
-  return plans;
-}
-
 // An executor hands a plan back by reporting a move as waiting, with no detail.
 bool is_with_an_executor(std::span<const MoveProgress> progress, Timestamp silent_since) {
   Timestamp last_report = 0;
@@ -83,7 +79,7 @@ MoveProgress MoveProgress::becoming(MoveState next, std::string why, Timestamp t
 void store_progress(Transaction& transaction, const StoredPlan& stored, const PlannedMove& move,
                     const MoveProgress& progress) {
   const std::string key = progress_key(stored, move);
-  const bool is_known = transaction.fleet().document(kProgressDocuments, key) != nullptr;
+  const bool is_known = kProgress.has(transaction.fleet(), key);
   const MoveProgress before = is_known ? recorded_progress(transaction.fleet(), stored, move) : MoveProgress();
   if (progress.began_at != 0 && before.began_at == 0)
     remember_move(transaction, {move.workload, move.from, progress.began_at, !stored.was_asked_for()});
@@ -91,11 +87,7 @@ void store_progress(Transaction& transaction, const StoredPlan& stored, const Pl
     remember_failure(transaction, move.workload, move.to);
   if (transaction.fleet().document(kArchivedPlans, stored.id.text()) != nullptr)
     transaction.record(DropDocument{kArchivedPlans, stored.id.text()});
-  transaction.record(PutDocument{kProgressDocuments, key, Cow(json_object([&](JsonWriter& out) {
-                                   out.field("state", kMoveStateNames[static_cast<std::size_t>(progress.state)]);
-                                   out.field("detail", progress.detail).field("reported", progress.is_reported);
-                                   out.field("began_at", progress.began_at).field("changed_at", progress.changed_at);
-                                 }))});
+  kProgress.put(transaction, key, progress);
 }
 
 std::vector<MoveProgress> progress_of(const Fleet& fleet, const StoredPlan& stored) {
@@ -123,15 +115,16 @@ void report_progress(Transaction& transaction, const StoredPlan& stored, std::st
 }
 
 void note_progress(Transaction& transaction, const Uuid& workload) {
-  for (const StoredPlan& stored : plans_moving(transaction.fleet(), workload)) {
+  for (const auto& live : live_plans(transaction.fleet())) {
+    const StoredPlan& stored = *live;
     const auto move = std::ranges::find(stored.plan.moves, workload, &PlannedMove::workload);
     if (move != stored.plan.moves.end()) store_if_changed(transaction, stored, *move);
   }
 }
 
 void call_off_drains(Transaction& transaction, const std::string& node) {
-  for (const auto& [id, text] : live_plans(transaction.fleet())) {
-    const StoredPlan stored = parse_plan(*text);
+  for (const auto& live : live_plans(transaction.fleet())) {
+    const StoredPlan& stored = *live;
     if (std::ranges::count(stored.plan.drained, node) == 0) continue;
     const auto progress = progress_of(transaction.fleet(), stored);
     for (std::size_t at = 0; at < progress.size(); ++at) {
@@ -147,7 +140,8 @@ PlannedDetails planned_details(const Fleet& fleet, const Consumer& consumer, std
   PlannedDetails details;
   const Node* target = fleet.find_node(node);
   if (target == nullptr || (!are_bound(consumer, consumer) && target->providers.size() == 1)) return details;
-  for (const StoredPlan& stored : plans_moving(fleet, consumer.uuid)) {
+  for (const auto& live : live_plans(fleet)) {
+    const StoredPlan& stored = *live;
     const auto own = std::ranges::find(stored.plan.moves, consumer.uuid, &PlannedMove::workload);
     if (own == stored.plan.moves.end() || own->to != target->root().name) continue;
     details.allocations = own->allocations;
@@ -173,6 +167,10 @@ Standing standing_of(const Fleet& fleet, const StoredPlan& stored, std::span<con
   return stored.plan.goal != "drain" && now < stored.time + patience ? Standing::kProposedDrain : Standing::kIdle;
 }
 
+ProgressWatch::ProgressWatch(const JobContext& context)
+    : ticker_(context.ticker("plans", std::chrono::milliseconds(250), Runs::kOnTheLeader,
+                             [this, writer = context.writer] { look(*writer); })) {}
+
 void ProgressWatch::look(Writer& writer) {
   // Plans of thousands of moves must not keep a core busy.
   constexpr double kRestPerLook = 20;
@@ -185,13 +183,9 @@ void ProgressWatch::look(Writer& writer) {
 }
 
 void ProgressWatch::look_at(const Snapshot& fleet, Writer& writer) {
-  auto known_plans = std::exchange(plans_, {});
-  for (const auto& [id, text] : live_plans(*fleet))
-    known_plans.contains(id) ? void(plans_.insert(known_plans.extract(id)))
-                             : void(plans_.emplace(id, parse_plan(*text)));
-  for (auto& entry : plans_) {
-    auto& stored = entry.second;
-    if (!stored) continue;
+  const std::set<Uuid> ended_before = std::exchange(ended_, {});
+  for (const auto& stored : live_plans(*fleet)) {
+    if (ended_before.contains(stored->id) && ended_.insert(stored->id).second) continue;
     std::vector<const PlannedMove*> news;
     bool is_open = false;
     for (const PlannedMove& move : stored->plan.moves) {
@@ -201,12 +195,14 @@ void ProgressWatch::look_at(const Snapshot& fleet, Writer& writer) {
     }
     if (!news.empty()) {
       writer.run([&](Transaction& transaction) {
-        if (transaction.fleet().document(kPlanDocuments, entry.first) == nullptr) return;
+        if (!kPlans.has(transaction.fleet(), stored->id.text())) return;
         for (const PlannedMove* move : news) store_if_changed(transaction, *stored, *move);
       });
     }
-    if (!is_open) stored.reset();
+    if (!is_open) ended_.insert(stored->id);
   }
 }
+
+const JobRegistration<ProgressWatch> kProgressWatchRegistration;
 
 }  // namespace berth

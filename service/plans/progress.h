@@ -1,6 +1,7 @@
 // How far each move of a stored plan has come: as an executor reports it, or else as the ledger shows it.
 #pragma once
 
+#include "service/jobs/job.h"
 #include "service/ledger/writer.h"
 #include "service/planner/review.h"
 #include "service/plans/plan_store.h"
@@ -58,18 +59,20 @@ enum class Standing : std::uint8_t {
 Standing standing_of(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
                      Timestamp now, Timestamp patience);
 
-// Notices moves that are made through any other route, such as Nova's claims. For one thread.
+// Notices moves that are made through any other route, such as Nova's claims.
 class ProgressWatch {
  public:
-  void look(Writer& writer);
+  explicit ProgressWatch(const JobContext& context);
 
  private:
+  void look(Writer& writer);
   void look_at(const Snapshot& fleet, Writer& writer);
 
   std::weak_ptr<const Fleet> seen_;
   Stopwatch since_look_;
   double look_seconds_ = 0;
-  std::map<std::string, std::optional<StoredPlan>> plans_;  // By id; empty once all its moves have ended.
+  std::set<Uuid> ended_;  // The plans all of whose moves have.
+  Ticker ticker_;
 };
 
 }  // namespace berth

@@ -5,9 +5,12 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "service/plans/failed_moves.h"
+#include "service/plans/moves_config.h"
 #include "service/plans/other_plans.h"
+#include "service/plans/rebalancer_config.h"
 #include "service/plans/recent_moves.h"
 #include "service/plans/retention.h"
+#include "service/scheduler/chain.h"
 
 namespace berth {
 namespace {
@@ -24,15 +27,9 @@ void set_rebalancer_stopped(Transaction& transaction, bool stopped) {
                              : DropDocument{kSwitches, kRebalancerStop});
 }
 
-Rebalancer::Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
-                       std::function<std::shared_ptr<const Config>()> config, PlanSender send_plan)
-    : writer_(&writer),
-      replicas_(&replicas),
-      metrics_(&metrics),
-      config_(std::move(config)),
-      send_plan_(std::move(send_plan)),
-      started_at_(steady_seconds()),
-      ticker_("rebalancer", std::chrono::milliseconds(100), [this] { tick(); }) {}
+Rebalancer::Rebalancer(const JobContext& context)
+    : context_(context),
+      ticker_(context.ticker("rebalancer", std::chrono::milliseconds(100), Runs::kEverywhere, [this] { tick(); })) {}
 
 void Rebalancer::trigger(std::string cause) {
   const std::scoped_lock lock(mutex_);
@@ -57,7 +54,7 @@ bool Rebalancer::awaits_calm() {
   constexpr std::int64_t kBurst = 20;  // In one tick.
   constexpr int kCalmTicks = 3;
   constexpr int kMostTicksWaited = 300;
-  const auto workloads = static_cast<std::int64_t>(writer_->snapshot()->consumers().size());
+  const auto workloads = static_cast<std::int64_t>(context_.writer->snapshot()->consumers().size());
   const bool is_burst = std::abs(workloads - std::exchange(workloads_seen_, workloads)) > kBurst;
   const std::scoped_lock lock(mutex_);
   ticks_waited_ = cause_ ? ticks_waited_ + 1 : 0;
@@ -66,32 +63,34 @@ bool Rebalancer::awaits_calm() {
 }
 
 void Rebalancer::tick() {
-  const auto config = config_();
-  if (!writer_->is_healthy()) return;
-  if (const bool leads = replicas_->is_leader(); !leads || is_rebalancer_stopped(*writer_->snapshot())) {
+  const auto config = context_.config();
+  if (const bool leads = context_.replicas->is_leader();
+      !leads || is_rebalancer_stopped(*context_.writer->snapshot())) {
     const std::scoped_lock lock(mutex_);
-    if (cause_ && !leads) replicas_->send(kTriggerTopic, *cause_);
+    if (cause_ && !leads) context_.replicas->send(kTriggerTopic, *cause_);
     cause_.reset();
     delivery_.reset();
     return;
   }
   // A trigger waits for the end of the quiet hours, but a plan made before them would be stale by then.
-  if (config->rebalancer.is_quiet(unix_time())) {
+  if (config->of<RebalancerConfig>().is_quiet(unix_time())) {
     delivery_.reset();
     return;
   }
   if (!delivery_) rescue(*config);
-  if (const auto cause = delivery_ || awaits_calm() ? std::nullopt : take_cause(config->rebalancer, steady_seconds()))
+  if (const auto cause =
+          delivery_ || awaits_calm() ? std::nullopt : take_cause(config->of<RebalancerConfig>(), steady_seconds()))
     plan(*config, *cause);
   if (delivery_ && steady_seconds() >= delivery_->due) deliver(*config);
 }
 
-void Rebalancer::plan(const Config& config, const std::string& cause) {
+void Rebalancer::plan(const Sections& config, const std::string& cause) {
   planned_at_ = steady_seconds();
   const PlanRequest request = own_request(config);
   StoredPlan stored{Uuid::ordered(), request.now, cause, false, {.reason = "max_moves_per_hour is used up."}};
-  if (request.max_moves > 0 || config.rebalancer.max_moves == 0)
-    stored.plan = plan_amid_others(*writer_->snapshot(), config, config.chain(config.rebalancer.chain), request);
+  if (request.max_moves > 0 || config.of<RebalancerConfig>().max_moves == 0)
+    stored.plan = plan_amid_others(*context_.writer->snapshot(), config,
+                                   config.of<Chains>().named(config.of<RebalancerConfig>().chain), request);
   planned_at_ = steady_seconds();
   const bool is_new = propose(config, stored);
   const std::scoped_lock lock(mutex_);
@@ -103,14 +102,14 @@ Rebalancer::Run Rebalancer::last_run() const {
   return last_run_;
 }
 
-PlanRequest Rebalancer::own_request(const Config& config) {
-  PlanRequest request = config.moves.plan_request(unix_time());
-  request.goal = config.rebalancer.goal;
-  request.max_slowdown = config.rebalancer.max_slowdown;
-  request.max_moves = config.rebalancer.max_moves;
-  request.min_gain = config.rebalancer.min_gain;
-  request.survive = config.rebalancer.survive;
-  const Snapshot fleet = writer_->snapshot();
+PlanRequest Rebalancer::own_request(const Sections& config) {
+  PlanRequest request = config.of<MovesConfig>().plan_request(unix_time());
+  request.goal = config.of<RebalancerConfig>().goal;
+  request.max_slowdown = config.of<RebalancerConfig>().max_slowdown;
+  request.max_moves = config.of<RebalancerConfig>().max_moves;
+  request.min_gain = config.of<RebalancerConfig>().min_gain;
+  request.survive = config.of<RebalancerConfig>().survive;
+  const Snapshot fleet = context_.writer->snapshot();
   request.restraints = restraints_after_failures(*fleet, request.now);
   constexpr Timestamp kHour = 3600;
   std::erase_if(handed_over_,
@@ -123,12 +122,12 @@ PlanRequest Rebalancer::own_request(const Config& config) {
     if (request.now < time + request.cool_down) request.spared.insert(uuid);
     if (request.now < time + kHour && !this_hour.contains(uuid)) this_hour.insert(uuid);
   }
-  if (const std::size_t most = config.rebalancer.max_moves_per_hour; most > 0)
+  if (const std::size_t most = config.of<RebalancerConfig>().max_moves_per_hour; most > 0)
     request.max_moves = std::min(request.max_moves, most - std::min(most, this_hour.size()));
   return request;
 }
 
-void Rebalancer::rescue(const Config& config) {
+void Rebalancer::rescue(const Sections& config) {
   if (steady_seconds() < next_rescue_at_) return;
   std::vector<Sufferer> sufferers;
   {
@@ -141,42 +140,45 @@ void Rebalancer::rescue(const Config& config) {
   }
   const Stopwatch watch;
   const PlanRequest request = own_request(config);
-  Plan plan = plan_amid_others(*writer_->snapshot(), config, config.chain(config.rebalancer.chain), request,
+  Plan plan = plan_amid_others(*context_.writer->snapshot(), config,
+                               config.of<Chains>().named(config.of<RebalancerConfig>().chain), request,
                                [&](const Fleet& fleet, const Chain& chain, const PlanRequest& amid_others) {
                                  return plan_rescues(fleet, chain, sufferers, amid_others);
                                });
   // Workloads that no node can help are tried again and again, which must not take a whole core.
-  next_rescue_at_ = steady_seconds() + std::max(config.rebalancer.trigger_spacing_seconds, 4 * watch.seconds());
+  next_rescue_at_ =
+      steady_seconds() + std::max(config.of<RebalancerConfig>().trigger_spacing_seconds, 4 * watch.seconds());
   propose(config, {Uuid::ordered(), request.now, std::string(kRescueCause), false, std::move(plan)});
 }
 
-bool Rebalancer::propose(const Config& config, const StoredPlan& stored) {
+bool Rebalancer::propose(const Sections& config, const StoredPlan& stored) {
   std::vector<std::pair<Uuid, std::string>> advice;
   for (const auto& move : stored.plan.moves) advice.emplace_back(move.workload, move.to);
-  const bool hands_over = !config.rebalancer.webhook.url.empty() && send_plan_;
+  const bool hands_over = !config.of<RebalancerConfig>().webhook.url.empty() && send_plan_ != nullptr;
   // Advice that nobody took is not repeated: it would push every other plan out of the store.
   const bool is_repeated = std::exchange(last_advice_[stored.plan.rescues ? 1 : 0], advice) == advice && !hands_over;
   if (advice.empty() || is_repeated) return false;
-  writer_->run([&](Transaction& transaction) { add_plan(transaction, config, stored); });
-  metrics_->counter("plans_proposed_total", "Plans with moves that the rebalancer made unasked.").add();
+  context_.writer->run([&](Transaction& transaction) { add_plan(transaction, config, stored); });
+  context_.metrics->counter("plans_proposed_total", "Plans with moves that the rebalancer made unasked.").add();
   log(LogLevel::kInfo, "plan {} proposes {} moves; cause: {}", stored.id.text(), advice.size(), stored.cause);
   if (hands_over) delivery_ = Delivery{stored};
   return true;
 }
 
-void Rebalancer::deliver(const Config& config) {
-  const WebhookConfig& webhook = config.rebalancer.webhook;
+void Rebalancer::deliver(const Sections& config) {
+  const WebhookConfig& webhook = config.of<RebalancerConfig>().webhook;
   const auto count = [this](const char* result) {
-    metrics_->counter("webhook_deliveries_total", "Attempts to hand a plan to the webhook.", {{"result", result}})
+    context_.metrics
+        ->counter("webhook_deliveries_total", "Attempts to hand a plan to the webhook.", {{"result", result}})
         .add();
   };
   // The switch may have been thrown while the plan was being made.
-  if (webhook.url.empty() || is_rebalancer_stopped(*writer_->snapshot())) {
+  if (webhook.url.empty() || is_rebalancer_stopped(*context_.writer->snapshot())) {
     delivery_.reset();
     return;
   }
   try {
-    send_plan_(webhook, delivery_->plan);
+    send_plan_.load()(webhook, delivery_->plan);
     for (const auto& move : delivery_->plan.plan.moves) handed_over_[move.workload] = unix_time();
     count("ok");
     delivery_.reset();
@@ -189,5 +191,7 @@ void Rebalancer::deliver(const Config& config) {
     if (gives_up) delivery_.reset();
   }
 }
+
+const JobRegistration<Rebalancer> kRebalancerRegistration;
 
 }  // namespace berth

@@ -4,23 +4,21 @@
 #include <map>
 #include <optional>
 
-#include "base/ticker.h"
-#include "service/config/config.h"
-#include "service/ledger/replicas.h"
-#include "service/ledger/writer.h"
+#include "service/jobs/job.h"
 #include "service/planner/rescue.h"
 #include "service/plans/plan_store.h"
+#include "service/plans/rebalancer_config.h"
 
 namespace berth {
 
 // Delivers a plan once, or throws.
-using PlanSender = std::function<void(const WebhookConfig& webhook, const StoredPlan& plan)>;
+using PlanSender = void (*)(const WebhookConfig& webhook, const StoredPlan& plan);
 
 // The stop switch is in the ledger, so that it holds through a restart.
 bool is_rebalancer_stopped(const Fleet& fleet);
 void set_rebalancer_stopped(Transaction& transaction, bool stopped);
 
-// Safe on any thread. What it refers to must outlive it. Among replicas, only the leader's plans.
+// Safe on any thread. Among replicas, only the leader's plans.
 class Rebalancer {
  public:
   struct Run {
@@ -30,8 +28,10 @@ class Rebalancer {
     std::optional<Uuid> plan;  // Unless it had no moves, or repeated the last advice.
   };
 
-  Rebalancer(Writer& writer, Replicas& replicas, Metrics& metrics,
-             std::function<std::shared_ptr<const Config>()> config, PlanSender send_plan);
+  explicit Rebalancer(const JobContext& context);
+
+  // Without a sender, plans are only advice.
+  void send_by(PlanSender sender) { send_plan_ = sender; }
 
   // Asks for a plan soon. Triggers that come close together share one.
   void trigger(std::string cause);
@@ -49,17 +49,14 @@ class Rebalancer {
   void tick();
   bool awaits_calm();
   std::optional<std::string> take_cause(const RebalancerConfig& config, double now);
-  PlanRequest own_request(const Config& config);
-  void rescue(const Config& config);
-  void plan(const Config& config, const std::string& cause);
-  bool propose(const Config& config, const StoredPlan& stored);
-  void deliver(const Config& config);
+  PlanRequest own_request(const Sections& config);
+  void rescue(const Sections& config);
+  void plan(const Sections& config, const std::string& cause);
+  bool propose(const Sections& config, const StoredPlan& stored);
+  void deliver(const Sections& config);
 
-  Writer* writer_;
-  Replicas* replicas_;
-  Metrics* metrics_;
-  std::function<std::shared_ptr<const Config>()> config_;
-  PlanSender send_plan_;
+  JobContext context_;
+  std::atomic<PlanSender> send_plan_ = nullptr;
 
   mutable std::mutex mutex_;
   Run last_run_;
@@ -67,7 +64,7 @@ class Rebalancer {
   std::vector<Sufferer> sufferers_;
 
   // The ticker's own.
-  double started_at_;
+  double started_at_ = steady_seconds();
   double planned_at_ = -INFINITY;
   std::int64_t workloads_seen_ = 0;
   int calm_ticks_ = 0;

@@ -3,25 +3,16 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "service/capacity/config.h"
+#include "service/plans/moves_config.h"
 #include "service/plans/progress.h"
 
 namespace berth {
 namespace {
 
 void drop_plan(Transaction& transaction, const std::string& id) {
-  for (const std::string& kind : {kPlanDocuments, kArchivedPlans, kProgressDocuments}) {
-    const Fleet::Documents documents = transaction.fleet().documents(kind);
-    documents.scan_from(id, [&](const std::string& key, const auto& /*text*/) {
-      if (key.starts_with(id)) transaction.record(DropDocument{kind, key});
-      return key.starts_with(id);
-    });
-  }
-}
-
-// The text is not parsed, since this runs on the writer for every plan.
-bool has_moves(std::string_view text) {
-  constexpr std::string_view kStart = R"("moves":[)";
-  return !text.substr(text.find(kStart) + kStart.size()).starts_with(']');
+  for (const std::string& kind : {kPlanDocuments, kArchivedPlans, kProgressDocuments})
+    drop_documents(transaction, kind, id, id + '~');
 }
 
 // 0 if nobody ever took the plan up.
@@ -35,7 +26,7 @@ Timestamp last_activity(std::span<const MoveProgress> progress) {
 
 }  // namespace
 
-void add_plan(Transaction& transaction, const Config& config, const StoredPlan& stored) {
+void add_plan(Transaction& transaction, const Sections& config, const StoredPlan& stored) {
   store_plan(transaction, stored);
   const Fleet fleet = transaction.fleet();
   const Timestamp now = transaction.settled_now();
@@ -45,16 +36,17 @@ void add_plan(Transaction& transaction, const Config& config, const StoredPlan& 
   const auto plans = live_plans(fleet);
   std::array<std::size_t, 2> newer{};  // Of all, and of those with moves.
   std::set<std::vector<std::string>> drains;
-  for (const auto& [id, text] : plans | std::views::reverse) {
+  for (const auto& stored : plans | std::views::reverse) {
+    const StoredPlan& old = *stored;
+    const std::string id = old.id.text();
     const bool is_recent = newer[0]++ < kKeptPlans;
-    if ((has_moves(*text) && newer[1]++ < kKeptPlans) || is_recent) continue;
-    const StoredPlan old = parse_plan(*text);
+    if ((!old.plan.moves.empty() && newer[1]++ < kKeptPlans) || is_recent) continue;
     const auto progress = progress_of(fleet, old);
-    const Standing standing = standing_of(fleet, old, progress, now, config.moves.timeout_seconds);
+    const Standing standing = standing_of(fleet, old, progress, now, config.of<MovesConfig>().timeout_seconds);
     if (standing == Standing::kUnderWay || (standing != Standing::kIdle && drains.insert(old.plan.drained).second))
       continue;
     const Timestamp active = last_activity(progress);
-    const Timestamp until = active + config.capacity.feed.most_seconds;
+    const Timestamp until = active + config.of<CapacityConfig>().feed.most_seconds;
     active > 0 && until >= now ? transaction.record(PutDocument{kArchivedPlans, id, Cow(std::to_string(until))})
                                : drop_plan(transaction, id);
   }

@@ -1,8 +1,8 @@
 // Which plans are kept: the newest, those that are open, and those that were carried out.
 #pragma once
 
-#include "service/config/config.h"
 #include "service/plans/plan_store.h"
+#include "service/settings/sections.h"
 
 namespace berth {
 
@@ -10,6 +10,6 @@ namespace berth {
 inline constexpr std::size_t kKeptPlans = 100;
 
 // Stores a new plan, and drops those that are no longer kept.
-void add_plan(Transaction& transaction, const Config& config, const StoredPlan& stored);
+void add_plan(Transaction& transaction, const Sections& config, const StoredPlan& stored);
 
 }  // namespace berth

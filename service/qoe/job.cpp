@@ -1,8 +1,11 @@
 #include "service/qoe/job.h"
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
-#include "service/plans/rebalancer.h"
+#include "service/qoe/config.h"
+#include "service/scheduler/chain.h"
+#include "service/telemetry/config.h"
 
 namespace berth {
 namespace {
@@ -18,12 +21,11 @@ constexpr std::size_t kMostMeteredClasses = 1024;
 QoeJob::QoeJob(const JobContext& context)
     : context_(context),
       in_breach_(context.metrics->gauge("qoe_breaches", "Workloads that miss their QoE objective.")),
-      forecasts_("QoE forecast", kForecastPause, [this] { forecast(); }),
+      forecasts_(context.ticker("QoE forecast", kForecastPause, Runs::kEverywhere, [this] { forecast(); })),
       rescues_("QoE breaches", std::chrono::milliseconds(500), [this] { reschedule(); }) {}
 
 void QoeJob::forecast() {
-  if (!context_.writer->is_healthy()) return;
-  const double expiry = context_.config()->telemetry.expiry_seconds;
+  const double expiry = context_.config()->of<TelemetryConfig>().expiry_seconds;
   const Snapshot fleet = context_.writer->snapshot();
   const auto predictions =
       forecaster_.refresh(*fleet, *context_.telemetry, {precise_unix_time(), expiry, kForecastWorkSeconds});
@@ -58,10 +60,13 @@ void QoeJob::publish_metrics(const QoePredictions& predictions) {
 void QoeJob::reschedule() {
   const auto config = context_.config();
   auto overdue =
-      breaches_.update(*context_.writer->snapshot(), *context_.telemetry, config->chain().indexes,
-                       {precise_unix_time(), config->telemetry.expiry_seconds, config->rescheduler.patience_seconds});
+      breaches_.update(*context_.writer->snapshot(), *context_.telemetry, config->of<Chains>().named().indexes,
+                       {precise_unix_time(), config->of<TelemetryConfig>().expiry_seconds,
+                        config->of<ReschedulerConfig>().patience_seconds});
   in_breach_.set(static_cast<double>(breaches_.in_breach()));
-  context_.rebalancer->set_sufferers(config->rescheduler.enabled ? std::move(overdue) : std::vector<Sufferer>());
+  rebalancer_->set_sufferers(config->of<ReschedulerConfig>().enabled ? std::move(overdue) : std::vector<Sufferer>());
 }
+
+const JobRegistration<QoeJob> kQoeJobRegistration;
 
 }  // namespace berth

@@ -4,7 +4,8 @@
 #include <set>
 
 #include "base/ticker.h"
-#include "service/job_context.h"
+#include "service/jobs/job.h"
+#include "service/plans/rebalancer.h"
 #include "service/qoe/breaches.h"
 #include "service/qoe/forecaster.h"
 
@@ -20,6 +21,7 @@ class QoeJob {
   void reschedule();
 
   JobContext context_;
+  Rebalancer* rebalancer_ = &context_.jobs->get<Rebalancer>();
   Metrics::Gauge in_breach_;
   // Each belongs to its ticker's thread.
   QoeForecaster forecaster_;

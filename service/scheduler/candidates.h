@@ -1,7 +1,7 @@
 // Placement's allocation candidates: every way to serve a request, over the whole fleet.
 #pragma once
 
-#include "service/config/placement.h"
+#include "service/scheduler/placement_config.h"
 #include "service/scheduler/solver.h"
 
 namespace berth {

@@ -60,7 +60,7 @@ void NodeSet::insert(NodeId id) {
 Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& workload, bool arriving,
                        std::optional<NodeId> home)
     : chain_(&chain),
-      question_{fleet, workload, chain.indexes, arriving, chain.weigher_names, home, chain.charged, chain.node_filters},
+      question_{fleet, workload, chain.indexes, arriving, home, chain.charged, chain.node_filters},
       fitter_(fleet, workload) {
   throw_if_cancelled();  // Every search comes by here.
   filters_.reserve(chain.filters.size());

@@ -16,17 +16,6 @@ bool lists(std::span<const Amount> amounts, const Symbol& resource) {
   return std::ranges::find(amounts, resource, &Amount::resource) != amounts.end();
 }
 
-std::vector<Amount> less_groups(std::vector<Amount> left, std::span<const RequestGroup> groups) {
-  for (const auto& group : groups) {
-    for (const auto& [resource, amount] : group.resources) {
-      if (const auto found = std::ranges::find(left, resource, &Amount::resource); found != left.end())
-        found->amount -= amount;
-    }
-  }
-  std::erase_if(left, [](const Amount& each) { return each.amount <= 0; });
-  return left;
-}
-
 std::vector<Symbol> split_classes(const Workload& workload) {
   std::vector<Symbol> split;
   if (!workload.kept || workload.kept->parts.size() < 2) return split;
@@ -48,10 +37,6 @@ std::vector<RequestGroup> without_pooled(const std::vector<RequestGroup>& groups
 }
 
 }  // namespace
-
-std::vector<Amount> ungrouped_resources(const Workload& workload) {
-  return less_groups(workload.resources, workload.constraints.tree.groups);
-}
 
 std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload& workload, const Chain& chain) {
   Fitter fitter(fleet, workload);

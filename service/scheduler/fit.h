@@ -60,7 +60,4 @@ std::vector<Allocation> fit(const Fleet& fleet, const Node& node, const Workload
 std::vector<Allocation> refit(const Fleet& fleet, const Node& node, const Workload& workload,
                               std::vector<Allocation> before);
 
-// What the groups with suffixes leave of a workload's resources.
-std::vector<Amount> ungrouped_resources(const Workload& workload);
-
 }  // namespace berth

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "models/slowdown/model.h"
-#include "service/ledger/registration.h"
+#include "service/ledger/lookup.h"
 #include "service/scheduler/scheduler.h"
 
 namespace berth {
@@ -92,10 +92,6 @@ std::vector<Allocation> held_during(const Move& move) {
   return held;
 }
 
-const Node& node_holding(const Fleet& fleet, const std::vector<Allocation>& allocations) {
-  return fleet.node(fleet.residences(Consumer{.allocations = allocations}).front().node);
-}
-
 Decision begin_move(Transaction& transaction, const Chain& chain, std::string_view workload,
                     const MoveRequest& request) {
   const Fleet& fleet = transaction.fleet();
@@ -140,15 +136,6 @@ void confirm_move(Transaction& transaction, std::string_view workload) {
 
 void undo_move(Transaction& transaction, std::string_view workload) {
   end_move(transaction, require_move(transaction.fleet(), workload), false);
-}
-
-bool has_moves_due(const Fleet& fleet, Timestamp now) {
-  bool due = false;
-  fleet.documents(kMoveDeadlines).scan_from(std::string(), [&](const std::string& key, const auto& /*text*/) {
-    due = key < deadline_key(now, {});
-    return false;
-  });
-  return due;
 }
 
 std::vector<std::string> expire_moves(Transaction& transaction) {

@@ -23,14 +23,10 @@ Decision begin_move(Transaction& transaction, const Chain& chain, std::string_vi
 void confirm_move(Transaction& transaction, std::string_view workload);
 void undo_move(Transaction& transaction, std::string_view workload);
 
-[[nodiscard]] bool has_moves_due(const Fleet& fleet, Timestamp now);
 // Undoes the moves whose time is up, and returns their workloads' names.
 std::vector<std::string> expire_moves(Transaction& transaction);
 
 // The larger of the two ends' amounts, for each provider and class.
 std::vector<Allocation> held_during(const Move& move);
-
-// The node on which a consumer with these allocations runs.
-const Node& node_holding(const Fleet& fleet, const std::vector<Allocation>& allocations);
 
 }  // namespace berth

@@ -16,9 +16,7 @@ class Interim {
         is_all_in_doubt_(
             base.rules_stamp() != tip_.rules_stamp() ||
             (chain.has_filter_reading(Reads::kFleet) &&
-             !std::ranges::equal(base.pages(), tip_.pages(), {}, &Cow<NodePage>::get, &Cow<NodePage>::get))) {
-    rules_.weigher_names = chain.weigher_names;
-  }
+             !std::ranges::equal(base.pages(), tip_.pages(), {}, &Cow<NodePage>::get, &Cow<NodePage>::get))) {}
 
   [[nodiscard]] bool has_changed(const Uuid& consumer) const {
     return base_->consumer(consumer) != tip_.consumer(consumer);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "models/slowdown/model.h"
-#include "service/capacity/reservations.h"
 #include "service/scheduler/fit.h"
 
 namespace berth {
@@ -107,24 +106,6 @@ void claim(Transaction& transaction, const Workload& workload, NodeId node, Deci
   decision.name = consumer.display_name();
   transaction.write_consumer(std::move(consumer));
   decision.slowdown = predicted_slowdown(fleet, *fleet.consumer(decision.uuid), decision.chain->indexes);
-}
-
-Decision schedule(Transaction& transaction, const Chain& chain, const Workload& workload, std::size_t explained) {
-  const Fleet& fleet = transaction.fleet();
-  if (auto earlier = earlier_decision(fleet, chain, workload)) return std::move(*earlier);
-  check_group(fleet, workload);
-  if (!workload.constraints.reservation.empty()) return schedule_reserved(transaction, chain, workload, explained);
-  // Counting workloads rather than calls makes a dry run look at the nodes that the real request would.
-  const Scope scope{.top = std::max(chain.alternates + 1, explained),
-                    .turn = fleet.consumers().size(),
-                    .with_parts = true,
-                    .counts_all = explained > 0};
-  Ranking ranking = Evaluation(fleet, chain, workload).rank(scope);
-  if (ranking.best.empty()) return refusal(fleet, chain, workload);
-  const NodeId chosen = ranking.best.front().id;
-  Decision decision = describe(fleet, chain, workload, std::move(ranking));
-  claim(transaction, workload, chosen, decision);
-  return decision;
 }
 
 }  // namespace berth

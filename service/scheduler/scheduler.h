@@ -1,16 +1,10 @@
-// Chooses a node for a workload and claims it. The service and the simulator both decide through this.
+// The steps of a placement: checking the request, describing the decision, and claiming.
 #pragma once
 
 #include "service/ledger/transaction.h"
 #include "service/scheduler/decision.h"
 
 namespace berth {
-
-// A refusal is a Decision with no options. A name that is taken by a different workload throws Error.
-// `explained` is how many nodes the decision should describe, beyond the chain's alternates.
-Decision schedule(Transaction& transaction, const Chain& chain, const Workload& workload, std::size_t explained = 0);
-
-// The rest are the steps of `schedule`, for those who take them in another order.
 
 // The decision that stands, if a workload of this name has been placed.
 std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain, const Workload& workload);

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "core/metric_names.h"
 #include "models/slowdown/model.h"
+#include "service/scheduler/chain.h"
+#include "service/telemetry/config.h"
 
 namespace berth {
 namespace {
@@ -12,17 +14,15 @@ constexpr std::size_t kMostReportsOfAWorkload = 32;  // In one batch of samples.
 
 }  // namespace
 
-Feedback::Feedback(const JobContext& context, MatrixLearning& learning, DemandTracker& demand)
-    : context_(context),
-      learning_(&learning),
-      demand_(&demand),
-      error_gauge_(slowdown_error_gauge(*context.metrics, "reports")) {}
+Feedback::Feedback(const JobContext& context)
+    : context_(context), error_gauge_(slowdown_error_gauge(*context.metrics, "reports")) {}
 
 std::optional<Sample> Feedback::implied_wait(const Uuid& workload, float excess) const {
   const Subject subject{SubjectKind::kWorkload, workload};
   const double now = precise_unix_time();
-  const Series last = context_.telemetry->series(subject, now - context_.config()->telemetry.expiry_seconds, 1)
-                          .select(std::array{kCpuMetric, kCpuWaitMetric});
+  const Series last =
+      context_.telemetry->series(subject, now - context_.config()->of<TelemetryConfig>().expiry_seconds, 1)
+          .select(std::array{kCpuMetric, kCpuWaitMetric});
   if (last.rows() == 0 || std::isnan(last.at(0, 0)) || !std::isnan(last.at(0, 1))) return std::nullopt;
   const float cpu = last.at(0, 0);
   return Sample{subject, now, {{Symbol(kCpuWaitMetric), std::clamp(cpu * excess, 0.0F, 100 - cpu)}}};
@@ -31,7 +31,7 @@ std::optional<Sample> Feedback::implied_wait(const Uuid& workload, float excess)
 std::size_t Feedback::take(const Fleet& fleet, std::span<const SlowdownReport> reports,
                            std::vector<TypedObservation> observations) {
   const auto config = context_.config();
-  SlowdownModel model(fleet, config->chain().indexes);
+  SlowdownModel model(fleet, config->of<Chains>().named().indexes);
   const std::size_t given = observations.size();
   std::vector<Sample> waits;
   std::vector<float> errors;
@@ -68,7 +68,7 @@ void Feedback::when_settled(Writer::Done done) {
 std::vector<SlowdownReport> Feedback::reports_in(const Fleet& fleet, std::span<const Sample> samples) const {
   std::vector<SlowdownReport> reports;
   std::map<Uuid, std::size_t> counts;
-  const double fresh_since = precise_unix_time() - context_.config()->telemetry.expiry_seconds;
+  const double fresh_since = precise_unix_time() - context_.config()->of<TelemetryConfig>().expiry_seconds;
   for (auto sample = samples.rbegin(); sample != samples.rend(); ++sample) {
     if (sample->subject.kind != SubjectKind::kQoe || sample->time < fresh_since) continue;
     const Consumer* workload = fleet.consumer(sample->subject.uuid);
@@ -81,5 +81,7 @@ std::vector<SlowdownReport> Feedback::reports_in(const Fleet& fleet, std::span<c
   std::ranges::reverse(reports);
   return reports;
 }
+
+const JobRegistration<Feedback> kFeedbackRegistration;
 
 }  // namespace berth

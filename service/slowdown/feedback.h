@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/demand/tracker.h"
+#include "service/jobs/job.h"
 #include "service/matrix/learning.h"
 
 namespace berth {
@@ -11,10 +12,10 @@ struct SlowdownReport {
   float slowdown = 1;
 };
 
-// Safe on any thread. What it refers to must outlive it.
+// Safe on any thread.
 class Feedback {
  public:
-  Feedback(const JobContext& context, MatrixLearning& learning, DemandTracker& demand);
+  explicit Feedback(const JobContext& context);
 
   // A report teaches the matrix what is left of it after the wait for a core. One that cannot, for lack of classes,
   // counts as a measured wait instead. `observations` go to the matrix with them, all or none.
@@ -30,8 +31,8 @@ class Feedback {
   [[nodiscard]] std::optional<Sample> implied_wait(const Uuid& workload, float excess) const;
 
   JobContext context_;
-  MatrixLearning* learning_;
-  DemandTracker* demand_;
+  MatrixLearning* learning_ = &context_.jobs->get<MatrixLearning>();
+  DemandTracker* demand_ = &context_.jobs->get<DemandTracker>();
   Metrics::Gauge error_gauge_;
   std::mutex mutex_;
   double error_ = 0;

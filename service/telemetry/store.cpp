@@ -1,6 +1,6 @@
 #include "service/telemetry/store.h"
 
-#include "service/demand/profiles.h"
+#include "core/metric_names.h"
 
 namespace berth {
 namespace {
@@ -12,6 +12,11 @@ constexpr std::size_t kSamplesPerLock = 1024;
 constexpr double kHistoryAgeSeconds = 3600;
 constexpr std::size_t kBudgetPerHistoryByte = 128;
 
+bool is_kept_by_profiles(const Sample& sample) {
+  return std::ranges::all_of(
+      sample.metrics, [](const auto& metric) { return std::ranges::count(kProfiledMetrics, metric.first.text()) > 0; });
+}
+
 }  // namespace
 
 std::size_t TelemetryStore::add(std::span<const Sample> samples, const TelemetryConfig& config, double now) {
@@ -20,8 +25,7 @@ std::size_t TelemetryStore::add(std::span<const Sample> samples, const Telemetry
     const std::scoped_lock lock(mutex_);
     for (const Sample& sample : samples.subspan(first, std::min(kSamplesPerLock, samples.size() - first))) {
       const bool is_history = sample.time < now - std::max(kHistoryAgeSeconds, config.expiry_seconds);
-      if (is_history && bytes_ > config.memory_bytes / kBudgetPerHistoryByte && demand::is_kept_by_profiles(sample))
-        continue;
+      if (is_history && bytes_ > config.memory_bytes / kBudgetPerHistoryByte && is_kept_by_profiles(sample)) continue;
       if (bytes_ > config.memory_bytes && row_cap_ > 1) make_room(config);
       if (bytes_ > config.memory_bytes && !entries_.contains(sample.subject)) {
         ++dropped;

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "service/config/telemetry.h"
+#include "service/telemetry/config.h"
 #include "service/telemetry/ring.h"
 
 namespace berth {

@@ -41,13 +41,4 @@ std::optional<double> solo_seconds(const Fleet& fleet, std::string_view workload
   return text != nullptr ? parse_number(*text) : std::nullopt;
 }
 
-bool are_same_documents(const Fleet::Documents& a, const Fleet::Documents& b) {
-  bool same = a.size() == b.size();
-  a.for_each([&](const std::string& key, const Cow<std::string>& text) {
-    const Cow<std::string>* other = same ? b.find(key) : nullptr;
-    same = other != nullptr && other->get() == text.get();
-  });
-  return same;
-}
-
 }  // namespace berth

@@ -20,7 +20,4 @@ HistoryRecord decode_record(const std::string& text);
 std::vector<std::string> gathered_records(const Fleet& fleet);
 std::optional<double> solo_seconds(const Fleet& fleet, std::string_view workload_class);
 
-// Whether two sets hold the very same texts. It compares addresses, which stay unique while both are held.
-bool are_same_documents(const Fleet::Documents& a, const Fleet::Documents& b);
-
 }  // namespace berth

@@ -4,7 +4,7 @@
 #include "models/ts_dtw/pair_model.h"
 #include "service/ledger/stored_models.h"
 #include "service/ledger/writer.h"
-#include "service/ts_dtw/profile_estimates.h"
+#include "service/matrix/profile_estimates.h"
 
 namespace berth {
 

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/ticker.h"
+#include "service/jobs/job.h"
 #include "service/ts_dtw/estimator.h"
 #include "service/ts_dtw/matcher.h"
 #include "service/ts_dtw/recorder.h"

@@ -1,6 +1,9 @@
 #include "service/ts_dtw/matcher.h"
 
 #include "base/clock.h"
+#include "service/ledger/table.h"
+#include "service/scheduler/chain.h"
+#include "service/telemetry/config.h"
 #include "service/telemetry/store.h"
 #include "service/ts_dtw/documents.h"
 
@@ -9,15 +12,15 @@ namespace {
 
 constexpr double kMatchingSecondsPerRound = 0.25;
 
-bool weighs_by_history(const Config& config) {
-  return std::ranges::any_of(config.chains,
+bool weighs_by_history(const Sections& config) {
+  return std::ranges::any_of(config.of<Chains>(),
                              [](const auto& entry) { return entry.second->charged.has(SlowdownSource::kModel); });
 }
 
 }  // namespace
 
 Sketch recent_sketch(const JobContext& context, const Uuid& node, double now) {
-  const TelemetryConfig config = context.config()->telemetry;
+  const TelemetryConfig config = context.config()->of<TelemetryConfig>();
   Sketch sketch =
       sketch_of(context.telemetry->series({SubjectKind::kNode, node}, now - config.expiry_seconds, config.window));
   while (sketch.size() > kMaxCounters) sketch.erase(std::prev(sketch.end()));
@@ -50,12 +53,13 @@ bool HistoryMatcher::renew_history(const Fleet& fleet) {
   return true;
 }
 
-bool HistoryMatcher::match_nodes(const Fleet& fleet, const Config& config) {
+bool HistoryMatcher::match_nodes(const Fleet& fleet, const Sections& config) {
   const double now = precise_unix_time();
   std::map<Uuid, Matched> fresh;
   std::vector<std::pair<std::uint64_t, TelemetryStore::Summary>> due;
   for (const auto& summary : context_->telemetry->list(SubjectKind::kNode)) {
-    if (summary.newest < now - config.telemetry.expiry_seconds || fleet.tree_of(summary.uuid) == nullptr) continue;
+    if (summary.newest < now - config.of<TelemetryConfig>().expiry_seconds || fleet.tree_of(summary.uuid) == nullptr)
+      continue;
     fresh.insert(nodes_.extract(summary.uuid));
     const Matched& matched = fresh[summary.uuid];
     if (matched.revision != summary.revision) due.emplace_back(matched.round, summary);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/ts_dtw/history.h"
-#include "service/job_context.h"
+#include "service/jobs/job.h"
 
 namespace berth {
 
@@ -25,7 +25,7 @@ class HistoryMatcher {
   };
 
   bool renew_history(const Fleet& fleet);
-  bool match_nodes(const Fleet& fleet, const Config& config);
+  bool match_nodes(const Fleet& fleet, const Sections& config);
 
   const JobContext* context_;
   Metrics::Counter matches_;

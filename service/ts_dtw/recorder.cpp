@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "service/matrix/matrices.h"
+#include "service/telemetry/config.h"
 #include "service/telemetry/store.h"
 #include "service/ts_dtw/documents.h"
 #include "service/ts_dtw/matcher.h"
@@ -83,7 +84,7 @@ void HistoryRecorder::store(const std::vector<HistoryRecord>& records, std::size
 }
 
 void HistoryRecorder::gather() {
-  const TelemetryConfig config = context_->config()->telemetry;
+  const TelemetryConfig config = context_->config()->of<TelemetryConfig>();
   const Snapshot fleet = context_->writer->snapshot();
   if (fleet == previous_) return;
   const double now = precise_unix_time();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "models/ts_dtw/record.h"
-#include "service/job_context.h"
+#include "service/jobs/job.h"
 
 namespace berth {
 

@@ -4,7 +4,7 @@
 
 #include "core/standard_names.h"
 #include "models/slowdown/contention.h"
-#include "service/ledger/registration.h"
+#include "service/placing/registration.h"
 #include "service/planner/review.h"
 #include "sim/iada/queueing.h"
 

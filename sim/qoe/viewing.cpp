@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include "service/ledger/registration.h"
+#include "service/placing/registration.h"
+#include "service/placing/schedule.h"
 #include "service/qoe/breaches.h"
 #include "service/qoe/forecaster.h"
 #include "service/scheduler/moves.h"
-#include "service/scheduler/scheduler.h"
 #include "sim/qoe/topsis.h"
 #include "sim/qoe/video_node.h"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "service/scheduler/scheduler.h"
+#include "service/placing/schedule.h"
 
 namespace berth::sim::ts_dtw {
 namespace {
@@ -42,7 +42,6 @@ class BatchRun {
         noise_random_(setup.seed + 1),
         rule_random_(setup.seed + 2) {
     baseline_->weighers = {{"baseline", std::make_shared<GivenCosts>(costs_)}};
-    baseline_->weigher_names = {"baseline"};
     for (std::size_t server = 0; server < setup.servers; ++server) add_server(server);
   }
 

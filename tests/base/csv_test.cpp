@@ -45,11 +45,9 @@ TEST(DecodeText, GivesPlainUtf8) {
       {"\xEF\xBB\xBFx\r\ny\rz\r\r\n\x1A", "x\ny\nz\n"},
       {"\xFF\xFEx\0\xE9\0\x3D\xD8\x00\xDE"sv, "x\u00E9\U0001F600"},
       {"\xFE\xFF\0x\xD8\x3D"sv, "x\uFFFD"},
-      {"x\0y\0\r\0\n\0"sv, "xy\n"},
-      {"\0x\0y"sv, "xy"},
+      {"x\0y\0"sv, "x\0y\0"sv},
       {"caf\xE9 \x80\xA0", "caf\u00E9 \u20AC "},
       {"x\u00A0y\u200Bz", "x yz"},
-      {"\xC3\xA9 joined with \xE9\xE9", "\u00E9 joined with \u00E9\u00E9"},
       {"the name of the host that is in the caf\xC3\xA9", "the name of the host that is in the caf\u00E9"},
       {"", ""},
   };

@@ -55,7 +55,7 @@ TEST(Load, GivesNoReasonToLeaveASilentNode) {
   const Workload workload = test_workload();
   const DegradationIndexes indexes;
   const auto costs_from = [&](const char* home) {
-    const Question question{fleet, workload, indexes, false, {}, fleet.find_node(home)->id};
+    const Question question{fleet, workload, indexes, false, fleet.find_node(home)->id};
     return by_node(fleet, weigher->prepare(question).cost);
   };
   EXPECT_THAT(costs_from("silent"), near_each({0, 0, 0, 0}));

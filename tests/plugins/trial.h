@@ -12,7 +12,6 @@ namespace berth {
 struct Trial {
   TestWorkload workload;
   std::vector<Setting> settings;
-  std::vector<std::string> weighers;
   DegradationIndexes indexes;
   bool arriving = true;
   SlowdownSources charged;
@@ -49,7 +48,7 @@ struct Verdicts {
 inline Verdicts run_filter(const std::string& name, const Fleet& fleet, const Trial& trial) {
   const auto filter = make_plugin(registered_plugins().at(name).filter, trial.settings);
   const Workload workload = test_workload(trial.workload);
-  const Question question{fleet, workload, trial.indexes, trial.arriving, trial.weighers};
+  const Question question{fleet, workload, trial.indexes, trial.arriving};
   const Filtering filtering = filter->prepare(question);
   Verdicts verdicts{.misses = by_node(fleet, filtering.miss), .best_effort = filtering.best_effort};
   fleet.for_each_node([&](const Node& node) {
@@ -64,7 +63,7 @@ inline std::vector<float> run_weigher(const std::string& name, const Fleet& flee
                                       PageFunction Weighing::* part = &Weighing::cost) {
   const auto weigher = make_plugin(registered_plugins().at(name).weigher, trial.settings);
   const Workload workload = test_workload(trial.workload);
-  const Question question{fleet, workload, trial.indexes, trial.arriving, trial.weighers, {}, trial.charged};
+  const Question question{fleet, workload, trial.indexes, trial.arriving, {}, trial.charged};
   return by_node(fleet, weigher->prepare(question).*part);
 }
 

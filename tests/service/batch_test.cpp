@@ -1,10 +1,11 @@
-#include "service/scheduler/batch.h"
+#include "service/placing/batch.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 #include <set>
 
+#include "service/placing/schedule.h"
 #include "tests/support/ledger.h"
 
 namespace berth {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "base/error.h"
-#include "service/boost/attempt.h"
+#include "service/placing/attempt.h"
 #include "tests/support/ledger.h"
 
 namespace berth {

@@ -9,7 +9,7 @@
 #include "service/capacity/failover_report.h"
 #include "service/capacity/room.h"
 #include "service/capacity/victims.h"
-#include "service/scheduler/scheduler.h"
+#include "service/placing/schedule.h"
 #include "tests/support/ledger.h"
 
 namespace berth {

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "service/scheduler/batch.h"
+#include "service/placing/batch.h"
 #include "tests/support/ledger.h"
 
 namespace berth {

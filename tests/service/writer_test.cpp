@@ -8,8 +8,8 @@
 #include <random>
 
 #include "db/sqlite/store.h"
-#include "service/ledger/registration.h"
-#include "service/scheduler/scheduler.h"
+#include "service/placing/registration.h"
+#include "service/placing/schedule.h"
 #include "tests/support/faulty_vfs.h"
 #include "tests/support/ledger.h"
 

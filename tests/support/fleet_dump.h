@@ -94,6 +94,7 @@ class FleetDump {
   void show(const Consumer& v) {
     all(v.uuid, v.name, v.generation, v.updated_at, v.project, v.user, v.type, v.workload_class, v.allocations,
         v.own_constraints, v.move, v.moved_at, v.measured_levels);
+    if (v.placed_at != 0) all(v.placed_at);
   }
   void show(const QoePoint& v) { all(v.slowdown, v.qoe); }
   void show(const WorkloadClass& v) { all(v.name, v.levels, v.qoe_curve, v.min_qoe, v.lower_qoe_is_better); }

@@ -159,16 +159,9 @@ class Balancer {
   // pass.
   void rule_out(Mover& mover, NodeId to) {
     if (!mover.targets) {
-      Fleet fleet = proposal_->fleet();
-      for (const auto& member : mover.unit) fleet.apply(DropConsumer{member->uuid});
-      const Workload workload = proposal_->moving(*mover.unit.front());
-      const Losses losses(proposal_->fleet(), *mover.unit.front());
-      Evaluation evaluation(fleet, proposal_->chain(), workload, false, mover.home);
       std::vector<std::pair<double, NodeId>> ranked;
-      evaluation.passing(proposal_->context().open).for_each([&](NodeId node) {
-        if (const double value = node != mover.home ? worth(mover, node) : 0;
-            value > 0 && losses.at(node) == Loss::kNone)
-          ranked.emplace_back(-value, node);
+      proposal_->harmless_targets(mover.unit, proposal_->context().open).for_each([&](NodeId node) {
+        if (const double value = worth(mover, node); value > 0) ranked.emplace_back(-value, node);
       });
       const std::size_t kept = std::min(ranked.size(), kMostNodesSearchedWhole);
       std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(kept));
@@ -216,8 +209,7 @@ std::string explain_balance(const Fleet& before, const Fleet& after, const Chain
                      100 * target.share(widest), 100 * shares_of(after, *move.to).share(widest));
 }
 
+const GoalRegistration kBalanceGoal({"balance", balance, explain_balance, summed_deviation, "deviation"});
+
 }  // namespace
-
-constexpr Goal kBalanceGoal{"balance", balance, explain_balance, summed_deviation, "deviation"};
-
 }  // namespace berth

@@ -103,14 +103,10 @@ class Consolidation {
   }
 
   std::optional<NodeId> try_new_keeper(Proposal& state, const MoveUnit& unit) const {
-    Fleet fleet = state.fleet();
-    for (const auto& member : unit) fleet.apply(DropConsumer{member->uuid});
-    const Workload workload = state.moving(*unit.front());
-    const Losses losses(state.fleet(), *unit.front());
-    const NodeSet passing = Evaluation(fleet, state.chain(), workload, false).passing(undecided_);
+    const NodeSet passing = state.harmless_targets(unit, undecided_);
     std::size_t tried = 0;
     for (auto node = order_.rbegin(); node != order_.rend() && tried < 4 * kKeepersTried; ++node) {
-      if (!passing.contains(*node) || losses.at(*node) != Loss::kNone) continue;
+      if (!passing.contains(*node)) continue;
       if (try_node(state, unit, *node)) return *node;
       ++tried;
     }
@@ -252,8 +248,8 @@ std::string explain_consolidation(const Fleet& before, const Fleet& /*after*/, c
   return fmt::format("It leaves {}, so that the node can be switched off.", quote(before.node(move.from).root().name));
 }
 
+const GoalRegistration kConsolidateGoal({"consolidate", consolidate, explain_consolidation, nodes_in_use,
+                                         "nodes_in_use"});
+
 }  // namespace
-
-constexpr Goal kConsolidateGoal{"consolidate", consolidate, explain_consolidation, nodes_in_use, "nodes_in_use"};
-
 }  // namespace berth

@@ -273,8 +273,7 @@ std::string explain_slowdown(const Fleet& before, const Fleet& after, const Chai
       SlowdownModel(after, chain.indexes).total_on(after.node(move.from)).mean(), quote(source.root().name), worst);
 }
 
+const GoalRegistration kSlowdownGoal({"slowdown", lower_slowdown, explain_slowdown});
+
 }  // namespace
-
-constexpr Goal kSlowdownGoal{"slowdown", lower_slowdown, explain_slowdown};
-
 }  // namespace berth
