@@ -58,8 +58,11 @@ class Cgroups:
             (BASE / above / "cgroup.subtree_control").write_text(f"+{controller}")
         return folder
 
-    def limit(self, name: str, cpus: str | None = None, quota: float | None = None) -> None:
-        """Gives a cpuset such as "0-1", or a quota in CPUs, to what is started in the cgroup or below it from now."""
+    def limit(self, name: str, cpus: str | None = None, quota: float | None = None, memory_mb: int = 0) -> None:
+        """Gives a cpuset such as "0-1", a quota in CPUs or memory to what is started in or below the cgroup."""
+        if memory_mb:
+            file = "memory.max" if self._is_v2 else "memory.limit_in_bytes"
+            (self._control(name, "memory") / file).write_text(str(memory_mb << 20))
         if cpus is not None:
             (self._control(name, "cpuset") / "cpuset.cpus").write_text(cpus)
         if quota is not None:

@@ -94,7 +94,8 @@ class CommandLine {
     auto& example = command(app_, "demo", "Plan for a made-up fleet from its history, then serve a dashboard",
                             [this] { return demo(demo_); });
     example.add_option("--listen", demo_.listen, "Where to listen (default: 127.0.0.1:8778)")->type_name("HOST:PORT");
-    example.add_option("--nodes", demo_.nodes, "The fleet's size (default: 120)")->check(CLI::Range(1, 100'000));
+    example.add_option("--nodes", demo_.nodes, "Serve a living fleet of so many nodes, with classes, instead")
+        ->check(CLI::Range(1, 100'000));
     example.add_flag("--no-serve", demo_.no_serve, "Only print the plan and the comparison");
     example.add_option("--print", demo_.print, "Only print a file of the dense fleet, to send to a server")
         ->check(CLI::IsMember({"hosts", "vms", "history"}));

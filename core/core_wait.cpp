@@ -50,6 +50,13 @@ struct NormalTail {
 
 float expected_wait(float mean, float variance, float cores) { return wait_in_hour(mean, variance, cores); }
 
+BERTH_VECTORISED Hourly<float> expected_beyond(const Hourly<float>& mean, const Hourly<float>& variance, float limit) {
+  Hourly<float> beyond;
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour)
+    beyond[hour] = wait_in_hour(mean[hour], variance[hour], limit);
+  return beyond;
+}
+
 BERTH_VECTORISED float weighted_sum(const Hourly<float>& values, const Hourly<float>& weights) {
   return sum_of_products(values, weights);
 }

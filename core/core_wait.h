@@ -10,6 +10,9 @@ namespace berth {
 // E[(N - cores)+], for one hour.
 float expected_wait(float mean, float variance, float cores);
 
+// E[(N - limit)+] for each hour.
+Hourly<float> expected_beyond(const Hourly<float>& mean, const Hourly<float>& variance, float limit);
+
 // Over all hours, with the threads of `joining` too: the cores wanted, times their excess slowdown. That is the wait
 // itself where little waits, and more on a full node.
 float expected_wait(const Runnable& runnable, const Runnable& joining, const Hourly<float>& weights, float cores);

@@ -9,25 +9,9 @@
 
 #include "base/cow.h"
 #include "base/symbol.h"
+#include "core/supply.h"
 
 namespace berth {
-
-// A forecast is a weighted set of hours that the next day may be like: each hour of the week, and the present.
-// Workloads that were busy in the same hours add up in the same hours, which a mean and a percentile cannot show.
-inline constexpr std::size_t kHoursInWeek = 168;
-inline constexpr std::size_t kPresentHour = kHoursInWeek;
-inline constexpr std::size_t kForecastHours = 176;  // Whole vectors; the rest have no weight.
-
-template <typename T>
-using Hourly = std::array<T, kForecastHours>;
-
-// A share in a byte. Most workloads are nearly idle, so the steps are finest near 0.
-inline std::uint8_t pack_share(float share) {
-  return static_cast<std::uint8_t>(std::lrint(255 * std::sqrt(share > 0 ? std::min(share, 1.0F) : 0)));
-}
-inline float unpack_share(std::uint8_t packed) {
-  return static_cast<float>(packed) * static_cast<float>(packed) * (1.0F / (255 * 255));
-}
 
 // What a workload wants, as shares of some CPUs.
 struct DemandForecast {
@@ -39,13 +23,12 @@ struct DemandForecast {
   bool is_own = false;     // From the workload's own samples, rather than from others like it.
   float cpus = 0;          // That the shares are of. With 0 they are of the workload's own, however many those are.
   bool may_exceed_claim = false;
+  BySupply<Cow<SupplyForecast>> supplies;  // Null for one that no sample speaks of.
 
   // How many CPUs the shares are of, for a workload that claims so many and for which `resized` gave this forecast.
   [[nodiscard]] float cpus_with(float claimed) const {
     return may_exceed_claim && claimed > 0 ? std::max(claimed, cpus) : claimed;
   }
-
-  bool operator==(const DemandForecast&) const = default;
 };
 
 // A workload that is resized goes on wanting the same cores, as far as it still has them.
@@ -73,6 +56,7 @@ struct Likeness {
 // What a workload with no forecast of its own is taken to want.
 struct TypicalDemand {
   Hourly<float> weights{};  // They sum to 1.
+  float smt_gain = 1;       // The work of a core whose threads are all busy, over that of one thread.
   std::map<Likeness, Cow<DemandForecast>> by_group;
   std::map<std::int64_t, Cow<DemandForecast>> by_vcpus;  // Never empty.
 

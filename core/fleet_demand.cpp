@@ -21,6 +21,25 @@ float shared_cpus(const Node& node, const Consumer& consumer) {
   return std::ceil(cpus);
 }
 
+Inventory summed_inventory(const Node& node, const Symbol& resource) {
+  Inventory sum{resource};
+  for (const auto& provider : node.providers) {
+    if (const Inventory* each = provider->inventory(resource)) {
+      sum.total += each->total;
+      sum.reserved += each->reserved;
+    }
+  }
+  return sum;
+}
+
+std::int64_t amount_on(const Node& node, const Consumer& consumer, const Symbol& resource) {
+  std::int64_t sum = 0;
+  for (const Allocation& each : consumer.allocations) {
+    if (each.resource == resource && node.provider(each.provider) != nullptr) sum += each.amount;
+  }
+  return sum;
+}
+
 Cow<DemandForecast> Fleet::forecast_of(const Workload& workload) const {
   if (!typical_demand_) return {};
   if (workload.constraints.stopped) return Cow(DemandForecast());
@@ -50,6 +69,17 @@ void Fleet::renew_demand(NodeId id, NodeEvidence evidence) {
   node.demand = Cow(NodeDemand{.evidence = std::move(evidence), .typical = typical_demand_});
   NodeDemand& demand = node.demand.edit();
   if (demand.evidence.background) demand.runnable.add(*demand.evidence.background, shared_cores(node));
+  const Hardware& hardware = node.root().hardware;
+  const Inventory memory = summed_inventory(node, kMemoryMb);
+  demand.threads = shared_cores(node);
+  demand.threads_per_core = std::max(static_cast<float>(hardware.threads_per_core), 1.0F);
+  const BySupply<std::int64_t> stated{memory.total - memory.reserved, hardware.network_bytes, hardware.disk_bytes};
+  for (const Supply supply : kSupplies) {
+    SupplyLoad& load = demand.supplies[supply];
+    load.capacity =
+        demand.evidence.bandwidth[supply] > 0 ? demand.evidence.bandwidth[supply] : static_cast<float>(stated[supply]);
+    if (const auto& own = demand.evidence.own_use[supply]) load.add(*own);
+  }
   demand.tenants.reserve(node.consumers.size());
   node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
     if (consumer->constraints().stopped) return;
@@ -65,6 +95,11 @@ void Fleet::count_tenant(Node& node, const Consumer& consumer, const Cohort& cha
   const auto count = [&](const Tenant& tenant) {
     demand.runnable.add(*tenant.forecast, tenant.cpus, static_cast<float>(change.count));
     demand.own_forecasts += tenant.forecast->is_own ? change.count : 0;
+    demand.supplies[kMemorySupply].guessed += static_cast<double>(change.count) * tenant.guessed_mb;
+    for (const Supply supply : kSupplies) {
+      if (const auto& use = tenant.forecast->supplies[supply])
+        demand.supplies[supply].add(*use, static_cast<float>(change.count));
+    }
   };
   if (change.count < 0) {
     const auto leaving = std::ranges::find(demand.tenants, consumer.uuid, &Tenant::uuid);
@@ -80,6 +115,10 @@ void Fleet::count_tenant(Node& node, const Consumer& consumer, const Cohort& cha
   const float cpus = forecast->cpus_with(claimed);
   // Dedicated CPUs wait for nobody, but they fill caches all the same.
   const float busy = (cpus > 0 ? cpus : static_cast<float>(change.vcpus)) * forecast->mean_use;
+  const float guessed_mb =
+      forecast->supplies[kMemorySupply]
+          ? 0
+          : std::round(kGuessedMemoryShare * static_cast<float>(amount_on(node, consumer, kMemoryMb)));
   count(demand.tenants.emplace_back(Tenant{consumer.uuid,
                                            {change.slot, change.vcpus, consumer.constraints().limits, 1},
                                            forecast,
@@ -87,7 +126,8 @@ void Fleet::count_tenant(Node& node, const Consumer& consumer, const Cohort& cha
                                            busy,
                                            forecast->device_share,
                                            consumer.measured_levels,
-                                           set_aside_.find(consumer.uuid) != nullptr}));
+                                           set_aside_.find(consumer.uuid) != nullptr,
+                                           guessed_mb}));
 }
 
 void Fleet::refresh_demand(NodeId id) {
@@ -96,6 +136,7 @@ void Fleet::refresh_demand(NodeId id) {
   NodePage& page = edit_page(id);
   DemandColumns& columns = page.demand_.edit();
   columns.measured.reset(row);
+  columns.supplied.reset(row);
   if (page.node(row) == nullptr) return;
   Node& node = edit_node(id);
   NodeDemand& demand = node.demand.edit();
@@ -103,6 +144,7 @@ void Fleet::refresh_demand(NodeId id) {
   const WaitTangent tangent = wait_tangent(demand.runnable, demand.weights(), demand.cores);
   demand.wait = tangent.wait;
   columns.measured[row] = demand.is_measured();
+  columns.supplied[row] = std::ranges::any_of(demand.supplies, &SupplyLoad::is_known);
   columns.per_core[row] = demand.cores > 0 ? 1 / demand.cores : 0;
   columns.load[row] = demand.runnable.average * columns.per_core[row];
   columns.spare_threads[row] = demand.cores - demand.runnable.threads;

@@ -46,5 +46,9 @@ struct Node {
 // The physical cores that workloads share, whatever the allocation ratio, and the CPUs that a consumer has on them.
 float shared_cores(const Node& node);
 float shared_cpus(const Node& node, const Consumer& consumer);
+// The `total` and `reserved` of a class, over the node's tree.
+Inventory summed_inventory(const Node& node, const Symbol& resource);
+// How much of a class the consumer holds on the node.
+std::int64_t amount_on(const Node& node, const Consumer& consumer, const Symbol& resource);
 
 }  // namespace berth

@@ -30,13 +30,16 @@ struct Tenant {
   float device_share = 0;
   std::optional<Levels> measured_levels;
   bool is_set_aside = false;  // Its samples have ended, so nothing says how long it waits.
+  float guessed_mb = 0;       // If it has no forecast of its memory.
 };
 
 // What samples say of a node itself.
 struct NodeEvidence {
-  bool has_samples = false;        // Its own, or its workloads'.
-  Cow<DemandForecast> background;  // Work that is no resident's, as shares of the cores. Null if there is none.
-  float core_factor = 1;           // Measured waits are as if it had this many times its cores.
+  bool has_samples = false;               // Its own, or its workloads'.
+  Cow<DemandForecast> background;         // Work that is no resident's, as shares of the cores. Null if there is none.
+  float core_factor = 1;                  // Measured waits are as if it had this many times its cores.
+  BySupply<Cow<SupplyForecast>> own_use;  // What the node reports beyond its residents' use.
+  BySupply<float> bandwidth{};            // As its samples show it; 0 where they do not.
 };
 
 struct NodeDemand {
@@ -47,6 +50,9 @@ struct NodeDemand {
   float wait = 0;   // In cores.
   Cow<TypicalDemand> typical;
   Runnable runnable;
+  float threads = 0;  // Those that its workloads share, and how many of them make a core.
+  float threads_per_core = 1;
+  BySupply<SupplyLoad> supplies;
 
   // If not, its demand is a guess from other nodes' workloads.
   [[nodiscard]] bool is_measured() const { return evidence.has_samples || own_forecasts > 0; }

@@ -24,6 +24,7 @@ struct ResourceColumns {
 // Enough of each NodeDemand to bound what a newcomer would add to the wait.
 struct DemandColumns {
   RowSet measured;
+  RowSet supplied;  // The use of its memory, link or disk is known.
   Column<float> per_core{};
   Column<float> load{};           // The share of the cores that is wanted, on average.
   Column<float> spare_threads{};  // With up to this many more, nothing can wait.

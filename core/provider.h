@@ -59,6 +59,17 @@ struct Aggregate {
   bool operator==(const Aggregate&) const = default;
 };
 
+// What a node's inventories do not say of it. 0 is not known.
+struct Hardware {
+  std::int64_t network_bytes = 0;  // These two are in a second.
+  std::int64_t disk_bytes = 0;
+  std::int64_t threads_per_core = 0;
+
+  bool operator==(const Hardware&) const = default;
+};
+inline constexpr std::int64_t kMaxBandwidth = 1'000'000'000'000'000;
+inline constexpr std::int64_t kMaxThreadsPerCore = 8;
+
 struct Provider {
   Uuid uuid;
   std::string name;
@@ -68,10 +79,11 @@ struct Provider {
   std::vector<Inventory> inventories;
   std::vector<Symbol> traits;
   std::vector<Uuid> aggregates;
-  // These three count on a root only.
+  // These four count on a root only.
   Symbol type;
   Symbol zone;
   std::vector<Label> labels;
+  Hardware hardware;
 
   [[nodiscard]] const Inventory* inventory(const Symbol& resource) const {
     const auto found = std::ranges::find(inventories, resource, &Inventory::resource);

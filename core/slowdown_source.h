@@ -8,8 +8,9 @@
 
 namespace berth {
 
-enum class SlowdownSource : std::uint8_t { kUnknown, kDemand, kMatrix, kLevels, kModel };
-inline constexpr std::array<std::string_view, 5> kSlowdownSourceNames{"unknown", "demand", "matrix", "levels", "model"};
+enum class SlowdownSource : std::uint8_t { kUnknown, kDemand, kMatrix, kLevels, kModel, kMemory, kNetwork, kDisk };
+inline constexpr std::array<std::string_view, 8> kSlowdownSourceNames{"unknown", "demand", "matrix",  "levels",
+                                                                      "model",   "memory", "network", "disk"};
 
 constexpr std::string_view describe(SlowdownSource source) {
   return kSlowdownSourceNames[static_cast<std::size_t>(source)];

@@ -27,9 +27,12 @@ auto fields_of(MaybeConst<Inventory> auto& v) {
 }
 auto fields_of(MaybeConst<Label> auto& v) { return every_field(v, v.key, v.value); }
 auto fields_of(MaybeConst<Aggregate> auto& v) { return every_field(v, v.uuid, v.serial, v.metadata); }
+auto fields_of(MaybeConst<Hardware> auto& v) {
+  return every_field(v, v.network_bytes, v.disk_bytes, v.threads_per_core);
+}
 auto fields_of(MaybeConst<Provider> auto& v) {
   return every_field(v, v.uuid, v.name, v.parent, v.generation, v.updated_at, v.inventories, v.traits, v.aggregates,
-                     v.type, v.zone, v.labels);
+                     v.type, v.zone, v.labels, v.hardware);
 }
 
 auto fields_of(MaybeConst<Amount> auto& v) { return every_field(v, v.resource, v.amount); }
@@ -83,6 +86,8 @@ template <>
 inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Constraints>{8, 13};
 template <>
 inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Consumer>{13, 13};
+template <>
+inline constexpr std::array<std::size_t, 2> kFieldsInEarlierVersions<Provider>{11, 11};
 
 template <typename Value>
 concept Record = requires(Value& value) { fields_of(value); };

@@ -58,6 +58,8 @@ struct HostCounters {
   double cpus = kMissing;
   double memory_bytes = kMissing;
   double link_bytes_per_second = kMissing;
+  double physical_cores = kMissing;
+  double swapped_in_bytes = kMissing;
   double all_cpu_seconds = kMissing;  // Idle ones too.
   double softirq_seconds = kMissing;
   std::map<std::string, double, std::less<>> disk_busy_seconds;

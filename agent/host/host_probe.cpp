@@ -37,6 +37,7 @@ HostProbe::HostProbe(std::string root, std::set<int> cpus)
       cpus_(std::move(cpus)),
       stat_(root_ + "/proc/stat"),
       schedstat_(root_ + "/proc/schedstat"),
+      vmstat_(root_ + "/proc/vmstat"),
       diskstats_(root_ + "/proc/diskstats"),
       net_dev_(root_ + "/proc/net/dev") {
   for (std::size_t at = 0; at < kStalledOn.size(); ++at) {
@@ -48,6 +49,15 @@ void HostProbe::survey() {
   const std::string meminfo = read_text(root_ + "/proc/meminfo");
   memory_bytes_ = 1024 * number_after(meminfo, "MemTotal:");
   memory_used_bytes_ = memory_bytes_ - (1024 * number_after(meminfo, "MemAvailable:"));
+  if (std::isnan(physical_cores_)) {
+    const std::string folder = root_ + "/sys/devices/system/cpu/";
+    std::set<std::string> cores;
+    for (const int cpu : cpu_list(read_text(folder + "online"))) {
+      if (cpus_.empty() || cpus_.contains(cpu))
+        cores.insert(read_text(fmt::format("{}cpu{}/topology/thread_siblings_list", folder, cpu)));
+    }
+    if (!cores.empty() && !cores.contains("")) physical_cores_ = static_cast<double>(cores.size());
+  }
   disks_.clear();
   const std::string diskstats = diskstats_.read();
   for (const std::string_view line : split(diskstats, '\n')) {
@@ -123,9 +133,12 @@ void HostProbe::read_disks(HostCounters& host) {
 }
 
 HostCounters HostProbe::read() {
-  HostCounters host{.memory_bytes = memory_bytes_,
-                    .link_bytes_per_second = link_bytes_per_second_,
-                    .interfaces = parse_interfaces(net_dev_.read())};
+  HostCounters host{
+      .memory_bytes = memory_bytes_,
+      .link_bytes_per_second = link_bytes_per_second_,
+      .physical_cores = physical_cores_,
+      .swapped_in_bytes = static_cast<double>(sysconf(_SC_PAGESIZE)) * number_after(vmstat_.read(), "pswpin "),
+      .interfaces = parse_interfaces(net_dev_.read())};
   read_cpus(host);
   host.own.run_delay_seconds = read_run_delay_seconds();
   host.own.memory_used_bytes = memory_used_bytes_;

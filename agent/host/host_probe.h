@@ -36,12 +36,14 @@ class HostProbe {
   std::set<int> cpus_;
   KernelFile stat_;
   KernelFile schedstat_;
+  KernelFile vmstat_;
   KernelFile diskstats_;
   KernelFile net_dev_;
   std::array<KernelFile, 3> pressure_;
   std::set<std::string, std::less<>> disks_;
   std::set<std::string, std::less<>> links_;
   double link_bytes_per_second_ = kMissing;
+  double physical_cores_ = kMissing;
   double memory_bytes_ = kMissing;
   double memory_used_bytes_ = kMissing;
 };

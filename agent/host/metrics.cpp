@@ -29,7 +29,10 @@ HostInterval::HostInterval(const HostCounters& before, const HostCounters& after
       memory_bytes_(after.memory_bytes),
       link_bytes_per_second_(after.link_bytes_per_second > 0 ? after.link_bytes_per_second
                                                              : scales.link_megabits * 1e6 / 8),
-      rate_(rates(before.own, after.own)) {
+      rate_(rates(before.own, after.own)),
+      of_host_alone_{{{kSwapMetric, "", std::round(growth(before.swapped_in_bytes, after.swapped_in_bytes) / seconds)},
+                      {kLinkSpeedMetric, "", after.link_bytes_per_second},
+                      {kPhysicalCoresMetric, "", after.physical_cores}}} {
   const double all = growth(before.all_cpu_seconds, after.all_cpu_seconds);
   cpu_busy_ = growth(before.own.cpu_seconds, after.own.cpu_seconds) / all;
   softirq_busy_ = growth(before.softirq_seconds, after.softirq_seconds) / all;
@@ -94,7 +97,10 @@ std::vector<Metric> HostInterval::of_node(const ProcessorRates& processor, const
                                      std::numeric_limits<double>::max()),
                 .memory = per_cent(rate_.memory_used_bytes / memory_bytes_),
                 .disk = per_cent(disk_busy_)};
-  return metrics(rate, use, processor);
+  std::vector<Metric> found = metrics(rate, use, processor);
+  std::ranges::copy_if(of_host_alone_, std::back_inserter(found),
+                       [](const Metric& each) { return !std::isnan(each.value); });
+  return found;
 }
 
 // The CPUs that count as 100 per cent.

@@ -60,6 +60,7 @@ class HostInterval {
   double memory_bytes_;
   double link_bytes_per_second_;
   Counters rate_;
+  std::array<Metric, 3> of_host_alone_;
   double cpu_busy_;  // These three are shares of 1.
   double softirq_busy_;
   double disk_busy_ = kMissing;

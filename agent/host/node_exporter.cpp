@@ -1,4 +1,5 @@
 #include <fnmatch.h>
+#include <unistd.h>
 
 #include "agent/host/host_probe.h"
 #include "base/text.h"
@@ -71,6 +72,8 @@ HostCounters parse_node_exporter(std::string_view text) {
     if (line.name == "node_cpu_seconds_total") take_cpu_time(line, host);
     if (line.name == "node_memory_MemTotal_bytes") host.memory_bytes = line.value;
     if (line.name == "node_memory_MemAvailable_bytes") available_bytes = line.value;
+    if (line.name == "node_vmstat_pswpin")
+      host.swapped_in_bytes = line.value * static_cast<double>(sysconf(_SC_PAGESIZE));
     if (line.name == "node_schedstat_waiting_seconds_total") add_to(host.own.run_delay_seconds, line.value);
     if (line.name.starts_with("node_disk_")) take_disk(line, host);
     if (line.name.starts_with("node_network_")) take_network(line, host);

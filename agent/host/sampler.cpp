@@ -89,6 +89,7 @@ std::vector<Metric> Sampler::measure_node(const HostInterval& local, double seco
   if (!options_.scrape) return local.of_node(processor_.rates(), of_workloads);
   HostCounters scraped = parse_node_exporter(options_.scrape());
   scraped.own.cache = last_.own.cache;
+  scraped.physical_cores = last_.physical_cores;
   const HostInterval interval(last_scraped_, scraped, seconds, options_.scales, resctrl_.cache_bytes());
   last_scraped_ = std::move(scraped);
   return interval.of_node(processor_.rates(), of_workloads);

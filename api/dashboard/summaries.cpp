@@ -59,7 +59,8 @@ void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
   }
   out.field("mean_slowdown", residents.empty() ? NAN : sum / static_cast<float>(residents.size()));
   out.field("worst_slowdown", worst.value).field("slowdown_source", describe(worst.source));
-  out.field("demand", load_share(node));
+  out.field("demand", load_share(node)).field("scarcest", Symbol(scarcest_resource(node)));
+  for (const Supply supply : kSupplies) out.field(kSupplyNames[supply], supply_share(node, supply));
   out.field("worst_qoe", unhappiest != nullptr ? unhappiest->qoe : NAN);
   out.field("points_lost", unhappiest != nullptr ? unhappiest->points_lost : NAN);
   out.field("missed_objectives", std::ranges::count_if(residents, &Resident::misses_objective));

@@ -16,10 +16,13 @@ Response demand_response(const demand::Summary& summary) {
     out.field("days", static_cast<float>(summary.days)).field("source", summary.source);
     summary.last_sample > 0 ? out.field("last_sample", summary.last_sample) : out.key("last_sample").null();
     write_shape(summary.cores);
-    out.object("memory_mb", [&] {
-      out.field("mean", summary.memory_mb.mean).field("peak", summary.memory_mb.peak);
-      write_shape(summary.memory_mb);
-    });
+    for (const Supply supply : kSupplies) {
+      const demand::UseSummary& use = summary.supplies[supply];
+      out.object(supply == kMemorySupply ? "memory_mb" : kSupplyNames[supply], [&] {
+        out.field("mean", use.mean).field("peak", use.peak);
+        write_shape(use);
+      });
+    }
   });
 }
 

@@ -87,6 +87,7 @@ double figure_of(const Node& node, std::string_view key, SlowdownModel& model) {
   if (key == "workloads") return static_cast<double>(node.workload_count());
   if (key == "use") return fullest_share(node);
   if (key == "demand") return load_share(node);
+  if (key == "memory") return supply_share(node, kMemorySupply);
   return key == "slowdown" ? known_slowdowns(model, node).worst : 0;
 }
 
@@ -134,7 +135,7 @@ Response listed_nodes(Call& call, const std::function<void(JsonWriter&, const No
   const auto keeps = [passes = NodeTest(call), part = lower(call.parameter("name").value_or(""))](
                          const Provider& each) { return !each.parent && passes(each) && has_part(each.name, part); };
   if (call.parameter("sort")) {
-    SortedList<Node> list(call, {"name", "zone", "workloads", "use", "demand", "slowdown"});
+    SortedList<Node> list(call, {"name", "zone", "workloads", "use", "demand", "memory", "slowdown"});
     SlowdownModel model(fleet, call.config->chain().indexes);
     fleet.for_each_node([&](const Node& node) {
       const Provider& root = node.root();

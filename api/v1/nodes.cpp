@@ -43,9 +43,25 @@ void merge_resources(const Field& resources, std::vector<Inventory>& inventories
   if (inventories.size() > kMaxPerNode) resources.reject(fmt::format("may have at most {} entries.", kMaxPerNode));
 }
 
+// Null makes a figure unknown again.
+void merge_hardware(const Field& body, Hardware& hardware) {
+  const auto merge = [](const Field& object, std::string_view key, std::int64_t& figure, std::int64_t greatest) {
+    if (const auto given = object.find(key); object.mentions(key)) figure = given ? given->integer(1, greatest) : 0;
+  };
+  merge(body, "threads_per_core", hardware.threads_per_core, kMaxThreadsPerCore);
+  if (const auto bandwidth = body.find("bandwidth")) {
+    bandwidth->allow({"network", "disk"});
+    merge(*bandwidth, "network", hardware.network_bytes, kMaxBandwidth);
+    merge(*bandwidth, "disk", hardware.disk_bytes, kMaxBandwidth);
+  } else if (body.mentions("bandwidth")) {
+    hardware.network_bytes = hardware.disk_bytes = 0;
+  }
+}
+
 void merge_node(const Field& body, Provider& node) {
   body.allow({"name", "uuid", "resources", "type", "zone", "traits", "labels", "enabled", "aggregates", "generation",
-              "workload_count", "children"});
+              "workload_count", "children", "bandwidth", "threads_per_core"});
+  merge_hardware(body, node.hardware);
   if (const auto uuid = body.find("uuid")) node.uuid = uuid->uuid();
   if (body.mentions("resources")) merge_resources(body.at("resources"), node.inventories);
   read_symbol(body, "type", node.type);
@@ -113,6 +129,10 @@ void write_node(JsonWriter& out, const Node& node) {
   out.field("name", root.name).field("uuid", root.uuid).field("generation", root.generation);
   out.field("type", root.type).field("zone", root.zone).field("enabled", !root.has_trait(kDisabledTrait));
   write_resources(out, root);
+  out.field("threads_per_core", std::max<std::int64_t>(root.hardware.threads_per_core, 1)).object("bandwidth", [&] {
+    if (root.hardware.network_bytes > 0) out.field("network", root.hardware.network_bytes);
+    if (root.hardware.disk_bytes > 0) out.field("disk", root.hardware.disk_bytes);
+  });
   out.array("traits", [&] {
     for (const auto& trait : root.traits) {
       if (trait != kDisabledTrait) out.value(trait);
@@ -186,6 +206,8 @@ std::vector<std::string> settings_lost(const Provider& old, const Provider& next
   if (std::ranges::any_of(old.traits, is_lost)) lost.emplace_back("lost traits");
   if (std::ranges::any_of(old.labels, [&](const Label& each) { return next.label(each.key).empty(); }))
     lost.emplace_back("lost labels");
+  if (old.hardware != Hardware() && next.hardware == Hardware())
+    lost.emplace_back("lost its bandwidth or threads_per_core");
   if (!old.zone.empty() && next.zone.empty()) lost.emplace_back("lost its zone");
   if (!old.type.empty() && next.type.empty()) lost.emplace_back("lost its type");
   return lost;

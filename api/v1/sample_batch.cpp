@@ -52,9 +52,7 @@ Symbol metric_meant_by(std::string_view heading) {
   return {};
 }
 
-bool is_profiled(const Symbol& metric) {
-  return std::ranges::count(kMetricHeadings, metric.text(), &Synonyms::word) > 0;
-}
+bool is_profiled(const Symbol& metric) { return std::ranges::count(kProfiledMetrics, metric.text()) > 0; }
 
 }  // namespace
 
@@ -78,7 +76,10 @@ double time_in_number(double number, const TimeZone& zone) {
 const BatchBuilder::Metric& BatchBuilder::metric(std::string_view written) {
   if (const auto known = metrics_.find(written); known != metrics_.end()) return known->second;
   // Any metric but berth's own keeps its name, by which a model may know it.
-  const std::string name = is_per_cent(heading_word(written)) ? heading_word(written) : lower(trim(written));
+  const std::string name =
+      is_per_cent(heading_word(written)) || std::ranges::count(kProfiledMetrics, heading_word(written)) > 0
+          ? heading_word(written)
+          : lower(trim(written));
   if (name.empty() || name.size() > kMaxMetricName || printable(name) != name)
     invalid("{} is no metric's name, which has 1 to {} characters.", quote(written), kMaxMetricName);
   if (metrics_.size() == kMaxMetricNames) invalid("a request may name {} metrics at most.", kMaxMetricNames);
@@ -126,7 +127,13 @@ void BatchBuilder::check_history() const {
 
 std::string BatchBuilder::fault_in_range(const Consumer* workload, bool is_of_node) const {
   for (const Value& each : values_) {
-    if ((each.value >= 0 && each.value <= 100) || !is_profiled(each.name)) continue;
+    if (each.value >= 0 && each.value <= 100) continue;
+    if (std::ranges::count(kVolumeMetrics, each.name.text()) > 0) {
+      if (each.value >= 0 && each.value <= static_cast<float>(kMaxBandwidth)) continue;
+      return fmt::format("{} is an amount, from 0 to {:.0e}, not {}.", each.name.text(),
+                         static_cast<double>(kMaxBandwidth), each.value);
+    }
+    if (!is_profiled(each.name)) continue;
     const bool is_unbounded = is_of_node ? each.name.text() == kCpuWaitMetric
                                          : workload == nullptr || workload->workload().may_exceed_claim();
     const float greatest = is_unbounded ? 100 * kGreatestOverclaim : 100;

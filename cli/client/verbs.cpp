@@ -170,15 +170,15 @@ ClientStatus check_failover(Remote& remote) {
 std::vector<ClientVerb> node_verbs() {
   return {
       {"list",
-       "List nodes with their use, demand and slowdown",
+       "List nodes with their use, demand, memory in use and slowdown",
        {kZoneFlag,
         kLabelFlag,
         kPartFlag,
-        {"--sort", "[-]KEY", "name, zone, workloads, use, demand or slowdown"},
+        {"--sort", "[-]KEY", "name, zone, workloads, use, demand, memory or slowdown"},
         kLimitFlag},
        [](Remote& remote) {
          return show_rows(remote, remote.list("/v1/overview" + remote.query("zone,label,name,sort"), "nodes"),
-                          "name,zone,enabled,workloads,use,demand,worst_slowdown,busiest");
+                          "name,zone,enabled,workloads,use,demand,memory,scarcest,worst_slowdown,busiest");
        }},
       {"show", "Show a node", {kNameArgument}, [](Remote& remote) { return show(remote, "GET", node_path(remote)); }},
       {"neighbours",

@@ -42,11 +42,21 @@ int demo(const DemoOptions& options) {
   Application application(service);
   http::Server server(server_options(config.server), application);
   const std::string url = server_url(config.server, server.port());
-  DemoFleet fleet(service, url, options.nodes);
-  fmt::print("\nA made-up fleet of {} nodes is running. Nothing is saved, and Ctrl-C ends it.\nDashboard: {}/ui\n",
-             options.nodes, url);
+  std::optional<DemoFleet> living;
+  if (options.nodes > 0) {
+    living.emplace(service, url, options.nodes);
+  } else {
+    load_dense_fleet(url);
+    http::Client(url).send({.method = "POST", .target = "/v1/plans", .body = "{}"});
+  }
+  fmt::print("\n{} Nothing is saved, and Ctrl-C ends it.\nDashboard: {}/ui\n",
+             living ? fmt::format("A made-up fleet of {} nodes is running.", options.nodes)
+                    : "The dense fleet is served as it was before the moves, with its plan.",
+             url);
   std::fflush(stdout);
-  while (!signals.arrives_within(DemoFleet::kStepSeconds)) fleet.live();
+  while (!signals.arrives_within(DemoFleet::kStepSeconds)) {
+    if (living) living->live();
+  }
   server.stop();
   return 0;
 }

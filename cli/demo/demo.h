@@ -9,12 +9,14 @@ namespace berth::cli {
 
 struct DemoOptions {
   std::string listen;
-  int nodes = 120;
+  int nodes = 0;
   bool no_serve = false;
   std::string print;  // One of the first day's files, instead of all else.
 };
 
 int demo(const DemoOptions& options);
+// Sends the dense fleet and its history to the berth at `url`, and returns the number of samples.
+std::int64_t load_dense_fleet(const std::string& url);
 void print_first_day(Config config);
 void print_example_layouts();
 

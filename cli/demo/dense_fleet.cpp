@@ -14,6 +14,8 @@ namespace {
 constexpr int kDenseHosts = 8;
 constexpr int kDenseHostCores = 24;
 constexpr int kVmsPerHost = 40;
+// This one has few gigabytes, and databases that fill all that they were given.
+constexpr int kHostShortOfMemory = 4;
 constexpr Timestamp kHourSeconds = 3600;
 
 struct MadeUpVm {
@@ -49,22 +51,25 @@ void add_hour_of_samples(std::string& history, int host, std::span<const MadeUpV
   }
   const double lost = expected_wait(static_cast<float>(mean), static_cast<float>(variance), kDenseHostCores) / mean;
   for (int at = 0; const double use : wanted) {
-    history += fmt::format("vm-{},{},{:.1f},{:.1f}\n", (host * kVmsPerHost) + ++at, time, 100 * use * (1 - lost),
-                           100 * use * lost);
+    ++at;
+    history += fmt::format("vm-{},{},{:.1f},{:.1f},{}\n", (host * kVmsPerHost) + at, time, 100 * use * (1 - lost),
+                           100 * use * lost, (host == kHostShortOfMemory ? 90 : 40) + at % 10);
   }
 }
 
 }  // namespace
 
 DenseFleetFiles make_dense_fleet() {
-  DenseFleetFiles files{.vms = "name,node,VCPU,MEMORY_MB\n", .history = "workload,time,cpu,cpu_wait\n"};
+  DenseFleetFiles files{.vms = "name,node,VCPU,MEMORY_MB\n", .history = "workload,time,cpu,cpu_wait,memory\n"};
   JsonWriter hosts;
   std::mt19937 random(3);
   const Timestamp now = unix_time();
   const auto add_host = [&](int host) {
     hosts.field("name", fmt::format("host-{}", host + 1)).object("resources", [&] {
       hosts.object("VCPU", [&] { hosts.field("total", kDenseHostCores).field("allocation_ratio", 6); });
-      hosts.field("MEMORY_MB", 384 * 1024);
+      hosts.object("MEMORY_MB", [&] {
+        hosts.field("total", (host == kHostShortOfMemory ? 160 : 256) * 1024).field("allocation_ratio", 1.5);
+      });
     });
     std::vector<MadeUpVm> vms;
     for (int at = 1; at <= kVmsPerHost; ++at) {

@@ -72,10 +72,10 @@ class WindowReader::Table {
       const auto subject = kind == SubjectKind::kNode ? finder_.node(name) : finder_.workload(name);
       if (!subject) continue;
       const double whole = query.metric == PrometheusQuery::Metric::kMemory ? subject->memory_bytes : subject->cpus;
-      if (!query.is_per_cent && whole <= 0) return true;
+      const bool is_scaled = query.is_of_the_ledgers_size() && !query.is_per_cent;
+      if (is_scaled && whole <= 0) return true;
       const Rows blank{&exporter, subject->may_exceed_claim ? 100 * kGreatestOverclaim : 100};
-      fill(rows_.try_emplace({kind, subject->uuid}, blank).first->second, query, series,
-           query.is_per_cent ? 1 : 100 / whole);
+      fill(rows_.try_emplace({kind, subject->uuid}, blank).first->second, query, series, is_scaled ? 100 / whole : 1);
       return true;
     }
     return false;
@@ -92,7 +92,7 @@ class WindowReader::Table {
   }
 
   [[nodiscard]] std::vector<Sample> samples() const {
-    const std::array<Symbol, 3> names{Symbol(kCpuMetric), Symbol(kCpuWaitMetric), Symbol(kMemoryMetric)};
+    const std::vector<Symbol> names(PrometheusQuery::kMetricNames.begin(), PrometheusQuery::kMetricNames.end());
     std::vector<Sample> samples;
     for (const auto& [subject, rows] : rows_) {
       for (std::int64_t at = 0; at < std::ssize(rows.values); ++at) {
@@ -108,7 +108,7 @@ class WindowReader::Table {
   }
 
  private:
-  using Row = std::array<float, 3>;  // By PrometheusQuery::Metric, in per cent.
+  using Row = std::array<float, PrometheusQuery::kMetricNames.size()>;  // By PrometheusQuery::Metric.
 
   struct Rows {
     const PrometheusExporter* first_source = nullptr;
@@ -116,20 +116,26 @@ class WindowReader::Table {
     std::vector<Row> values;
   };
 
-  static Row clamped(SubjectKind kind, const Row& row, float greatest) {
-    const auto& [cpu, wait, memory] = row;
+  static Row clamped(SubjectKind kind, Row row, float greatest) {
+    const auto [cpu, wait, memory] = std::tuple(row[0], row[1], row[2]);
     // Any number of threads may wait on a node.
     const float most_wait = kind == SubjectKind::kNode ? wait : greatest - std::fmin(std::fmax(cpu, 0.0F), greatest);
-    return {std::min(cpu, greatest), std::min(wait, most_wait), std::min(memory, greatest)};
+    std::ranges::copy(std::array{std::min(cpu, greatest), std::min(wait, most_wait), std::min(memory, greatest)},
+                      row.begin());
+    return row;
   }
 
   // A VM that migrates is on two hosts for a while, and idle on one. So of two series, the greater counts.
   void fill(Rows& rows, const PrometheusQuery& query, const RangeSeries& series, double scale) const {
-    constexpr double kMostPerCent = 100 * kGreatestOverclaim;
-    rows.values.resize(range_.points(), Row{NAN, NAN, NAN});
+    const double most = query.is_of_the_ledgers_size() ? 100 * kGreatestOverclaim
+                        : query.is_per_cent            ? 100
+                                                       : static_cast<double>(kMaxBandwidth);
+    Row blank{};
+    blank.fill(NAN);
+    rows.values.resize(range_.points(), blank);
     for (const auto& [time, value] : series.points) {
       float& cell = rows.values[(time - range_.first) / range_.step][static_cast<std::size_t>(query.metric)];
-      cell = std::fmax(cell, static_cast<float>(std::clamp(value * scale, 0.0, kMostPerCent)));
+      cell = std::fmax(cell, static_cast<float>(std::clamp(value * scale, 0.0, most)));
     }
   }
 

@@ -54,8 +54,9 @@ class TableWriter {
 
   void insert_provider(const std::string& key, const Provider& provider) {
     const auto parent = provider.parent ? std::optional(provider.parent->text()) : std::nullopt;
-    sql_.run("INSERT INTO providers VALUES (?, ?, ?, ?, ?, ?, ?)", key, provider.name, parent, provider.generation,
-             provider.updated_at, provider.type, provider.zone);
+    sql_.run("INSERT INTO providers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", key, provider.name, parent,
+             provider.generation, provider.updated_at, provider.type, provider.zone, provider.hardware.network_bytes,
+             provider.hardware.disk_bytes, provider.hardware.threads_per_core);
     for (std::int64_t at = 0; const auto& stock : provider.inventories) {
       sql_.run("INSERT INTO inventories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", key, at++, stock.resource, stock.total,
                stock.reserved, stock.min_unit, stock.max_unit, stock.step_size, stock.allocation_ratio);

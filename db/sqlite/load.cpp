@@ -64,7 +64,8 @@ ProvidersByUuid read_providers(Connection& connection) {
                       .generation = rows.integer(3),
                       .updated_at = rows.integer(4),
                       .type = rows.symbol(5),
-                      .zone = rows.symbol(6)};
+                      .zone = rows.symbol(6),
+                      .hardware = {rows.integer(7), rows.integer(8), rows.integer(9)}};
     const auto key = rows.bytes(0);
     inventories.of(key, [&](const Rows& row) {
       provider.inventories.push_back(

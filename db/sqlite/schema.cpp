@@ -74,7 +74,12 @@ FROM consumers c;
     // Documents from format 1 have none until they are written again.
     "ALTER TABLE documents ADD COLUMN checksum INTEGER",
     // These two also allow encoded values of versions 2 and 3, which an older berth would take for damage.
-    "SELECT 1", "ALTER TABLE consumers ADD COLUMN placed_at INTEGER NOT NULL DEFAULT 0"};
+    "SELECT 1", R"sql(
+ALTER TABLE consumers ADD COLUMN placed_at INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE providers ADD COLUMN network_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE providers ADD COLUMN disk_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE providers ADD COLUMN threads_per_core INTEGER NOT NULL DEFAULT 0;
+)sql"};
 
 }  // namespace
 

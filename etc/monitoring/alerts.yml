@@ -103,6 +103,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: No replica can read demand from Prometheus.}
 
+      - alert: BerthNodesShort
+        expr: max by (job, resource) (berth_nodes_short) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: 'Nodes that are short of {{ $labels.resource }}: {{ $value }}.'}
+
       - alert: BerthNodesSilent
         expr: min by (job) (berth_silent{kind="node"}) > 0
         for: 30m

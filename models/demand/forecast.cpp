@@ -10,8 +10,6 @@ namespace berth::demand {
 namespace {
 
 constexpr std::int64_t kWeek = kHoursInWeek;
-constexpr float kHalfLifeHours = 48;
-constexpr float kPresentWeight = 0.2F;
 constexpr float kSameWeekdayWeight = 0.06F;
 // An hour of the week is mostly as it was last time. Each week further back counts this much less.
 constexpr float kWeekFading = 0.25F;
@@ -36,11 +34,13 @@ struct Moments {
   }
 };
 
-// By age in hours.
-const std::array<float, kHistoryHours + 1> kRecency = [] {
-  std::array<float, kHistoryHours + 1> weights{};
-  for (std::size_t age = 0; age < weights.size(); ++age)
-    weights[age] = std::exp2(-static_cast<float>(age) / kHalfLifeHours);
+// By weighting, and by age in hours.
+const auto kRecencies = [] {
+  std::array<std::array<float, kHistoryHours + 1>, kWeightings.size()> weights{};
+  for (std::size_t at = 0; at < weights.size(); ++at) {
+    for (std::size_t age = 0; age <= kHistoryHours; ++age)
+      weights[at][age] = std::exp2(-static_cast<float>(age) / kWeightings[at].half_life_hours);
+  }
   return weights;
 }();
 
@@ -63,6 +63,30 @@ std::optional<HourUse> present_use(const Timeline<HourUse>& past, std::int64_t n
   if (recent.empty()) return std::nullopt;
   std::ranges::sort(recent, {}, &HourUse::mean);
   return recent[(recent.size() - 1) / 2];
+}
+
+std::optional<Hourly<HourUse>> likely_hours(const Timeline<HourUse>& past, std::int64_t hour) {
+  std::array<Moments, kWeek> by_week{};
+  std::array<Moments, kHoursInDay> by_day{};
+  Moments overall;
+  for (std::int64_t then = std::max(past.first, hour - kHistoryHours); then < std::min(past.end(), hour + 1); ++then) {
+    if (past.at(then).slots == 0) continue;
+    const HourUse use = completed(past, then);
+    Moments& weekly = by_week[then % kWeek];
+    weekly = {weekly.weight * kWeekFading, weekly.sum * kWeekFading, weekly.squares * kWeekFading};
+    weekly.add(use, 1);
+    by_day[then % kHoursInDay].add(use, kRecencies[0][hour - then]);
+    overall.add(use, kRecencies[0][hour - then] * static_cast<float>(past.at(then).slots));
+  }
+  if (overall.weight == 0) return std::nullopt;
+
+  Hourly<HourUse> hours{};
+  for (std::size_t at = 0; at < kHoursInWeek; ++at) {
+    const Moments& daily = by_day[at % kHoursInDay];
+    hours[at] = (by_week[at].weight > 0 ? by_week[at] : daily.weight > 0 ? daily : overall).use();
+  }
+  hours[kPresentHour] = present_use(past, hour).value_or(hours[hour % kWeek]);
+  return hours;
 }
 
 // No share varies more than one that is either 0 or 1.
@@ -90,48 +114,85 @@ Timeline<HourUse> use_in(const Profile& profile) {
   return use;
 }
 
-Hourly<float> weights_at(std::int64_t hour) {
+Hourly<float> weights_at(std::int64_t hour, std::size_t weighting) {
+  const auto& recency = kRecencies[weighting];
+  const float present = kWeightings[weighting].present;
   Hourly<float> weights{};
   float sum = 0;
-  for (std::int64_t age = 0; age < kWeek; ++age) sum += kRecency[age];
+  for (std::int64_t age = 0; age < kWeek; ++age) sum += recency[age];
   for (std::int64_t age = 0; age < kWeek; ++age) {
-    weights[(hour - age) % kWeek] = ((1 - kPresentWeight - kSameWeekdayWeight) * kRecency[age] / sum) +
+    weights[(hour - age) % kWeek] = ((1 - present - kSameWeekdayWeight) * recency[age] / sum) +
                                     (age >= kWeek - kHoursInDay ? kSameWeekdayWeight / kHoursInDay : 0);
   }
-  weights[kPresentHour] = kPresentWeight;
+  weights[kPresentHour] = present;
   return weights;
+}
+
+void Backtest::add(const Timeline<HourUse>& past, float cpus, std::int64_t hour) {
+  constexpr std::int64_t kDaysTried = 5;
+  const auto mean_of = [&](std::int64_t last, std::int64_t hours, const auto& weight_by_age) {
+    Moments sum;
+    for (std::int64_t age = 0; age < hours; ++age)
+      sum.add(past.at(last - age), past.at(last - age).slots > 0 ? weight_by_age(age) : 0);
+    return sum.weight > 0 ? sum.use().mean : NAN;
+  };
+  for (std::int64_t then = hour - kHoursInDay;
+       then >= hour - (kDaysTried * kHoursInDay) && then >= past.first + kHoursInDay; then -= kHoursInDay) {
+    const float truth = mean_of(then + kHoursInDay, kHoursInDay, [](std::int64_t /*age*/) { return 1.0F; });
+    const auto present = present_use(past, then);
+    if (std::isnan(truth) || !present) continue;
+    ++days;
+    for (std::size_t at = 0; at < errors.size(); ++at) {
+      const float usual = mean_of(then, kWeek, [at](std::int64_t age) { return kRecencies[at][age]; });
+      errors[at] += std::pow(cpus * (std::lerp(usual, present->mean, kWeightings[at].present) - truth), 2);
+    }
+  }
+}
+
+void Backtest::operator+=(const Backtest& other) {
+  std::ranges::transform(errors, other.errors, errors.begin(), std::plus());
+  days += other.days;
+}
+
+std::size_t Backtest::best() const {
+  constexpr std::int64_t kFewestDays = 200;
+  constexpr double kClearlyBetter = 0.85;
+  const auto* least = std::ranges::min_element(errors);
+  return days >= kFewestDays && *least < kClearlyBetter * errors[0] ? least - errors.begin() : 0;
 }
 
 std::optional<DemandForecast> forecast_from(const Timeline<HourUse>& past, std::int64_t hour,
                                             const Hourly<float>& weights) {
-  std::array<Moments, kWeek> by_week{};
-  std::array<Moments, kHoursInDay> by_day{};
-  Moments overall;
-  for (std::int64_t then = std::max(past.first, hour - kHistoryHours); then < std::min(past.end(), hour + 1); ++then) {
-    if (past.at(then).slots == 0) continue;
-    const HourUse use = completed(past, then);
-    Moments& weekly = by_week[then % kWeek];
-    weekly = {weekly.weight * kWeekFading, weekly.sum * kWeekFading, weekly.squares * kWeekFading};
-    weekly.add(use, 1);
-    by_day[then % kHoursInDay].add(use, kRecency[hour - then]);
-    overall.add(use, kRecency[hour - then] * static_cast<float>(past.at(then).slots));
-  }
-  if (overall.weight == 0) return std::nullopt;
-
+  const auto hours = likely_hours(past, hour);
+  if (!hours) return std::nullopt;
   DemandForecast forecast;
-  Hourly<float> means{};
-  const auto known_at = [&](std::int64_t at) {
-    const Moments& daily = by_day[at % kHoursInDay];
-    return (by_week[at].weight > 0 ? by_week[at] : daily.weight > 0 ? daily : overall).use();
-  };
   for (std::size_t at = 0; at <= kPresentHour; ++at) {
-    const HourUse use = at < kPresentHour ? known_at(static_cast<std::int64_t>(at))
-                                          : present_use(past, hour).value_or(known_at(hour % kWeek));
-    set_hour(forecast, at, use.mean, use.variance + kSurpriseVariance);
-    means[at] = unpack_share(forecast.use[at]);
+    set_hour(forecast, at, (*hours)[at].mean, (*hours)[at].variance + kSurpriseVariance);
+    forecast.mean_use += weights[at] * unpack_share(forecast.use[at]);
   }
-  forecast.mean_use = weighted_sum(means, weights);
   return forecast;
+}
+
+Cow<SupplyForecast> supply_forecast_from(const Timeline<HourUse>& past, std::int64_t hour,
+                                         const Hourly<float>& weights) {
+  auto hours = likely_hours(past, hour);
+  if (!hours) return {};
+  // Memory that has been touched stays in use, and a stream that has begun often goes on, so the latest hours count.
+  constexpr float kFading = 0.5F;
+  Moments present;
+  for (std::int64_t then = hour - kPresentHours; then <= hour; ++then) {
+    present = {present.weight * kFading, present.sum * kFading, present.squares * kFading};
+    if (past.at(then).slots > 0) present.add(completed(past, then), 1);
+  }
+  if (present.weight > 0) (*hours)[kPresentHour] = present.use();
+  SupplyForecast forecast{.scale = 1};
+  for (const HourUse& use : *hours) forecast.scale = std::max({forecast.scale, use.mean, std::sqrt(use.variance)});
+  for (std::size_t at = 0; at <= kPresentHour; ++at) {
+    forecast.use[at] = pack_share((*hours)[at].mean / forecast.scale);
+    forecast.variance[at] = pack_share((*hours)[at].variance / (forecast.scale * forecast.scale));
+    forecast.mean += weights[at] * forecast.at(at);
+  }
+  return Cow(forecast);
 }
 
 void Mixture::add(const DemandForecast& forecast, float weight) {

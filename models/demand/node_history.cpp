@@ -172,7 +172,7 @@ void tally_hour(Profile& node, float cores, std::span<ResidentProfile> residents
   tally.stretch = stretch_in(own, tally, cores);
   for (ResidentProfile& resident : residents) {
     if (!was_here(resident, hour) || resident.profile.hours.at(hour).has(kWaiting)) continue;
-    Shares& means = resident.profile.hours.edit(hour).means;
+    Channels& means = resident.profile.hours.edit(hour).means;
     const float waiting = std::min(means[kRunning] * (tally.stretch - 1), std::max(1 - means[kRunning], 0.0F));
     resident.has_changed |= pack_share(std::exchange(means[kWaiting], waiting)) != pack_share(waiting);
     tally.waiting += resident.cpus * waiting;
@@ -184,6 +184,8 @@ void tally_hour(Profile& node, float cores, std::span<ResidentProfile> residents
   // The waits of an hour with a move belong to two nodes.
   if (std::ranges::count(residents, hour, &ResidentProfile::moved_in) > 0)
     tally.timed_running = tally.timed_waiting = 0;
+  std::tie(tally.claimed_mb, tally.unseen_mb, tally.supplies) =
+      std::tie(kept.claimed_mb, kept.unseen_mb, kept.supplies);
   kept = tally;
 }
 

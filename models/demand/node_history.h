@@ -12,6 +12,8 @@ struct ResidentProfile {
   std::int64_t moved_in = -1;  // The hour; earlier ones were spent elsewhere.
   bool has_changed = false;
   bool is_stopped = false;  // Then the hours without its samples owe nothing to it.
+  float memory_mb = 0;
+  bool has_network_disk = false;  // Then the bytes of its disk load the link.
 };
 
 // Brings the node's tally of that hour up to date, and infers the waits that were not measured. A tally stays as it is

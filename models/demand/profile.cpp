@@ -54,7 +54,7 @@ void add_to_hour(Hour& hour, std::span<const Slot> slots) {
 
 }  // namespace
 
-void Slot::add(const Shares& sample) {
+void Slot::add(const Channels& sample) {
   for (std::size_t channel = 0; channel < kChannels; ++channel) {
     if (std::isnan(sample[channel])) continue;
     sums[channel] += sample[channel];
@@ -135,8 +135,9 @@ void Profile::resize(const Size& to) {
   size = to;
   if (factors.cpus == 1 && factors.memory_mb == 1) return;
   const auto scale = [&](Hour& hour) {
-    hour.means = {hour.means[kRunning] * factors.cpus, hour.means[kWaiting] * factors.cpus,
-                  hour.means[kMemory] * factors.memory_mb};
+    hour.means[kRunning] *= factors.cpus;
+    hour.means[kWaiting] *= factors.cpus;
+    hour.means[kMemory] *= factors.memory_mb;
     hour.variance *= factors.cpus * factors.cpus;
   };
   std::ranges::for_each(hours.values, scale);
@@ -147,7 +148,7 @@ void Profile::resize(const Size& to) {
 
 std::int64_t Profile::measured_until() const {
   for (std::int64_t hour = hours.end() - 1; hour >= hours.first; --hour) {
-    if (const auto seen = hours.at(hour).seen[kRunning]; seen != 0)
+    if (const auto seen = std::ranges::max(hours.at(hour).seen); seen != 0)
       return ((hour * kSlotsInHour) + std::bit_width(seen)) * kSlotSeconds;
   }
   return 0;

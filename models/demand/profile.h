@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -19,10 +20,23 @@ inline constexpr std::int64_t kHistoryHours = 35 * kHoursInDay;
 inline std::int64_t slot_at(double time) { return static_cast<std::int64_t>(time) / kSlotSeconds; }
 inline std::int64_t hour_at(double time) { return slot_at(time) / kSlotsInHour; }
 
-// Each is a share: of the CPUs' time running, of their time waiting for a core, and of the memory.
-enum Channel : std::uint8_t { kRunning, kWaiting, kMemory };
-inline constexpr std::size_t kChannels = 3;
-using Shares = std::array<float, kChannels>;
+enum Channel : std::uint8_t {
+  // Channels: of the CPUs' time running, of their time waiting for a core, and of the memory.
+  kRunning,
+  kWaiting,
+  kMemory,
+  // Bytes a second, and their squares, which tell of bursts.
+  kNetwork,
+  kDisk,
+  kNetworkSquared,
+  kDiskSquared,
+  // Of a node only: the shares of its link and of its disk that are in use.
+  kLinkBusy,
+  kDiskBusy
+};
+inline constexpr std::size_t kChannels = 9;
+using Channels = std::array<float, kChannels>;
+inline constexpr Channels kNothingMeasured{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
 
 // What the shares are of. 0 is not known, and so is always the present size.
 struct Size {
@@ -33,15 +47,15 @@ struct Size {
 // The samples of five minutes. Demand is running plus waiting.
 struct Slot {
   std::int32_t index = 0;
-  Shares sums{};
-  Shares counts{};
+  Channels sums{};
+  Channels counts{};
   float demand = 0;  // These two are summed over the samples that have kRunning.
   float squared_demand = 0;
   float peak_demand = 0;
   float peak_memory = 0;
 
   // NaN is not measured.
-  void add(const Shares& sample);
+  void add(const Channels& sample);
   void add(const Slot& other);
   void scale(const Size& factors);
 };
@@ -51,7 +65,7 @@ void join_slots(std::vector<Slot>& slots);
 
 struct Hour {
   std::array<std::uint16_t, kChannels> seen{};  // A bit for each slot.
-  Shares means{};                               // A wait that no slot has seen is inferred, or 0.
+  Channels means{};                             // A wait that no slot has seen is inferred, or 0.
   float variance = 0;                           // Of the demand: its bursts.
 
   [[nodiscard]] bool has(Channel channel) const { return seen[channel] != 0; }
@@ -70,7 +84,7 @@ struct DayPeaks {
   float memory = 0;
 };
 
-// What a node's residents of the time did in one hour, in cores. It stays when they leave.
+// What a node's residents of the time did in one hour, in cores unless a name says otherwise. It stays when they leave.
 struct HourTally {
   float claimed_cpus = 0;
   float sampled_cpus = 0;
@@ -80,6 +94,9 @@ struct HourTally {
   float stretch = 0;        // Wanted time over time had, for work whose wait is not measured.
   float timed_running = 0;  // These two are of the work whose wait is.
   float timed_waiting = 0;
+  float claimed_mb = 0;
+  float unseen_mb = 0;              // Claimed, and not reported as in use.
+  std::array<float, 3> supplies{};  // Reported as in use, by Supply.
 };
 
 // Values for consecutive hours or days.
@@ -127,7 +144,10 @@ struct Profile {
   void resize(const Size& to);
   // From the first slot with a running time to the last; 0 if there is none.
   [[nodiscard]] std::int64_t span_in_slots() const;
-  // When the last slot with a running time ends, in seconds since 1970; 0 if there is none.
+  [[nodiscard]] bool has(Channel channel) const {
+    return std::ranges::any_of(hours.values, [channel](const Hour& hour) { return hour.has(channel); });
+  }
+  // When the last slot with a sample ends, in seconds since 1970; 0 if there is none.
   [[nodiscard]] std::int64_t measured_until() const;
 };
 

@@ -18,6 +18,8 @@ constexpr std::size_t kMostPlainBytes = 1 << 18;
 constexpr float kDeviationSteps = 64;
 constexpr float kMemorySteps = 100;
 
+float deviation_of(float mean_square, float mean) { return std::sqrt(std::max(mean_square - (mean * mean), 0.0F)); }
+
 // A field's value for every hour comes before the next field's, and a byte is written as its difference from the one
 // before. Small differences compress well, whichever field they are of.
 class ProfileWriter {
@@ -34,6 +36,7 @@ class ProfileWriter {
   void share(float value, float scale) { byte(pack_share(value / scale)); }
   void steps(float value, float steps) { byte(static_cast<std::uint8_t>(std::min((value * steps) + 0.5F, 255.0F))); }
   void deviation(float variance, float scale) { steps(std::sqrt(variance) / scale, kDeviationSteps); }
+  void square(float mean_square, float mean, float scale) { share(deviation_of(mean_square, mean), scale); }
   // The upper half of a float.
   void rough(float value) { number(static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000) >> 16)); }
 
@@ -66,6 +69,10 @@ class ProfileReader {
     steps(variance, kDeviationSteps / scale);
     variance *= variance;
   }
+  void square(float& mean_square, float mean, float scale) {
+    share(mean_square, scale);
+    mean_square = (mean_square * mean_square) + (mean * mean);
+  }
   void rough(float& value) { value = std::bit_cast<float>(std::uint32_t{next<std::uint16_t>()} << 16); }
 
  private:
@@ -82,33 +89,50 @@ class ProfileReader {
   std::uint8_t last_byte_ = 0;
 };
 
-// One list serves the writer and the reader. Any edit here needs a new version. `scales` are the greatest shares there
-// can be.
-void transfer_profile(auto& codec, auto& profile, Shares scales, char version) {
+// A channel of bytes, with the deviation in place of the mean square, which rounding would swamp.
+void transfer_bytes(auto& codec, auto& hours, Channel channel, Channel squared, const Channels& scales) {
+  for (auto& hour : hours) codec.share(hour.means[channel], scales[channel]);
+  for (auto& hour : hours) codec.square(hour.means[squared], hour.means[channel], scales[squared]);
+}
+
+// One list serves the writer and the reader. Any edit here needs a new version. `scales` are the greatest values there
+// can be, and 0 for a later channel that no hour has.
+void transfer_profile(auto& codec, auto& profile, Channels scales, char version) {
+  const std::size_t channels = version >= 2 ? kChannels : std::size_t{kNetwork};
+  const auto numbers = [&](auto& values) {
+    for (std::size_t channel = 0; channel < channels; ++channel) codec.number(values[channel]);
+  };
   auto& open = profile.open;
-  codec.number(scales[kWaiting]);
   if (version >= 2) {
-    codec.number(scales[kRunning]);
-    codec.number(scales[kMemory]);
+    numbers(scales);
     codec.number(profile.size);
+  } else {
+    codec.number(scales[kWaiting]);
   }
   codec.number(open.index);
-  codec.number(open.sums);
-  codec.number(open.counts);
+  numbers(open.sums);
+  numbers(open.counts);
   for (auto* value : {&open.demand, &open.squared_demand, &open.peak_demand, &open.peak_memory}) codec.number(*value);
-  codec.number(profile.before_open.seen);
-  codec.number(profile.before_open.means);
+  numbers(profile.before_open.seen);
+  numbers(profile.before_open.means);
   codec.number(profile.before_open.variance);
 
   codec.extent(profile.hours);
   auto& hours = profile.hours.values;
-  for (std::size_t channel = 0; channel < kChannels; ++channel) {
+  for (std::size_t channel = 0; channel < channels; ++channel) {
+    if (scales[channel] == 0) continue;
     for (auto& hour : hours) codec.number(hour.seen[channel]);
   }
   for (auto& hour : hours) codec.share(hour.means[kRunning], scales[kRunning]);
   for (auto& hour : hours) codec.share(hour.means[kWaiting], scales[kWaiting]);
   for (auto& hour : hours) codec.steps(hour.means[kMemory], kMemorySteps / scales[kMemory]);
   for (auto& hour : hours) codec.deviation(hour.variance, std::max(scales[kRunning], scales[kWaiting]));
+  if (scales[kNetwork] > 0) transfer_bytes(codec, hours, kNetwork, kNetworkSquared, scales);
+  if (scales[kDisk] > 0) transfer_bytes(codec, hours, kDisk, kDiskSquared, scales);
+  for (const Channel channel : {kLinkBusy, kDiskBusy}) {
+    if (scales[channel] == 0) continue;
+    for (auto& hour : hours) codec.share(hour.means[channel], scales[channel]);
+  }
 
   codec.extent(profile.days);
   for (auto& day : profile.days.values) codec.rough(day.demand);
@@ -120,16 +144,27 @@ void transfer_profile(auto& codec, auto& profile, Shares scales, char version) {
         &HourTally::waiting, &HourTally::stretch, &HourTally::timed_running, &HourTally::timed_waiting}) {
     for (auto& tally : profile.tallies.values) codec.rough(tally.*field);
   }
+  if (version < 2) return;
+  for (const auto field : {&HourTally::claimed_mb, &HourTally::unseen_mb}) {
+    for (auto& tally : profile.tallies.values) codec.rough(tally.*field);
+  }
+  for (const Supply supply : kSupplies) {
+    for (auto& tally : profile.tallies.values) codec.rough(tally.supplies[supply]);
+  }
 }
 
 }  // namespace
 
 std::string encode_profile(const Profile& profile) {
   // Powers of two, so that they seldom change: each change rounds the shares again.
-  Shares scales{1, 1, 1};
+  Channels scales{1, 1, 1};
   for (const Hour& hour : profile.hours.values) {
+    Channels values = hour.means;
+    values[kNetworkSquared] = deviation_of(values[kNetworkSquared], values[kNetwork]);
+    values[kDiskSquared] = deviation_of(values[kDiskSquared], values[kDisk]);
     for (std::size_t channel = 0; channel < kChannels; ++channel) {
-      while (scales[channel] < hour.means[channel]) scales[channel] *= 2;
+      if (hour.seen[channel] != 0) scales[channel] = std::max(scales[channel], 1.0F);
+      while (scales[channel] > 0 && scales[channel] < values[channel]) scales[channel] *= 2;
     }
   }
   ProfileWriter plain;

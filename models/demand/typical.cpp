@@ -16,6 +16,10 @@ TypicalDemand mix_forecasts(const Fleet& fleet, const std::set<Uuid>& left_out) 
   fleet.forecasts().for_each([&](const Uuid& uuid, const Cow<DemandForecast>& forecast) {
     const Consumer* workload = fleet.consumer(uuid);
     if (workload == nullptr || left_out.contains(uuid)) return;
+    // Its forecast is a copy of a typical one, made to carry its memory.
+    const Node& node = fleet.node(home_of(fleet, *workload));
+    if (!forecast->is_own && forecast->supplies[kMemorySupply] && !(node.demand && node.demand->evidence.has_samples))
+      return;
     const Likeness likeness = workload->likeness(fleet.residences(*workload).front().vcpus);
     by_vcpus[likeness.vcpus].add(*forecast);
     for (const Likeness& group : likeness.groups()) {
@@ -33,15 +37,17 @@ TypicalDemand mix_forecasts(const Fleet& fleet, const std::set<Uuid>& left_out) 
 
 }  // namespace
 
+DemandForecast blind_forecast() {
+  DemandForecast blind{.mean_use = kBlindUse};
+  blind.use.fill(pack_share(kBlindUse));
+  return blind;
+}
+
 Typical typical_demand(const Fleet& fleet, const std::set<Uuid>& young, const Hourly<float>& weights) {
   Typical typical{mix_forecasts(fleet, young)};
   typical.is_of_grown_workloads = !typical.demand.by_vcpus.empty();
   if (!typical.is_of_grown_workloads) typical.demand = mix_forecasts(fleet, {});
-  if (typical.demand.by_vcpus.empty()) {
-    DemandForecast blind{.mean_use = kBlindUse};
-    blind.use.fill(pack_share(kBlindUse));
-    typical.demand.by_vcpus.emplace(1, blind);
-  }
+  if (typical.demand.by_vcpus.empty()) typical.demand.by_vcpus.emplace(1, blind_forecast());
   typical.demand.weights = weights;
   return typical;
 }

@@ -15,6 +15,9 @@ struct Typical {
   bool is_of_grown_workloads = false;  // The young count only where there are no others.
 };
 
+// For a workload of which nothing at all is known.
+DemandForecast blind_forecast();
+
 Typical typical_demand(const Fleet& fleet, const std::set<Uuid>& young, const Hourly<float>& weights);
 
 }  // namespace berth::demand

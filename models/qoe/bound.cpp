@@ -104,7 +104,7 @@ const QoeBound::PageSlopes& QoeBound::slopes_on(const NodePage& page, const Mask
       if (curve.points.empty()) return;
       const Slowdown now = model_->before_of(node, occupant);
       // At the floor, harm may only fill the gap below it.
-      if (now.value - now.waiting < 1 + kLeastContention + 1e-4F) return;
+      if (now.value - now.shortage < 1 + kLeastContention + 1e-4F) return;
       auto& column = slopes.by_slot[occupant.cohort.slot];
       if (!column) column = std::make_unique<Column<float>>();
       const float slope = curve.gentlest_slope(now.value, now.value + reach_);

@@ -1,12 +1,17 @@
 #include "models/slowdown/arrival_waits.h"
 
+#include "models/slowdown/memory_limit.h"
+
 namespace berth {
 namespace {
 
 // About 16 MB for each thread that decides. Beyond it, all is forgotten.
 constexpr std::size_t kMostRememberedPages = 8192;
+// Memory is a limit, so a new workload takes a node past it only if the others are far worse.
+constexpr float kCostOfPassingMemory = 4;
 
-thread_local std::map<std::pair<const DemandForecast*, float>, std::shared_ptr<ArrivalWaits>> remembered_kinds;
+thread_local std::map<std::tuple<const DemandForecast*, float, BySupply<float>>, std::shared_ptr<ArrivalWaits>>
+    remembered_kinds;
 thread_local std::size_t remembered_pages = 0;
 
 }  // namespace
@@ -17,18 +22,14 @@ float added_wait(const NodePage& page, std::size_t row, const Runnable& joining)
   return std::max(expected_wait(node.runnable, joining, node.weights(), node.cores) - node.wait, 0.0F);
 }
 
-std::shared_ptr<ArrivalWaits> ArrivalWaits::of(const Cow<DemandForecast>& forecast, float cpus) {
+std::shared_ptr<ArrivalWaits> ArrivalWaits::of(const Newcomer& newcomer) {
   if (remembered_pages + remembered_kinds.size() > kMostRememberedPages) {
     remembered_kinds.clear();
     remembered_pages = 0;
   }
-  auto& kind = remembered_kinds[{forecast.get(), cpus}];
-  if (!kind) kind = std::make_shared<ArrivalWaits>(forecast, cpus);
+  auto& kind = remembered_kinds[{newcomer.forecast.get(), newcomer.runnable.threads, newcomer.guesses}];
+  if (!kind) kind = std::make_shared<ArrivalWaits>(newcomer);
   return kind;
-}
-
-ArrivalWaits::ArrivalWaits(Cow<DemandForecast> forecast, float cpus) : forecast_(std::move(forecast)) {
-  joining_.add(*forecast_, cpus);
 }
 
 const Column<float>& ArrivalWaits::on(const NodePage& page, const Mask& open) {
@@ -47,7 +48,10 @@ const Column<float>& ArrivalWaits::on(const NodePage& page, const Mask& open) {
   });
   for (std::size_t at = 0; at < count; ++at) {
     if (at + 1 < count) prefetch(*page.node(stale[at + 1])->demand);
-    known.waits[stale[at]] = added_wait(page, stale[at], joining_);
+    known.waits[stale[at]] = added_wait(page, stale[at], shortages_.newcomer().runnable) +
+                             shortages_.added_cost(*page.node(stale[at])->demand);
+    if (memory_with(*page.node(stale[at]), shortages_.newcomer()).present > 1)
+      known.waits[stale[at]] += kCostOfPassingMemory;
   }
   return known.waits;
 }

@@ -1,4 +1,5 @@
-// The wait that one kind of arrival would add to each node, remembered from one decision to the next.
+// The wait and the other shortages that one kind of arrival would add to each node, remembered from one decision to the
+// next.
 //
 // Placements level the nodes' costs, so no bound can rule many out. But arrivals come in few kinds, and a claim
 // changes one node. Each thread keeps its own memory, so no lock is taken, and no result depends on it.
@@ -6,16 +7,16 @@
 
 #include <memory>
 
-#include "core/node_page.h"
+#include "models/slowdown/shortages.h"
 
 namespace berth {
 
 class ArrivalWaits {
  public:
-  // This thread's, for workloads with that forecast and so many CPUs.
-  static std::shared_ptr<ArrivalWaits> of(const Cow<DemandForecast>& forecast, float cpus);
+  // This thread's, for workloads with the same forecast and size.
+  static std::shared_ptr<ArrivalWaits> of(const Newcomer& newcomer);
 
-  ArrivalWaits(Cow<DemandForecast> forecast, float cpus);
+  explicit ArrivalWaits(const Newcomer& newcomer) : shortages_(newcomer) {}
 
   // True for the open rows. The page must have demand.
   const Column<float>& on(const NodePage& page, const Mask& open);
@@ -26,8 +27,7 @@ class ArrivalWaits {
     Column<float> waits{};
   };
 
-  Cow<DemandForecast> forecast_;  // Holding it keeps its address, which is the key, unique.
-  Runnable joining_{};
+  Shortages shortages_;  // It holds the forecast, which keeps its address, part of the key, unique.
   std::vector<std::unique_ptr<PageWaits>> pages_;
 };
 

@@ -13,10 +13,15 @@ class Contention {
  public:
   explicit Contention(const DegradationIndexes& indexes);
 
-  [[nodiscard]] float between(const Levels& a, const Levels& b, bool with_cpu) const {
+  // Bits by position in kPressureNames.
+  static constexpr unsigned kCpu = 1U << 0U;
+  static constexpr unsigned kDisk = 1U << 2U;
+  static constexpr unsigned kNetwork = 1U << 4U;
+
+  [[nodiscard]] float between(const Levels& a, const Levels& b, unsigned left_out) const {
     float sum = 0;
-    for (std::size_t resource = with_cpu ? 0 : 1; resource < kPressureNames.size(); ++resource)
-      sum += roots_.of(a, resource) * roots_.of(b, resource);
+    for (std::size_t resource = 0; resource < kPressureNames.size(); ++resource)
+      sum += (left_out >> resource & 1U) == 0 ? roots_.of(a, resource) * roots_.of(b, resource) : 0;
     return sum;
   }
 

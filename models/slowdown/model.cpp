@@ -7,6 +7,10 @@ namespace {
 
 const Workload kNoNewcomer;
 
+const DemandForecast* known_use_of(const Tenant* tenant) {
+  return tenant != nullptr && !tenant->is_set_aside ? tenant->forecast.get() : nullptr;
+}
+
 PairTable::Member member_of(const PairTable& table, const Node& node, const Occupant& occupant) {
   return occupant.tenant != nullptr ? table.member(*occupant.tenant, *node.demand) : table.member(occupant.cohort);
 }
@@ -102,6 +106,7 @@ Slowdown SlowdownModel::of_newcomer(const Node& node) {
   SlowdownSum sum;
   const bool by_share = is_measured_with_newcomer(node);
   if (by_share) sum.add(SlowdownSource::kDemand, waiting_.newcomer_excess(*node.demand));
+  if (node.demand) waiting_.shortages().add_after(sum, *node.demand, by_share ? waiting_.newcomer_forecast() : nullptr);
   if (!has_pairs_) return sum.total();
   const PairTable& table = pairs_on(node);
   if (table.is_modelled(table.newcomer())) {
@@ -143,6 +148,7 @@ SlowdownSum SlowdownModel::sum_of(const Node& node, const Occupant& occupant) {
   SlowdownSum sum = contention_of(node, occupant);
   if (occupant.tenant != nullptr && !occupant.tenant->is_set_aside)
     sum.add(SlowdownSource::kDemand, waiting_.excess_before(*node.demand, *occupant.tenant));
+  if (node.demand) waiting_.shortages().add_before(sum, *node.demand, known_use_of(occupant.tenant));
   return sum;
 }
 
@@ -185,6 +191,7 @@ SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& o
   const SlowdownSum before = known_sum_of(node, occupant);
   SlowdownSum after = tenant == occupant.tenant ? before : contention_of(node, {occupant.cohort, tenant});
   if (by_share) after.raise_waiting(waiting ? *waiting : waiting_.excess_after(*node.demand, *tenant));
+  if (node.demand) waiting_.shortages().add_after(after, *node.demand, known_use_of(tenant));
   if (!has_pairs_) return {before.total(), after.total()};
 
   const PairTable& table = pairs_on(node);
@@ -203,8 +210,10 @@ SlowdownModel::Shift SlowdownModel::shift_of(const Node& node, const Occupant& o
 
 float SlowdownModel::harm(const Node& node, const Occupant& sufferer, const Occupant& neighbour) {
   if (sufferer.is_stopped() || neighbour.is_stopped()) return 0;
-  const float waiting =
-      sufferer.tenant != nullptr ? waiting_.excess_due_to(*node.demand, *sufferer.tenant, *neighbour.tenant) : 0;
+  const float waiting = sufferer.tenant != nullptr
+                            ? waiting_.excess_due_to(*node.demand, *sufferer.tenant, *neighbour.tenant) +
+                                  waiting_.shortages().excess_due_to(*node.demand, *sufferer.tenant, *neighbour.tenant)
+                            : 0;
   if (!has_pairs_) return waiting;
   const PairTable& table = pairs_on(node);
   if (!table.is_modelled(sufferer.cohort.slot))
@@ -216,7 +225,9 @@ float SlowdownModel::harm(const Node& node, const Occupant& sufferer, const Occu
 
 float SlowdownModel::burden(const Node& node, const Occupant& occupant) {
   const Tenant* tenant = occupant.tenant;
-  float burden = tenant != nullptr ? tenant->busy_cores * waiting_.excess_before(*node.demand, *tenant) : 0;
+  float burden = tenant != nullptr ? (tenant->busy_cores * waiting_.excess_before(*node.demand, *tenant)) +
+                                         waiting_.shortages().cost_due_to(*node.demand, *tenant)
+                                   : 0;
   if (!has_pairs_) return burden;
   const PairTable& table = pairs_on(node);
   const auto own = member_of(table, node, occupant);
@@ -253,7 +264,8 @@ SlowdownModel::PairSums SlowdownModel::pairs_by_share(const Node& node, const Re
 
 void SlowdownModel::find_excess(const NodePage& page, const Mask& open, Column<float>& out) {
   if (has_pairs_) for_each_table(page, out, [&](const PairTable& table, auto& sum) { table.add_suffered(page, sum); });
-  for_each_row(history_ != nullptr ? ~RowSet() : measured_rows(page), [&](std::size_t row) {
+  const RowSet supplied = page.demand() != nullptr ? page.demand()->supplied : RowSet();
+  for_each_row(history_ != nullptr ? ~RowSet() : measured_rows(page) | supplied, [&](std::size_t row) {
     if (open[row] != 0) out[row] = of_newcomer(*page.node(row)).value - 1;
   });
 }

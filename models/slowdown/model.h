@@ -1,7 +1,7 @@
 // The one slowdown model. Filters, weighers, the planner, QoE curves and the API all ask it, so they cannot disagree.
 //
-// A slowdown is 1, plus the excess from waiting for a core (wait_term.h), plus the excess from contention for cache,
-// memory bandwidth, disk and network (pair_table.h, or TS-DTW's history records).
+// A slowdown is 1, plus the excess from waiting for a core (wait_term.h) and from other shortages (term.h), plus the
+// excess from contention for cache, memory bandwidth, disk and network (pair_table.h, or TS-DTW's history records).
 #pragma once
 
 #include <list>

@@ -10,6 +10,14 @@ float neighbour_share(float busy_cores, float device_share, const NodeDemand& no
   return std::min(2 * std::max(node.cores > 0 ? busy_cores / node.cores : 1, device_share), 1.0F);
 }
 
+unsigned charged_by_terms(const DemandForecast& forecast, const NodeDemand& node) {
+  const auto is_charged = [&](Supply supply) {
+    return forecast.supplies[supply] && node.supplies[supply].capacity > 0;
+  };
+  return Contention::kCpu | (is_charged(kNetworkSupply) ? Contention::kNetwork : 0) |
+         (is_charged(kDiskSupply) ? Contention::kDisk : 0);
+}
+
 }  // namespace
 
 PairTable::PairTable(const Fleet& fleet, const Workload& newcomer, const SlowdownMatrix* matrix,
@@ -72,13 +80,15 @@ PairTable::Member PairTable::member(const Tenant& tenant, const NodeDemand& node
   if (tenant.measured_levels && sources_.consulted.has(SlowdownSource::kLevels))
     sized.levels = &*tenant.measured_levels;
   sized.share = neighbour_share(tenant.busy_cores, tenant.device_share, node);
+  sized.forecast = charged_by_terms(*tenant.forecast, node);
   return sized;
 }
 
 PairTable::Member PairTable::newcomer_on(const Node& node, const DemandForecast* forecast) const {
   Member own{newcomer(), parties_[newcomer()].levels, newcomer_weight_};
-  if (forecast != nullptr)
-    own.share = neighbour_share(newcomer_cpus_ * forecast->mean_use, forecast->device_share, *node.demand);
+  if (forecast == nullptr) return own;
+  own.share = neighbour_share(newcomer_cpus_ * forecast->mean_use, forecast->device_share, *node.demand);
+  own.forecast = charged_by_terms(*forecast, *node.demand);
   return own;
 }
 
@@ -92,9 +102,11 @@ PairTable::Harm PairTable::harm(const Member& sufferer, const Member& neighbour)
       matrix_ != nullptr ? &matrix_->cell(parties_[sufferer.party].index, parties_[neighbour.party].index) : nullptr;
   if (sufferer.levels != nullptr && neighbour.levels != nullptr &&
       (cell == nullptr || cell->source == CellSource::kEstimated)) {
-    // Where the wait for a core is worked out from demand, the CPU's level would charge for it again.
-    const bool with_cpu = !has_share || !sources_.consulted.has(SlowdownSource::kDemand);
-    return charged(SlowdownSource::kLevels, contention_.between(*sufferer.levels, *neighbour.levels, with_cpu),
+    // Where a shortage is worked out from demand, that resource's level would charge for it again.
+    const unsigned left_out = sources_.consulted.has(SlowdownSource::kDemand)
+                                  ? neighbour.forecast & (sufferer.forecast | Contention::kCpu)
+                                  : 0;
+    return charged(SlowdownSource::kLevels, contention_.between(*sufferer.levels, *neighbour.levels, left_out),
                    has_share);
   }
   if (cell == nullptr) return {};

@@ -28,8 +28,9 @@ class PairTable {
   struct Member {
     std::size_t party = 0;
     const Levels* levels = nullptr;
-    float weight = 1;  // How many neighbours of the size that was measured it counts as.
-    float share = -1;  // The same by its use of the host; negative where that is not known.
+    float weight = 1;       // How many neighbours of the size that was measured it counts as.
+    float share = -1;       // The same by its use of the host; negative where that is not known.
+    unsigned forecast = 0;  // The resources, as in Contention, for which a term of the model charges it.
   };
   struct Harm {
     float excess = 0;

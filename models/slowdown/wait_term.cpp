@@ -92,11 +92,10 @@ BERTH_VECTORISED Hourly<float> use_by_hour(const DemandForecast& forecast) {
 }
 
 WaitTerm::WaitTerm(const Fleet& fleet, const Workload& newcomer)
-    : forecast_(fleet.forecast_of(newcomer)), is_arrival_(newcomer.uuid == Uuid()) {
-  if (!forecast_) return;
-  joining_.add(*forecast_, forecast_->cpus_with(newcomer.shared_cpus()));
-  least_mean_ = std::ranges::min(std::span(joining_.mean).first(kPresentHour + 1));
-  least_variance_ = tangent_variance(std::ranges::min(std::span(joining_.variance).first(kPresentHour + 1)));
+    : shortages_(Newcomer(fleet.forecast_of(newcomer), newcomer)), is_arrival_(newcomer.uuid == Uuid()) {
+  if (newcomer_forecast() == nullptr) return;
+  least_mean_ = std::ranges::min(std::span(joining().mean).first(kPresentHour + 1));
+  least_variance_ = tangent_variance(std::ranges::min(std::span(joining().variance).first(kPresentHour + 1)));
 }
 
 const Hourly<float>& WaitTerm::shares_on(const NodeDemand& node, const Runnable& joining, Shares& cache) {
@@ -107,8 +106,8 @@ const Hourly<float>& WaitTerm::shares_on(const NodeDemand& node, const Runnable&
 }
 
 float WaitTerm::newcomer_excess(const NodeDemand& node) {
-  if (joining_.threads == 0 || node.runnable.threads + joining_.threads <= node.cores) return 0;
-  return excess_of(*forecast_, shares_on(node, joining_, after_), node.weights());
+  if (joining().threads == 0 || node.runnable.threads + joining().threads <= node.cores) return 0;
+  return excess_of(*newcomer_forecast(), shares_on(node, joining(), after_), node.weights());
 }
 
 float WaitTerm::excess_before(const NodeDemand& node, const Tenant& tenant) {
@@ -117,12 +116,12 @@ float WaitTerm::excess_before(const NodeDemand& node, const Tenant& tenant) {
 }
 
 float WaitTerm::excess_after(const NodeDemand& node, const Tenant& tenant) {
-  if (tenant.cpus == 0 || node.runnable.threads + joining_.threads <= node.cores) return 0;
-  return excess_of(*tenant.forecast, shares_on(node, joining_, after_), node.weights());
+  if (tenant.cpus == 0 || node.runnable.threads + joining().threads <= node.cores) return 0;
+  return excess_of(*tenant.forecast, shares_on(node, joining(), after_), node.weights());
 }
 
 float WaitTerm::greatest_excess_after(const NodeDemand& node) const {
-  const float share = greatest_of(waiting_shares(node.runnable, joining_, node.cores));
+  const float share = greatest_of(waiting_shares(node.runnable, joining(), node.cores));
   return share / std::max(1 - share, 1e-6F);
 }
 
@@ -143,16 +142,17 @@ float WaitTerm::excess_due_to(const NodeDemand& node, const Tenant& sufferer, co
 
 void WaitTerm::add_bound(const NodePage& page, const Mask& open, Column<float>& out) {
   if (page.demand() == nullptr) return;
-  add_unevenness(*page.demand(), joining_.average, is_arrival_ ? kEvennessOfArrivals : kEvennessOfMoves, out);
-  if (!is_arrival_) return add_least_waits(*page.demand(), {joining_.average, least_mean_, least_variance_}, out);
-  if (!arrival_waits_) arrival_waits_ = ArrivalWaits::of(forecast_, joining_.threads);
+  add_unevenness(*page.demand(), joining().average, is_arrival_ ? kEvennessOfArrivals : kEvennessOfMoves, out);
+  if (!is_arrival_) return add_least_waits(*page.demand(), {joining().average, least_mean_, least_variance_}, out);
+  if (!arrival_waits_) arrival_waits_ = ArrivalWaits::of(shortages_.newcomer());
   add_scaled(out, arrival_waits_->on(page, open), 1);
 }
 
-float WaitTerm::beyond_bound(const NodePage& page, std::size_t row) const {
+float WaitTerm::beyond_bound(const NodePage& page, std::size_t row, bool is_home) const {
   if (page.demand() == nullptr || is_arrival_) return 0;
-  const float bound = least_added_wait(*page.demand(), row, {joining_.average, least_mean_, least_variance_});
-  return std::max(added_wait(page, row, joining_) - bound, 0.0F);
+  const float bound = least_added_wait(*page.demand(), row, {joining().average, least_mean_, least_variance_});
+  return std::max(added_wait(page, row, joining()) - bound, 0.0F) +
+         shortages_.added_cost(*page.node(row)->demand, is_home);
 }
 
 }  // namespace berth

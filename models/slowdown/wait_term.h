@@ -17,8 +17,9 @@ class WaitTerm {
   WaitTerm(const Fleet& fleet, const Workload& newcomer);
 
   // Null while the fleet has no samples.
-  [[nodiscard]] const DemandForecast* newcomer_forecast() const { return forecast_.get(); }
-  [[nodiscard]] const Runnable& joining() const { return joining_; }
+  [[nodiscard]] const DemandForecast* newcomer_forecast() const { return shortages_.newcomer().forecast.get(); }
+  [[nodiscard]] const Runnable& joining() const { return shortages_.newcomer().runnable; }
+  Shortages& shortages() { return shortages_; }
 
   float newcomer_excess(const NodeDemand& node);
   float excess_before(const NodeDemand& node, const Tenant& tenant);
@@ -28,10 +29,11 @@ class WaitTerm {
   // The part of one resident's excess that is another's doing.
   float excess_due_to(const NodeDemand& node, const Tenant& sufferer, const Tenant& neighbour);
 
-  // The newcomer's cost is what it adds to a node's `expected_wait`, for itself and for the others. It comes
-  // in two parts, as in Weighing: a tangent and the rest for a workload that moves, and all and nothing for a new one.
+  // The newcomer's cost is what it adds to a node's `expected_wait` and its other shortages, for itself and for the
+  // others. It comes in two parts, as in Weighing: a tangent and the rest for a workload that moves, and all and
+  // nothing for a new one.
   void add_bound(const NodePage& page, const Mask& open, Column<float>& out);
-  [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row) const;
+  [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row, bool is_home) const;
 
  private:
   struct Shares {
@@ -41,8 +43,7 @@ class WaitTerm {
 
   static const Hourly<float>& shares_on(const NodeDemand& node, const Runnable& joining, Shares& cache);
 
-  Cow<DemandForecast> forecast_;
-  Runnable joining_{};
+  Shortages shortages_;
   float least_mean_ = 0;
   float least_variance_ = 0;
   bool is_arrival_;

@@ -61,7 +61,8 @@ void adjust_exporter(Options& options, PrometheusExporter& exporter) {
     settle(query.name, query.text);
     const std::string key = "prometheus_unit." + query.name;
     const std::string_view amount = query.metric == PrometheusQuery::Metric::kMemory ? "bytes" : "cores";
-    if (options.has(key)) query.is_per_cent = options.choice(key, {amount, "percent"}) == "percent";
+    if (query.is_of_the_ledgers_size() && options.has(key))
+      query.is_per_cent = options.choice(key, {amount, "percent"}) == "percent";
   }
   std::erase_if(exporter.queries, [](const PrometheusQuery& query) { return query.text.empty(); });
 }

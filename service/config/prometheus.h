@@ -5,17 +5,36 @@
 #include <vector>
 
 #include "base/options.h"
+#include "core/metric_names.h"
 
 namespace berth {
 
 struct PrometheusQuery {
-  enum class Metric : std::uint8_t { kCpu, kCpuWait, kMemory };
+  enum class Metric : std::uint8_t {
+    kCpu,
+    kCpuWait,
+    kMemory,
+    kNetwork,
+    kDisk,
+    kLinkBusy,
+    kDiskBusy,
+    kMemoryStall,
+    kIoStall,
+    kSwap,
+    kLinkSpeed,
+    kCores
+  };
+  static constexpr std::array<std::string_view, 12> kMetricNames{
+      kCpuMetric, kCpuWaitMetric,    kMemoryMetric, kNetworkMetric, kDiskMetric,      "netp",
+      "blk",      "memory_pressure", "io_pressure", kSwapMetric,    kLinkSpeedMetric, kPhysicalCoresMetric};
 
   std::string name;  // As in its setting's key, such as libvirt_cpu.
   Metric metric = Metric::kCpu;
   bool is_per_cent = false;  // Otherwise it gives cores or bytes, of which the ledger has the whole.
   std::string text;
 
+  // The others are kept as the query gives them.
+  [[nodiscard]] bool is_of_the_ledgers_size() const { return metric <= Metric::kMemory; }
   bool operator==(const PrometheusQuery&) const = default;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "core/metric_names.h"
+#include "service/demand/hardware.h"
 #include "service/telemetry/config.h"
 #include "service/telemetry/wire.h"
 
@@ -68,6 +69,7 @@ float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double
 
 std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
   demand_->take(fleet, samples);
+  learn_hardware(*context_.writer, fleet, samples);
   if (context_.replicas->are_possible()) context_.replicas->send(kSamplesTopic, encode_samples(samples));
   return keep(fleet, samples);
 }

@@ -3,6 +3,7 @@
 #include <bitset>
 
 #include "models/demand/profile_codec.h"
+#include "models/demand/supply_history.h"
 #include "models/demand/typical.h"
 
 namespace berth::demand {
@@ -37,7 +38,9 @@ class NodeUpdater {
   NodeUpdate run(bool saves) {
     read_profiles();
     for (std::int64_t age = kHistoryHours; age >= 0; --age) {
-      if (touched_[age]) tally_hour(own_, cores_, residents_, hour_ - age);
+      if (!touched_[age]) continue;
+      tally_hour(own_, cores_, residents_, hour_ - age);
+      tally_supplies(own_, residents_, hour_ - age);
     }
     if ((saves || has_new_profile_) && touched_.any()) write_profiles();
     update_.last_samples.push_back(own_.measured_until());
@@ -48,6 +51,7 @@ class NodeUpdater {
     const Unexplained unexplained = unexplained_use(own_, cores_);
     forecast_residents();
     forecast_silent_residents(unexplained);
+    forecast_supplies();
     if (auto background = forecast_from(unexplained.of_cores, hour_, round_->weights))
       update_.evidence.background = Cow(*background);
     const TypicalDemand* typical = round_->fleet.typical_demand();
@@ -76,8 +80,11 @@ class NodeUpdater {
       auto reading = read({SubjectKind::kWorkload, uuid});
       const std::int64_t moved_in = consumer->moved_at > 0 ? hour_at(static_cast<double>(consumer->moved_at)) : -1;
       const float cpus = shared_cpus(*node_, *consumer) > 0 ? reading.profile.size.cpus : 0;
-      residents_.push_back(
-          {std::move(reading.profile), cpus, moved_in, !reading.unsaved.empty(), consumer->constraints().stopped});
+      residents_.push_back({std::move(reading.profile), cpus, moved_in, !reading.unsaved.empty(),
+                            consumer->constraints().stopped,
+                            static_cast<float>(amount_on(*node_, *consumer, kMemoryMb)),
+                            amount_on(*node_, *consumer, kDiskGb) == 0 &&
+                                std::ranges::count(consumer->allocations, kDiskGb, &Allocation::resource) > 0});
       consumers_.push_back(consumer.get());
       stored_.push_back(std::move(reading.stored));
     });
@@ -122,7 +129,9 @@ class NodeUpdater {
     for (std::size_t at = 0; at < residents_.size(); ++at) {
       const Consumer& consumer = *consumers_[at];
       const Profile& profile = residents_[at].profile;
-      auto forecast = forecast_from(use_in(profile), hour_, round_->weights);
+      const Timeline<HourUse> use = use_in(profile);
+      update_.backtest.add(use, residents_[at].cpus, hour_);
+      auto forecast = forecast_from(use, hour_, round_->weights);
       if (!forecast) {
         residents_[at].is_stopped ? update_.forecasts.push_back({consumer.uuid}) : silent_.push_back(at);
         continue;
@@ -162,6 +171,46 @@ class NodeUpdater {
         // One that has just moved in keeps what its last node said of it.
         update_.forecasts.push_back({uuid});
       }
+    }
+  }
+
+  // What is known of the CPU of a resident for which this round has found no forecast.
+  [[nodiscard]] Cow<DemandForecast> standing_forecast(const Consumer& consumer, bool is_withdrawn) const {
+    if (const auto* known = round_->fleet.forecasts().find(consumer.uuid); known != nullptr && !is_withdrawn)
+      return *known;
+    const TypicalDemand* typical = round_->fleet.typical_demand();
+    return typical != nullptr ? typical->like(consumer.workload().likeness()) : Cow(blind_forecast());
+  }
+
+  void attach(const Consumer& consumer, const BySupply<Cow<SupplyForecast>>& supplies) {
+    auto write = std::ranges::find(update_.forecasts, consumer.uuid, &NodeUpdate::ForecastWrite::workload);
+    const bool is_written = write != update_.forecasts.end();
+    if (!is_written) write = update_.forecasts.insert(write, {consumer.uuid});
+    if (!write->forecast) write->forecast = standing_forecast(consumer, is_written);
+    write->forecast.edit().supplies = supplies;
+    update_.has_supplies = true;
+  }
+
+  void forecast_supplies() {
+    const SupplyHistory history(*node_, own_);
+    for (const Supply supply : kSupplies) {
+      update_.evidence.own_use[supply] = supply_forecast_from(history.own_use(supply), hour_, round_->weights);
+      update_.evidence.bandwidth[supply] = history.bandwidth(supply);
+      update_.has_supplies |= bool(update_.evidence.own_use[supply]);
+    }
+    // The node's samples speak for those that were there when they were taken, which are the longest there.
+    std::multimap<Timestamp, std::size_t> by_age;
+    for (std::size_t at = 0; at < residents_.size(); ++at) {
+      if (!residents_[at].is_stopped) by_age.emplace(std::max(consumers_[at]->placed_at, consumers_[at]->moved_at), at);
+    }
+    for (float left = history.claimed_in_its_samples(); const auto& [since, at] : by_age) {
+      const bool was_in_its_samples = left > residents_[at].memory_mb / 2;
+      left -= residents_[at].memory_mb;
+      BySupply<Cow<SupplyForecast>> supplies;
+      for (const Supply supply : kSupplies)
+        supplies[supply] =
+            supply_forecast_from(history.use_of(residents_[at], supply, was_in_its_samples), hour_, round_->weights);
+      if (std::ranges::any_of(supplies, [](const auto& each) { return bool(each); })) attach(*consumers_[at], supplies);
     }
   }
 

@@ -38,7 +38,9 @@ struct NodeUpdate {
   std::vector<std::pair<Uuid, Timestamp>> set_aside;  // The node and each resident, as in `Fleet::set_samples_aside`.
   double next_stale_at = INFINITY;                    // When a profile that counts now would cease to.
   NodeEvidence evidence;
+  bool has_supplies = false;  // Samples speak of memory, a link or a disk there.
   Calibration calibration;
+  Backtest backtest;
   std::int64_t hours_known = 0;
   std::vector<Timestamp> last_samples;  // The node's, and then each running resident's; 0 for one that has none.
 

@@ -9,11 +9,16 @@
 namespace berth::demand {
 namespace {
 
-constexpr std::size_t kMostArrivedSlots = 6'000'000;
+constexpr std::size_t kMostArrivedSlots = 4'000'000;
 
-std::size_t channel_of(const Symbol& metric) {
-  static const std::array<Symbol, kChannels> names{Symbol(kCpuMetric), Symbol(kCpuWaitMetric), Symbol(kMemoryMetric)};
-  return std::ranges::find(names, metric) - names.begin();
+// Stalls of this share of the time, or this much swapping, are no accident.
+constexpr float kTellingStall = 0.05F;
+constexpr float kTellingSwapBytes = 1e6F;
+constexpr float kNearlyFull = 0.9F;
+
+// No sample can show more than all in use, so stalls stand for what is wanted beyond that.
+float wanted_share(float in_use, float stalled) {
+  return in_use >= kNearlyFull && stalled >= kTellingStall ? std::max(in_use, 1 + (stalled / 4)) : in_use;
 }
 
 Size size_of(const Workload& workload) {
@@ -47,12 +52,29 @@ Cow<std::string> stored_profile(const Fleet& fleet, const Subject& subject) {
   return found != nullptr ? *found : Cow<std::string>();
 }
 
-Shares shares_in(const Sample& sample) {
-  Shares shares{NAN, NAN, NAN};
-  for (const auto& [name, value] : sample.metrics) {
-    if (const std::size_t channel = channel_of(name); channel < kChannels) shares[channel] = value / 100;
+Channels channels_in(const Sample& sample) {
+  static const std::array kNames{Symbol(kCpuMetric),     Symbol(kCpuWaitMetric),    Symbol(kMemoryMetric),
+                                 Symbol(kNetworkMetric), Symbol(kDiskMetric),       Symbol("netp"),
+                                 Symbol("blk"),          Symbol("memory_pressure"), Symbol("io_pressure"),
+                                 Symbol(kSwapMetric)};
+  std::array<float, kNames.size() + 1> values{};
+  values.fill(NAN);
+  for (const auto& [name, value] : sample.metrics) values[std::ranges::find(kNames, name) - kNames.begin()] = value;
+  const auto [cpu, wait, memory, network, disk, link_busy, disk_busy, memory_stall, io_stall, swap, other] = values;
+  Channels channels{cpu / 100, wait / 100, memory / 100, network, disk, network * network, disk * disk, NAN, NAN};
+  if (sample.subject.kind != SubjectKind::kNode) {
+    // A workload that stalls for memory wants more than it holds.
+    if (memory_stall >= 100 * kTellingStall && memory < 100)
+      channels[kMemory] = std::min(memory / 100 * (1 + (memory_stall / 25)), 1.0F);
+    return channels;
   }
-  return shares;
+  channels[kMemory] =
+      wanted_share(memory / 100, std::fmax(memory_stall / 100, swap >= kTellingSwapBytes ? kTellingStall : 0));
+  channels[kLinkBusy] = link_busy / 100;
+  // A disk that serves many requests at once may be busy all the time and keep nobody waiting.
+  channels[kDiskBusy] = io_stall < 100 * kTellingStall ? disk_busy / 100 * kNearlyFull * kNearlyFull
+                                                       : wanted_share(disk_busy / 100, io_stall / 100);
+  return channels;
 }
 
 bool is_too_old(double time, double now) { return time < now - (kHistoryHours * kSlotsInHour * kSlotSeconds); }
@@ -64,7 +86,7 @@ void UnsavedSamples::add(const Fleet& fleet, std::span<const Sample> samples) {
   std::size_t count = 0;
   auto last = fresh.end();
   for (const Sample& sample : samples) {
-    const Shares shares = shares_in(sample);
+    const Channels shares = channels_in(sample);
     const bool is_blank = std::ranges::all_of(shares, [](float share) { return std::isnan(share); });
     if (is_blank || is_too_old(sample.time, now)) continue;
     if (last == fresh.end() || last->first != sample.subject) last = fresh.try_emplace(sample.subject).first;

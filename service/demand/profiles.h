@@ -20,8 +20,8 @@ inline std::string_view document_kind(const Subject& subject) {
 // Null if it has none.
 Cow<std::string> stored_profile(const Fleet& fleet, const Subject& subject);
 
-// A sample's `cpu`, `cpu_wait` and `memory`; NaN for one that it lacks.
-Shares shares_in(const Sample& sample);
+// What a profile keeps of a sample; NaN for what it lacks.
+Channels channels_in(const Sample& sample);
 // Whether the time lies further back than a profile goes.
 bool is_too_old(double time, double now);
 

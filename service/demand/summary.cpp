@@ -1,6 +1,7 @@
 #include "service/demand/summary.h"
 
 #include "base/clock.h"
+#include "models/demand/supply_history.h"
 
 namespace berth::demand {
 namespace {
@@ -37,21 +38,14 @@ UseSummary summary_over(const Amounts& amounts, float peak) {
   return summary;
 }
 
-Amounts cores_in(const Timeline<HourUse>& use, float cpus) {
+Amounts amounts_in(const Timeline<HourUse>& use, float cpus) {
   Amounts amounts{use.first};
   for (const HourUse& hour : use.values) amounts.values.push_back({hour.mean * cpus, hour.slots > 0});
   return amounts;
 }
 
-Amounts memory_in(const Profile& profile, float megabytes) {
-  Amounts amounts{profile.hours.first};
-  for (const Hour& hour : profile.hours.values)
-    amounts.values.push_back({hour.means[kMemory] * megabytes, hour.has(kMemory)});
-  return amounts;
-}
-
 // As the first week of 1970, in which an hour is its own hour of the week.
-Amounts cores_in(const DemandForecast& forecast, float cpus) {
+Amounts amounts_in(const DemandForecast& forecast, float cpus) {
   Amounts amounts;
   for (std::size_t hour = 0; hour < kHoursInWeek; ++hour)
     amounts.values.push_back({unpack_share(forecast.use[hour]) * cpus, true});
@@ -85,13 +79,18 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consum
   const auto megabytes = static_cast<float>(size.amount(kMemoryMb));
   const DayPeaks peaks = peaks_in(profile);
   const float peak_share = size.may_exceed_claim() ? peaks.demand : std::min(peaks.demand, 1.0F);
-  Summary summary{summary_over(cores_in(use_in(profile), profile.size.cpus), peak_share * profile.size.cpus),
-                  summary_over(memory_in(profile, megabytes), peaks.memory * megabytes), days_in(profile)};
+  Summary summary{summary_over(amounts_in(use_in(profile), profile.size.cpus), peak_share * profile.size.cpus),
+                  {},
+                  days_in(profile)};
+  for (const Supply supply : kSupplies) {
+    summary.supplies[supply] = summary_over(amounts_in(supply_use_in(profile, supply, megabytes), 1),
+                                            supply == kMemorySupply ? peaks.memory * megabytes : 0);
+  }
   summary.last_sample = last_sample_in(profile);
   if (summary.days > 0) {
     summary.source = "samples";
   } else if (const auto forecast = fleet.forecast_of(size)) {
-    summary.cores = summary_over(cores_in(*forecast, size.sampled_cpus()), 0);
+    summary.cores = summary_over(amounts_in(*forecast, size.sampled_cpus()), 0);
     summary.source = fleet.forecasts().find(workload.uuid) != nullptr ? "node" : "typical";
   }
   return summary;
@@ -101,20 +100,22 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& 
   const Profile own = tracker.profile(fleet, {SubjectKind::kNode, node.root().uuid});
   const float cores = shared_cores(node);
   const Unexplained unexplained = unexplained_use(own, cores);
-  Amounts wanted = cores_in(unexplained.of_cores, cores);
-  if (wanted.values.empty()) wanted = cores_in(use_in(own), 0);
-  Amounts memory;
+  Amounts wanted = amounts_in(unexplained.of_cores, cores);
+  if (wanted.values.empty()) wanted = amounts_in(use_in(own), 0);
+  BySupply<Amounts> supplies;
   double days = days_in(own);
   Timestamp last_sample = last_sample_in(own);
   std::vector<Workload> guessed;
   node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
     const float cpus = shared_cpus(node, *consumer);
-    if (cpus == 0 || consumer->constraints().stopped) return;
+    if (consumer->constraints().stopped || home_of(fleet, *consumer) != node.id) return;
     const Profile profile = tracker.profile(fleet, {SubjectKind::kWorkload, uuid});
     days = std::max(days, days_in(profile));
     last_sample = std::max(last_sample, last_sample_in(profile));
-    add_amounts(memory, memory_in(profile, static_cast<float>(consumer->workload().amount(kMemoryMb))));
-    profile.span_in_slots() > 0 ? add_amounts(wanted, cores_in(use_in(profile), profile.size.cpus))
+    for (const Supply supply : kSupplies)
+      add_amounts(supplies[supply], amounts_in(supply_use_in(profile, supply, profile.size.memory_mb), 1));
+    if (cpus == 0) return;
+    profile.span_in_slots() > 0 ? add_amounts(wanted, amounts_in(use_in(profile), profile.size.cpus))
                                 : guessed.push_back(consumer->workload());
   });
   for (const Workload& workload : guessed) {
@@ -122,15 +123,16 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& 
     for (std::int64_t hour = wanted.first; forecast && hour < wanted.end(); ++hour)
       wanted.edit(hour).value += unpack_share(forecast->use[hour % kHoursInWeek]) * workload.shared_cpus();
   }
-  float megabytes = 0;
-  for (const auto& provider : node.providers) {
-    if (const Inventory* inventory = provider->inventory(kMemoryMb)) megabytes += static_cast<float>(inventory->total);
+  Summary summary{summary_over(wanted, 0), {}, days, days > 0 ? "samples" : "unknown", last_sample};
+  const auto megabytes = static_cast<float>(summed_inventory(node, kMemoryMb).total);
+  for (const Supply supply : kSupplies) {
+    // What is in use on the node is best known from the node itself.
+    const Amounts reported = amounts_in(supply_use_in(own, supply, megabytes), 1);
+    summary.supplies[supply] =
+        summary_over(std::ranges::any_of(reported.values, &HourAmount::is_known) ? reported : supplies[supply],
+                     supply == kMemorySupply ? peaks_in(own).memory * megabytes : 0);
   }
-  // Memory in use on the node is best known from the node itself.
-  const DayPeaks peaks = peaks_in(own);
-  if (peaks.memory > 0) memory = memory_in(own, megabytes);
-  return {summary_over(wanted, 0), summary_over(memory, peaks.memory * megabytes), days,
-          days > 0 ? "samples" : "unknown", last_sample};
+  return summary;
 }
 
 }  // namespace berth::demand

@@ -5,7 +5,7 @@
 
 namespace berth::demand {
 
-// In cores or in megabytes. What is not known is NaN.
+// In cores, megabytes or bytes a second. What is not known is NaN.
 struct UseSummary {
   float mean = NAN;
   float peak = NAN;
@@ -15,7 +15,7 @@ struct UseSummary {
 
 struct Summary {
   UseSummary cores;
-  UseSummary memory_mb;
+  BySupply<UseSummary> supplies;
   double days = 0;  // That its samples span.
   // "samples"; "node" or "typical" for a workload that has none; "unknown".
   std::string_view source = "unknown";

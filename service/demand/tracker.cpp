@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "models/demand/typical.h"
+#include "models/slowdown/memory_limit.h"
 #include "service/telemetry/config.h"
 
 namespace berth {
@@ -17,7 +18,7 @@ constexpr std::int64_t kSlotsUnsaved = 2;
 constexpr double kRestPerRound = 5;
 constexpr double kRestPerTypical = 50;
 constexpr std::size_t kSlotsThatCutRestShort = 500'000;
-constexpr std::size_t kSlotsThatHoldSendersUp = 3'000'000;
+constexpr std::size_t kSlotsThatHoldSendersUp = 2'000'000;
 // The writer gets about this many workloads at a time, so that decisions come in between.
 constexpr std::size_t kWorkloadsPerJob = 256;
 constexpr std::size_t kForecastsPerTypical = 50;
@@ -122,6 +123,7 @@ void DemandTracker::run_round(bool settles) {
     if (is_new_hour || tracked.next_stale_at <= now) due_.try_emplace(uuid, false);
   }
   const std::vector<Uuid> updated = update_due_nodes(now);
+  if ((is_new_hour || settles) && choose_weighting()) update_due_nodes(now);
   if (settles && !due_.empty()) fail(Fault::kUnavailable, "Other replicas keep writing the same profiles; try again.");
   renew_typical(now, settles);
   report_overload(updated, now, settles);
@@ -129,6 +131,18 @@ void DemandTracker::run_round(bool settles) {
   if (sweeps) sweep();
   if (!updated.empty() || sweeps) publish_metrics();
   if (sweeps || settles) count_the_silent();
+}
+
+// If the choice changes, every node is due.
+bool DemandTracker::choose_weighting() {
+  demand::Backtest whole;
+  for (const auto& [uuid, tracked] : nodes_) whole += tracked.backtest;
+  context_.metrics
+      ->gauge("forecast_half_life_hours", "How soon the past fades in forecasts, as this fleet's history has chosen.")
+      .set(demand::kWeightings[whole.best()].half_life_hours);
+  if (std::exchange(weighting_, whole.best()) == whole.best()) return false;
+  for (const auto& [uuid, tracked] : nodes_) due_.try_emplace(uuid, false);
+  return true;
 }
 
 void DemandTracker::mark_due(const Fleet& fleet, std::span<const Subject> subjects, bool saves) {
@@ -163,7 +177,7 @@ void DemandTracker::mark_changed_elsewhere(const Fleet& fleet) {
 
 std::vector<Uuid> DemandTracker::update_due_nodes(double now) {
   std::vector<Uuid> updated;
-  const Hourly<float> weights = demand::weights_at(hour_at(now));
+  const Hourly<float> weights = demand::weights_at(hour_at(now), weighting_);
   const TelemetryConfig config = context_.config()->of<TelemetryConfig>();
   for (int attempt = 0; attempt < kMostAttempts && !due_.empty(); ++attempt) {
     const std::vector<std::pair<Uuid, bool>> due(due_.begin(), due_.end());
@@ -206,8 +220,9 @@ void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
   for (const NodeUpdate* update : applied) {
     due_.erase(update->node);
     TrackedNode& tracked = nodes_[update->node];
-    tracked = {update->stored,        update->evidence,     update->calibration,         update->hours_known,
-               update->next_stale_at, update->last_samples, tracked.overload_reported_at};
+    tracked = {update->stored,        update->evidence,     update->calibration,          update->hours_known,
+               update->next_stale_at, update->last_samples, tracked.overload_reported_at, update->backtest,
+               update->has_supplies};
     for (const auto& write : update->writes) unsaved_.forget(write.subject);
     for (const auto& write : update->forecasts) {
       young_.erase(write.workload);
@@ -219,16 +234,20 @@ void DemandTracker::publish(const std::vector<NodeUpdate>& updates) {
 
 void DemandTracker::renew_typical(double now, bool settles) {
   Snapshot fleet = context_.writer->snapshot();
-  const Hourly<float> weights = demand::weights_at(hour_at(now));
+  const Hourly<float> weights = demand::weights_at(hour_at(now), weighting_);
   const TypicalDemand* old = fleet->typical_demand();
-  const auto has_samples = [](const auto& entry) { return entry.second.evidence.has_samples; };
+  const auto has_samples = [](const auto& entry) {
+    return entry.second.evidence.has_samples || entry.second.has_supplies;
+  };
   if (forecasts_since_typical_ == 0 || (old == nullptr && std::ranges::none_of(nodes_, has_samples))) return;
-  const bool renews_all = old == nullptr || old->weights != weights;
+  const auto smt_gain = static_cast<float>(context_.config()->of<TelemetryConfig>().smt_gain);
+  const bool renews_all = old == nullptr || old->weights != weights || old->smt_gain != smt_gain;
   const bool is_wanted_now = settles && forecasts_since_typical_ * kForecastsPerTypical >= fleet->forecasts().size();
   if (!renews_all && !is_wanted_now && steady_seconds() < typical_rests_until_) return;
 
   const Stopwatch watch;
   demand::Typical typical = demand::typical_demand(*fleet, young_, weights);
+  typical.demand.smt_gain = smt_gain;
   context_.writer->run_derivation(
       [&](Transaction& transaction) { transaction.fleet_to_derive().set_typical_demand(Cow(typical.demand)); });
   fleet = context_.writer->snapshot();
@@ -267,7 +286,9 @@ void DemandTracker::report_overload(std::span<const Uuid> nodes, double now, boo
     if (node == nullptr || !node->demand || tracked == nodes_.end() || tracked->second.hours_known <= kOverloadHours)
       continue;
     if (!settles && now < tracked->second.overload_reported_at + kOverloadRepeatSeconds) continue;
-    if (waiting_shares(node->demand->runnable, {}, node->demand->cores)[kPresentHour] < kOverloadShare) continue;
+    if (waiting_shares(node->demand->runnable, {}, node->demand->cores)[kPresentHour] < kOverloadShare &&
+        !is_past_its_memory(*node))
+      continue;
     tracked->second.overload_reported_at = now;
     rebalancer_->trigger("overload of " + quote(node->root().name));
   }
@@ -279,6 +300,20 @@ void DemandTracker::publish_metrics() {
   for (const auto& [uuid, tracked] : nodes_) {
     error += tracked.calibration.error;
     wanted += tracked.calibration.wanted;
+  }
+  constexpr float kShortShare = 0.95F;
+  BySupply<double> short_of{};
+  context_.writer->snapshot()->for_each_node([&](const Node& node) {
+    for (const Supply supply : kSupplies) {
+      const SupplyLoad* load = node.demand ? &node.demand->supplies[supply] : nullptr;
+      if (load != nullptr && load->is_known() && load->sums->mean[kPresentHour] >= kShortShare) ++short_of[supply];
+    }
+  });
+  for (const Supply supply : kSupplies) {
+    context_.metrics
+        ->gauge("nodes_short", "Nodes that have 95% or more of this resource in use.",
+                {{"resource", std::string(kSupplyNames[supply])}})
+        .set(short_of[supply]);
   }
   wait_error_.set(wanted > 0 ? error / wanted : NAN);
   profiles_.set(static_cast<double>(context_.writer->snapshot()->documents(demand::kWorkloadProfiles).size()));

@@ -38,10 +38,13 @@ class DemandTracker {
     double next_stale_at = INFINITY;
     std::vector<Timestamp> last_samples;
     double overload_reported_at = 0;
+    demand::Backtest backtest;
+    bool has_supplies = false;
   };
 
   void tick();
   void run_round(bool settles);
+  bool choose_weighting();
   void mark_due(const Fleet& fleet, std::span<const Subject> subjects, bool saves);
   void mark_changed_elsewhere(const Fleet& fleet);
   std::vector<Uuid> update_due_nodes(double now);
@@ -66,6 +69,7 @@ class DemandTracker {
   Fleet::Documents seen_profiles_;
   std::set<Uuid> young_;
   std::set<Subject> absent_;  // From the ledger, at the last sweep.
+  std::size_t weighting_ = 0;
   bool typical_is_of_grown_workloads_ = false;
   std::size_t forecasts_since_typical_ = 0;
   std::int64_t hour_ = 0;

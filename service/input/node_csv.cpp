@@ -23,6 +23,9 @@ enum class NodeCell : std::uint8_t {
   kType,
   kZone,
   kUuid,
+  kThreads,
+  kNetworkBandwidth,
+  kDiskBandwidth,
   kVcpusUsed,
   kLabel
 };
@@ -37,9 +40,16 @@ struct NodeColumn {
 NodeColumn node_column(const ResourceTable& table, std::size_t at) {
   using enum NodeCell;
   const auto& [reader, all, source] = table;
-  static const std::map<std::string, NodeCell> kPlain{
-      {"name", kName}, {"traits", kTraits}, {"enabled", kEnabled}, {"disabled", kDisabled},
-      {"type", kType}, {"zone", kZone},     {"uuid", kUuid}};
+  static const std::map<std::string, NodeCell> kPlain{{"name", kName},
+                                                      {"traits", kTraits},
+                                                      {"enabled", kEnabled},
+                                                      {"disabled", kDisabled},
+                                                      {"type", kType},
+                                                      {"zone", kZone},
+                                                      {"uuid", kUuid},
+                                                      {"threads_per_core", kThreads},
+                                                      {"network_bandwidth", kNetworkBandwidth},
+                                                      {"disk_bandwidth", kDiskBandwidth}};
   constexpr std::string_view kRatioEnd = "_allocation_ratio";
   constexpr std::string_view kReservedStart = "reserved_";
   const TableColumn& column = all[at];
@@ -108,6 +118,17 @@ void read_fleet_cell(const CsvReader& reader, const CsvRow& row, const NodeColum
     std::erase_if(node.traits, [](const Symbol& trait) { return trait != kDisabledTrait; });
     for (const auto& trait : split_traits(cell)) node.traits.push_back(vocabulary_name(NameKind::kTrait, trait, place));
     if (node.traits.size() > kMaxPerNode) invalid("{}: a node may have at most {} traits.", place, kMaxPerNode);
+    return;
+  }
+  if (column.kind >= kThreads && column.kind <= kDiskBandwidth) {
+    const std::int64_t greatest = column.kind == kThreads ? kMaxThreadsPerCore : kMaxBandwidth;
+    const auto figure = reader.integer(row, column.at);
+    if (!figure) return;
+    if (*figure < 1 || *figure > greatest) invalid("{}: it must lie between 1 and {}.", place, greatest);
+    Hardware& hardware = node.hardware;
+    (column.kind == kThreads         ? hardware.threads_per_core
+     : column.kind == kDiskBandwidth ? hardware.disk_bytes
+                                     : hardware.network_bytes) = *figure;
     return;
   }
   check_name(cell, place);

@@ -97,6 +97,7 @@ std::string broken_rule(const Fleet& fleet, const Chain& chain, const Consumer& 
       return "it is beside too many of its group " + quote(group->name);
   }
   if (share_of_overfill(node, consumer) > 0) return "its node holds more than its capacity";
+  if (is_past_its_memory(node)) return std::string(kPastItsMemory);
   if (const Chain rules = rules_of_residents(chain); !rules.filters.empty()) {
     Fleet copy = fleet;
     if (std::string why = why_turned_down(copy, rules, *fleet.consumers().find(consumer.uuid)); !why.empty())

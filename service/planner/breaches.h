@@ -3,6 +3,7 @@
 #pragma once
 
 #include "models/qoe/forecast.h"
+#include "models/slowdown/memory_limit.h"
 #include "service/planner/relocation.h"
 
 namespace berth {
@@ -16,6 +17,7 @@ std::string why_turned_down(Fleet& fleet, const Chain& rules, const Cow<Consumer
 // How much of what the node holds beyond its capacity would go with the workload: 1 for each inventory wholly mended.
 double share_of_overfill(const Node& node, const Consumer& consumer);
 bool is_overfull(const Node& node);
+inline constexpr std::string_view kPastItsMemory = "its node has more memory in use than it has physically";
 
 // A hard group's members, by domain. Those on the move count where they are going.
 std::vector<std::vector<Cow<Consumer>>> members_by_domain(const Fleet& fleet, const Group& group);

@@ -5,11 +5,14 @@
 
 namespace berth {
 
-Losses::Losses(const Fleet& fleet, const Consumer& consumer)
+Losses::Losses(const Fleet& fleet, const Consumer& consumer, const Fleet& start)
     : fleet_(&fleet),
+      start_(&start),
       consumer_(&consumer),
       home_(home_of(fleet, consumer)),
       size_{.resources = sum_by_resource(consumer.allocations)} {
+  if (fleet.typical_demand() != nullptr && !consumer.constraints().stopped)
+    newcomer_ = Newcomer(fleet.forecast_of(consumer.workload()), size_);
   if (const auto& group = consumer.constraints().group; group && group->is_soft()) layout_.emplace(fleet, *group);
   if (const Provider& root = fleet.node(home_).root(); !root.aggregates.empty()) {
     TenantHosts hosts(fleet, consumer.project);
@@ -35,8 +38,20 @@ bool Losses::harms_soft_policy(NodeId to) const {
   return group.attracts() ? there < others_at_home : there > others_at_home;
 }
 
+bool Losses::passes_memory(NodeId to) const {
+  const auto passes = [&](const Fleet* fleet) {
+    const auto [present, fullest] = memory_with(fleet->node(to), newcomer_);
+    // After a surge across the fleet, every node has some hour that is past its memory, and the least full must serve.
+    return present > 1 || (fullest > 1 && memory_with(fleet->node(to), {}).fullest <= 1 &&
+                           fullest > memory_with(fleet_->node(home_), {}).fullest);
+  };
+  return newcomer_.forecast && to != home_ &&
+         (passes(fleet_) || (fleet_->node(to).stamp != start_->node(to).stamp && passes(start_)));
+}
+
 Loss Losses::at(NodeId to) const {
   constexpr float kRounding = 1e-4F;
+  if (passes_memory(to)) return Loss::kMemory;
   if (layout_ && harms_soft_policy(to)) return Loss::kSoftPolicy;
   if (tenant_hosts_ && !tenant_hosts_->is_own(fleet_->node(to).root())) return Loss::kTenantHosts;
   for (const auto& [device, freed] : freed_devices_) {

@@ -22,10 +22,16 @@ std::vector<NodeId> down_nodes_in_use(const Fleet& fleet) {
 }
 
 void pursue(const Goal& goal, Proposal& proposal, Plan& plan) {
-  if (proposal.request().only.empty()) plan.say(mend_rules(proposal, plan));
+  const bool mends = proposal.request().only.empty();
+  // A search that weighs memory with all else finds moves that mend several shortages at once, so it goes first.
+  const bool weighs_memory =
+      goal.score_name.empty() && !goal.evacuates && proposal.chain().charged.has(SlowdownSource::kDemand);
+  if (mends) plan.say(mend_rules(proposal, plan));
+  if (mends && !weighs_memory) plan.say(mend_memory(proposal, plan));
   const std::size_t forced = proposal.size();
   proposal.keep_failover_from_here();
   goal.pursue(proposal, plan);
+  if (mends && weighs_memory) plan.say(mend_memory(proposal, plan));
   if (goal.score != nullptr) {
     plan.score_before = goal.score(proposal.context().start);
     plan.score_after = goal.score(proposal.fleet());

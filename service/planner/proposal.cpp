@@ -107,27 +107,38 @@ const NodeSet* Proposal::shortlist() {
 std::vector<Proposal::Offer> Proposal::offers(const MoveUnit& unit, std::size_t most, const NodeSet* among) {
   const NodeSet* first_choice = among == nullptr ? shortlist() : nullptr;
   const NodeSet& allowed = among != nullptr ? *among : context_->open;
+  const Losses losses = losses_of(*unit.front());
   NodeSet harmless;
-  if (const Losses losses(fleet_, *unit.front()); losses.are_possible()) {
+  const auto keep_to_the_harmless = [&] {
     (first_choice != nullptr ? *first_choice : allowed).for_each([&](NodeId node) {
       if (losses.at(node) == Loss::kNone) harmless.insert(node);
     });
     first_choice = &harmless;
-  }
+  };
+  if (losses.are_possible()) keep_to_the_harmless();
   const NodeId home = home_of(fleet_, *unit.front());
   const Workload workload = moving(*unit.front());
   const Trial trial(fleet_, chain(), unit);
   Evaluation evaluation = trial.weigh(workload, home);
   std::vector<Offer> found;
-  for (const NodeSet* nodes : {first_choice, &allowed}) {
-    if (nodes == nullptr || !found.empty()) continue;
+  const auto look_among = [&](const NodeSet* nodes) {
+    if (nodes == nullptr || !found.empty()) return;
     const Ranking ranking = evaluation.rank({.top = most + 1, .among = nodes});
-    if (ranking.best_effort || ranking.best.empty()) continue;
+    if (ranking.best_effort || ranking.best.empty()) return;
     const float staying = evaluation.cost(home);
     for (const ScoredNode& node : ranking.best) {
       if (node.id != home && found.size() < most) found.push_back({node.id, staying - node.cost});
     }
+  };
+  look_among(first_choice != nullptr ? first_choice : &allowed);
+  // Memory is slow to ask of every node, and the cheapest seldom lack it.
+  if (!losses.are_possible() &&
+      std::ranges::any_of(found, [&](const Offer& offer) { return losses.passes_memory(offer.node); })) {
+    found.clear();
+    keep_to_the_harmless();
+    look_among(first_choice);
   }
+  if (first_choice != nullptr) look_among(&allowed);
   return found;
 }
 
@@ -158,9 +169,20 @@ bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive) {
   Consumer whole = *step.moves.front().before;
   for (const Relocation& move : std::span(step.moves).subspan(1))
     std::ranges::copy(move.before->allocations, std::back_inserter(whole.allocations));
-  step.loss = Losses(fleet_, shares_node ? whole : *step.moves.front().before).at(to);
-  if (step.loss != Loss::kNone && motive.need == Need::kGoal) return false;
-  if (!move_together(fleet_, chain(), step.moves, &others)) return false;
+  step.loss = losses_of(shares_node ? whole : *step.moves.front().before).at(to);
+  const auto is_refused = [&] {
+    return step.loss != Loss::kNone && motive.need <= (step.loss == Loss::kMemory ? Need::kLimit : Need::kGoal);
+  };
+  if (is_refused() || !move_together(fleet_, chain(), step.moves, &others)) return false;
+  // A group's memory is known only once all of it has landed.
+  if (step.moves.size() > 1 && std::ranges::any_of(step.moves, [this](const Relocation& move) {
+        return memory_with(fleet_.node(*move.to), {}).present > 1;
+      }))
+    step.loss = Loss::kMemory;
+  if (is_refused()) {
+    for (const Relocation& move : step.moves) fleet_.apply(PutConsumer{move.before});
+    return false;
+  }
   for (const Relocation& move : step.moves) {
     moved_.set(move.before->uuid, {});
     net_gain_ += move.gain - price_of(*move.before);
@@ -224,7 +246,7 @@ void Proposal::take_back(std::size_t count) {
 }
 
 NodeSet Proposal::harmless_targets(const MoveUnit& unit, const NodeSet& among) {
-  const Losses losses(fleet_, *unit.front());
+  const Losses losses = losses_of(*unit.front());
   const NodeId home = home_of(fleet_, *unit.front());
   const Workload workload = moving(*unit.front());
   NodeSet targets = Trial(fleet_, chain(), unit).weigh(workload, home).passing(among);

@@ -82,6 +82,7 @@ class Proposal {
   [[nodiscard]] double mean_slowdown() const;
   [[nodiscard]] std::size_t moves_with(Loss loss) const;
   [[nodiscard]] double price_of(const Consumer& consumer) const { return request().price_of(fleet_, consumer); }
+  [[nodiscard]] Losses losses_of(const Consumer& consumer) const { return {fleet_, consumer, context_->start}; }
   // As `Chain::moving`, and barred from where its moves have failed.
   [[nodiscard]] Workload moving(const Consumer& consumer) const;
 
@@ -113,7 +114,10 @@ class Proposal {
   [[nodiscard]] std::size_t settled_count() const { return settled_.size(); }
   [[nodiscard]] std::vector<NodeId> switched_off() const;
   [[nodiscard]] const Fleet& before_the_goal() const { return failover_->start; }
-  [[nodiscard]] bool has_forced_moves() const { return (failover_ ? failover_->steps : steps_.size()) > 0; }
+  [[nodiscard]] bool has_forced_moves() const {
+    return (failover_ ? failover_->steps : steps_.size()) > 0 ||
+           (!steps_.empty() && steps_.last().second.why == "rule");
+  }
 
  private:
   struct FailoverWatch {

@@ -134,7 +134,9 @@ std::string why_stranded(const Proposal& proposal, const Cow<Consumer>& consumer
   Evaluation evaluation = trial.weigh(whole);
   const auto miss = evaluation.nearest_miss(&others);
   if (!miss) return "no other node is open";
-  if (evaluation.admits(miss->id)) return "time_limit is used up";
+  if (evaluation.admits(miss->id))
+    return proposal.losses_of(*consumer).passes_memory(miss->id) ? "the nodes that admit it lack the free memory"
+                                                                 : "time_limit is used up";
   return fmt::format("no other node admits it{}: the nearest, {}, {}",
                      unit.size() > 1 ? " with its affinity group" : "", quote(fleet.node(miss->id).root().name),
                      miss->reason);

@@ -34,6 +34,16 @@ class RuleMender {
     return unmended_;
   }
 
+  // The fullest node first.
+  std::size_t relieve_memory() {
+    std::multimap<float, NodeId, std::greater<>> past;
+    fleet().for_each_node([&](const Node& node) {
+      if (is_past_its_memory(node) && !node.is_down()) past.emplace(memory_in_use(node), node.id);
+    });
+    for (const auto& [share, node] : past) relieve_memory(node);
+    return unmended_;
+  }
+
  private:
   [[nodiscard]] const Fleet& fleet() const { return proposal_->fleet(); }
   [[nodiscard]] bool may_search() const {
@@ -156,6 +166,34 @@ class RuleMender {
     }
   }
 
+  // Of those that hold most memory and may move, each time the one whose move gains most.
+  void relieve_memory(NodeId id) {
+    constexpr std::size_t kHoldersTried = 8;
+    const auto held = [this](const auto& each) {
+      const auto* forecast = fleet().forecasts().find(each->uuid);
+      return forecast != nullptr && (*forecast)->supplies[kMemorySupply] ? (*forecast)->supplies[kMemorySupply]->mean
+                                                                         : 0;
+    };
+    while (is_past_its_memory(fleet().node(id))) {
+      Residents holders = proposal_->residents(id);
+      std::erase_if(holders, [&](const auto& each) { return held(each) == 0; });
+      if (holders.empty()) return;
+      std::ranges::stable_sort(holders, std::greater(), held);
+      std::optional<Proposal> best;
+      for (std::size_t at = 0, found = 0;
+           at < holders.size() && found < kHoldersTried && proposal_->moves_left() > 0 &&
+           (found == 0 || proposal_->time_left() > 0) && proposal_->has_time(-kTimeKeptForTheGoal);
+           ++at) {
+        Proposal trial = *proposal_;
+        if (!move_away(trial, holders[at], kLimitMotive)) continue;
+        ++found;
+        if (!best || trial.net_gain() > best->net_gain()) best = std::move(trial);
+      }
+      if (!best) return give_up(holders.front(), kPastItsMemory, kLimitMotive.need);
+      *proposal_ = std::move(*best);
+    }
+  }
+
   // Those past their limit, the worst first, and then the neighbours that do the worst one most harm.
   static Residents suspects(const Proposal& proposal, NodeId id, bool with_neighbours) {
     const Node& node = proposal.fleet().node(id);
@@ -219,6 +257,14 @@ class RuleMender {
 };
 
 }  // namespace
+
+std::string mend_memory(Proposal& proposal, Plan& plan) {
+  const std::size_t before = proposal.size();
+  const std::size_t unmended = RuleMender(proposal, plan).relieve_memory();
+  if (proposal.size() == before && unmended == 0) return {};
+  return fmt::format("Moves for nodes past their memory: {}. Nodes that stay so: {}.", proposal.size() - before,
+                     unmended);
+}
 
 std::string mend_rules(Proposal& proposal, Plan& plan) {
   const std::size_t before = proposal.size();

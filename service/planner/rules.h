@@ -7,5 +7,7 @@ namespace berth {
 
 // Adds what it cannot mend to `plan.stranded`. Returns a sentence for the plan's reason, or nothing if all rules hold.
 std::string mend_rules(Proposal& proposal, Plan& plan);
+// The same for nodes that have more memory in use than they have.
+std::string mend_memory(Proposal& proposal, Plan& plan);
 
 }  // namespace berth

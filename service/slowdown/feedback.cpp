@@ -39,7 +39,7 @@ std::size_t Feedback::take(const Fleet& fleet, std::span<const SlowdownReport> r
     const Residence home = fleet.residences(*workload).front();
     const Slowdown predicted = model.of_resident(fleet.node(home.node), occupant_of(fleet, *workload, home));
     if (predicted.source != SlowdownSource::kUnknown) errors.push_back(std::abs(predicted.value - slowdown) / slowdown);
-    const float without_wait = std::max(slowdown - predicted.waiting, std::min(slowdown, 1.0F));
+    const float without_wait = std::max(slowdown - predicted.shortage, std::min(slowdown, 1.0F));
     if (auto seen = observe_slowdown(fleet, *workload, without_wait)) {
       observations.push_back(std::move(*seen));
     } else if (auto wait = implied_wait(workload->uuid, slowdown - (predicted.value - predicted.waiting))) {

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "models/slowdown/memory_limit.h"
+
 namespace berth {
 
 Survey::Survey(const Fleet& fleet, const DegradationIndexes& indexes, const TelemetryStore& telemetry,
@@ -63,6 +65,27 @@ KnownSlowdowns known_slowdowns(SlowdownModel& model, const Node& node) {
 
 float load_share(const Node& node) {
   return is_measured(node) ? node.demand->runnable.average / shared_cores(node) : NAN;
+}
+
+float supply_share(const Node& node, Supply supply) {
+  if (supply == kMemorySupply) return memory_in_use(node);
+  const bool is_known = node.demand && node.demand->supplies[supply].is_known();
+  return is_known ? weighted_sum(node.demand->supplies[supply].sums->mean, node.demand->weights()) : NAN;
+}
+
+std::string_view scarcest_resource(const Node& node) {
+  if (!node.demand) return {};
+  const NodeDemand& demand = *node.demand;
+  std::pair<float, std::string_view> scarcest{-1, ""};
+  // Beyond its whole cores, a node does little more work.
+  const float cores = demand.threads_per_core > 1 ? demand.threads / demand.threads_per_core * demand.typical->smt_gain
+                                                  : demand.threads;
+  if (demand.is_measured() && cores > 0) scarcest = {std::ranges::max(demand.runnable.mean) / cores, "cpu"};
+  for (const Supply supply : kSupplies) {
+    if (demand.supplies[supply].is_known())
+      scarcest = std::max(scarcest, {demand.supplies[supply].peak, kSupplyNames[supply]});
+  }
+  return scarcest.second;
 }
 
 double fullest_share(const Node& node) {

@@ -53,6 +53,10 @@ KnownSlowdowns known_slowdowns(SlowdownModel& model, const Node& node);
 
 // The share of the node's cores that is wanted, on average; NaN without samples.
 float load_share(const Node& node);
+// The share of its memory that is in use at present, or of its link or disk on average; NaN if that is not known.
+float supply_share(const Node& node, Supply supply);
+// "cpu" or a supply: that of which the greatest share is wanted in its busiest hour. Empty without samples.
+std::string_view scarcest_resource(const Node& node);
 // The share in use of the node's fullest resource, over its whole tree.
 double fullest_share(const Node& node);
 

@@ -13,6 +13,7 @@ struct TelemetryConfig {
   std::size_t window = 60;             // The samples of a node's recent series, for TS-DTW.
   std::size_t history_records = 1000;  // Gathered from finished workloads; 0 gathers none.
   bool opens_new_nodes = false;        // Those that an agent creates with no more than the telemetry role.
+  double smt_gain = 1.25;              // The work of a core whose threads are all busy, over that of one thread.
 };
 
 inline TelemetryConfig read_telemetry(Options& options) {
@@ -27,7 +28,8 @@ inline TelemetryConfig read_telemetry(Options& options) {
           .relabel = options.flag("relabel", defaults.relabel),
           .window = count("window", defaults.window, 2, 600),
           .history_records = count("history_records", defaults.history_records, 0, 100'000),
-          .opens_new_nodes = options.flag("open_new_nodes", defaults.opens_new_nodes)};
+          .opens_new_nodes = options.flag("open_new_nodes", defaults.opens_new_nodes),
+          .smt_gain = options.number("smt_gain", {defaults.smt_gain, 1, 2})};
 }
 
 }  // namespace berth

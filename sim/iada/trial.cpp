@@ -150,7 +150,7 @@ class Trial {
     for (const auto& application : applications_) {
       for (const Application* other : loads[moving ? application.former_host : application.host]) {
         if (other != &application)
-          excess += contention.between(moment(application, step_).truth, moment(*other, step_).truth, true);
+          excess += contention.between(moment(application, step_).truth, moment(*other, step_).truth, 0);
       }
     }
     return 1 + (excess / applications_.size());

@@ -178,6 +178,18 @@ tests:
           - exp_labels: {severity: warning, job: berth}
             exp_annotations: {summary: 'No replica can read demand from Prometheus.'}
 
+  - name: BerthNodesShort
+    interval: 1m
+    input_series:
+      - {series: 'berth_nodes_short{job="berth", resource="memory"}', values: 0x9 2x60}
+    alert_rule_test:
+      - {alertname: BerthNodesShort, eval_time: 35m}
+      - alertname: BerthNodesShort
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {job: berth, resource: memory, severity: warning}
+            exp_annotations: {summary: 'Nodes that are short of memory: 2.'}
+
   - name: BerthNodesSilent and BerthWorkloadsSilent
     interval: 1m
     input_series:

@@ -68,6 +68,14 @@ class Pages(DashboardTest):
         self.server.add_nodes(node("first"))
         page.wait_for("Nodes\n1", ".facts")
 
+    def test_a_host_that_is_nearly_out_of_memory_is_a_finding(self):
+        self.server.put("/v1/nodes/tight", {"resources": {"VCPU": 8, "MEMORY_MB": 4080}}).expect(201)
+        add_vms(self.server, "tight", 4, 1, {"cpu": 5, "memory": 100})
+        self.open()
+        page.wait_for("tight is short of memory: 98% is in use", ".findings")
+        self.assertEqual(page.rows("Most memory in use"), [["tight", "98%", "memory"]])
+        page.shoot("memory")
+
     def test_heat_map_by_each_measure_leads_to_who_hurts_whom(self):
         self.add_crowded_node()
         self.open()

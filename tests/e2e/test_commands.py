@@ -35,6 +35,8 @@ class Commands(unittest.TestCase):
         before, after = (max(map(float, re.findall(r"^host-\d .* ([\d.]+)$", part, re.M)))
                          for part in output.split("After the moves"))
         self.assertGreater(before, 1.3)
+        self.assertRegex(output.split("After the moves")[0], r"(?s)% +cpu .* 1\d\d% +memory ")
+        self.assertNotRegex(output.split("After the moves")[1], r" 1\d\d% ")
         if not SANITIZED:  # The plan's time limit cuts it short there.
             self.assertLess(after - 1, (before - 1) / 2)
         self.assertRegex(output, r"balanced.* 3\.175")

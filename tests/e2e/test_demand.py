@@ -95,10 +95,10 @@ class Profiles(DemandTest):
 
     def test_a_value_that_is_not_per_cent_is_named(self):
         table = "Workload,CPU,CPU Wait,Memory\nvm,10,5,50\nvm,10,5,2048\n"
-        refusal = self.server.post("/v1/telemetry?wait=true", table).expect(400)
-        self.assertIn("line 3: memory is per cent", refusal.error["detail"])
-        self.assertEqual(self.demand("vm")["source"], "unknown")
-        self.assertIn("sample 2: memory", self.server.post("/v1/telemetry", table).expect(202)["warning"])
+        for query in "?wait=true", "":
+            reply = self.server.post("/v1/telemetry" + query, table).expect(200, 202)
+            self.assertEqual((reply["accepted"], reply["skipped"]), (1, 1))
+            self.assertIn("line 3: memory is per cent", reply["warning"])
         send(self.server, [])
         self.assertEqual(self.demand("vm")["memory_mb"]["peak"], 500)
         self.assertAlmostEqual(self.demand("vm")["cores"]["mean"], 0.6, delta=0.01)

@@ -1,6 +1,5 @@
 """Plans by goal, drains, the states of moves, and whether a plan helped."""
 import time
-import time
 import unittest
 from collections import Counter
 

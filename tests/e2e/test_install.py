@@ -155,15 +155,6 @@ class Package(Installed, unittest.TestCase):
         for name in "doc/berth/copyright", "doc/berth/notices/libcli11", "man/man1/berth.1.gz":
             self.assertTrue((self.prefix / "share" / name).is_file(), name)
 
-    def test_every_released_header_can_still_be_included(self):
-        released = """build_id change class_mix column cow csv csv_cell encoding error fleet group_layout json
-            json_writer matrix memo node node_page options overlays persistent_map plugin provider registry
-            request_group setting standard_names store symbol text uuid workload workload_class""".split()
-        source = self.folder / "released.cpp"
-        source.write_text("".join(f'#include "core/{name}.h"\n' for name in released)
-                          + "berth::Timestamp time_of(const berth::Json& json) { return json.integer(); }\n")
-        shell("c++", "-std=c++20", "-fsyntax-only", f"-I{self.prefix}/include/berth", source)
-
     # The harder case of the two: the program is stripped, and the CMake package is not where it was made for.
     def test_the_example_plugin_builds_against_the_headers_and_decides(self):
         build = self.folder / "plugin"

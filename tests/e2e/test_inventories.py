@@ -69,7 +69,7 @@ class Workloads(PlanTest):
         for cell in "a", "b":
             self.host("numa-" + cell, resources={"DISK_GB": 1})
             root = self.server.get("/v1/nodes/numa-" + cell)["uuid"]
-            version = {"OpenStack-API-Version": "placement 1.39"}
+            version = {"OpenStack-API-Version": "placement 1.39", "Content-Type": "application/json"}
             child = self.server.post("/resource_providers", {"name": "cell-" + cell, "parent_provider_uuid": root}, version)["uuid"]
             self.server.put(f"/resource_providers/{child}/inventories", {
                 "resource_provider_generation": 0,
@@ -87,7 +87,8 @@ class Workloads(PlanTest):
         old, new, renamed, novas = (str(uuid.uuid4()) for _ in range(4))
         self.server.put(f"/allocations/{novas}", {
             "allocations": {self.server.get("/v1/nodes/a")["uuid"]: {"resources": {"VCPU": 1}}}, "project_id": "p",
-            "user_id": "u", "consumer_generation": None}, {"OpenStack-API-Version": "placement 1.28"}).expect(204)
+            "user_id": "u", "consumer_generation": None},
+            {"OpenStack-API-Version": "placement 1.28", "Content-Type": "application/json"}).expect(204)
         head = "name,node,VCPU,uuid,pinned\n"
         self.upload(head + f"db,a,8,{old},yes\nbefore,a,1,{renamed},yes\ngone,a,1,,\n").expect(201)
         reply = self.upload(head + f"db,a,8,{new},\nafter,a,1,{renamed},\n", "?replace=true").expect(201)

@@ -6,7 +6,7 @@ from unittest import mock
 from placement_client import PlacementTest
 from server import Server, node, run
 
-LATEST = {"OpenStack-API-Version": "placement 1.39"}
+LATEST = {"OpenStack-API-Version": "placement 1.39", "Content-Type": "application/json"}
 
 
 class Vocabulary(unittest.TestCase):

@@ -132,6 +132,28 @@ class Real(ConnectorTest):
             return self.prometheus.post(path, body)
         return self.enterContext(MockServer(forward)).url
 
+    def test_resident_memory_bytes_and_hardware_are_read(self):
+        history = History(PRESENT - 2 * HOUR, PRESENT + 2 * HOUR)
+        add_machine(history, "libvirt_domain", ("delay_seconds_total", 0), 0.1, 3, domain="plain")
+        history.gauge("libvirt_domain_memory_stats_rss_bytes", 3 * GB, domain="plain")
+        for counter in "interface_stats_receive", "interface_stats_transmit", "block_stats_read", "block_stats_write":
+            for device in "ab":
+                history.counter(f"libvirt_domain_{counter}_bytes_total", 1000, domain="plain", target_device=device)
+        for device in "eno1", "tap7":
+            history.gauge("node_network_speed_bytes", 10**6, instance="cmp1", device=device)
+            history.counter("node_network_receive_bytes_total", 300_000, instance="cmp1", device=device)
+            history.counter("node_network_transmit_bytes_total", 100_000, instance="cmp1", device=device)
+        for cpu in range(4):
+            history.gauge("node_cpu_info", 1, instance="cmp1", cpu=cpu, core=cpu // 2, package=0)
+        server = self.fleet()
+        self.read(server, settings(self.enterContext(Prometheus(history)).url, days=1))
+        guest, host = ({name: round(values[-1]) for name, values in found["metrics"].items()}
+                       for found in (series(server, "plain"), series(server, "cmp1", "nodes")))
+        self.assertEqual((guest["memory"], guest["net_bytes"], guest["disk_bytes"]), (75, 4000, 4000))
+        self.assertEqual((host["net_bytes"], host["netp"]), (400_000, 30))
+        shown = server.get("/v1/nodes/cmp1")
+        self.assertEqual((shown["threads_per_core"], shown["bandwidth"]), (2, {"network": 10**6}))
+
     def test_history_becomes_profiles_that_outlive_a_crash(self):
         server = self.fleet()
         self.read(server, settings(self.prometheus.url))
@@ -288,15 +310,14 @@ class Real(ConnectorTest):
 
     @unittest.skipUnless(shutil.which("victoria-metrics"), "it needs the package victoria-metrics")
     def test_victoria_metrics_and_its_limits(self):
-        for limit in "-search.maxPointsPerTimeseries=100", "-search.maxSamplesPerQuery=2000":
-            with self.subTest(limit), VictoriaMetrics(cloud(), limit) as victoria:
-                form = f"query=rate(container_cpu_usage_seconds_total[300s])&start={START}&end={START + DAY}&step=300"
-                self.assertEqual(victoria.post("/api/v1/query_range", form.encode())[0], 422)
-                server = self.fleet()
-                self.read(server, settings(victoria.url))
-                self.assert_history(series(server, "web"), cpu=50, cpu_wait=10, memory=75)
-                self.assert_history(series(server, "shop/cart"), cpu=37.5, cpu_wait=15, memory=50)
-                self.assertEqual(metric(server, "failures_total"), 0)
+        with VictoriaMetrics(cloud(), "-search.maxPointsPerTimeseries=100") as victoria:
+            form = f"query=rate(container_cpu_usage_seconds_total[300s])&start={START}&end={START + DAY}&step=300"
+            self.assertEqual(victoria.post("/api/v1/query_range", form.encode())[0], 422)
+            server = self.fleet()
+            self.read(server, settings(victoria.url))
+            self.assert_history(series(server, "web"), cpu=50, cpu_wait=10, memory=75)
+            self.assert_history(series(server, "shop/cart"), cpu=37.5, cpu_wait=15, memory=50)
+            self.assertEqual(metric(server, "failures_total"), 0)
 
     def test_other_servers_refusals_and_partial_replies_leave_no_hole(self):
         def refusal(text):

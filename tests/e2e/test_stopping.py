@@ -56,7 +56,7 @@ class MixedWork:
             self.server.post(f"/v1/plans/{reply['id']}/apply", {}).expect(200, 409, 503)
 
     def look(self, turn):
-        paths = ("/metrics", "/v1/decisions", "/v1/nodes/n0/demand", "/v1/plans", "/v1/events?wait=0.01&kind=none")
+        paths = ("/metrics", "/v1/decisions", "/v1/nodes/n0/demand", "/v1/plans", "/v1/events?wait=0.01&kind=refused")
         self.server.get(paths[turn % len(paths)]).expect(200, 503)
 
     def until_stopped(self, config, seconds):

@@ -14,6 +14,7 @@ weighers = load
 filters = resource_fit, load
 weighers = load
 """
+NOW = int(time.time()) - 60
 
 
 class TelemetryTest(ServerTest):
@@ -114,19 +115,20 @@ class Intake(TelemetryTest):
         return self.server.get("/v1/nodes/a/telemetry").expect(200).json
 
     def test_samples_are_ordered_merged_and_missing_stays_missing(self):
-        samples = [{"node": "a", "time": when, "metrics": metrics} for when, metrics in
+        samples = [{"node": "a", "time": NOW + when, "metrics": metrics} for when, metrics in
                    [(3, {"cpu": 3}), (1, {"cpu": 1, "blk": None}), (3, {"CPU": 3, "blk": 7}), (2, {"cpu": 2})]]
         self.server.post("/v1/telemetry", {"samples": samples}).expect(202)
-        self.assertEqual(self.series(), {"times": [1, 2, 3], "metrics": {"cpu": [1, 2, 3], "blk": [None, None, 7]}})
+        self.assertEqual(self.series(), {"times": [NOW + 1, NOW + 2, NOW + 3],
+                                         "metrics": {"cpu": [1, 2, 3], "blk": [None, None, 7]}})
 
     def test_csv_reads_however_it_was_saved(self):
-        self.server.post("/v1/telemetry", "\ufeffLoad\r\nNode;Time;CPU;blk;Notes\r\na;1;1,5;;ok\r\n").expect(202)
-        self.server.post("/v1/telemetry", "time,node,metric,value\n2,a,cpu,2\n2,a,blk,4\n").expect(202)
-        self.assertEqual(self.series(), {"times": [1, 2], "metrics": {"cpu": [1.5, 2], "blk": [None, 4]}})
+        self.server.post("/v1/telemetry", f"\ufeffLoad\r\nNode;Time;CPU;blk;Notes\r\na;{NOW};1,5;;ok\r\n").expect(202)
+        self.server.post("/v1/telemetry", f"time,node,metric,value\n{NOW + 1},a,cpu,2\n{NOW + 1},a,blk,4\n").expect(202)
+        self.assertEqual(self.series(), {"times": [NOW, NOW + 1], "metrics": {"cpu": [1.5, 2], "blk": [None, 4]}})
 
     def test_unknown_names_cost_only_their_own_samples(self):
         reply = self.server.post("/v1/telemetry", "node,workload,cpu\na,,1\na,gone,2\nz,,3\n").expect(202)
-        self.assertEqual(reply.json, {"accepted": 1, "skipped": 2, "unknown": ["gone", "z"]})
+        self.assertEqual((reply["accepted"], reply["skipped"], reply["unknown"]), (1, 2, ["gone", "z"]))
 
     def test_a_bad_sample_is_named_and_nothing_is_taken(self):
         good = {"node": "a", "metrics": {"cpu": 1}}

@@ -22,7 +22,7 @@ class Upload(ServerTest):
                             f"web;a;{UUID};nginx;2;4.096;shop;z1;1,5;3;yes;hw_cpu_x86_avx2 !CUSTOM_OLD;front;"
                             "anti-affinity;rack;shared;ask Ann\n"
                             "db;b;;;1;;;;;;;;;;;;\n")
-        self.assertEqual(reply.expect(201).json, {"created": 2, "updated": 0})
+        self.assertEqual((reply.expect(201)["created"], reply["columns"]["Host"]), (2, "node"))
         expected = {"uuid": UUID, "node": "a", "class": "nginx", "resources": {"VCPU": 2, "MEMORY_MB": 4096},
                     "project": "shop", "zone": "z1", "max_slowdown": 1.5, "min_qoe": 3, "pinned": True,
                     "required": ["HW_CPU_X86_AVX2", "!CUSTOM_OLD"], "properties": {"hw:Cpu_policy": "shared"},
@@ -38,7 +38,8 @@ class Upload(ServerTest):
         for again in body, self.server.get("/v1/workloads").json:
             self.assertEqual(self.upload(again).expect(200).json, {"created": 0, "updated": 2})
             self.assertEqual(self.server.state(), before)
-        self.assertEqual(self.upload(HEADER + "x,b,6\nz,a,4\n").expect(201).json, {"created": 1, "updated": 1})
+        reply = self.upload(HEADER + "x,b,6\nz,a,4\n").expect(201)
+        self.assertEqual((reply["created"], reply["updated"]), (1, 1))
         self.server.restart()
         self.assertEqual(self.server.layout(), {"x": "b", "y": "a", "z": "a"})
         self.assertEqual([each["resources"]["VCPU"]["used"] for each in self.server.list("nodes")], [8, 6])
@@ -48,7 +49,7 @@ class Upload(ServerTest):
         before = self.server.state()
         good = workload("x", 5, node="a")
         for body, status, words in (
-                (HEADER + "x,a,5\n\ny,a,4\n", 409, "line 4, 'y' on 'a': .*VCPU.*exceed the capacity"),
+                (HEADER + "x,a,5\n\ny,a,4\n", 409, "line 4, 'y' on 'a': .*9 VCPU, and has room for 8"),
                 ({"workloads": [good, workload("y", 4, node="a")]}, 409, r"workloads\[1\], 'y' on 'a'"),
                 (HEADER + "x,a,1\ny,c,1\n", 400, "line 3.*there is no node 'c'"),
                 (HEADER + "x,a,1\nx,b,1\n", 400, "line 3.*twice, first at line 2"),

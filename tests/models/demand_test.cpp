@@ -5,14 +5,21 @@
 #include "base/text.h"
 #include "models/demand/node_history.h"
 #include "models/demand/profile_codec.h"
+#include "models/demand/supply_history.h"
 #include "tests/support/demand.h"
 
 namespace berth::demand {
 namespace {
 
+using Shares = std::array<float, 3>;
+
+Shares shares_in(const Hour& hour) { return {hour.means[kRunning], hour.means[kWaiting], hour.means[kMemory]}; }
+
 Slot slot_of_samples(std::int64_t index, float running, float waiting = NAN, float memory = NAN) {
   Slot slot{static_cast<std::int32_t>(index)};
-  slot.add(Shares{running, waiting, memory});
+  Channels channels = kNothingMeasured;
+  std::ranges::copy(Shares{running, waiting, memory}, channels.begin());
+  slot.add(channels);
   return slot;
 }
 
@@ -43,7 +50,7 @@ TEST(DemandProfile, AnHourHasTheMeanAndVarianceOfItsSlots) {
   Profile profile;
   profile.add(std::array{slot_of_samples(first, 0.2F, 0, 0.5F), busy});
   const Hour& hour = profile.hours.at(kTestHour);
-  EXPECT_THAT(hour.means, testing::Pointwise(testing::FloatNear(1e-6F), {0.3F, 0.1F, 0.5F}));
+  EXPECT_THAT(shares_in(hour), testing::Pointwise(testing::FloatNear(1e-6F), {0.3F, 0.1F, 0.5F}));
   EXPECT_NEAR(hour.variance, 0.04, 1e-6);
   EXPECT_FLOAT_EQ(profile.days.at(kTestHour / 24).demand, 0.6F);
   EXPECT_EQ(profile.span_in_slots(), 2);
@@ -90,14 +97,14 @@ TEST(DemandProfile, StoringLosesLittleAndOnlyOnce) {
   EXPECT_NEAR(read.tallies.at(kTestHour).running, 31.4, 0.1);
   EXPECT_EQ(encode_profile(read), stored);
   EXPECT_THROW(decode_profile(stored.substr(0, stored.size() - 1)), Error);
-  EXPECT_THROW(decode_profile('\2' + stored.substr(1)), Error);
+  EXPECT_THROW(decode_profile('\3' + stored.substr(1)), Error);
 }
 
 TEST(DemandProfile, TheFirstVersionOfTheFormatStillReads) {
   const Profile read = decode_profile(read_file(BERTH_SOURCE_DIR "/tests/fixtures/demand/node-profile-1"));
   EXPECT_EQ(read.span_in_slots(), 48 * 12);
   const std::int64_t hour = read.hours.end() - 3;
-  EXPECT_THAT(read.hours.at(hour).means, testing::Pointwise(testing::FloatNear(0.005F), {0.75F, 0.1F, 0.4F}));
+  EXPECT_THAT(shares_in(read.hours.at(hour)), testing::Pointwise(testing::FloatNear(0.005F), {0.75F, 0.1F, 0.4F}));
   EXPECT_FLOAT_EQ(read.tallies.at(hour).claimed_cpus, 16);
 }
 
@@ -121,6 +128,37 @@ TEST(DemandForecast, ThePresentIgnoresASpikeButNotHoursOfLoad) {
   };
   EXPECT_NEAR(present_after(6), 0.1, 0.005);
   EXPECT_NEAR(present_after(24), 1, 0.005);
+}
+
+TEST(DemandProfile, BytesKeepTheirMeanAndTheirBurstsWhenStored) {
+  Profile profile;
+  for (std::int32_t slot = 0; slot < 24; ++slot) {
+    const float bytes = slot % 2 == 0 ? 20e6F : 80e6F;
+    Slot taken{static_cast<std::int32_t>(kTestHour * kSlotsInHour) + slot};
+    taken.add(Channels{NAN, NAN, NAN, bytes, NAN, bytes * bytes, NAN, NAN, NAN});
+    profile.add({&taken, 1});
+  }
+  const HourUse use = supply_use_in(decode_profile(encode_profile(profile)), kNetworkSupply, 0).at(kTestHour);
+  EXPECT_NEAR(use.mean, 50e6, 0.5e6);
+  EXPECT_NEAR(std::sqrt(use.variance), 30e6, 0.5e6);
+}
+
+TEST(DemandForecast, AFleetsOwnPastChoosesTheWeights) {
+  const auto chosen = [](float drift, float bursts) {
+    std::mt19937 random(1);
+    std::normal_distribution<float> normal;
+    Backtest backtest;
+    for (int workload = 0; workload < 100; ++workload) {
+      Timeline<HourUse> past;
+      float level = 0.5F;
+      for (std::int64_t hour = kTestHour - 240; hour <= kTestHour; ++hour)
+        past.edit(hour) = {(level += drift * normal(random)) + (bursts * normal(random)), 0, 12};
+      backtest.add(past, 4, kTestHour);
+    }
+    return kWeightings[backtest.best()];
+  };
+  EXPECT_GT(chosen(0.01F, 0).present, kWeightings[0].present);
+  EXPECT_LE(chosen(0, 0.1F).present, kWeightings[0].present);
 }
 
 struct TestHost {

@@ -71,6 +71,7 @@ class FleetDump {
   void show(const Provider& v) {
     all(v.uuid, v.name, v.parent, v.generation, v.updated_at, v.inventories, v.traits, v.aggregates, v.type, v.zone,
         v.labels);
+    if (v.hardware != Hardware()) all(v.hardware.network_bytes, v.hardware.disk_bytes, v.hardware.threads_per_core);
   }
   void show(const Amount& v) { all(v.resource, v.amount); }
   void show(const RequestGroup& v) {

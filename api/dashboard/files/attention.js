@@ -8,6 +8,8 @@ import { card, link } from "./parts.js";
 /** @typedef {import("./dom.js").Child[]} Finding */
 
 const WORRYING_SLOWDOWN = 1.1;
+const WORRYING_SHARE = 0.95;
+const SUPPLIES = /** @type {const} */ (["memory", "network", "disk"]);
 const MOST_NAMED = 3;
 const WARNING_MS = 30 * 86_400_000;
 
@@ -15,13 +17,13 @@ const WARNING_MS = 30 * 86_400_000;
 const advice = (place, text) => el("a", { href: `#/${place}` }, text);
 
 /** @type {(node: NodeSummary) => Promise<Finding>} */
-async function sufferer({ name, demand }) {
+async function sufferer({ name, demand, scarcest }) {
   /** @type {import("./node.js").Interference} */
   const { workloads } = await get(path`v1/nodes/${name}/interference`);
   const worst = workloads.sort((a, b) => Number(b.misses_objective) - Number(a.misses_objective) || b.slowdown - a.slowdown)[0];
   if (!worst) return [];
   const culprit = workloads.reduce((most, each) => (each.inflicts > most.inflicts ? each : most));
-  return ["On ", link("nodes", name), demand !== null && `, where ${percent(demand)} of the CPU is wanted`, ", ",
+  return ["On ", link("nodes", name), scarcest === "cpu" ? `, where ${percent(demand)} of the CPU is wanted` : scarcest !== null && `, where ${scarcest} is scarcest`, ", ",
     link("workloads", worst.name), worst.slowdown_source === "unknown" ? "" : ` runs ${times(worst.slowdown)} as long`,
     worst.misses_objective && (worst.slowdown_source === "unknown" ? " misses its objective" : " and misses its objective"),
     ...(culprit.inflicts > 0 ? [". The others there suffer most from ", link("workloads", culprit.name)] : []), "."];
@@ -36,6 +38,13 @@ async function slowed(nodes) {
     [`${counted(bad.length, "node")} in all with a workload that is slowed by a tenth or misses its objective. `,
       advice("plans", "Make a plan"), "."]];
 }
+
+/** @type {(nodes: NodeSummary[]) => Finding[]} */
+const nearlyFull = (nodes) => SUPPLIES.flatMap((supply) => {
+  const full = nodes.filter((node) => (node[supply] ?? 0) >= WORRYING_SHARE).sort((a, b) => (b[supply] ?? 0) - (a[supply] ?? 0));
+  return full.slice(0, 1).map((node) => [link("nodes", node.name), ` is short of ${supply}: ${percent(node[supply])} is in use`,
+    full.length > 1 && `, and ${counted(full.length - 1, "other node")} too`, ". ", advice("plans", "Make a plan"), "."]);
+});
 
 /** @type {(nodes: NodeSummary[]) => Promise<Finding[]>} */
 async function shortages(nodes) {
@@ -52,7 +61,7 @@ async function shortages(nodes) {
 
 /** @type {(nodes: NodeSummary[]) => Promise<HTMLElement>} */
 export async function attention(nodes) {
-  const findings = (await Promise.all([slowed(nodes), shortages(nodes)])).flat();
+  const findings = (await Promise.all([nearlyFull(nodes), slowed(nodes), shortages(nodes)])).flat();
   const unknown = nodes.reduce((sum, node) => sum + node.unknown, 0);
   if (unknown > 0) findings.push([`The slowdown of ${counted(unknown, "workload")} is unknown. Send their CPU history, or run the agent.`]);
   return findings.length === 0 ? el("p", { class: "notice good" }, "Nothing needs attention.")

@@ -60,7 +60,15 @@ function columns(title, labels, values) {
       })));
 }
 
-/** @type {(demand: {by_hour: (number | null)[], by_weekday: (number | null)[]}) => HTMLElement} */
-export const demandCharts = ({ by_hour: byHour, by_weekday: byWeekday }) => el("div", { class: "charts" },
-  columns("Cores wanted, by hour (UTC)", byHour.map((_, hour) => `${hour}:00`), byHour),
-  columns("Cores wanted, by weekday", ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], byWeekday));
+/** @typedef {{by_hour: (number | null)[], by_weekday: (number | null)[]}} Use */
+
+/** @type {(demand: Use & {memory_mb: Use, network: Use, disk: Use}) => HTMLElement} */
+export function demandCharts(demand) {
+  const hours = demand.by_hour.map((_, hour) => `${hour}:00`);
+  const others = { "MB of memory in use": demand.memory_mb, "Network bytes a second": demand.network, "Disk bytes a second": demand.disk };
+  return el("div", { class: "charts" },
+    columns("Cores wanted, by hour (UTC)", hours, demand.by_hour),
+    columns("Cores wanted, by weekday", ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], demand.by_weekday),
+    Object.entries(others).filter(([, use]) => use.by_hour.some((value) => value !== null)).map(
+      ([title, use]) => columns(`${title}, by hour (UTC)`, hours, use.by_hour)));
+}

@@ -11,6 +11,7 @@ import { table } from "./table.js";
 /** @typedef {{name: string, zone: string | null, enabled: boolean, workloads: number, use: number,
  *   mean_slowdown: number | null, worst_slowdown: number | null, worst_qoe: number | null,
  *   points_lost: number | null, missed_objectives: number, slowdown_source: string,
+ *   memory: number | null, network: number | null, disk: number | null, scarcest: string | null,
  *   demand: number | null, busiest: string | null, second_homes: number, unknown: number}} NodeSummary */
 /** @typedef {{title: string, ends: [string, string], blank: string, heat: (node: NodeSummary) => number | null,
  *   text: (node: NodeSummary) => string}} Measure */
@@ -40,6 +41,10 @@ export const MEASURES = {
     title: "Share of the cores that is wanted", ends: ["0%", "100% or more"], blank: "no samples",
     heat: (node) => node.demand, text: (node) => percent(node.demand),
   },
+  Memory: {
+    title: "Physical memory in use", ends: ["0%", "100% or more"], blank: "no samples",
+    heat: (node) => node.memory, text: (node) => percent(node.memory),
+  },
 };
 const WORST_LISTED = 12;
 // They outlast a visit to a node.
@@ -50,6 +55,8 @@ const inWords = (node) => [
   `${node.name}${node.enabled ? "" : " (disabled)"}: ${counted(node.workloads, "workload")}`,
   `use ${percent(node.use)}`, `worst slowdown ${worstSlowdown(node)}`, `worst QoE ${fixed(node.worst_qoe)}`,
   ...(node.demand !== null ? [`CPU wanted ${percent(node.demand)}`] : []),
+  ...(node.memory !== null ? [`memory in use ${percent(node.memory)}`] : []),
+  ...(node.scarcest !== null ? [`scarcest: ${node.scarcest}`] : []),
   ...(node.missed_objectives > 0 ? [`${node.missed_objectives} missing the objective`] : []),
 ].join(", ");
 
@@ -86,6 +93,13 @@ function hottestOf(nodes) {
     [link("nodes", node.name), percent(node.demand), node.busiest ? link("workloads", node.busiest) : "–"])));
 }
 
+/** @type {(nodes: NodeSummary[]) => HTMLElement | false} */
+function fullestOf(nodes) {
+  const fullest = nodes.filter((node) => node.memory !== null).sort((a, b) => (b.memory ?? 0) - (a.memory ?? 0)).slice(0, 5);
+  return fullest.length > 0 && card("Most memory in use", table(["Node", "Memory", "Scarcest"], fullest.map((node) =>
+    [link("nodes", node.name), percent(node.memory), node.scarcest])));
+}
+
 /** @type {() => import("./parts.js").View} */
 export function fleetView() {
   /** @type {Map<string, NodeSummary>} */
@@ -116,7 +130,7 @@ export function fleetView() {
     fill(top, totals(shown));
     fill(key, ramp(...measure.ends), measure.blank && el("span", {}, el("span", { class: "swatch" }), measure.blank),
       el("span", {}, "▪ a workload misses its QoE objective"));
-    fill(side, hottestOf(shown), worstOf(shown, measure));
+    fill(side, hottestOf(shown), fullestOf(shown), worstOf(shown, measure));
     map.show(shown.map((node) => ({
       name: node.name, group: node.zone === null ? "no zone" : `zone ${node.zone}`,
       heat: measure.heat(node), marked: node.missed_objectives > 0,

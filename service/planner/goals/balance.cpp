@@ -1,4 +1,5 @@
-// The goal `balance`: even shares of memory, vCPUs and load, by the move that lowers their summed deviation most.
+// The goal `balance`: even shares of memory, vCPUs, load and memory in use, by the move that lowers their summed
+// deviation most.
 #include "base/text.h"
 #include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
@@ -46,7 +47,7 @@ class Balancer {
   struct Mover {
     MoveUnit unit;
     NodeId home = 0;
-    Amounts3 amounts{};
+    Portions amounts{};
     double copied_mb = 0;
     std::optional<std::vector<NodeId>> targets;  // Once the chain has turned it down somewhere: where it may go.
     std::size_t listed_at = 0;                   // The number of moves when they were listed.
@@ -73,7 +74,7 @@ class Balancer {
 
   // In deviations from the mean: of one share, or for kDimensions of all.
   [[nodiscard]] double standing(NodeId node, std::size_t key) const {
-    if (key == kDimensions) return standing(node, 0) + standing(node, 1) + standing(node, 2);
+    if (key == kDimensions) return standing(node, 0) + standing(node, 1) + standing(node, 2) + standing(node, 3);
     if (shares_[node].per_capacity[key] == 0 || shares_.deviation(key) < kLeastFall) return 0;
     return (shares_[node].share(key) - shares_.mean(key)) / shares_.deviation(key);
   }
@@ -114,12 +115,13 @@ class Balancer {
 
   // No claimed share may pass the fullest, so the fullest node never gets fuller.
   void find_ceilings() {
-    Amounts3 highest{};
+    Portions highest{};
     for (const NodeId node : shares_.nodes()) {
       for (std::size_t at = 0; at < kDimensions; ++at) highest[at] = std::max(highest[at], shares_[node].share(at));
     }
     const double fullest = std::max(highest[kMemoryShare], highest[kVcpuShare]) + kLeastFall;
-    ceilings_ = {fullest, fullest, std::max(highest[kLoadShare], std::min(fullest, 1.0))};
+    ceilings_ = {fullest, fullest, std::max(highest[kLoadShare], std::min(fullest, 1.0)),
+                 std::max(highest[kInUseShare], std::min(fullest, 1.0))};
   }
 
   Choice best_choice(const std::vector<NodeId>& sources, const std::vector<NodeId>& targets) {
@@ -174,7 +176,7 @@ class Balancer {
 
   Proposal* proposal_;
   ShareTable shares_;
-  Amounts3 ceilings_{};
+  Portions ceilings_{};
   std::map<NodeId, std::vector<Mover>> movers_;
   std::set<NodeId> spent_;  // No move from these helps.
 };
@@ -198,10 +200,10 @@ void balance(Proposal& proposal, Plan& plan) {
 }
 
 std::string explain_balance(const Fleet& before, const Fleet& after, const Chain& /*chain*/, const Relocation& move) {
-  constexpr std::array<std::string_view, kDimensions> kShareNames{"memory", "vCPUs", "load"};
+  constexpr std::array<std::string_view, kDimensions> kShareNames{"memory", "vCPUs", "load", "memory in use"};
   const ShareTable::Row source = shares_of(before, move.from);
   const ShareTable::Row target = shares_of(before, *move.to);
-  const std::size_t widest = std::ranges::max({kMemoryShare, kVcpuShare, kLoadShare}, {},
+  const std::size_t widest = std::ranges::max({kMemoryShare, kVcpuShare, kLoadShare, kInUseShare}, {},
                                               [&](Dimension each) { return source.share(each) - target.share(each); });
   return fmt::format("It evens out {}: {} goes from {:.0f}% to {:.0f}%, and {} from {:.0f}% to {:.0f}%.",
                      kShareNames[widest], quote(before.node(move.from).root().name), 100 * source.share(widest),

@@ -20,7 +20,7 @@ std::vector<NodeId> idle_nodes(const Proposal& proposal, const ShareTable& share
   std::vector<NodeId> idle;
   for (const NodeId id : shares.nodes()) {
     const Node& node = proposal.fleet().node(id);
-    const bool can_host = shares[id].per_capacity != Amounts3{} && !node.root().has_trait(kSharingTrait);
+    const bool can_host = shares[id].per_capacity != Portions{} && !node.root().has_trait(kSharingTrait);
     if (can_host && node.consumers.empty() && !node.has_holds()) idle.push_back(id);
   }
   return idle;
@@ -77,7 +77,7 @@ class Consolidation {
  private:
   // No fewer nodes could hold what runs.
   void keep_enough(const ShareTable& shares) {
-    Amounts3 lacking{};
+    Portions lacking{};
     for (const NodeId node : order_) std::ranges::transform(lacking, shares[node].used, lacking.begin(), std::plus());
     for (auto node = order_.rbegin(); node != order_.rend() && std::ranges::max(lacking) > 1e-6; ++node) {
       keepers_.insert(*node);
@@ -138,7 +138,7 @@ class Consolidation {
   bool try_to_empty(NodeId node) {
     std::vector<Cow<Consumer>> residents = proposal_.residents(node);
     std::ranges::stable_sort(residents, std::greater(), [&](const auto& each) {
-      const Amounts3 amounts = amounts_of(proposal_.fleet(), *each);
+      const Portions amounts = amounts_of(proposal_.fleet(), *each);
       return std::tuple(amounts[kLoadShare], amounts[kMemoryShare], amounts[kVcpuShare]);
     });
     Proposal state = proposal_;

@@ -15,21 +15,23 @@ double wanted_cores(const Runnable& runnable, const Fleet& fleet) {
 
 }  // namespace
 
-Amounts3 amounts_of(const Fleet& fleet, const Consumer& consumer) {
+Portions amounts_of(const Fleet& fleet, const Consumer& consumer) {
   const Workload workload = consumer.workload();
   const auto amount = [&](const Symbol& resource) { return static_cast<double>(workload.amount(resource)); };
-  Amounts3 amounts{amount(kMemoryMb), amount(kVcpu) + amount(kPcpu) + (kCpusInAMilliCpu * amount(kMilliCpu)), 0};
+  Portions amounts{amount(kMemoryMb), amount(kVcpu) + amount(kPcpu) + (kCpusInAMilliCpu * amount(kMilliCpu)), 0};
   if (const auto forecast = fleet.forecast_of(workload)) {
     Runnable runnable;
     runnable.add(*forecast, forecast->cpus_with(workload.shared_cpus()));
     amounts[kLoadShare] = wanted_cores(runnable, fleet);
+    const auto& memory = forecast->supplies[kMemorySupply];
+    amounts[kInUseShare] = memory ? memory->mean : 0;
   }
   return amounts;
 }
 
 ShareTable::Row shares_of(const Fleet& fleet, NodeId id) {
   ShareTable::Row row;
-  Amounts3 capacity{};
+  Portions capacity{};
   const auto add = [&](Dimension dimension, const Symbol& resource, double unit) {
     const ResourceColumns& columns = fleet.page_of(id).resource(resource);
     row.used[dimension] += unit * columns.used[id % kPageRows];
@@ -42,6 +44,11 @@ ShareTable::Row shares_of(const Fleet& fleet, NodeId id) {
   if (const auto& demand = fleet.node(id).demand) {
     row.used[kLoadShare] = wanted_cores(demand->runnable, fleet);
     capacity[kLoadShare] = fleet.page_of(id).cores()[id % kPageRows];
+    // An empty node has no workload to report, but is no less known for that.
+    if (const SupplyLoad& memory = demand->supplies[kMemorySupply]; memory.is_known() || demand->tenants.empty()) {
+      capacity[kInUseShare] = memory.capacity;
+      row.used[kInUseShare] = memory.sums ? weighted_sum(memory.sums->mean, demand->weights()) * memory.capacity : 0;
+    }
   }
   for (std::size_t at = 0; at < kDimensions; ++at) row.per_capacity[at] = capacity[at] > 0 ? 1 / capacity[at] : 0;
   return row;
@@ -67,7 +74,7 @@ void ShareTable::count(const Row& row, double sign) {
   }
 }
 
-double ShareTable::gain(const Amounts3& amounts, NodeId from, NodeId to) const {
+double ShareTable::gain(const Portions& amounts, NodeId from, NodeId to) const {
   double fall = 0;
   for (std::size_t at = 0; at < kDimensions; ++at) {
     const double less = amounts[at] * rows_[from].per_capacity[at];
@@ -78,7 +85,7 @@ double ShareTable::gain(const Amounts3& amounts, NodeId from, NodeId to) const {
   return fall;
 }
 
-void ShareTable::move(const Amounts3& amounts, NodeId from, NodeId to) {
+void ShareTable::move(const Portions& amounts, NodeId from, NodeId to) {
   for (const auto& [node, sign] : {std::pair(from, -1.0), std::pair(to, 1.0)}) {
     count(rows_[node], -1);
     for (std::size_t at = 0; at < kDimensions; ++at) rows_[node].used[at] += sign * amounts[at];

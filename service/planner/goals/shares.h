@@ -5,18 +5,19 @@
 
 namespace berth {
 
-enum Dimension : std::uint8_t { kMemoryShare, kVcpuShare, kLoadShare };
-inline constexpr std::size_t kDimensions = 3;
-using Amounts3 = std::array<double, kDimensions>;
+enum Dimension : std::uint8_t { kMemoryShare, kVcpuShare, kLoadShare, kInUseShare };
+inline constexpr std::size_t kDimensions = 4;
+using Portions = std::array<double, kDimensions>;
 
-// Load is the cores that are wanted over a day, and counts only once the fleet has samples.
-Amounts3 amounts_of(const Fleet& fleet, const Consumer& consumer);
+// Load is the cores that are wanted over a day, and counts only once the fleet has samples. Memory in use
+// counts on the nodes where it is measured.
+Portions amounts_of(const Fleet& fleet, const Consumer& consumer);
 
 class ShareTable {
  public:
   struct Row {
-    Amounts3 used{};
-    Amounts3 per_capacity{};  // 0 where it has none.
+    Portions used{};
+    Portions per_capacity{};  // 0 where it has none.
 
     [[nodiscard]] double share(std::size_t dimension) const { return used[dimension] * per_capacity[dimension]; }
   };
@@ -29,11 +30,13 @@ class ShareTable {
     return sums_[dimension] / std::max(counts_[dimension], 1.0);
   }
   [[nodiscard]] double deviation(std::size_t dimension) const { return deviations_[dimension]; }
-  [[nodiscard]] double summed_deviation() const { return deviations_[0] + deviations_[1] + deviations_[2]; }
+  [[nodiscard]] double summed_deviation() const {
+    return deviations_[0] + deviations_[1] + deviations_[2] + deviations_[3];
+  }
 
   // By how much the summed deviation would fall.
-  [[nodiscard]] double gain(const Amounts3& amounts, NodeId from, NodeId to) const;
-  void move(const Amounts3& amounts, NodeId from, NodeId to);
+  [[nodiscard]] double gain(const Portions& amounts, NodeId from, NodeId to) const;
+  void move(const Portions& amounts, NodeId from, NodeId to);
 
  private:
   [[nodiscard]] double deviation_with(std::size_t dimension, double sum, double squares) const;
@@ -41,10 +44,10 @@ class ShareTable {
 
   std::vector<NodeId> nodes_;
   std::vector<Row> rows_;  // By NodeId.
-  Amounts3 counts_{};
-  Amounts3 sums_{};
-  Amounts3 squares_{};
-  Amounts3 deviations_{};
+  Portions counts_{};
+  Portions sums_{};
+  Portions squares_{};
+  Portions deviations_{};
 };
 
 ShareTable::Row shares_of(const Fleet& fleet, NodeId id);

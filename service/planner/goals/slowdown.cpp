@@ -126,7 +126,7 @@ class SlowdownSearch {
     const bool is_simple = unit.size() == 1 && !proposal.request().left_lately.contains(unit[0]->uuid);
     std::optional<std::pair<double, NodeId>> best;
     for (const auto& offer : proposal.offers(unit, is_simple ? 1 : kTargetsTriedForAGroup)) {
-      if (Losses(proposal.fleet(), *unit.front()).at(offer.node) != Loss::kNone) continue;
+      if (proposal.losses_of(*unit.front()).at(offer.node) != Loss::kNone) continue;
       double net = offer.gain - proposal.price_of(*unit.front());
       if (!is_simple) {
         Proposal trial = proposal;
@@ -268,8 +268,9 @@ std::string explain_slowdown(const Fleet& before, const Fleet& after, const Chai
       std::tie(most, worst) = std::pair(harm, ", where its worst neighbour is " + quote(each->display_name()));
   });
   return fmt::format(
-      "Its predicted slowdown goes from {:.3f} to {:.3f}, and the mean from {:.3f} to {:.3f} on {}{}.", own.value,
-      predicted_slowdown(after, *move.after, chain.indexes).value, model.total_on(source).mean(),
+      "{}Its predicted slowdown goes from {:.3f} to {:.3f}, and the mean from {:.3f} to {:.3f} on {}{}.",
+      own.source >= SlowdownSource::kMemory ? fmt::format("Its node is short of {}. ", describe(own.source)) : "",
+      own.value, predicted_slowdown(after, *move.after, chain.indexes).value, model.total_on(source).mean(),
       SlowdownModel(after, chain.indexes).total_on(after.node(move.from)).mean(), quote(source.root().name), worst);
 }
 
