@@ -65,6 +65,8 @@ struct Constraints {
   std::optional<Advertised> advertised;
   std::optional<Uuid> stands_in_for;  // This consumer only holds the source of that one's migration.
   bool stopped = false;               // It keeps its claim, but neither slows its neighbours nor is slowed.
+  std::vector<Symbol> preferred;      // Traits that its node should have, sorted.
+  bool sticky = false;                // It moves only for a drain or a broken rule.
 
   [[nodiscard]] Symbol property(const Symbol& key) const {
     const auto found = std::ranges::find(properties, key, &Label::key);

@@ -47,7 +47,7 @@ auto fields_of(MaybeConst<Limits> auto& v) { return every_field(v, v.max_slowdow
 auto fields_of(MaybeConst<Advertised> auto& v) { return every_field(v, v.workload_class, v.limits); }
 auto fields_of(MaybeConst<Constraints> auto& v) {
   return every_field(v, v.required, v.forbidden, v.zone, v.group, v.limits, v.pinned, v.properties, v.tree, v.priority,
-                     v.preemptible, v.reservation, v.advertised, v.stands_in_for, v.stopped);
+                     v.preemptible, v.reservation, v.advertised, v.stands_in_for, v.stopped, v.preferred, v.sticky);
 }
 auto fields_of(MaybeConst<Allocation> auto& v) { return every_field(v, v.provider, v.resource, v.amount); }
 auto fields_of(MaybeConst<Move> auto& v) { return every_field(v, v.source, v.target, v.expires_at); }

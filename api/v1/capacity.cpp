@@ -11,11 +11,28 @@
 #include "service/capacity/usage_history.h"
 #include "service/input/node_csv.h"
 #include "service/input/workload.h"
+#include "service/planner/plan.h"
+#include "service/scheduler/scheduler.h"
 
 namespace berth::v1 {
 namespace {
 
 constexpr NumberRule kSearchSeconds{5, 0.001, 60};
+
+// How many moves would make room for one; 0 if a short search finds none.
+std::size_t moves_that_would_help(Call& call, const Chain& chain, const Workload& workload) {
+  if (!is_free_in_pieces(call.fleet(), workload) || chain.min_max) return 0;
+  PlanRequest request = call.config->moves.plan_request(unix_time());
+  std::tie(request.goal, request.wanted, request.wanted_count, request.time_limit_seconds) =
+      std::tuple("defragment", workload, 1, 0.3);
+  try {
+    const Plan plan = make_plan(call.fleet(), chain, request);
+    return plan.score_before == 0 && plan.score_after > 0 ? plan.moves.size() : 0;
+  } catch (const Error& error) {
+    if (error.fault() != Fault::kInvalid) throw;
+    return 0;  // No node could hold it.
+  }
+}
 
 Outcome post_capacity(Call& call) {
   const Fleet& fleet = call.fleet();
@@ -38,13 +55,16 @@ Outcome post_capacity(Call& call) {
   if (const auto limit = body.find("time_limit"))
     request.time_limit_seconds = limit->number(kSearchSeconds.min, kSearchSeconds.max);
   const auto chain = body.find("chain");
-  const Room room =
-      count_room(fleet, call.config->chain(chain ? chain->name() : call.parameter("chain").value_or("")), request);
+  const Chain& asked = call.config->chain(chain ? chain->name() : call.parameter("chain").value_or(""));
+  const Room room = count_room(fleet, asked, request);
+  const bool is_plain = request.without.empty() && !request.survive;
+  const std::size_t moves = room.fits == 0 && is_plain ? moves_that_would_help(call, asked, request.workload) : 0;
   return json_response(200, [&](JsonWriter& out) {
     out.field("fits", room.fits).field("limited_by", room.limited_by).field("lower_bound", room.is_lower_bound);
     out.object("limits", [&] {
       for (const auto& [limit, nodes] : room.limits) out.field(limit, nodes);
     });
+    if (moves > 0) out.field("moves_for_one", moves);
     if (request.rehomes) out.field("stranded", room.stranded);
     if (request.survive) out.field("uncovered", room.uncovered);
     if (!room.note.empty()) out.field("note", room.note);

@@ -16,6 +16,7 @@ std::vector<Route> ts_dtw_routes();
 std::vector<Route> qoe_routes();
 std::vector<Route> capacity_routes();
 std::vector<Route> reservation_routes();
+std::vector<Route> maintenance_routes();
 std::vector<Route> event_routes();
 
 Outcome health(Call& call);

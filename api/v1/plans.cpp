@@ -3,9 +3,11 @@
 #include "api/v1/paging.h"
 #include "base/clock.h"
 #include "service/capacity/failover_report.h"
+#include "service/capacity/reservations.h"
 #include "service/demand/tracker.h"
 #include "service/input/field.h"
 #include "service/input/node_csv.h"
+#include "service/input/workload.h"
 #include "service/placing/registration.h"
 #include "service/planner/goal.h"
 #include "service/plans/application.h"
@@ -36,6 +38,12 @@ PlanRequest read_plan_request(Call& call, const Field& body) {
         field->name() == "none" ? std::nullopt : std::optional(failure_scope(call.fleet(), field->name(), "survive"));
   if (const auto retry = body.find("retry"); !retry || !retry->flag())
     request.restraints = restraints_after_failures(call.fleet(), request.now);
+  for (const char* key : {"workload", "count", "reserve"}) {
+    if (const auto field = body.find(key); field && request.goal != "defragment")
+      field->reject("is only for the goal defragment.");
+  }
+  if (const auto field = body.find("workload")) request.wanted = read_workload(*field);
+  if (const auto field = body.find("count")) request.wanted_count = field->integer(1, kMaxPlanMoves);
   if (const auto nodes = body.find("drain")) {
     for (const auto& node : nodes->items(kMaxNodesAtOnce)) request.drain.push_back(node.name());
   }
@@ -101,23 +109,31 @@ WriteJob store_new_plan(const Call& call, Plan plan, Timestamp time) {
   };
 }
 
-void set_node_open(Transaction& transaction, std::string_view name, bool is_open) {
-  Provider node = require_node(transaction.fleet(), name).root();
-  if (node.has_trait(kDisabledTrait) != is_open) return;
-  is_open ? void(std::erase(node.traits, kDisabledTrait)) : node.traits.push_back(kDisabledTrait);
-  register_node(transaction, std::move(node));
-}
-
 }  // namespace
 
 Outcome post_plan(Call& call) {
   const Json json = call.optional_json();
   const Field body(json);
   body.allow({"goal", "max_moves", "min_gain", "max_slowdown", "max_per_source", "max_per_target", "drain", "chain",
-              "time_limit", "seed", "survive", "retry"});
+              "time_limit", "seed", "survive", "retry", "workload", "count", "reserve"});
   const PlanRequest request = read_plan_request(call, body);
-  return store_new_plan(call, plan_amid_others(call.fleet(), *call.config, chain_for_plan(call, body), request),
-                        request.now);
+  const Plan plan = plan_amid_others(call.fleet(), *call.config, chain_for_plan(call, body), request);
+  WriteJob store = store_new_plan(call, plan, request.now);
+  const auto name = body.find("reserve");
+  if (!name || !(plan.score_after > 0)) return store;
+  // It is short at first, and takes its places as the moves free them.
+  const Reservation reservation{name->name(),
+                                body.at("workload").json(),
+                                request.wanted.value(),
+                                plan.chain,
+                                std::min(static_cast<std::int64_t>(plan.score_after), kMostReservedPlaces),
+                                request.now};
+  return WriteJob([store, reservation](Transaction& transaction) {
+    if (kReservations.has(transaction.fleet(), reservation.name))
+      fail(Fault::kConflict, "reserve: there is a reservation {} already.", quote(reservation.name));
+    store_reservation(transaction, reservation);
+    return store(transaction);
+  });
 }
 
 Outcome post_drain(Call& call) {

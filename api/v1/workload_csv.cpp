@@ -50,6 +50,8 @@ WorkloadColumn workload_column(const CsvReader& reader, std::size_t at, const Ta
                                                                           {"max_slowdown", {kNumber, "max_slowdown"}},
                                                                           {"min_qoe", {kNumber, "min_qoe"}},
                                                                           {"pinned", {kFlag, "pinned"}},
+                                                                          {"sticky", {kFlag, "sticky"}},
+                                                                          {"preferred", {kTraits, "preferred"}},
                                                                           {"running", {kFlag, "running"}},
                                                                           {"priority", {kNumber, "priority"}},
                                                                           {"preemptible", {kFlag, "preemptible"}},

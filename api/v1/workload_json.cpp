@@ -20,6 +20,8 @@ void write_constraints(JsonWriter& out, const Constraints& constraints) {
   if (constraints.priority != 0) out.field("priority", constraints.priority);
   if (constraints.preemptible) out.field("preemptible", true);
   if (!constraints.reservation.empty()) out.field("reservation", constraints.reservation);
+  if (!constraints.preferred.empty()) out.field("preferred", constraints.preferred);
+  if (constraints.sticky) out.field("sticky", true);
   if (constraints.pinned) out.field("pinned", true);
   if (!constraints.zone.empty()) out.field("zone", constraints.zone);
   if (const auto& group = constraints.group) {

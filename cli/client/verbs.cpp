@@ -6,6 +6,7 @@
 #include "base/json_writer.h"
 #include "base/text.h"
 #include "cli/client/history.h"
+#include "cli/client/maintenance.h"
 #include "cli/client/output.h"
 #include "http/url.h"
 
@@ -37,8 +38,9 @@ std::string plan_path(Remote& remote) {
   if (remote.value("ID") != "last") return "/v1/plans/" + percent_encode(remote.value("ID"));
   const Json::Array plans = remote.list("/v1/plans?", "plans");
   // The rebalancer may have made one since the user's own.
-  const auto last =
-      std::ranges::find(plans.rbegin(), plans.rend(), "request", [](const Json& plan) { return plan["cause"].text(); });
+  const auto last = std::find_if(plans.rbegin(), plans.rend(), [](const Json& plan) {
+    return plan["cause"].text() == "request" || plan["cause"].text() == "maintenance";
+  });
   if (last == plans.rend()) throw CallFailure("nobody has asked for a plan yet", kNotFound);
   return "/v1/plans/" + (*last)["id"].text();
 }
@@ -106,8 +108,10 @@ ClientStatus show_plan(const Remote& remote, const Json& plan) {
 
 ClientStatus ask_for_plan(Remote& remote, const std::string& target) {
   return show_plan(remote, remote.call("POST", target, json_object([&](JsonWriter& out) {
-                                         write_flags(out, remote, "goal,chain,survive",
-                                                     "max-moves,max-slowdown,time-limit");
+                                         write_flags(out, remote, "goal,chain,survive,reserve",
+                                                     "max-moves,max-slowdown,time-limit,count");
+                                         if (!remote.values("--resource").empty())
+                                           out.object("workload", [&] { write_shape(out, remote); });
                                          out.field("retry", !remote.values("--retry").empty());
                                        })));
 }
@@ -276,7 +280,10 @@ std::vector<ClientVerb> plan_verbs() {
            [](Remote& remote) { return show_plan(remote, remote.call("GET", plan_path(remote))); }},
           {"create",
            "Plan moves; nothing moves yet",
-           {{"--goal", "GOAL", "slowdown (default), balance, consolidate or repair"},
+           {{"--goal", "GOAL", "slowdown (default), balance, consolidate, defragment or repair"},
+            {"--resource", "CLASS=N", "For defragment: the size to make room for, such as VCPU=16"},
+            {"--count", "N", "For defragment: how many more should fit (default: as many as can)"},
+            {"--reserve", "NAME", "For defragment: hold the room as a reservation"},
             {"--max-moves", "N", "The budget (default: 20)"},
             {"--max-slowdown", "TIMES", "The most that balance or consolidate may cause"},
             {"--time-limit", "SECONDS", "How long the search may take (default: 1.5)"},
@@ -341,6 +348,7 @@ std::vector<ClientNoun> client_nouns() {
   return {{"node", "Look at and manage a running berth's nodes", node_verbs()},
           {"workload", "Look at, record and place workloads", workload_verbs()},
           {"plan", "Make, follow and apply plans of moves", plan_verbs()},
+          {"maintenance", "Empty every node once, in rounds", maintenance_verbs()},
           {"capacity", "Ask what fits, what may fail, and when room runs out", capacity_verbs()},
           {"events", "Show what happened, and who asked", {events}}};
 }

@@ -13,7 +13,7 @@ constexpr float kTellingBusyShare = 0.2F;
 // A guest may yet touch what it has not: the deviation, as a share of that memory.
 constexpr float kMemorySurprise = 0.1F;
 // Bytes come in rare bursts, which a normal sum with their measured variance would understate.
-const float kBurstsUnseen = getenv("T_NV") ? atof(getenv("T_NV")) : 1.5F;
+constexpr float kBurstsUnseen = 1.5F;
 
 HourUse supply_in(const Hour& hour, Supply supply, float memory_mb) {
   const Channel channel = kAmountChannels[supply];

@@ -11,8 +11,8 @@ constexpr float kMemoryKnee = 0.9F;
 constexpr float kExcessNearTheLimit = 0.5F;
 constexpr float kExcessPastTheLimit = 4;
 // For each core of the node. Most of those are idle, so a shortage costs less than its excess.
-const float kMemoryPriceNear = getenv("T_MA") ? atof(getenv("T_MA")) : 0.1F;
-const float kMemoryPricePast = getenv("T_MB") ? atof(getenv("T_MB")) : 0.5F;
+constexpr float kMemoryPriceNear = 0.05F;
+constexpr float kMemoryPricePast = 0.55F;
 // So that of two nodes that are past their memory, the fuller is the worse.
 constexpr float kMemoryConvexity = 0.1F;
 

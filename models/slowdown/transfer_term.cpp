@@ -5,9 +5,9 @@ namespace berth {
 namespace {
 
 // Queues grow well before a device is full.
-const float kTransferKnee = getenv("T_NK") ? atof(getenv("T_NK")) : 0.95F;
+constexpr float kTransferKnee = 0.95F;
 // In cores, for a whole device's worth of bytes that must wait.
-const float kTransferPrice = getenv("T_NP") ? atof(getenv("T_NP")) : 96;
+constexpr float kTransferPrice = 104;
 
 template <Supply Device>
 bool find_transfer_shortage(const NodeDemand& node, const Newcomer& newcomer, Shortage& out) {

@@ -97,8 +97,12 @@ void reserve(Transaction& transaction, const Chain& chain, Reservation reservati
                 "berth.no_valid_host");
   }
   replace_places(transaction, reservation.name, places.found);
-  kReservations.put(transaction, reservation.name, reservation);
+  store_reservation(transaction, reservation);
   tell_of(transaction, "reserved", reservation.name);
+}
+
+void store_reservation(Transaction& transaction, const Reservation& reservation) {
+  kReservations.put(transaction, reservation.name, reservation);
 }
 
 void cancel_reservation(Transaction& transaction, const std::string& name) {
@@ -133,7 +137,7 @@ void return_place(Transaction& transaction, const Sections& config, const Consum
     return;
   Reservation reservation = require_reservation(fleet, name);
   reservation.drawn = std::max<std::int64_t>(reservation.drawn - 1, 0);
-  kReservations.put(transaction, reservation.name, reservation);
+  store_reservation(transaction, reservation);
   const Node* node = fleet.tree_of(before.allocations.front().provider);
   const bool lacks_one = std::ssize(holds_of(fleet, name)) < reservation.places_due(transaction.now());
   if (auto room = node != nullptr && lacks_one ? fit(fleet, *node, reservation.workload) : std::vector<Allocation>();
@@ -159,7 +163,7 @@ void draw_on_reservation(Transaction& transaction, const Workload& workload, Nod
     transaction.record(DropDocument{kHoldDocuments, (lost != held.end() ? lost : held.begin())->first});
   }
   ++reservation.drawn;
-  kReservations.put(transaction, reservation.name, reservation);
+  store_reservation(transaction, reservation);
 }
 
 Decision schedule_reserved(Transaction& transaction, const Chain& chain, const Workload& workload,

@@ -36,6 +36,8 @@ const Chain& chain_of(const Sections& config, const Reservation& reservation);
 
 // Creates or replaces it. Throws Error (conflict) unless there is room for all of it.
 void reserve(Transaction& transaction, const Chain& chain, Reservation reservation);
+// With no places yet. It takes them as room appears.
+void store_reservation(Transaction& transaction, const Reservation& reservation);
 void cancel_reservation(Transaction& transaction, const std::string& name);
 
 // Gives up its room once it has ended, and finds new places for those that were lost, as far as it can.

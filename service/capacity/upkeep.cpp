@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "models/capacity/preferences.h"
 #include "service/capacity/config.h"
 #include "service/capacity/preemption.h"
 #include "service/capacity/reservations.h"
@@ -66,6 +67,7 @@ void CapacityUpkeep::run(Writer& writer, const Sections& config) {
   }
   run_if_needed(writer, "", [&](Transaction& transaction) {
     if (is_usage_due(transaction.fleet(), transaction.now())) note_usage(transaction);
+    drop_documents(transaction, kSparedRoom, "", time_key(transaction.settled_now()));
     for (Change& change : trim_feed(transaction.fleet(), config.of<CapacityConfig>().feed, transaction.now()))
       transaction.record(std::move(change));
   });

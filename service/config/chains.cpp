@@ -18,7 +18,7 @@ filters = resource_fit, traits, zone, affinity, tenant_isolation, complementarit
 
 constexpr std::string_view kBuiltInChains = R"(
 [chain:default]
-weighers = demand:2, complementarity, interference, qoe_threshold, cores, devices, resource_fit:0.01
+weighers = demand:2, complementarity, interference, qoe_threshold, cores, devices, preferences, resource_fit:0.01
 
 [chain:paper]
 weighers = complementarity

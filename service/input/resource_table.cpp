@@ -41,7 +41,7 @@ void read_sized_heading(TableColumn& column) {
 bool is_added_to_exports(const std::string& word) {
   static const auto kOwn = split_list(
       "zone type traits enabled disabled class project pinned required priority preemptible max_slowdown min_qoe group "
-      "group_policy group_scope",
+      "group_policy group_scope sticky preferred",
       " ");
   return std::ranges::count(kOwn, word) > 0 || word.starts_with("property:") || word.ends_with("_allocation_ratio");
 }

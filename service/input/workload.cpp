@@ -48,6 +48,13 @@ void merge_workload(const Field& body, Workload& workload) {
   if (const auto properties = body.find("properties")) merge_labels(*properties, constraints.properties);
   if (const auto name = body.find("name")) workload.name = name->name();
   if (const auto pinned = body.find("pinned")) constraints.pinned = pinned->flag();
+  if (const auto sticky = body.find("sticky")) constraints.sticky = sticky->flag();
+  if (body.mentions("preferred")) {
+    Constraints soft;
+    if (const auto preferred = body.find("preferred")) read_required(*preferred, soft);
+    if (!soft.forbidden.empty()) body.at("preferred").reject("lists traits to have; one to avoid belongs in required.");
+    constraints.preferred = std::move(soft.required);
+  }
   if (const auto priority = body.find("priority")) constraints.priority = priority->integer(-kMaxAmount);
   if (const auto preemptible = body.find("preemptible")) constraints.preemptible = preemptible->flag();
   read_symbol(body, "reservation", constraints.reservation);
@@ -76,7 +83,8 @@ std::vector<Amount> read_amounts(const Field& resources) {
 
 #define BERTH_WORKLOAD_KEYS                                                                                      \
   "name", "resources", "class", "required", "zone", "group", "max_slowdown", "min_qoe", "project", "properties", \
-      "pinned", "groups", "group_policy", "same_subtree", "member_of", "priority", "preemptible", "reservation"
+      "pinned", "groups", "group_policy", "same_subtree", "member_of", "priority", "preemptible", "reservation", \
+      "sticky", "preferred"
 
 Workload read_workload(const Field& body) {
   body.allow({BERTH_WORKLOAD_KEYS});

@@ -50,6 +50,13 @@ bool register_node(Transaction& transaction, Provider node, const std::optional<
   return false;
 }
 
+void set_node_open(Transaction& transaction, std::string_view name, bool is_open) {
+  Provider node = require_node(transaction.fleet(), name).root();
+  if (node.has_trait(kDisabledTrait) != is_open) return;
+  is_open ? void(std::erase(node.traits, kDisabledTrait)) : node.traits.push_back(kDisabledTrait);
+  register_node(transaction, std::move(node));
+}
+
 void remove_node(Transaction& transaction, std::string_view name) {
   const Node node = require_node(transaction.fleet(), name);
   if (!node.consumers.empty()) {

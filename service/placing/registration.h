@@ -10,6 +10,8 @@ namespace berth {
 // UUID and its children, and its aggregates unless `aggregates` is given.
 bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates = {});
 
+void set_node_open(Transaction& transaction, std::string_view name, bool is_open);
+
 // With its child providers.
 void remove_node(Transaction& transaction, std::string_view name);
 

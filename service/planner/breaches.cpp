@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "core/group_layout.h"
 #include "models/capacity/node_rules.h"
+#include "models/capacity/preferences.h"
 
 namespace berth {
 
@@ -104,7 +105,8 @@ std::string broken_rule(const Fleet& fleet, const Chain& chain, const Consumer& 
       return why;
   }
   LimitCheck limits(fleet, chain);
-  if (limits.on(node).first == 0) return {};
+  if (limits.on(node).first == 0)
+    return preferred_traits_lacked(consumer.constraints(), node) > 0 ? "its node lacks a trait that it prefers" : "";
   const bool suffers = limits.overshoot(node, occupant_of(fleet, consumer, fleet.residences(consumer).front())) > 0;
   return suffers ? "it is past its own limit" : "a neighbour that it slows is past its own limit";
 }

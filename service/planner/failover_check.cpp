@@ -13,16 +13,18 @@ using Names = std::set<std::string>;
 constexpr double kShareOfTheTimeLimit = 0.2;
 constexpr std::size_t kMostDomainsNamed = 5;
 
-Fleet outcome_of(const Proposal& proposal) {
+Fleet outcome_of(const Proposal& proposal, std::span<const NodeId> closed = {}) {
   Fleet fleet = proposal.fleet();
+  for (const NodeId node : closed) set_closed(fleet, node, true);
   for (const NodeId node : proposal.switched_off()) set_closed(fleet, node, true);
   return fleet;
 }
 
 // The domains that can fail before, but not after the proposal. With `among`, it looks at those alone.
-Names lost_domains(const Fleet& before, const Proposal& proposal, const Symbol& scope, const Names* among = nullptr) {
+Names lost_domains(const Fleet& before, const Proposal& proposal, const Symbol& scope, const Names* among = nullptr,
+                   std::span<const NodeId> closed = {}) {
   const double seconds = kShareOfTheTimeLimit * proposal.request().time_limit_seconds;
-  Names lost = report_failover(outcome_of(proposal), proposal.chain(), scope, seconds, among).uncovered_names();
+  Names lost = report_failover(outcome_of(proposal, closed), proposal.chain(), scope, seconds, among).uncovered_names();
   if (lost.empty() || among != nullptr) return lost;
   for (const auto& each : report_failover(before, proposal.chain(), scope, seconds, &lost).uncovered)
     lost.erase(each.domain);
@@ -87,7 +89,7 @@ void name_uncovered(const Proposal& proposal, std::span<const NodeId> drained, P
   if (drained.empty() && !proposal.has_forced_moves()) return;
   Fleet before = context.start;
   for (const NodeId node : drained) set_closed(before, node, false);
-  const Names lost = lost_domains(before, proposal, scope);
+  const Names lost = lost_domains(before, proposal, scope, nullptr, drained);
   if (lost.empty()) return;
   plan.uncovered.assign(lost.begin(), lost.end());
   plan.say(fmt::format("{} overrides survive, and ends failover for {}.",

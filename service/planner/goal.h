@@ -12,7 +12,8 @@ struct Goal {
   void (*pursue)(Proposal& proposal, Plan& plan) = nullptr;
   // One of its moves in a sentence, from the fleet on either side of it.
   std::string (*explain)(const Fleet& before, const Fleet& after, const Chain& chain, const Relocation& move) = nullptr;
-  // What it lowers, and that figure's name. Null if that is the summed cost.
+  // What it lowers, and that figure's name. With neither, that is the summed cost. With a name alone, the goal sets
+  // the plan's scores itself, and its moves stand whatever they do to the cost.
   double (*score)(const Fleet& fleet) = nullptr;
   std::string_view score_name;
   bool evacuates = false;  // It also finds homes for the workloads of nodes that are down.

@@ -52,6 +52,10 @@ bool Losses::passes_memory(NodeId to) const {
 Loss Losses::at(NodeId to) const {
   constexpr float kRounding = 1e-4F;
   if (passes_memory(to)) return Loss::kMemory;
+  const auto lacked = [this](NodeId node) {
+    return preferred_traits_lacked(consumer_->constraints(), fleet_->node(node));
+  };
+  if (lacked(to) > lacked(home_)) return Loss::kPreferred;
   if (layout_ && harms_soft_policy(to)) return Loss::kSoftPolicy;
   if (tenant_hosts_ && !tenant_hosts_->is_own(fleet_->node(to).root())) return Loss::kTenantHosts;
   for (const auto& [device, freed] : freed_devices_) {

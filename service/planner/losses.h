@@ -2,14 +2,19 @@
 #pragma once
 
 #include "core/group_layout.h"
+#include "models/capacity/preferences.h"
 #include "models/nova/tenant_hosts.h"
 #include "models/slowdown/memory_limit.h"
 
 namespace berth {
 
-enum class Loss : std::uint8_t { kNone, kSoftPolicy, kTenantHosts, kDevices, kMemory };
-inline constexpr std::array<std::string_view, 5> kLossNames{
-    "", "against a group's soft policy", "off the nodes reserved for a project", "that strand free devices",
+enum class Loss : std::uint8_t { kNone, kSoftPolicy, kTenantHosts, kDevices, kPreferred, kMemory };
+inline constexpr std::array<std::string_view, 6> kLossNames{
+    "",
+    "against a group's soft policy",
+    "off the nodes reserved for a project",
+    "that strand free devices",
+    "off preferred traits",
     "that take a node past its physical memory, for want of a better one"};
 
 // For one workload, which is in the fleet. The arguments must outlive it, and not change meanwhile.
@@ -18,7 +23,9 @@ class Losses {
   // `start` is the fleet before the plan. Memory that an earlier move would free does not count, as that move may fail.
   Losses(const Fleet& fleet, const Consumer& consumer, const Fleet& start);
 
-  [[nodiscard]] bool are_possible() const { return layout_ || tenant_hosts_ || !freed_devices_.empty(); }
+  [[nodiscard]] bool are_possible() const {
+    return layout_ || tenant_hosts_ || !freed_devices_.empty() || !consumer_->constraints().preferred.empty();
+  }
   [[nodiscard]] Loss at(NodeId to) const;
   [[nodiscard]] bool passes_memory(NodeId to) const;
 

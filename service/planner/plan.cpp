@@ -47,6 +47,11 @@ double PlanRequest::price_of(const Fleet& fleet, const Consumer& consumer) const
          (1 + (static_cast<double>(copied_mb(fleet, consumer)) / kCopyThatDoublesThePrice));
 }
 
+bool PlanRequest::is_sticky(const Consumer& consumer) const {
+  return consumer.constraints().sticky || std::ranges::count(sticky_projects, consumer.project) > 0 ||
+         (sticky_above_mb > 0 && consumer.workload().amount(kMemoryMb) > sticky_above_mb);
+}
+
 std::string_view why_it_stays(const Fleet& fleet, const Consumer& consumer) {
   const Constraints& constraints = consumer.constraints();
   if (constraints.pinned && !constraints.stands_in_for) return "it is pinned";

@@ -43,7 +43,12 @@ struct PlanRequest {
   double time_limit_seconds = 1.5;
   double effort = 1;  // Scales the number of annealing steps.
   std::uint64_t seed = 0;
+  std::optional<Workload> wanted;  // For `defragment`, with how many more should fit; 0 is as many as can.
+  std::int64_t wanted_count = 0;
+  std::vector<Symbol> sticky_projects;
+  std::int64_t sticky_above_mb = 0;  // 0 makes no workload sticky.
 
+  [[nodiscard]] bool is_sticky(const Consumer& consumer) const;
   [[nodiscard]] bool is_cooling_down(const Consumer& consumer) const {
     return spared.contains(consumer.uuid) || (consumer.moved_at > 0 && now < consumer.moved_at + cool_down);
   }
@@ -96,6 +101,7 @@ struct Plan {
   std::string survive = "none";
   std::vector<std::string> uncovered;  // Domains that could fail before, and cannot after the moves that it must make.
   bool timed_out = false;
+  std::vector<Amount> room_for;  // The size for which `defragment` makes room.
 
   void say(std::string_view sentence) {
     if (!sentence.empty()) reason.append(reason.empty() ? "" : " ").append(sentence);

@@ -57,6 +57,7 @@ std::string_view Proposal::why_fixed(const Consumer& consumer, Need need) const 
   if (need == Need::kDrain) return {};
   if (fleet_.node(home_of(fleet_, consumer)).is_down()) return "its node is down";
   if (need < Need::kRule && consumer.constraints().stopped) return "it is stopped";
+  if (need == Need::kGoal && request().is_sticky(consumer)) return "it moves only if it must";
   if (!context_->only.empty() && !context_->only.contains(consumer.uuid)) return "it is not among those asked for";
   const bool rests =
       need == Need::kRule ? request().spared.contains(consumer.uuid) : request().is_cooling_down(consumer);
@@ -151,7 +152,7 @@ bool Proposal::may_move(const Consumer& consumer, NodeId to, Need need) const {
          (restraint == request().restraints.end() || std::ranges::none_of(restraint->second.barred, is_barred));
 }
 
-bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive) {
+bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive, const AmountsByProvider& planned) {
   if (!context_->open.contains(to)) return false;
   const auto& group = unit.front()->constraints().group;
   const bool shares_node = unit.size() == 1 || group->scope.empty();
@@ -163,6 +164,7 @@ bool Proposal::try_move(const MoveUnit& unit, NodeId to, const Motive& motive) {
     step.moves.push_back({member, home, shares_node || step.moves.empty() ? std::optional(to) : std::nullopt});
   }
   if (step.moves.empty() || step.moves.size() > moves_left()) return false;
+  if (unit.size() == 1) step.moves.front().planned = planned;
   // They move at once, so none may count on the room that another leaves.
   NodeSet others = shares_node ? NodeSet() : context_->open;
   for (const Relocation& move : step.moves) others.erase(move.from);

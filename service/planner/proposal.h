@@ -100,7 +100,8 @@ class Proposal {
   // The other nodes that the filters pass, and on which the unit would lose nothing.
   NodeSet harmless_targets(const MoveUnit& unit, const NodeSet& among);
   // False, with nothing changed, if the budget, the chain or one of the workloads forbids it.
-  bool try_move(const MoveUnit& unit, NodeId to, const Motive& motive);
+  // `planned` is what a single workload should hold there.
+  bool try_move(const MoveUnit& unit, NodeId to, const Motive& motive, const AmountsByProvider& planned = {});
   // To the cheapest node that takes the whole unit.
   bool try_cheapest(const MoveUnit& unit, const Motive& motive, const NodeSet* among = nullptr);
 

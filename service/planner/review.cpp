@@ -103,7 +103,8 @@ std::string Review::objection(const Plan& plan) const {
 Review review_plan(const Fleet& fleet, const Chain& chain, const Plan& plan, const std::set<std::size_t>& ended) {
   const Replay whole(fleet, chain, plan, ended, true);
   const Goal* goal = find_goal(plan.goal);
-  if (goal == nullptr || whole.goal_moves == 0) return whole.review;
+  if (goal == nullptr || whole.goal_moves == 0 || (goal->score == nullptr && !goal->score_name.empty()))
+    return whole.review;
   if (goal->score == nullptr && whole.gain > std::max(kGainWorthKeeping * whole.planned_gain, 0.0)) return whole.review;
   Replay rest(fleet, chain, plan, ended, false);
   if (goal->score != nullptr) {

@@ -31,6 +31,7 @@ class RuleMender {
     if (const Chain rules = rules_of_residents(proposal_->chain()); !rules.filters.empty())
       proposal_->context().start.for_each_node([&](const Node& node) { keep_to(rules, node); });
     for (const NodeId node : past_limits_) bring_within_limits(node);
+    for (const auto& consumer : astray_) bring_back(consumer);
     return unmended_;
   }
 
@@ -60,6 +61,8 @@ class RuleMender {
       if (limits.on(node).first > 0) past_limits_.push_back(node.id);
       node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
         if (consumer->move || consumer->constraints().stands_in_for) return;
+        if (preferred_traits_lacked(consumer->constraints(), node) > 0 && home_of(fleet(), *consumer) == node.id)
+          astray_.push_back(consumer);
         const auto& group = consumer->constraints().group;
         if (has_groups && group && !group->is_soft()) groups_.emplace(group->name, *group);
         const NodeRules::Allowed* allowed = node_rules_.allowed(consumer);
@@ -89,6 +92,16 @@ class RuleMender {
   void mend_misplaced(const Cow<Consumer>& consumer) {
     if (proposal_->has_moved(*consumer) || move_one_of({consumer})) return;
     give_up(consumer, node_rules_.misplacement(*consumer, fleet().node(home_of(fleet(), *consumer))));
+  }
+
+  // A preference is no breach if it cannot be met.
+  void bring_back(const Cow<Consumer>& consumer) {
+    if (!may_search()) return;
+    NodeSet preferred;
+    proposal_->context().open.for_each([&](NodeId node) {
+      if (preferred_traits_lacked(consumer->constraints(), fleet().node(node)) == 0) preferred.insert(node);
+    });
+    move_away(*proposal_, consumer, kLimitMotive, &preferred);
   }
 
   // One resident's leaving may be enough for the others, so each is judged again after the moves before it.
@@ -249,6 +262,7 @@ class RuleMender {
   Plan* plan_;
   NodeRules node_rules_;
   Residents misplaced_;
+  Residents astray_;
   std::map<std::string, Group> groups_;
   std::vector<NodeId> overfull_;
   std::vector<NodeId> past_limits_;

@@ -13,6 +13,7 @@ inline const std::string kProgressDocuments = "plan_move";
 // By the id of an old plan that has been carried out: the time until which it is kept.
 inline const std::string kArchivedPlans = "plan_archived";
 inline constexpr std::string_view kRequestCause = "request";
+inline constexpr std::string_view kMaintenanceCause = "maintenance";
 
 struct StoredPlan {
   Uuid id;
@@ -21,7 +22,7 @@ struct StoredPlan {
   bool applied = false;
   Plan plan;
 
-  [[nodiscard]] bool was_asked_for() const { return cause == kRequestCause; }
+  [[nodiscard]] bool was_asked_for() const { return cause == kRequestCause || cause == kMaintenanceCause; }
 };
 
 void json_fields(const auto& field, ConstOrNot<CoreUse> auto& use) {
@@ -68,10 +69,11 @@ void fields_but_moves(const auto& field, ConstOrNot<StoredPlan> auto& stored) {
   field("timed_out", plan.timed_out);
   field("stranded", plan.stranded);
   field("predicted", plan.predicted);
+  field.unless_empty("room_for", plan.room_for);
   if (plan.drains) field("drained", plan.drained);
   if (plan.goal == "consolidate") field("switch_off", plan.switch_off);
   const Goal* goal = find_goal(plan.goal);
-  if (goal == nullptr || goal->score == nullptr) return;
+  if (goal == nullptr || goal->score_name.empty()) return;
   field.within("score", [&](const auto& score) {
     std::string name(goal->score_name);
     score("name", name);

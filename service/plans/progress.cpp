@@ -1,6 +1,7 @@
 #include "service/plans/progress.h"
 
 #include "base/text.h"
+#include "models/capacity/preferences.h"
 #include "service/ledger/migrations.h"
 #include "service/plans/failed_moves.h"
 #include "service/plans/recent_moves.h"
@@ -83,6 +84,12 @@ void store_progress(Transaction& transaction, const StoredPlan& stored, const Pl
   const MoveProgress before = is_known ? recorded_progress(transaction.fleet(), stored, move) : MoveProgress();
   if (progress.began_at != 0 && before.began_at == 0)
     remember_move(transaction, {move.workload, move.from, progress.began_at, !stored.was_asked_for()});
+  if (progress.began_at != 0 && before.began_at == 0 && !stored.plan.room_for.empty()) {
+    constexpr Timestamp kSparedFor = 7 * 86'400;
+    drop_documents(transaction, kSparedRoom, "", "~");
+    transaction.record(
+        PutDocument{kSparedRoom, time_key(transaction.now() + kSparedFor), Cow(to_json_text(stored.plan.room_for))});
+  }
   if (progress.state == MoveState::kFailed && before.state != MoveState::kFailed)
     remember_failure(transaction, move.workload, move.to);
   if (transaction.fleet().document(kArchivedPlans, stored.id.text()) != nullptr)

@@ -17,8 +17,10 @@ std::string refusal_in_words(const Decision& decision) {
     if (decision.removed[step] > 0)
       steps.push_back(fmt::format("{} removed {}", funnel_step_name(decision, step), decision.removed[step]));
   }
-  return fmt::format("No valid host for {}: of {} nodes, {}. The nearest miss, {}, {}.", subject, decision.considered,
-                     join(steps), quote(decision.nearest->node), decision.nearest->reason);
+  return fmt::format(
+      "No valid host for {}: of {} nodes, {}. The nearest miss, {}, {}.{}", subject, decision.considered, join(steps),
+      quote(decision.nearest->node), decision.nearest->reason,
+      decision.is_fragmented ? " Enough is free in all, so a plan with the goal defragment may make room." : "");
 }
 
 }  // namespace berth

@@ -38,6 +38,7 @@ struct Decision {
   std::vector<std::string> notes;
   std::optional<Nearest> nearest;
   bool best_effort = false;
+  bool is_fragmented = false;        // It was refused for lack of room, though enough is free in all.
   bool repeated = false;             // It had been placed already, and nothing was claimed now.
   std::vector<std::string> victims;  // If there are any, it is placed once they have gone.
   Timestamp expires_at = 0;          // Unless this time passes first.

@@ -86,12 +86,31 @@ Decision describe(const Fleet& fleet, const Chain& chain, const Workload& worklo
   return decision;
 }
 
+bool is_free_in_pieces(const Fleet& fleet, const Workload& workload) {
+  return std::ranges::all_of(workload.resources, [&](const Amount& wanted) {
+    double free = 0;
+    float largest = 0;
+    for (const auto& page : fleet.pages()) {
+      const ResourceColumns& columns = page->resource(wanted.resource);
+      for (std::size_t row = 0; row < kPageRows; ++row) {
+        if (page->closed()[row]) continue;
+        free += std::max(columns.room[row], 0);
+        largest = std::max(largest, columns.capacity[row]);
+      }
+    }
+    return std::min<double>(free, largest) >= static_cast<double>(wanted.amount);
+  });
+}
+
 Decision refusal(const Fleet& fleet, const Chain& chain, const Workload& workload, const NodeSet* among) {
   Evaluation evaluation(fleet, chain, workload);
   Decision decision = describe(fleet, chain, workload, evaluation.rank({.among = among, .counts_all = true}));
   decision.options.clear();
   if (auto miss = evaluation.nearest_miss(among)) {
     decision.nearest = {fleet.node(miss->id).root().name, std::move(miss->filter), std::move(miss->reason)};
+    const bool lacks_room = decision.nearest->filter == chain.keeper_of(Keeps::kCapacity) ||
+                            decision.nearest->filter == Evaluation::kClaimCheck;
+    decision.is_fragmented = lacks_room && among == nullptr && is_free_in_pieces(fleet, workload);
   }
   return decision;
 }

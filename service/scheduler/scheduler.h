@@ -6,6 +6,9 @@
 
 namespace berth {
 
+// Whether the open nodes have enough of each class free in all, and one of them is large enough.
+bool is_free_in_pieces(const Fleet& fleet, const Workload& workload);
+
 // The decision that stands, if a workload of this name has been placed.
 std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain, const Workload& workload);
 Decision describe(const Fleet& fleet, const Chain& chain, const Workload& workload, Ranking ranking);

@@ -197,12 +197,14 @@ class Sources(unittest.TestCase):
 
         def has_reported_four_cores():
             host.cgroup(f"kubepods/pod{POD}", int(4e6 * (time.time() - began)))
-            return any(300 < cpu < 500 for cpu in server.get(f"/v1/workloads/{POD}/telemetry")["metrics"].get("cpu", []))
+            return any(300 < cpu < 500
+                       for cpu in server.get(f"/v1/workloads/{POD}/telemetry")["metrics"].get("cpu", []))
         wait_until(has_reported_four_cores, "a sample of about 400 per cent")
 
     def test_a_node_that_a_telemetry_token_creates_starts_closed(self):
         tokens = "[api]\nauth_strategy = token\n" + "".join(
-            f"[token:{role}]\nrole = {role}\nsha256 = {hashlib.sha256(role.encode()).hexdigest()}\n" for role in ("telemetry", "admin"))
+            f"[token:{role}]\nrole = {role}\nsha256 = {hashlib.sha256(role.encode()).hexdigest()}\n"
+            for role in ("telemetry", "admin"))
         for setting, role, enabled in (("", "telemetry", False), ("", "admin", True),
                                        ("[telemetry]\nopen_new_nodes = true\n", "telemetry", True)):
             with Server(tokens + setting, token="admin") as server:

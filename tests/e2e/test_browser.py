@@ -76,6 +76,17 @@ class Pages(DashboardTest):
         self.assertEqual(page.rows("Most memory in use"), [["tight", "98%", "memory"]])
         page.shoot("memory")
 
+    def test_a_maintenance_is_foreseen_started_and_followed(self):
+        self.server.add_nodes(node("first"), node("second"))
+        self.open("maintenance")
+        page.activate("button", "Show the rounds")
+        page.wait_for("These rounds copy 0 GB")
+        page.activate("button", "Start")
+        page.wait_for("0 nodes done, and 1 to come")
+        page.shoot("maintenance")
+        page.activate("button", "It is back")
+        page.wait_for("1 node done")
+
     def test_heat_map_by_each_measure_leads_to_who_hurts_whom(self):
         self.add_crowded_node()
         self.open()

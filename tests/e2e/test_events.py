@@ -63,7 +63,8 @@ class Feed(ServerTest):
         self.server.get(target + "0.05").expect(200)
 
     def test_a_mistyped_kind_is_named(self):
-        self.assertIn("did you mean 'moved'", self.server.get("/v1/events?kind=placed,move").expect(400).error["detail"])
+        self.assertIn("did you mean 'moved'",
+                      self.server.get("/v1/events?kind=placed,move").expect(400).error["detail"])
 
     def test_one_that_fell_behind_is_told(self):
         self.server.reload("[events]\nkeep = 5\n")

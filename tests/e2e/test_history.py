@@ -41,7 +41,8 @@ class HistoryTest(ServerTest):
 class Tables(HistoryTest):
     def test_times_in_each_form(self):
         for heading, cell, query, hour in (
-                ("ts", NOON, "", 12), ("Epoch", NOON * 1000, "&timezone=Asia/Tokyo", 12), ("date", written("%Y%m%d"), "", 0),
+                ("ts", NOON, "", 12), ("Epoch", NOON * 1000, "&timezone=Asia/Tokyo", 12),
+                ("date", written("%Y%m%d"), "", 0),
                 ("time", written("%Y%m%d%H%M"), "", 12), ("time", written("%Y%m%dT%H%M%SZ"), "", 12),
                 ("Date,Time", written("%F,%R"), "", 12), ("time", written("%F %R"), "&timezone=asia/tokyo", 3),
                 ("time", written("%FT%T+02:00"), "&timezone=Asia/Tokyo", 10),
@@ -92,9 +93,11 @@ class Tables(HistoryTest):
 class Silence(HistoryTest):
     def test_the_silent_are_counted_once_some_have_reported(self):
         def silent():
-            return [line.split()[1] for line in self.server.get("/metrics").text.splitlines() if line.startswith("berth_silent")]
+            return [line.split()[1] for line in self.server.get("/metrics").text.splitlines()
+                    if line.startswith("berth_silent")]
         heard, lapsed, _, _ = self.vm(), self.vm(), self.vm(), self.vm(running=False)
-        send(self.server, [{"workload": heard, "metrics": {"cpu": 5}}, {"workload": lapsed, "time": NOON, "metrics": {"cpu": 5}}])
+        send(self.server,
+             [{"workload": heard, "metrics": {"cpu": 5}}, {"workload": lapsed, "time": NOON, "metrics": {"cpu": 5}}])
         self.assertCountEqual(silent(), ["0", "2"])
 
 
@@ -128,7 +131,8 @@ class Sizes(HistoryTest):
 
     def test_a_pod_may_want_more_than_it_requests(self):
         self.server.put("/v1/nodes/k", {"resources": {"CUSTOM_MILLICPU": 8000, "MEMORY_MB": 8000}}).expect(201)
-        self.server.put("/v1/workloads/pod", {"node": "k", "resources": {"CUSTOM_MILLICPU": 800, "MEMORY_MB": 100}}).expect(201)
+        self.server.put("/v1/workloads/pod",
+                        {"node": "k", "resources": {"CUSTOM_MILLICPU": 800, "MEMORY_MB": 100}}).expect(201)
         send(self.server, history("workload", "pod", {"cpu": 400, "memory": 250}, hours=48))
         self.server.restart()
         self.assert_use("pod", 4, 250)
@@ -152,7 +156,8 @@ class Client(HistoryTest):
             done = self.send_file(content)
             self.assertEqual(json.loads(done.stdout)["accepted"], 9000, done.stderr)
             self.assertGreater(done.stderr.count("MB sent"), 1)
-        self.assertRegex(self.send_file(f"{table}{name};{NOON};many;\r\n".encode()).stderr, "berth: line 9003, column 'cpu'")
+        self.assertRegex(self.send_file(f"{table}{name};{NOON};many;\r\n".encode()).stderr,
+                         "berth: line 9003, column 'cpu'")
         samples[-1]["metrics"] = 5
         self.assertIn("berth: samples[8999]", self.send_file(json.dumps({"samples": samples}).encode()).stderr)
 

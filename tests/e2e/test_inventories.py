@@ -14,11 +14,13 @@ from planning import PlanTest, size
 from server import run
 
 HEAD = "name,node,VCPU,MEMORY_MB\n"
-HOSTS = [["Host", "Datacenter", "Cluster", "Config status", "in Maintenance Mode", "Speed", "# CPU", "# Cores", "# Memory",
+HOSTS = [["Host", "Datacenter", "Cluster", "Config status", "in Maintenance Mode", "Speed", "# CPU", "# Cores",
+          "# Memory",
           "Memory usage %", "# vCPUs", "UUID"],
          ["esx1", "dc", "c1", "green", False, 2400, 2, 16, 262144, 31, 40, "4c4c 4544"],
          ["esx2", "dc", "c1", "green", True, 2400, 2, 16, 262144, 1, 0, None]]
-VMS = [["VM", "Powerstate", "Template", "SRM Placeholder", "CPUs", "Memory", "Annotation", "Cluster", "Host", "VM ID", "pinned"],
+VMS = [["VM", "Powerstate", "Template", "SRM Placeholder", "CPUs", "Memory", "Annotation", "Cluster", "Host", "VM ID",
+        "pinned"],
        ["web", "poweredOn", False, False, 32, 8192, 'two\nlines, "quoted"', "c1", "esx1", "vm-1", True],
        ["twin", "poweredOn", False, False, 8, 1024, None, "c1", "esx1", "vm-2", None],
        ["twin", "poweredOff", False, False, 16, 1024, None, "c1", "esx1", "vm-3", None],
@@ -26,7 +28,8 @@ VMS = [["VM", "Powerstate", "Template", "SRM Placeholder", "CPUs", "Memory", "An
        ["copy", "poweredOff", False, True, 1, 32, None, "c1", "esx1", "vm-5", None],
        ["orphan", "poweredOff", False, False, 1, 32, None, None, None, "vm-6", None]]
 HYPERVISORS = ('"ID","Hypervisor Hostname","Hypervisor Type","Host IP","State","vCPUs Used","vCPUs","Memory MB Used",'
-               '"Memory MB"\n1,"cmp1","QEMU","192.0.2.1","up",70,32,512,65536\n2,"cmp2","QEMU","192.0.2.2","down",0,32,512,65536\n')
+               '"Memory MB"\n1,"cmp1","QEMU","192.0.2.1","up",70,32,512,65536\n'
+               '2,"cmp2","QEMU","192.0.2.2","down",0,32,512,65536\n')
 
 
 def workbook(**sheets):
@@ -44,7 +47,8 @@ def workbook(**sheets):
 def with_sheet(xml):
     """A workbook whose only sheet is that text."""
     saved = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(workbook(only=[["name"]]))) as source, zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as packed:
+    blank = io.BytesIO(workbook(only=[["name"]]))
+    with zipfile.ZipFile(blank) as source, zipfile.ZipFile(saved, "w", zipfile.ZIP_DEFLATED) as packed:
         for name in source.namelist():
             packed.writestr(name, xml if name.endswith("sheet1.xml") else source.read(name))
     return saved.getvalue()
@@ -59,10 +63,12 @@ class Workloads(PlanTest):
         rules = {"pinned": True, "class": "db", "max_slowdown": 1.25, "priority": 9, "running": False,
                  "group": {"name": "twins", "policy": "anti-affinity"}}
         self.server.put("/v1/workloads/db", {"node": "a", "resources": size(2, 4, DISK_GB=10)} | rules).expect(201)
-        for body in ("name,node,VCPU,MEMORY_MB,class,template\ndb,a,4,4096,,no\n", {"workloads": [{"name": "db", "node": "a"}]}):
+        for body in ("name,node,VCPU,MEMORY_MB,class,template\ndb,a,4,4096,,no\n",
+                     {"workloads": [{"name": "db", "node": "a"}]}):
             self.upload(body).expect(200)
             kept = self.server.get("/v1/workloads/db")
-            self.assertEqual({key: kept[key] for key in [*rules, "resources"]}, rules | {"resources": size(4, 4, DISK_GB=10)})
+            self.assertEqual({key: kept[key] for key in [*rules, "resources"]},
+                             rules | {"resources": size(4, 4, DISK_GB=10)})
 
     def test_room_is_judged_on_the_final_state(self):
         self.host("a", "b")
@@ -70,7 +76,8 @@ class Workloads(PlanTest):
             self.host("numa-" + cell, resources={"DISK_GB": 1})
             root = self.server.get("/v1/nodes/numa-" + cell)["uuid"]
             version = {"OpenStack-API-Version": "placement 1.39", "Content-Type": "application/json"}
-            child = self.server.post("/resource_providers", {"name": "cell-" + cell, "parent_provider_uuid": root}, version)["uuid"]
+            child = self.server.post("/resource_providers", {"name": "cell-" + cell, "parent_provider_uuid": root},
+                                     version)["uuid"]
             self.server.put(f"/resource_providers/{child}/inventories", {
                 "resource_provider_generation": 0,
                 "inventories": {name: {"total": total} for name, total in size(16, 64).items()}}, version).expect(200)
@@ -80,7 +87,8 @@ class Workloads(PlanTest):
             self.assertEqual([self.server.layout()[kind + name] for name in "xy"], [kind + "b", kind + "a"])
             both = HEAD + f"{kind}x,{kind}a,4,49152\n{kind}y,{kind}a,4,49152\n"
             self.upload(both).expect(409)
-            self.assertRegex(self.upload(both, "?replace=true").expect(200)["warnings"][0], "a' is overfull.*98304 MEMORY_MB")
+            self.assertRegex(self.upload(both, "?replace=true").expect(200)["warnings"][0],
+                             "a' is overfull.*98304 MEMORY_MB")
 
     def test_the_whole_truth_releases_only_what_came_through_v1(self):
         self.host("a")
@@ -99,7 +107,8 @@ class Workloads(PlanTest):
 
     def test_a_reservation_is_its_projects(self):
         self.host("a")
-        self.server.put("/v1/reservations/r", {"workload": {"resources": size(1, 1)}, "count": 1, "project": "shop"}).expect(201)
+        self.server.put("/v1/reservations/r",
+                        {"workload": {"resources": size(1, 1)}, "count": 1, "project": "shop"}).expect(201)
         for owner, status in ({}, 409), ({"project": "other"}, 409), ({"project": "shop"}, 201):
             self.server.schedule({"resources": size(1, 1), "reservation": "r"} | owner).expect(status)
 
@@ -107,7 +116,8 @@ class Workloads(PlanTest):
         self.host("a")
         head = "name,node,VCPU,Status\n"
         self.assertEqual(self.upload(head + "x,a,1,ACTIVE\ny,a,1,SHUTOFF\nz,a,1,SHELVED_OFFLOADED\n")["skipped"], 1)
-        self.assertEqual({each["name"]: each["running"] for each in self.server.list("workloads")}, {"x": True, "y": False})
+        self.assertEqual({each["name"]: each["running"] for each in self.server.list("workloads")},
+                         {"x": True, "y": False})
         self.assertRegex(self.upload(head + "x,a,1,sleepy\n").expect(400).error["detail"], "line 2, column 'Status'")
 
 
@@ -116,23 +126,28 @@ class Nodes(PlanTest):
         return {each["name"]: (each["enabled"], "berth/down" in each["labels"]) for each in self.server.list("nodes")}
 
     def test_a_table_closes_nodes_and_opens_only_those_that_it_closed(self):
-        self.server.patch("/v1/nodes", "name,VCPU,State\na,8,Down\nb,8,In maintenance\nc,8,disabled\nd,8,up\n").expect(201)
-        self.assertEqual(self.states(), {"a": (False, True), "b": (False, False), "c": (False, False), "d": (True, False)})
+        self.server.patch("/v1/nodes",
+                          "name,VCPU,State\na,8,Down\nb,8,In maintenance\nc,8,disabled\nd,8,up\n").expect(201)
+        self.assertEqual(self.states(),
+                         {"a": (False, True), "b": (False, False), "c": (False, False), "d": (True, False)})
         self.drain("d")
         self.server.patch("/v1/nodes", "name,State\na,up\nb,up\nc,\nd,up\n").expect(200)
-        self.assertEqual(self.states(), {"a": (True, False), "b": (True, False), "c": (False, False), "d": (False, False)})
+        self.assertEqual(self.states(),
+                         {"a": (True, False), "b": (True, False), "c": (False, False), "d": (False, False)})
 
     def test_openstacks_list_of_hypervisors(self):
         self.server.post("/v1/nodes", HYPERVISORS).expect(201)
         self.assertEqual(self.states(), {"cmp1": (True, False), "cmp2": (False, True)})
-        self.assertEqual({name: each["capacity"] for name, each in self.server.get("/v1/nodes/cmp1")["resources"].items()}, size(96, 64))
+        self.assertEqual({name: each["capacity"] for name,
+                          each in self.server.get("/v1/nodes/cmp1")["resources"].items()}, size(96, 64))
         sizeless = HYPERVISORS.replace("70,32,512,65536", "None,None,None,None")
         self.assertIn("2.87", self.server.post("/v1/nodes", sizeless).expect(400).error["detail"])
 
     def test_a_host_called_sum_stays_and_a_total_is_reported(self):
         self.assertEqual(self.server.post("/v1/nodes", "name,VCPU\nalpha,8\nsum,8\n")["created"], 2)
         self.assertEqual(self.server.post("/v1/nodes", "name,VCPU,zone\na,8,z\nb,8,z\ntotal,16,z\n")["created"], 3)
-        self.assertIn("Line 4 is left out", self.server.post("/v1/nodes", "name,VCPU\nc,8\nd,8\nTotal,16\n")["warnings"][0])
+        self.assertIn("Line 4 is left out",
+                      self.server.post("/v1/nodes", "name,VCPU\nc,8\nd,8\nTotal,16\n")["warnings"][0])
 
 
 class Workbooks(PlanTest):
@@ -140,12 +155,15 @@ class Workbooks(PlanTest):
         path = self.server.folder / "RVTools_export.xlsx"
         path.write_bytes(workbook(vInfo=VMS, vCPU=VMS, vHost=HOSTS))
         with mock.patch.dict(os.environ, BERTH_URL="http://" + self.server.address):
-            hosts, vms = (json.loads(run(noun, "import", path, "--format", "json").stdout) for noun in ("node", "workload"))
+            hosts, vms = (json.loads(run(noun, "import", path, "--format", "json").stdout)
+                          for noun in ("node", "workload"))
         self.assertEqual((hosts["columns"]["# Cores"], vms["skipped"]), ("VCPU", 3))
         self.assertIn("'esx1' is overfull", vms["warnings"][0])
-        self.assertEqual({each["name"]: (each["enabled"], each["resources"]["VCPU"]["capacity"], each["labels"]["cluster"])
+        self.assertEqual({each["name"]: (each["enabled"], each["resources"]["VCPU"]["capacity"],
+                                         each["labels"]["cluster"])
                           for each in self.server.list("nodes")}, {"esx1": (True, 48, "c1"), "esx2": (False, 48, "c1")})
-        self.assertEqual({each["name"]: (each["running"], each.get("pinned")) for each in self.server.list("workloads")},
+        self.assertEqual({each["name"]: (each["running"], each.get("pinned"))
+                          for each in self.server.list("workloads")},
                          {"web": (True, True), "twin (vm-2)": (True, None), "twin (vm-3)": (False, None)})
 
     def test_the_sheet_is_found_or_asked_for(self):
@@ -155,16 +173,19 @@ class Workbooks(PlanTest):
             self.server.post("/v1/" + kind, book).expect(201)
         self.assertEqual(self.server.layout(), {"x": "a"})
         book = workbook(east=hosts, west=hosts + [["b", "many"]])
-        for query, words in (("", "both 'east' and 'west'"), ("?sheet=West", "line 5, column 'VCPU'"), ("?sheet=eats", "did you mean 'east'")):
+        for query, words in (("", "both 'east' and 'west'"), ("?sheet=West", "line 5, column 'VCPU'"),
+                             ("?sheet=eats", "did you mean 'east'")):
             self.assertIn(words, self.server.post("/v1/nodes" + query, book).expect(400).error["detail"])
         self.assertIn("damaged", self.server.post("/v1/nodes", book[:-100]).expect(400).error["detail"])
 
     def test_prefixes_inline_texts_and_formulas(self):
         def text(value):
             return f'<x:c t="inlineStr"><x:is><x:r><x:t>{value}</x:t></x:r><x:rPh><x:t>hint</x:t></x:rPh></x:is></x:c>'
-        xml = f'<x:rowBreaks/><x:row>{text("name")}{text("VCPU")}</x:row><x:row/><x:row>{text("a&amp;b")}<x:c><x:f>2*4</x:f><x:v>8</x:v></x:c></x:row>'
+        xml = (f'<x:rowBreaks/><x:row>{text("name")}{text("VCPU")}</x:row><x:row/>'
+               f'<x:row>{text("a&amp;b")}<x:c><x:f>2*4</x:f><x:v>8</x:v></x:c></x:row>')
         self.server.post("/v1/nodes", with_sheet(xml)).expect(201)
-        self.assertEqual([(each["name"], each["resources"]["VCPU"]["total"]) for each in self.server.list("nodes")], [("a&b", 8)])
+        self.assertEqual([(each["name"], each["resources"]["VCPU"]["total"]) for each in self.server.list("nodes")],
+                         [("a&b", 8)])
 
 
 @optimised_only

@@ -19,7 +19,8 @@ class Vocabulary(unittest.TestCase):
         body = {"resources": {"QUBIT": 4}, "traits": ["COMPUTE_OF_TOMORROW"]}
         with Server("") as server:
             server.put("/v1/nodes/n", body).expect(400)
-            server.reload("[placement]\nextra_traits = COMPUTE_OF_TOMORROW, OWNER_NOVA\nextra_resource_classes = qubit\n")
+            server.reload("[placement]\nextra_traits = COMPUTE_OF_TOMORROW, OWNER_NOVA\n"
+                          "extra_resource_classes = qubit\n")
             server.put("/v1/nodes/n", body).expect(201)
             server.config.write_text("")
             server.restart()

@@ -298,7 +298,8 @@ class Real(ConnectorTest):
         self.assert_history(series(server, KVM), cpu=25, memory=25)
         self.assert_history(series(server, "shop/burst"), cpu=400, cpu_wait=50)
         self.assert_history(series(server, "shop/capped"), cpu=400)
-        self.assertIn("describes 1 workloads from libvirt, 1 workloads from ceilometer, 3 workloads from cadvisor", server.log)
+        self.assertIn("describes 1 workloads from libvirt, 1 workloads from ceilometer, 3 workloads from cadvisor",
+                      server.log)
         self.assertEqual(metric(server, 'matched{exporter="cadvisor"}'), 3)
 
     def test_no_series_of_the_ledger_is_no_success(self):
@@ -325,7 +326,8 @@ class Real(ConnectorTest):
         for answer in (refusal("the query exceeded the maximum number of chunks (limit: 2000000 chunks)"),
                        refusal("expanding series: exceeded series limit: limit 1000 violated (got 1002)"),
                        (504, b"<html>Gateway Time-out</html>")):
-            partial = [EMPTY | {"warnings": ["receive series from store: connection refused"]}, EMPTY | {"isPartial": True}]
+            partial = [EMPTY | {"warnings": ["receive series from store: connection refused"]},
+                       EMPTY | {"isPartial": True}]
 
             def forward(method, path, headers, body):
                 form = dict(parse_qsl(body.decode()))
@@ -333,9 +335,11 @@ class Real(ConnectorTest):
                     return 401, b"no org id"
                 if int(form["end"]) - int(form["start"]) > 12 * HOUR:
                     return answer
-                return (200, partial.pop()) if partial and int(form["start"]) < PRESENT - DAY else self.prometheus.post(path, body)
+                is_cut = partial and int(form["start"]) < PRESENT - DAY
+                return (200, partial.pop()) if is_cut else self.prometheus.post(path, body)
             server = self.fleet()
-            self.read(server, settings(self.enterContext(MockServer(forward)).url, "tenant = cloud", "exporters = libvirt"))
+            self.read(server, settings(self.enterContext(MockServer(forward)).url, "tenant = cloud",
+                                       "exporters = libvirt"))
             self.assert_history(series(server, "web"), cpu=50, cpu_wait=10, memory=75)
             self.assertEqual(metric(server, "failures_total"), 2)
 

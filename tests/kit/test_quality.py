@@ -8,8 +8,10 @@ from server import BERTH, ROOT
 
 KIT = kits.require("quality/placement-quality")
 UNLABELLED = kits.require("quality/unlabelled-fleet")
+CROWDED = kits.require("quality/crowded-fleet")
+FULL = kits.require("quality/full-fleet")
 CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans", "migrations", "capacity", "files", "safety",
-                                                    "inputs")]
+                                                    "inputs", "resources")]
 
 
 class Quality(unittest.TestCase):
@@ -34,6 +36,15 @@ class Quality(unittest.TestCase):
 
     def test_arrivals_with_no_class_wait_less(self):
         self.passes(UNLABELLED, "arrive", "--only", "berth", "--at-least", "43")
+
+    def test_one_plan_removes_every_kind_of_shortage(self):
+        # A few bursts decide these figures, which move by several points with the minute at which the history ends.
+        self.passes(CROWDED, "--only", "berth", "--at-least", "60", "57", "54")
+
+    def test_full_fleets_are_kept_up(self):
+        self.passes(FULL, "consolidate", "--at-least", "43")
+        self.passes(FULL, "defragment", "--at-least", "98")
+        self.passes(FULL, "maintain", "--at-most", "40", "2570", "0")
 
     def test_one_plan_comes_near_the_optimum(self):
         self.require("rebalance", 45)

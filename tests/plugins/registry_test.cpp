@@ -19,9 +19,9 @@ TEST(Registry, HoldsEveryBuiltInPlugin) {
               testing::ElementsAre("affinity filter weigher", "aggregate_extra_specs filter",
                                    "complementarity filter weigher", "cores weigher", "cpu weigher", "demand weigher",
                                    "devices weigher", "disk weigher", "failover filter", "interference filter weigher",
-                                   "load filter weigher", "max_workloads filter", "qoe_threshold filter weigher",
-                                   "ram weigher", "resource_fit filter weigher", "tenant_isolation filter",
-                                   "traits filter", "ts_dtw weigher", "zone filter"));
+                                   "load filter weigher", "max_workloads filter", "preferences weigher",
+                                   "qoe_threshold filter weigher", "ram weigher", "resource_fit filter weigher",
+                                   "tenant_isolation filter", "traits filter", "ts_dtw weigher", "zone filter"));
 }
 
 TEST(Registry, PluginsRefuseBadOptionsByName) {

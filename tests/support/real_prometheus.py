@@ -72,7 +72,8 @@ class Prometheus:
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
             kind = "text/plain" if "import" in path else "application/x-www-form-urlencoded"
-            with direct.open(urllib.request.Request(self.url + path, form, {"Content-Type": kind}), timeout=PATIENCE) as reply:
+            with direct.open(urllib.request.Request(self.url + path, form, {"Content-Type": kind}),
+                             timeout=PATIENCE) as reply:
                 return reply.status, reply.read()
         except urllib.error.HTTPError as error:
             with error:
@@ -88,13 +89,15 @@ class VictoriaMetrics(Prometheus):
             address = f"127.0.0.1:{free.getsockname()[1]}"
         self.url = "http://" + address
         self._process = subprocess.Popen(
-            ["victoria-metrics", f"-httpListenAddr={address}", f"-storageDataPath={self._folder.name}", "-search.disableCache",
+            ["victoria-metrics", f"-httpListenAddr={address}", f"-storageDataPath={self._folder.name}",
+             "-search.disableCache",
              *self._flags], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         try:
             wait_until(self._is_up, "VictoriaMetrics to listen")
             text = re.sub(r"(\d)\n", r"\g<1>000\n", self._history.text())
             assert self.post("/api/v1/import/prometheus", text.encode())[0] == 204
-            wait_until(lambda: self.post("/internal/force_flush", b"") and b"__name__" in self.post("/api/v1/query", b'query={__name__!=""}')[1], "the history")
+            wait_until(lambda: self.post("/internal/force_flush", b"")
+                       and b"__name__" in self.post("/api/v1/query", b'query={__name__!=""}')[1], "the history")
         except BaseException:
             self.__exit__()
             raise

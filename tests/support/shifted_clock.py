@@ -17,10 +17,12 @@ class ShiftedClock:
             raise unittest.SkipTest("the sanitizers allow no preloaded library")
         self._test = test
         folder = Path(test.enterContext(tempfile.TemporaryDirectory()))
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "clock.so", ROOT / "bench/shifted_clock.c"], check=True)
+        subprocess.run(["cc", "-shared", "-fPIC", "-o", folder / "clock.so", ROOT / "bench/shifted_clock.c"],
+                       check=True)
         self._file = test.enterContext((folder / "shift").open("wb", buffering=0))
         self.shift(0)
-        self.environment = mock.patch.dict(os.environ, LD_PRELOAD=str(folder / "clock.so"), BERTH_CLOCK_SHIFT=self._file.name)
+        self.environment = mock.patch.dict(os.environ, LD_PRELOAD=str(folder / "clock.so"),
+                                           BERTH_CLOCK_SHIFT=self._file.name)
 
     def serve(self, config=""):
         with self.environment:

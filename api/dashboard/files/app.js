@@ -6,6 +6,7 @@ import { el, fill } from "./dom.js";
 import { eventList } from "./events.js";
 import { fleetView } from "./fleet.js";
 import { moment } from "./format.js";
+import { maintenanceView } from "./maintenance.js";
 import { matrixView } from "./matrix.js";
 import { nodeView } from "./node.js";
 import { actionForm, card, entered, errorNotice, field, hint } from "./parts.js";
@@ -24,6 +25,7 @@ PAGES.set("matrices", matrixView);
 PAGES.set("decisions", (id, query) => (id ? decisionView(id) : decisionList(query)));
 PAGES.set("place", (_, query) => placeView(query));
 PAGES.set("plans", (id) => (id ? planView(id) : planList()));
+PAGES.set("maintenance", maintenanceView);
 PAGES.set("capacity", (_, query) => capacityView(query));
 PAGES.set("events", (_, query) => eventList(query));
 

@@ -2,7 +2,7 @@
 import { ask, get, getAll, path } from "./api.js";
 import { el, fill } from "./dom.js";
 import { fixed, moment } from "./format.js";
-import { card, empty, entered, field, hint, link, menu, questionForm } from "./parts.js";
+import { card, empty, entered, field, given, hint, link, menu, questionForm } from "./parts.js";
 import { purposeOf, stateOf } from "./plan.js";
 import { table } from "./table.js";
 
@@ -13,14 +13,17 @@ const MOST_CHECKED = 5;
 export function planList() {
   const [list, trouble] = [el("div"), el("div")];
   const form = questionForm([
-    menu("Goal", "goal", ["slowdown", "balance", "consolidate", "repair"]),
+    menu("Goal", "goal", ["slowdown", "balance", "consolidate", "defragment", "repair"]),
     field("Most moves", "max_moves", { type: "number", min: 0, value: 20, required: true }),
     field("Least gain a move", "min_gain", { type: "number", min: 0, step: "any", value: 0.02, required: true }),
     field("Keep room for the failure of one", "survive", { value: "node", size: 12, required: true }),
+    field("To defragment: vCPUs", "VCPU", { type: "number", min: 1 }),
+    field("and MB of memory", "MEMORY_MB", { type: "number", min: 1 }),
   ], "Make a plan", trouble, async () => {
     const plan = await ask("v1/plans", {
       goal: entered(form, "goal"), max_moves: Number(entered(form, "max_moves")), min_gain: Number(entered(form, "min_gain")),
       survive: entered(form, "survive"),
+      ...(entered(form, "goal") === "defragment" && { workload: { resources: given(form, ["VCPU", "MEMORY_MB"], Number) } }),
     });
     location.hash = path`#/plans/${plan.id}`;
   });

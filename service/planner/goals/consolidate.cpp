@@ -1,8 +1,11 @@
 // The goal `consolidate`: empty nodes with few moves, while those that take their workloads stay within max_slowdown.
+#include <numeric>
+
 #include "base/text.h"
 #include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
 #include "service/planner/goals/shares.h"
+#include "service/planner/goals/tight_emptying.h"
 #include "service/planner/room.h"
 
 namespace berth {
@@ -61,7 +64,7 @@ class Consolidation {
       if (keepers_.contains(node) || proposal_.fleet().node(node).has_holds()) continue;
       // Passing over it would let a smaller budget take a path that a larger one does not.
       if (std::cmp_greater(proposal_.fleet().node(node).resident_count(), proposal_.moves_left())) {
-        is_over_budget_ = true;
+        next_moves_ = proposal_.size() + proposal_.fleet().node(node).resident_count();
         return;
       }
       if (!proposal_.has_time(until_)) return;
@@ -71,7 +74,8 @@ class Consolidation {
   }
 
   [[nodiscard]] const Proposal& proposal() const { return proposal_; }
-  [[nodiscard]] bool is_over_budget() const { return is_over_budget_; }
+  // The budget that one more node would take, if the budget was what ended the search; or else 0.
+  [[nodiscard]] std::size_t next_moves() const { return next_moves_; }
   [[nodiscard]] double limit() const { return limit_; }
 
  private:
@@ -167,7 +171,7 @@ class Consolidation {
   double limit_ = 0;
   NodeSet keepers_;
   NodeSet undecided_;
-  bool is_over_budget_ = false;
+  std::size_t next_moves_ = 0;
   bool has_spare_ = false;
 };
 
@@ -175,7 +179,7 @@ bool runs_workloads(const Node& node) { return node.workload_count() > 0; }
 
 // The nodes in use, by rising `key`. Those that have a workload that cannot move come last, as keepers.
 std::vector<NodeId> emptying_order(const Proposal& proposal, const auto& key) {
-  std::vector<std::pair<std::tuple<bool, double, double>, NodeId>> ranked;
+  std::vector<std::pair<std::tuple<bool, double, double, double>, NodeId>> ranked;
   proposal.context().open.for_each([&](NodeId id) {
     const Node& node = proposal.fleet().node(id);
     if (!runs_workloads(node)) return;
@@ -183,7 +187,8 @@ std::vector<NodeId> emptying_order(const Proposal& proposal, const auto& key) {
     node.consumers.for_each([&](const Uuid& /*uuid*/, const Cow<Consumer>& consumer) {
       // Few workloads can be held at all, and the full question is slow to ask of each.
       const bool may_be_held = consumer->own_constraints || consumer->move || consumer->moved_at > 0 ||
-                               proposal.size() > 0 || !proposal.request().restraints.empty();
+                               proposal.request().is_sticky(*consumer) || proposal.size() > 0 ||
+                               !proposal.request().restraints.empty();
       is_held = is_held || (may_be_held && !proposal.why_fixed(*consumer, Need::kGoal).empty());
     });
     ranked.emplace_back(std::tuple_cat(std::tuple(is_held), key(node)), id);
@@ -198,6 +203,21 @@ double nodes_in_use(const Fleet& fleet) {
   double count = 0;
   fleet.for_each_node([&](const Node& node) { count += runs_workloads(node) ? 1 : 0; });
   return count;
+}
+
+// Each node takes a move for each of its workloads, at the least.
+std::size_t most_that_could_be_emptied(const Proposal& proposal, std::span<const NodeId> nodes) {
+  std::vector<std::int64_t> counts;
+  for (const NodeId node : nodes) counts.push_back(proposal.fleet().node(node).workload_count());
+  std::ranges::sort(counts);
+  std::partial_sum(counts.begin(), counts.end(), counts.begin());
+  return std::ranges::upper_bound(counts, static_cast<std::int64_t>(proposal.moves_left())) - counts.begin();
+}
+
+// An older CPU has fewer features.
+double cpu_features(const Node& node) {
+  return static_cast<double>(std::ranges::count_if(
+      node.root().traits, [](const Symbol& trait) { return trait.text().starts_with("HW_CPU_"); }));
 }
 
 void consolidate(Proposal& proposal, Plan& plan) {
@@ -216,22 +236,27 @@ void consolidate(Proposal& proposal, Plan& plan) {
   switch_off_idle_nodes(proposal, shares);
   const std::size_t idle = proposal.settled_count();
 
-  // The first order takes the fewest moves for each node. The second frees the most where sizes differ.
-  Consolidation cheapest(
-      proposal, shares,
-      emptying_order(proposal, [&](const Node& node) { return std::tuple(copied(node), size(node)); }),
-      proposal.time_left() / 2);
+  // The first order takes the fewest moves for each node. The second retires old and small nodes first.
+  const auto by_moves = emptying_order(
+      proposal, [&](const Node& node) { return std::tuple(copied(node), cpu_features(node), size(node)); });
+  const auto by_age = emptying_order(
+      proposal, [&](const Node& node) { return std::tuple(cpu_features(node), size(node), copied(node)); });
+  const std::size_t bound = most_that_could_be_emptied(proposal, by_moves);
+  const auto merit = [](const Proposal& way) { return std::tuple(way.switched_off().size(), way.settled_count()); };
+  Consolidation cheapest(proposal, shares, by_moves, proposal.time_left() * 2 / 3);
   cheapest.run();
-  Consolidation smallest(
-      proposal, shares,
-      emptying_order(proposal, [&](const Node& node) { return std::tuple(size(node), copied(node)); }), 0);
-  smallest.run();
-  const auto merit = [](const Consolidation& way) {
-    return std::tuple(way.proposal().switched_off().size(), way.proposal().settled_count(),
-                      way.proposal().moves_left());
+  Consolidation oldest(proposal, shares, by_age, proposal.time_left() / 2);
+  oldest.run();
+  const auto age = [&](const Proposal& way) {
+    std::pair<double, double> sum;
+    for (const NodeId node : way.switched_off())
+      sum = {sum.first - cpu_features(way.fleet().node(node)), sum.second - size(way.fleet().node(node))};
+    return std::tuple(merit(way), sum, way.moves_left());
   };
-  const Consolidation& best = merit(smallest) > merit(cheapest) ? smallest : cheapest;
-  proposal = best.proposal();
+  const Consolidation& best = age(oldest.proposal()) > age(cheapest.proposal()) ? oldest : cheapest;
+  if (best.proposal().settled_count() - idle < bound)
+    empty_by_counting(proposal, by_age, kConsolidateMotive, best.limit());
+  if (merit(proposal) <= merit(best.proposal())) proposal = best.proposal();
   take_back_what_uncovers(proposal, plan);
 
   for (const NodeId node : proposal.switched_off()) plan.switch_off.push_back(proposal.fleet().node(node).root().name);
@@ -239,13 +264,15 @@ void consolidate(Proposal& proposal, Plan& plan) {
   plan.say(fmt::format("Nodes emptied within a slowdown of {}: {}.", best.limit(),
                        std::max(proposal.settled_count(), idle) - idle));
   if (proposal.settled_count() > plan.switch_off.size()) plan.say("One of them must stay on, as room for a failure.");
-  if (best.is_over_budget()) plan.say("The next would take more than max_moves.");
+  if (bound > 0) plan.say(fmt::format("No plan within max_moves could empty more than {}.", bound));
+  if (best.next_moves() > 0 && proposal.size() == best.proposal().size())
+    plan.say(fmt::format("The next would take more than max_moves: at least {} moves in all.", best.next_moves()));
   if (!knows_of_slowdown(proposal.fleet())) plan.say("Slowdown is unknown, so only capacity bounds the plan.");
 }
 
 std::string explain_consolidation(const Fleet& before, const Fleet& /*after*/, const Chain& /*chain*/,
                                   const Relocation& move) {
-  return fmt::format("It leaves {}, so that the node can be switched off.", quote(before.node(move.from).root().name));
+  return fmt::format("It leaves {}, so that a node can be switched off.", quote(before.node(move.from).root().name));
 }
 
 const GoalRegistration kConsolidateGoal({"consolidate", consolidate, explain_consolidation, nodes_in_use,

@@ -1,0 +1,17 @@
+// What a placement should keep to, and may break if it must.
+#pragma once
+
+#include "core/fleet.h"
+
+namespace berth {
+
+inline std::int64_t preferred_traits_lacked(const Constraints& constraints, const Node& node) {
+  return std::ranges::count_if(constraints.preferred, [&](const Symbol& trait) {
+    return std::ranges::none_of(node.providers, [&](const auto& provider) { return provider->has_trait(trait); });
+  });
+}
+
+// A document of this kind, under the time until which it counts, has the size that a plan has made room for.
+inline const std::string kSparedRoom = "spared_room";
+
+}  // namespace berth
