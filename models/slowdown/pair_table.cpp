@@ -1,5 +1,6 @@
 #include "models/slowdown/pair_table.h"
 
+#include "models/slowdown/term.h"
 #include "models/ts_dtw/history.h"
 
 namespace berth {
@@ -12,7 +13,7 @@ float neighbour_share(float busy_cores, float device_share, const NodeDemand& no
 
 unsigned charged_by_terms(const DemandForecast& forecast, const NodeDemand& node) {
   const auto is_charged = [&](Supply supply) {
-    return forecast.supplies[supply] && node.supplies[supply].capacity > 0;
+    return forecast.supplies[supply] && node.supplies[supply].peak > kTransferKnee;
   };
   return Contention::kCpu | (is_charged(kNetworkSupply) ? Contention::kNetwork : 0) |
          (is_charged(kDiskSupply) ? Contention::kDisk : 0);

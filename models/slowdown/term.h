@@ -24,6 +24,9 @@ struct Newcomer {
   }
 };
 
+// The share of a link or a disk beyond which it is short.
+inline constexpr float kTransferKnee = 0.95F;
+
 struct Shortage {
   Hourly<float> cost;     // In cores that are lost, like the wait.
   Hourly<float> stretch;  // The excess slowdown of work that needs nothing else.

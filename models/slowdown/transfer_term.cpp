@@ -4,8 +4,6 @@
 namespace berth {
 namespace {
 
-// Queues grow well before a device is full.
-constexpr float kTransferKnee = 0.95F;
 // In cores, for a whole device's worth of bytes that must wait.
 constexpr float kTransferPrice = 104;
 

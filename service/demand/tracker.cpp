@@ -59,6 +59,7 @@ DemandTracker::DemandTracker(const JobContext& context)
       if (!failure) log(LogLevel::kInfo, "the profiles have been read");
     });
   }
+  publish_metrics();
   ticker_.emplace("demand", std::chrono::milliseconds(200), [this] { tick(); });
 }
 
@@ -138,8 +139,8 @@ bool DemandTracker::choose_weighting() {
   demand::Backtest whole;
   for (const auto& [uuid, tracked] : nodes_) whole += tracked.backtest;
   context_.metrics
-      ->gauge("forecast_half_life_hours", "How soon the past fades in forecasts, as this fleet's history has chosen.")
-      .set(demand::kWeightings[whole.best()].half_life_hours);
+      ->gauge("forecast_half_life_seconds", "How soon the past fades in forecasts, as this fleet's history has chosen.")
+      .set(3600 * demand::kWeightings[whole.best()].half_life_hours);
   if (std::exchange(weighting_, whole.best()) == whole.best()) return false;
   for (const auto& [uuid, tracked] : nodes_) due_.try_emplace(uuid, false);
   return true;

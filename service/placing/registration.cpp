@@ -36,6 +36,8 @@ bool register_node(Transaction& transaction, Provider node, const std::optional<
   }
   node.uuid = old.uuid;
   node.name = old.name;
+  // A reply gives an unknown number as 1, and to send that back says nothing new.
+  if (old.hardware.threads_per_core == 0 && node.hardware.threads_per_core == 1) node.hardware.threads_per_core = 0;
   node.generation = old.generation;
   node.updated_at = old.updated_at;
   if (!aggregates) node.aggregates = old.aggregates;

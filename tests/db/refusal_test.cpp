@@ -74,7 +74,7 @@ TEST_F(Refusal, AnotherProgramsDatabase) {
 TEST_F(Refusal, ATruncatedFile) {
   make_sample_ledger();
   std::filesystem::resize_file(path_, std::filesystem::file_size(path_) / 2);
-  expect_refused_untouched("malformed");
+  expect_refused_untouched("corrupt");
 }
 
 TEST_F(Refusal, AFileThatLacksOnlyItsLastByte) {

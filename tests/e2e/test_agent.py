@@ -42,7 +42,7 @@ class Reporting(unittest.TestCase):
         self.assertNotIn("secret", agent.log)
 
     def test_what_the_ledger_has_is_never_changed(self):
-        self.server.add_nodes(node("n1", 64, zone="a"), node("n2"))
+        self.server.add_nodes(node("n1", 64, zone="a", bandwidth={"network": 5}), node("n2"))
         self.server.put("/v1/workloads/web", workload("web", 1, node="n2")).expect(201)
         before = self.server.state()
         self.assertEqual(self.agent("--rounds", 2, "--register-workloads", role="both").wait(), 0)

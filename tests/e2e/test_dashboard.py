@@ -43,6 +43,7 @@ class Summaries(ServerTest):
             self.assertAlmostEqual(self.summary("a")[key], value, 4, key)
         self.assertEqual(self.summary("b"), {
             "demand": None, "slowdown_source": "unknown", "busiest": None, "second_homes": 0, "unknown": 0,
+            "memory": None, "network": None, "disk": None, "scarcest": None,
             "name": "b", "zone": "z", "enabled": False, "workloads": 0, "use": 0, "mean_slowdown": None,
             "worst_slowdown": None, "worst_qoe": None, "points_lost": None, "missed_objectives": 0})
         first = self.server.get("/v1/overview?limit=2")

@@ -45,6 +45,23 @@ class Ledger(unittest.TestCase):
                        stdout=subprocess.DEVNULL)
         self.check_later_ledger(self.enterContext(Server(f"[events]\nkeep_days = 100000\n[storage]\ndb = {url}\n")))
 
+    def check_ledger_of_resources(self, server):
+        replies = json.loads((FIXTURES / "ledger/replies4.json").read_text())
+        self.assertEqual(only({path: server.get(path).json for path in replies}, replies), replies)
+
+    def test_hardware_soft_rules_and_a_maintenance_in_format_four(self):
+        server = Server()
+        shutil.copyfile(FIXTURES / "ledger/format4.sqlite", server.database)
+        with server:
+            self.check_ledger_of_resources(server)
+
+    def test_hardware_soft_rules_and_a_maintenance_in_postgres_format_three(self):
+        postgres = self.enterContext(Postgres())
+        url = postgres.url(postgres.new_schema())
+        subprocess.run(["psql", "-q", "-v", "ON_ERROR_STOP=1", "-f", FIXTURES / "ledger/postgres3.sql", url],
+                       check=True, stdout=subprocess.DEVNULL)
+        self.check_ledger_of_resources(self.enterContext(Server(f"[storage]\ndb = {url}\n")))
+
     def test_it_is_served_as_it_was_and_takes_new_work(self):
         server = Server()
         for suffix in ("", "-wal"):

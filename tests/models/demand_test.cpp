@@ -108,6 +108,15 @@ TEST(DemandProfile, TheFirstVersionOfTheFormatStillReads) {
   EXPECT_FLOAT_EQ(read.tallies.at(hour).claimed_cpus, 16);
 }
 
+TEST(DemandProfile, TheSecondVersionOfTheFormatStillReads) {
+  const Profile read = decode_profile(read_file(BERTH_SOURCE_DIR "/tests/fixtures/demand/workload-profile-2"));
+  const Hour& hour = read.hours.at(read.hours.end() - 3);
+  EXPECT_THAT(shares_in(hour), testing::Pointwise(testing::FloatNear(0.005F), {0.5F, 0.1F, 0.4F}));
+  EXPECT_NEAR(hour.means[kNetwork], 2e6, 2e4);
+  EXPECT_NEAR(hour.means[kDisk], 3e6, 3e4);
+  EXPECT_EQ(read.size.cpus, 2);
+}
+
 TEST(DemandForecast, KeepsTheDailyShapeAndFillsDaysThatItLacks) {
   Profile profile;
   profile.add(slots_over(
