@@ -72,6 +72,8 @@ Outcome post_plan(Call& call);
 Outcome list_plans(Call& call);
 Outcome get_plan(Call& call);
 Outcome post_plan_application(Call& call);
+Outcome post_plan_cancellation(Call& call);
+Outcome post_plan_undoing(Call& call);
 Outcome put_move_state(Call& call);
 Outcome post_drain(Call& call);
 Outcome delete_drain(Call& call);

@@ -10,6 +10,7 @@
 #include "service/input/workload.h"
 #include "service/placing/registration.h"
 #include "service/planner/goal.h"
+#include "service/planner/undo.h"
 #include "service/plans/application.h"
 #include "service/plans/failed_moves.h"
 #include "service/plans/other_plans.h"
@@ -72,6 +73,7 @@ void write_with_progress(JsonWriter& out, const Fleet& fleet, StoredPlan stored,
       });
     }
   });
+  out.field("state", plan_state(progress, !outlook.why_stale.empty()));
   out.field("claimed_elsewhere", outlook.is_claimed_elsewhere);
   if (config == nullptr) return;
   out.field("stale", !outlook.why_stale.empty());
@@ -203,6 +205,32 @@ Outcome put_move_state(Call& call) {
     report_progress(transaction, require_plan(transaction.fleet(), call.arguments[0]), call.arguments[1], state, text);
     return no_content();
   });
+}
+
+Outcome post_plan_cancellation(Call& call) {
+  return WriteJob([&call](Transaction& transaction) {
+    const StoredPlan stored = require_plan(transaction.fleet(), call.arguments[0]);
+    cancel_plan(transaction, stored);
+    return json_response(200, [&](JsonWriter& out) { write_with_progress(out, transaction.fleet(), stored); });
+  });
+}
+
+Outcome post_plan_undoing(Call& call) {
+  const StoredPlan stored = require_plan(call.fleet(), call.arguments[0]);
+  const auto progress = progress_of(call.fleet(), stored);
+  if (!std::ranges::all_of(progress, &MoveProgress::has_ended))
+    fail(Fault::kConflict, "Some of the plan's moves still wait or run. Cancel it, and let those that run end.");
+  std::vector<PlannedMove> made;
+  for (std::size_t at = 0; at < progress.size(); ++at) {
+    if (progress[at].state == MoveState::kDone) made.push_back(stored.plan.moves[at]);
+  }
+  PlanRequest request = call.config->moves.plan_request(unix_time());
+  request.max_moves = kMaxPlanMoves;
+  const auto search = [&](const Fleet& fleet, const Chain& chain, const PlanRequest& asked) {
+    return plan_undoing(fleet, chain, asked, made);
+  };
+  const Chain& chain = call.config->chains.named_or_default(stored.plan.chain);
+  return store_new_plan(call, plan_amid_others(call.fleet(), *call.config, chain, request, search), request.now);
 }
 
 Outcome post_plan_application(Call& call) {

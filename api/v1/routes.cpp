@@ -44,6 +44,8 @@ std::vector<Route> ledger_routes() {
     {"GET", "/v1/plans/{id}", get_plan, kRead, kSlow, "Show a plan, its moves' states and its outcome", "", "", "Plan"},
     {"POST", "/v1/plans/{id}/apply", post_plan_application, kSchedule, kSlow,
      "Record a plan's moves as done", "skip_stale,force", "", "Plan"},
+    {"POST", "/v1/plans/{id}/cancel", post_plan_cancellation, kSchedule, kSlow, "Start no more of a plan's moves", "", "", "Plan"},
+    {"POST", "/v1/plans/{id}/undo", post_plan_undoing, kSchedule, kSlow, "Plan to take a plan's moves back", "", "", "Plan", 201},
     {"PUT", "/v1/plans/{id}/moves/{workload}", put_move_state, kSchedule, kQuick,
      "Report how far a planned move has come", "", "MoveState", "", 204},
     {"POST", "/v1/nodes/{name}/drain", post_drain, kAdmin, kSlow,

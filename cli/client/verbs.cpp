@@ -300,6 +300,14 @@ std::vector<ClientVerb> plan_verbs() {
              return show_plan(
                  remote, remote.call("POST", plan_path(remote) + "/apply" + remote.query("skip-stale,force"), "{}"));
            }},
+          {"cancel",
+           "Start no more of a plan's moves",
+           {kPlanArgument},
+           [](Remote& remote) { return show_plan(remote, remote.call("POST", plan_path(remote) + "/cancel", "{}")); }},
+          {"undo",
+           "Plan to take back the moves that a plan has made",
+           {kPlanArgument},
+           [](Remote& remote) { return show_plan(remote, remote.call("POST", plan_path(remote) + "/undo", "{}")); }},
           {"wait", "Follow a plan until its executor is done", {kPlanArgument}, await_plan}};
 }
 

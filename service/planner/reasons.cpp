@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "service/planner/breaches.h"
 #include "service/planner/goal.h"
+#include "service/planner/undo.h"
 
 namespace berth {
 namespace {
@@ -46,6 +47,7 @@ std::string reason_for(const Proposal& proposal, const Proposal::Step& step, con
     return fmt::format("Its node {} is down, so it is started anew{}.", from,
                        local_disk_mb(before, *move.before) > 0 ? ", without the data on its local disk" : "");
   }
+  if (step.why == kUndoCause) return fmt::format("It goes back to {}.", quoted_node(before, *move.to));
   if (step.why == "room") return reason_for_room(proposal, move);
   if (const Goal* goal = find_goal(step.why)) return goal->explain(before, after, proposal.chain(), move);
   if (step.why == "drain" && !source.is_open()) return fmt::format("Its node {} is being drained.", from);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "service/planner/breaches.h"
 #include "service/planner/goal.h"
+#include "service/planner/undo.h"
 
 namespace berth {
 namespace {
@@ -57,7 +58,8 @@ class Replay {
     if (source.root().name != move.from) return "it has left " + quote(move.from);
     if (source.is_down() != (move.why == kEvacuate))
       return source.is_down() ? "its node is down" : "its node is up again";
-    if (move.why == plan_->goal && move.why != "drain" && consumer->constraints().stopped) return "it is stopped";
+    if (move.why == plan_->goal && move.why != "drain" && move.why != kUndoCause && consumer->constraints().stopped)
+      return "it is stopped";
     if (!target->is_open()) return "the node is closed";
     return std::string(why_it_stays(fleet_, *consumer));
   }

@@ -81,8 +81,8 @@ Outlook outlook_of(const Fleet& fleet, const StoredPlan& stored, std::span<const
   Outlook outlook{.is_claimed_elsewhere = first_claimed_elsewhere(fleet, plan, progress) != nullptr};
   const auto count = [&](MoveState state) { return std::ranges::count(progress, state, &MoveProgress::state); };
   Review review;
-  if (std::ranges::any_of(progress, &MoveProgress::was_called_off)) {
-    outlook.why_stale = fmt::format("The plan no longer holds: {}.", kCalledOff);
+  if (const auto off = std::ranges::find_if(progress, &MoveProgress::was_called_off); off != progress.end()) {
+    outlook.why_stale = fmt::format("The plan no longer holds: {}.", off->detail);
   } else if (config != nullptr && count(MoveState::kRunning) == 0 && count(MoveState::kWaiting) > 0) {
     if (config->of<Chains>().contains(plan.chain)) {
       const auto ended = places_where(progress.size(), [&](std::size_t at) {

@@ -112,7 +112,7 @@ void report_progress(Transaction& transaction, const StoredPlan& stored, std::st
   if (move == stored.plan.moves.end()) fail(Fault::kNotFound, "The plan has no move of {}.", quote(workload));
   const MoveProgress known = recorded_progress(transaction.fleet(), stored, *move);
   if (known.was_called_off() && state <= MoveState::kRunning)
-    throw Error(Fault::kConflict, fmt::format("{} is not to move, as {}.", quote(workload), kCalledOff),
+    throw Error(Fault::kConflict, fmt::format("{} is not to move, as {}.", quote(workload), known.detail),
                 "berth.stale_plan");
   MoveProgress progress = known.becoming(state, "", transaction.now());
   if (state == MoveState::kWaiting) progress.changed_at = transaction.now();
@@ -141,6 +141,29 @@ void call_off_drains(Transaction& transaction, const std::string& node) {
                      progress[at].becoming(MoveState::kSkipped, std::string(kCalledOff), transaction.now()));
     }
   }
+}
+
+void cancel_plan(Transaction& transaction, const StoredPlan& stored) {
+  const auto progress = progress_of(transaction.fleet(), stored);
+  if (!progress.empty() && std::ranges::all_of(progress, &MoveProgress::has_ended) &&
+      std::ranges::none_of(progress, &MoveProgress::was_called_off))
+    fail(Fault::kConflict, "The plan has ended, so nothing of it can be cancelled. An undo takes its moves back.");
+  for (std::size_t at = 0; at < progress.size(); ++at) {
+    if (progress[at].state == MoveState::kWaiting)
+      store_progress(transaction, stored, stored.plan.moves[at],
+                     progress[at].becoming(MoveState::kSkipped, std::string(kCancelled), transaction.now()));
+  }
+}
+
+std::string_view plan_state(std::span<const MoveProgress> progress, bool is_stale) {
+  const auto count = [&](MoveState state) { return std::ranges::count(progress, state, &MoveProgress::state); };
+  if (std::ranges::any_of(progress, &MoveProgress::was_called_off)) return "cancelled";
+  if (count(MoveState::kRunning) > 0) return "running";
+  if (count(MoveState::kWaiting) == 0) {
+    const bool is_void = count(MoveState::kSkipped) > 0 && count(MoveState::kDone) == 0;
+    return count(MoveState::kFailed) > 0 ? "failed" : is_void ? "stale" : "done";
+  }
+  return is_stale ? "stale" : count(MoveState::kDone) + count(MoveState::kFailed) > 0 ? "running" : "proposed";
 }
 
 PlannedDetails planned_details(const Fleet& fleet, const Consumer& consumer, std::string_view node) {

@@ -11,6 +11,8 @@ namespace berth {
 enum class MoveState : std::uint8_t { kWaiting, kRunning, kDone, kFailed, kSkipped };
 inline constexpr std::array<std::string_view, 5> kMoveStateNames{"waiting", "running", "done", "failed", "skipped"};
 
+inline constexpr std::string_view kCancelled = "it was cancelled";
+
 struct MoveProgress {
   MoveState state = MoveState::kWaiting;
   std::string detail;
@@ -21,7 +23,7 @@ struct MoveProgress {
   [[nodiscard]] bool has_ended() const { return state > MoveState::kRunning; }
   [[nodiscard]] bool was_given_up() const { return state > MoveState::kDone; }
   [[nodiscard]] bool was_called_off() const {
-    return state == MoveState::kSkipped && !is_reported && detail == kCalledOff;
+    return state == MoveState::kSkipped && !is_reported && (detail == kCalledOff || detail == kCancelled);
   }
   // Itself, if it is in that state already.
   [[nodiscard]] MoveProgress becoming(MoveState next, std::string why, Timestamp time) const;
@@ -40,6 +42,12 @@ void note_progress(Transaction& transaction, const Uuid& workload);
 
 // Skips the moves that still wait in the node's drains.
 void call_off_drains(Transaction& transaction, const std::string& node);
+
+// Skips the moves that still wait. Those that run are not stopped.
+void cancel_plan(Transaction& transaction, const StoredPlan& stored);
+
+// "proposed", "running", "done", "failed", "cancelled" or "stale".
+std::string_view plan_state(std::span<const MoveProgress> progress, bool is_stale);
 
 // What a plan that sends the workload to that node has settled for its move.
 struct PlannedDetails {

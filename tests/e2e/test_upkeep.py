@@ -96,6 +96,26 @@ class Maintenance(FullFleet):
         self.start(nodes=["h1", "h2"])
 
 
+class SecondThoughts(PlanTest):
+    def test_a_plan_is_cancelled_halfway_and_what_it_did_is_undone(self):
+        self.host("a", "b")
+        self.run_on("a", "x", "y", "z")
+        plan = self.drain("a")
+        route = f"/v1/plans/{plan['id']}"
+        self.assertEqual(plan["state"], "proposed")
+        for name in "xy":
+            self.server.patch(f"/v1/workloads/{name}", {"node": "b"}).expect(200)
+        self.assertEqual(self.shown(plan)["state"], "running")
+        self.server.post(route + "/undo", None).expect(409)
+        self.assertEqual(self.server.post(route + "/cancel", None).expect(200)["state"], "cancelled")
+        self.report(plan, "z", "running").expect(409)
+        self.assertIn("closed", self.plan(route + "/undo")["stranded"]["x"])
+        self.server.delete("/v1/nodes/a/drain").expect(204)
+        undo = self.carry_out(route + "/undo")
+        self.assertEqual((targets(undo), self.shown(undo)["state"]), ({"x": "a", "y": "a"}, "done"))
+        self.server.post(f"/v1/plans/{undo['id']}/cancel", None).expect(409)
+
+
 class SoftRules(PlanTest):
     config = "[moves]\ncool_down = 0\nsticky_projects = bank\n"
 

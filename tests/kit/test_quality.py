@@ -11,7 +11,7 @@ UNLABELLED = kits.require("quality/unlabelled-fleet")
 CROWDED = kits.require("quality/crowded-fleet")
 FULL = kits.require("quality/full-fleet")
 CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans", "migrations", "capacity", "files", "safety",
-                                                    "inputs", "resources")]
+                                                    "inputs", "resources", "upkeep")]
 
 
 class Quality(unittest.TestCase):

@@ -97,6 +97,15 @@ export function planView(id) {
     await refresh();
   });
 
+  const trouble = el("div");
+  const stop = actionForm(null, "Stop the rest", trouble, async () => {
+    await post(path`v1/plans/${id}/cancel`);
+    await refresh();
+  });
+  const undo = actionForm(null, "Plan to undo it", trouble, async () => {
+    location.hash = path`#/plans/${(await post(path`v1/plans/${id}/undo`)).id}`;
+  });
+
   async function refresh() {
     /** @type {Plan} */
     const plan = await get(path`v1/plans/${id}`);
@@ -107,6 +116,8 @@ export function planView(id) {
     const stranded = Object.entries(plan.stranded);
     const emptied = await Promise.all((plan.drained ?? []).slice(0, 20).map((name) => get(path`v1/nodes/${name}`).catch(() => null)));
     const occupied = movesIn(plan, "waiting") > 0 ? [] : emptied.filter((node) => node?.workload_count > 0);
+    stop.hidden = movesIn(plan, "waiting") === 0;
+    undo.hidden = movesIn(plan, "done") === 0 || movesIn(plan, "waiting") + movesIn(plan, "running") > 0;
     control.button.hidden = !preview || plan.claimed_elsewhere;
     fill(head,
       facts([["Goal", purposeOf(plan)], ["State", stateOf(plan)], ["Made", moment(plan.time)], ["Cause", plan.cause], ["Chain", plan.chain]]),
@@ -128,5 +139,5 @@ export function planView(id) {
       plan.moves.length > MOST_MOVES && hint(`These are the first ${MOST_MOVES}.`)),
       preview && card("Nodes, before and after", nodeTable(preview)));
   }
-  return { title: "Plan", content: [head, control.button, ...control.rest, body], refresh };
+  return { title: "Plan", content: [head, control.button, ...control.rest, body, stop, undo, trouble], refresh };
 }
