@@ -27,7 +27,7 @@ def make_hosts(count: int) -> Hosts:
     """The cores of each host's VMs."""
     rng = random.Random(count)
     hosts: Hosts = [[] for _ in range(count)]
-    while sum(map(sum, hosts)) < 0.85 * CORES * count:
+    while sum(sum(host) for host in hosts) < 0.85 * CORES * count:
         host, cores = rng.choice(hosts), rng.choice(FLAVORS)
         if sum(host) + cores <= CORES:
             host.append(cores)
@@ -91,9 +91,10 @@ def compare(count: int, seconds: float) -> None:
             {"name": f"{at}-{number}", "node": f"h{at}", "resources": size(cores)}
             for at, host in enumerate(hosts) for number, cores in enumerate(host)]})
         print(f"{count} hosts, {sum(map(len, hosts))} VMs")
-        for body, wanted in (({"goal": "consolidate"}, CORES),
-                             ({"goal": "defragment", "workload": {"resources": size(LARGE)}}, LARGE)):
-            print(f"  {body['goal']}:", timed("berth", lambda: gained(dict(body))) + ";",
+        goals: list[tuple[dict[str, Any], int]] = [
+            ({"goal": "consolidate"}, CORES), ({"goal": "defragment", "workload": {"resources": size(LARGE)}}, LARGE)]
+        for body, wanted in goals:
+            print(f"  {body['goal']}:", timed("berth", lambda: gained(body)) + ";",
                   timed("HiGHS", lambda: solve(hosts, wanted, seconds)), flush=True)
         print("  maintenance:", timed("berth", maintained) + ";", timed("hroller", lambda: ask_hroller(hosts, seconds)))
         print("  one host at a time:", timed("berth", lambda: len(

@@ -65,13 +65,18 @@ double Cgroups::memory_limit_bytes(const std::string& cgroup) const {
 }
 
 double Cgroups::working_set_bytes(const std::string& cgroup) const {
-  const auto less_inactive = [](const std::string& folder, const char* usage_file, std::string_view inactive_key) {
+  // A mapped file is in use, though the kernel calls its pages inactive until memory runs short.
+  const auto less_idle = [](const std::string& folder, const char* usage_file, std::string_view inactive_key,
+                            std::string_view mapped_key) {
     const double usage = leading_number(read_text(folder + usage_file));
-    return std::isnan(usage) ? kMissing : usage - number_after(read_text(folder + "/memory.stat"), inactive_key);
+    if (std::isnan(usage)) return kMissing;
+    const std::string stat = read_text(folder + "/memory.stat");
+    return std::min(usage - number_after(stat, inactive_key) + std::fmax(number_after(stat, mapped_key), 0), usage);
   };
-  const double bytes = less_inactive(v2(cgroup), "/memory.current", "inactive_file ");
-  return std::isnan(bytes) ? less_inactive(v1("memory", cgroup), "/memory.usage_in_bytes", "total_inactive_file ")
-                           : bytes;
+  const double bytes = less_idle(v2(cgroup), "/memory.current", "inactive_file ", "file_mapped ");
+  return std::isnan(bytes)
+             ? less_idle(v1("memory", cgroup), "/memory.usage_in_bytes", "total_inactive_file ", "total_mapped_file ")
+             : bytes;
 }
 
 std::vector<std::string> Cgroups::quota_stats(const std::vector<std::string>& folders) const {

@@ -36,7 +36,12 @@ class ProfileWriter {
   void share(float value, float scale) { byte(pack_share(value / scale)); }
   void steps(float value, float steps) { byte(static_cast<std::uint8_t>(std::min((value * steps) + 0.5F, 255.0F))); }
   void deviation(float variance, float scale) { steps(std::sqrt(variance) / scale, kDeviationSteps); }
-  void square(float mean_square, float mean, float scale) { share(deviation_of(mean_square, mean), scale); }
+  // Bursts are noise, and in coarser steps they take half the room.
+  void square(float mean_square, float mean, float scale) {
+    constexpr int kStep = 15;
+    byte(
+        static_cast<std::uint8_t>((pack_share(deviation_of(mean_square, mean) / scale) + (kStep / 2)) / kStep * kStep));
+  }
   // The upper half of a float.
   void rough(float value) { number(static_cast<std::uint16_t>((std::bit_cast<std::uint32_t>(value) + 0x8000) >> 16)); }
 

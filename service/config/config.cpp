@@ -92,7 +92,8 @@ Endpoint parse_endpoint(std::string_view text) {
 const void* Config::find(const std::type_info& type) const {
   const auto among = [&](const auto&... sections) {
     const void* found = nullptr;
-    if (!((found = &sections, typeid(sections) == type) || ...)) throw std::logic_error("no such section");
+    ((found = typeid(sections) == type ? &sections : found), ...);
+    if (found == nullptr) throw std::logic_error("no such section");
     return found;
   };
   return among(chains, scheduler, telemetry, moves, capacity, rebalancer, rescheduler, prometheus, kubernetes,

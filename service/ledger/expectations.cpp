@@ -27,7 +27,7 @@ constexpr std::size_t kMostExpected = 10'000;
 // too: most that stay for long were ranked and never claimed, while a claim follows its ranking within seconds.
 void make_room_to_expect(Transaction& transaction, const std::string& from) {
   constexpr std::size_t kLooks = 8;
-  const Fleet::Documents expected = kExpected.texts(transaction.fleet());
+  const Fleet::Documents& expected = kExpected.texts(transaction.fleet());
   const std::size_t looks = std::min(kLooks, expected.size());
   std::vector<std::pair<Timestamp, std::string>> seen;
   const auto look = [&](const std::string& key, const Cow<std::string>& /*text*/) {

@@ -82,7 +82,7 @@ class MadeUpHosts(unittest.TestCase):
     def test_memory_is_the_working_set_over_the_limit_or_the_claim(self):
         host = HostTree(self)
         host.write({"proc/meminfo": "MemTotal: 16777216 kB\nMemFree: 1 kB\nMemAvailable: 4194304 kB\n"})
-        used = {"memory.current": 300 * MB, "memory.stat": f"active_file 7\ninactive_file {100 * MB}\n"}
+        used = {"memory.current": 300 * MB, "memory.stat": f"file_mapped {MB}\ninactive_file {101 * MB}\n"}
         host.cgroup("limited.scope", files=used | {"memory.max": 1000 * MB})
         host.cgroup("free.scope", files=used | {"memory.max": "max\n"})
         v1 = HostTree(self, version=1)

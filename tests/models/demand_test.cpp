@@ -149,7 +149,7 @@ TEST(DemandProfile, BytesKeepTheirMeanAndTheirBurstsWhenStored) {
   }
   const HourUse use = supply_use_in(decode_profile(encode_profile(profile)), kNetworkSupply, 0).at(kTestHour);
   EXPECT_NEAR(use.mean, 50e6, 0.5e6);
-  EXPECT_NEAR(std::sqrt(use.variance), 30e6, 0.5e6);
+  EXPECT_NEAR(std::sqrt(use.variance), 30e6, 2e6);
 }
 
 TEST(DemandForecast, AFleetsOwnPastChoosesTheWeights) {
