@@ -118,7 +118,7 @@ bool Rounds::empty(NodeId node, std::span<const Cells::Hop> hops) {
     Proposal trial = proposal_.value();
     for (const Cells::Hop& hop : hops) {
       const Cow<Consumer>& consumer = cells_.value()[hop.item].consumer;
-      if (trial.has_moved(*consumer)) continue;
+      if (trial.has_moved(*consumer) || (by_cost && hop.from != node)) continue;
       const auto moves_among = [&](bool done_only) {
         const NodeSet among = targets(done_only);
         const auto offers = trial.offers(trial.unit_of(consumer), 1, &among);

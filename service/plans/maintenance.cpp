@@ -93,7 +93,11 @@ std::optional<StoredPlan> advance(const Fleet& fleet, const Sections& config, Ma
     plan.say(fmt::format("Round {} of the maintenance {}.", maintenance.rounds.size() + 1, maintenance.id.text()));
     write_moves(*round->moves, plan);
     for (PlannedMove& move : plan.moves) {
-      if (move.why == "drain") move.reason = fmt::format("Its node {} is due for maintenance.", quote(move.from));
+      if (move.why != "drain") continue;
+      const bool is_due = std::ranges::count(plan.drained, move.from) > 0;
+      move.why = is_due ? "drain" : "room";
+      move.reason = is_due ? fmt::format("Its node {} is due for maintenance.", quote(move.from))
+                           : fmt::format("It makes room on {}.", quote(move.from));
     }
     name_uncovered(*round->moves, round->nodes, plan);
     return plan;

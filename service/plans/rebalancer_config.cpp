@@ -40,6 +40,7 @@ TimeZone read_timezone(Options& options) {
 std::string read_goal(Options& options) {
   std::string goal = lower(options.text("goal", PlanRequest().goal));
   if (find_goal(goal) == nullptr) options.reject("goal", no_such_goal(goal));
+  if (goal == "defragment") options.reject("goal", "defragment needs a workload, so it is only for a request");
   return goal;
 }
 
