@@ -219,7 +219,7 @@ class Pages(DashboardTest):
         self.assertEqual(set(self.server.layout().values()), {"crowded", "free"})
         self.open(f"plans/{rival['id']}")
         page.wait_for("1 of 1 move done", ".facts")
-        self.assertEqual(page.texts("main button:not(th *)"), [])
+        self.assertEqual(page.texts("main button:not(th *)"), ["Plan to undo it"])
 
     def test_names_stay_text(self):
         self.server.add_nodes(node(HOSTILE, zone=HOSTILE, type=HOSTILE, labels={HOSTILE: HOSTILE}), node("plain"))

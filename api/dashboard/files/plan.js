@@ -116,7 +116,7 @@ export function planView(id) {
     const stranded = Object.entries(plan.stranded);
     const emptied = await Promise.all((plan.drained ?? []).slice(0, 20).map((name) => get(path`v1/nodes/${name}`).catch(() => null)));
     const occupied = movesIn(plan, "waiting") > 0 ? [] : emptied.filter((node) => node?.workload_count > 0);
-    stop.hidden = movesIn(plan, "waiting") === 0;
+    stop.hidden = movesIn(plan, "waiting") === 0 || (!!plan.stale && movesIn(plan, "waiting") === plan.moves.length);
     undo.hidden = movesIn(plan, "done") === 0 || movesIn(plan, "waiting") + movesIn(plan, "running") > 0;
     control.button.hidden = !preview || plan.claimed_elsewhere;
     fill(head,
