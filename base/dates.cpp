@@ -19,7 +19,8 @@ bool would_overflow(std::string_view text) {
     const std::string_view next = text.substr(at + 1, kMostDigits + 1);
     const std::size_t digits = std::min(next.find_first_not_of("0123456789"), next.size());
     dashes += text[at] == '-' ? 1 : 0;
-    if ((text[at] == ':' && digits > kMostDigits) || (text[at] == '-' && dashes > 2 && digits < 2)) return true;
+    const bool begins_whole = text[at] != '.' && (at == 0 || std::isdigit(static_cast<unsigned char>(text[at])) == 0);
+    if ((begins_whole && digits > kMostDigits) || (text[at] == '-' && dashes > 2 && digits < 2)) return true;
   }
   return false;
 }
