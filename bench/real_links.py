@@ -50,7 +50,7 @@ def wire(stack: ExitStack) -> None:
     """Each host is a bridge in the namespace `fabric`, with one slow link to the sink there."""
     for space in "fabric", *START:
         subprocess.run(["ip", "netns", "add", PREFIX + space], check=True)
-        stack.callback(subprocess.run, ["ip", "netns", "delete", PREFIX + space])
+        stack.callback(subprocess.call, ["ip", "netns", "delete", PREFIX + space])
     for host, subnet in SUBNETS.items():
         inside("fabric", f"ip link add br{host} up type bridge", f"ip link add up{host} type veth peer name sink{host}",
                f"ip link set up{host} master br{host} arp off up", f"ip link set br{host} arp off",
