@@ -66,6 +66,17 @@ def serving(config: str = "", environment: dict[str, str] | None = None) -> Iter
         yield server
 
 
+@contextmanager
+def agent_running(port: int, node: str, cgroups: str, *options: str) -> Iterator[None]:
+    """An agent reports the cgroups that match the pattern to the server, until the block ends."""
+    command = [BERTH, "agent", "--url", f"http://127.0.0.1:{port}", "--node", node, "--cgroup", cgroups, *options]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as agent:
+        try:
+            yield
+        finally:
+            agent.terminate()
+
+
 def is_whole(reply: bytes) -> bool:
     head, blank, body = reply.partition(b"\r\n\r\n")
     length = re.search(rb"content-length: (\d+)", head)

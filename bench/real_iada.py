@@ -12,7 +12,6 @@ import random
 import select
 import socket
 import statistics
-import subprocess
 import sys
 import threading
 import time
@@ -22,7 +21,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from cgroups import Cgroups
-from harness import BERTH, Connection, mean_and_margin, metric, serving
+from harness import Connection, agent_running, mean_and_margin, metric, serving
 
 HOSTS = {"a": "0", "b": "1"}
 SERVICES = ("web0", "web1", "web2", "web3")
@@ -127,10 +126,8 @@ def run_trial(policy: str, requests: Requests, phase_seconds: float) -> tuple[fl
             cgroups.start(f"{homes[name]}/{name}", "stress-ng", "--quiet", "--cpu", "1", "--cpu-method", "loop",
                           "--cpu-load", str(STRESSOR_PERCENT), "--cpu-load-slice", str(slice_ms), quiet=True)
         for host, cpu in HOSTS.items():
-            agent = stack.enter_context(subprocess.Popen(
-                [BERTH, "agent", "--url", f"http://127.0.0.1:{port}", "--node", host, "--cpus", cpu, "--interval",
-                 str(SAMPLE_SECONDS), "--cgroup", f"{cgroups.parent}/{host}/*"], stderr=subprocess.DEVNULL))
-            stack.callback(agent.terminate)
+            stack.enter_context(agent_running(port, host, f"{cgroups.parent}/{host}/*", "--cpus", cpu,
+                                              "--interval", str(SAMPLE_SECONDS)))
         done = threading.Event()
         sending = stack.enter_context(ThreadPoolExecutor(1)).submit(send, requests, clients)
         sending.add_done_callback(lambda _: done.set())

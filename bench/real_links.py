@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from cgroups import Cgroups
-from harness import BERTH, Connection, serving
+from harness import Connection, agent_running, serving
 
 LINK_BYTES = 25_000_000
 START = {"a0": "a", "a1": "a", "a2": "a", "b0": "b"}
@@ -86,12 +86,8 @@ def main() -> None:
         # The agent reports the whole machine under this name, since its figures are not those of either link.
         berth.call("PUT", "/v1/nodes/machine", {"resources": {"VCPU": 2}, "enabled": False})
         berth.call("POST", "/v1/workloads", "name,node,VCPU\n" + "".join(f"{j},{h},1\n" for j, h in START.items()))
-        with subprocess.Popen([BERTH, "agent", "--url", f"http://127.0.0.1:{port}", "--node", "machine", "--cgroup",
-                               f"{cgroups.parent}/jobs/*"], stderr=subprocess.DEVNULL) as agent:
-            try:
-                run_jobs(cgroups, START, 18)
-            finally:
-                agent.terminate()
+        with agent_running(port, "machine", f"{cgroups.parent}/jobs/*"):
+            run_jobs(cgroups, START, 18)
         berth.call("POST", "/v1/telemetry?wait=true", {"samples": []})
         for node in berth.call("GET", "/v1/overview")["nodes"][:2]:
             print(f"{node['name']}: link {node['network']:.0%}, slowdown {node['worst_slowdown']:.2f}")

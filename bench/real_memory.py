@@ -6,14 +6,12 @@ It needs root, and a folder on a real disk.
 import argparse
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
 from pathlib import Path
 
 from cgroups import Cgroups
-from harness import BERTH, Connection, serving
+from harness import Connection, agent_running, serving
 
 HOST_MB, JOB_MB = 400, 150
 START = {"a0": "a", "a1": "a", "a2": "a", "b0": "b"}
@@ -43,14 +41,10 @@ def run_jobs(cgroups: Cgroups, folder: Path, homes: dict[str, str], seconds: int
 
 
 def observe(cgroups: Cgroups, folder: Path, port: int, seconds: int) -> None:
-    """The agents report the whole machine as `machine`, since its figures are not those of either cgroup."""
+    """The agent reports the whole machine as `machine`, since its figures are not those of either cgroup."""
     for name, host in START.items():
         cgroups.start(f"{host}/{name}", "true").wait()
-    with ExitStack() as agents:
-        agent = agents.enter_context(subprocess.Popen(
-            [BERTH, "agent", "--url", f"http://127.0.0.1:{port}", "--node", "machine", "--cgroup",
-             f"{cgroups.parent}/*/*"], stderr=subprocess.DEVNULL))
-        agents.callback(agent.terminate)
+    with agent_running(port, "machine", f"{cgroups.parent}/*/*"):
         run_jobs(cgroups, folder, START, seconds)
 
 

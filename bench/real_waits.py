@@ -6,7 +6,6 @@ It needs root, stress-ng and two CPUs that do nothing else.
 import argparse
 import re
 import statistics
-import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
@@ -15,7 +14,7 @@ from pathlib import Path
 from typing import Iterator
 
 from cgroups import Cgroups
-from harness import BERTH, Connection, serving
+from harness import Connection, agent_running, serving
 
 HOSTS = {"a": "0", "b": "1"}
 # Each job's duty cycle, in per cent.
@@ -76,10 +75,7 @@ def observed(duties: dict[str, tuple[int, ...]], seconds: int) -> Iterator[tuple
             cgroups.start(f"{job.host}/{job.name}", "true").wait()
         with ExitStack() as agents:
             for host, cpu in HOSTS.items():
-                agent = agents.enter_context(subprocess.Popen(
-                    [BERTH, "agent", "--url", f"http://127.0.0.1:{port}", "--node", host, "--cpus", cpu, "--cgroup",
-                     f"{cgroups.parent}/{host}/*"], stderr=subprocess.DEVNULL))
-                agents.callback(agent.terminate)
+                agents.enter_context(agent_running(port, host, f"{cgroups.parent}/{host}/*", "--cpus", cpu))
             run_jobs(cgroups, jobs, seconds)
         berth.call("POST", "/v1/telemetry?wait=true", {"samples": []})
         yield cgroups, berth, jobs
