@@ -14,12 +14,16 @@
 #include <utility>
 #include <vector>
 
+#include <boost/beast/http/buffer_body.hpp>
+#include <boost/beast/http/parser.hpp>
+
 #include "http/allowance.h"
-#include "http/parser.h"
 #include "http/server.h"
 #include "http/wire.h"
 
 namespace berth::http {
+
+inline constexpr std::size_t kMaxHeadBytes = std::size_t{64} * 1024;
 
 struct Refusal {
   int status = 0;
@@ -34,8 +38,9 @@ class RequestReader {
 
   void begin_request(const Peer& peer) {
     request_ = {.peer = peer};
-    request_.headers.reserve(kUsualHeaders);
-    parser_.emplace(request_);
+    parser_.emplace();
+    parser_->header_limit(kMaxHeadBytes);
+    parser_->body_limit(UINT64_MAX);  // The application sets it once it has seen the head.
     head_bytes_ = 0;
   }
 
@@ -89,18 +94,18 @@ class RequestReader {
   }
 
   [[nodiscard]] Framing framing() const {
-    return {.head_only = request_.method == "HEAD",
+    return {.head_only = parser_->get().method() == boost::beast::http::verb::head,
             .keep_alive = parser_->is_done() && parser_->keep_alive(),
-            .http_1_0 = parser_->is_http_1_0(),
-            .only_reads = request_.method == "GET"};
+            .http_1_0 = is_http_1_0(),
+            .only_reads = parser_->get().method() == boost::beast::http::verb::get};
   }
 
  private:
   static constexpr std::size_t kIdleBufferBytes = 4096;
-  static constexpr std::size_t kUsualHeaders = 8;
   static constexpr std::size_t kMaxHeaders = 128;  // Each takes far more memory than its shortest form has bytes.
 
   static bool is_line_end(char c) { return c == '\r' || c == '\n'; }
+  [[nodiscard]] bool is_http_1_0() const { return parser_->get().version() == 10; }
 
   Step refuse(int status, std::string detail) {
     refusal_ = {status, std::move(detail)};
@@ -135,11 +140,16 @@ class RequestReader {
     namespace beast_http = boost::beast::http;
     boost::system::error_code error;
     std::size_t used = 0;
+    std::string& body = request_.body;
+    const std::size_t room = in_head ? 0 : std::min(end_ - begin_, body.capacity() - body.size());
+    body.resize(body.size() + room);
+    parser_->get().body() = {.data = body.data() + body.size() - room, .size = room};
     try {
       used = parser_->put(boost::asio::const_buffer(buffer_.data() + begin_, end_ - begin_), error);
     } catch (const std::length_error&) {  // Beast unfolds a continued header into a small fixed buffer.
       error = beast_http::error::header_limit;
     }
+    body.resize(body.size() - parser_->get().body().size);
     begin_ += used;
     if (in_head) head_bytes_ += used;
     const bool starved = error == beast_http::error::need_more;
@@ -147,9 +157,9 @@ class RequestReader {
     if (error == beast_http::error::header_limit || (in_head && head_bytes_ + waiting > kMaxHeadBytes)) {
       return refuse(431, fmt::format("the headers are larger than the limit of {} bytes", kMaxHeadBytes));
     }
-    if (request_.headers.size() > kMaxHeaders) {
+    // Trailers count too, since Beast keeps them.
+    if (std::cmp_greater(std::distance(parser_->get().begin(), parser_->get().end()), kMaxHeaders))
       return refuse(431, fmt::format("there are more than {} headers", kMaxHeaders));
-    }
     if (waiting > kMaxHeadBytes) return refuse(400, "malformed HTTP: a chunk's header or trailer does not end");
     if (starved) return Step::kNeedsBytes;
     if (error == boost::beast::http::error::bad_content_length)
@@ -159,10 +169,16 @@ class RequestReader {
   }
 
   std::optional<Step> check_head() {
+    const auto text = [](boost::beast::string_view view) { return std::string_view(view.data(), view.size()); };
+    request_.method = text(parser_->get().method_string());
+    request_.target = text(parser_->get().target());
+    // They are copied before the body is read, so that no trailer can pass for a header that a proxy has checked.
+    for (const auto& field : parser_->get())
+      request_.headers.emplace_back(lower(text(field.name_string())), text(field.value()));
     // A proxy in front must not be able to see the body end elsewhere (RFC 9112, 6.1).
     for (const auto& [name, value] : request_.headers) {
       if (name != "transfer-encoding") continue;
-      if (!equal_ignoring_case(value, "chunked") || !parser_->chunked() || parser_->is_http_1_0() ||
+      if (!equal_ignoring_case(value, "chunked") || !parser_->chunked() || is_http_1_0() ||
           find_header(request_.headers, "content-length")) {
         return refuse(400, "malformed HTTP: Transfer-Encoding must be 'chunked', in HTTP/1.1, with no Content-Length");
       }
@@ -171,7 +187,7 @@ class RequestReader {
     body_limit_ = application_.body_limit(request_);
     if (parser_->content_length().value_or(0) > body_limit_) return refuse_body();
     const auto expect = find_header(request_.headers, "expect");
-    if (expect && equal_ignoring_case(*expect, "100-continue") && !parser_->is_http_1_0()) return Step::kNeedsContinue;
+    if (expect && equal_ignoring_case(*expect, "100-continue") && !is_http_1_0()) return Step::kNeedsContinue;
     return std::nullopt;
   }
 
@@ -181,7 +197,7 @@ class RequestReader {
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   Request request_;
-  std::optional<Parser> parser_;
+  std::optional<boost::beast::http::request_parser<boost::beast::http::buffer_body>> parser_;
   std::size_t head_bytes_ = 0;
   std::size_t body_limit_ = 0;
   Refusal refusal_;
