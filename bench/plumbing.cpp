@@ -48,6 +48,13 @@ int main() {  // NOLINT(bugprone-exception-escape)
   compare(
       "reading 1,000 rows", 200, [&] { return berth::Json::parse(batch).items().size(); },
       [&] { return nlohmann::json::parse(batch).size(); });
+  // berth needs an object's members in the order written, for which the library searches a list at each key.
+  const std::string wide = berth::json_object([](berth::JsonWriter& out) {
+    for (int at = 0; at < kCandidates; ++at) out.field(fmt::format("consumer-{}", at), at);
+  });
+  compare(
+      "reading an object of 10,000 members", 5, [&] { return berth::Json::parse(wide).members().size(); },
+      [&] { return nlohmann::ordered_json::parse(wide).size(); });
   const auto uuids = [](const auto& append) {
     std::string text;
     for (int at = 0; at < 2 * kCandidates; ++at) append(text, at);

@@ -65,16 +65,6 @@ std::size_t next_below(const Mask& open, const Column<float>& values, float boun
 std::size_t next_different(const Mask& open, const Column<std::uint32_t>& a, const Column<std::uint32_t>& b,
                            std::size_t first);
 
-// Brings the stamps of the open rows up to date, and visits those that were not.
-template <typename Visit>
-void for_each_stale_row(Column<std::uint32_t>& known, const Column<std::uint32_t>& present, const Mask& open,
-                        Visit visit) {
-  for (std::size_t row = 0; (row = next_different(open, known, present, row)) < kPageRows; ++row) {
-    visit(row);
-    known[row] = present[row];
-  }
-}
-
 // The least value in the open rows; the largest number if there are none.
 std::int32_t least_of(const Mask& open, const Column<std::int32_t>& values);
 

@@ -72,19 +72,25 @@ inline Filtering node_by_node(const std::function<float(const Node&)>& miss,
 struct Weighing {
   // In units of slowdown: 0.1 means that one workload runs 10% longer.
   PageFunction cost;
-  // Taken off the cost, and shown apart in explanations. Optional.
-  PageFunction rebate;
-  // The cost less the rebate, if one pass gives it faster than two. Optional.
-  PageFunction net;
+  // A rebate that has been taken off the cost, for explanations to show apart. Optional.
+  PageFunction rebate_taken;
   // These two count under min-max scaling only. The scale ends at `worst` rather than at the highest cost seen.
   std::optional<float> worst;
   // Receives the chain's multiplier in every row, and changes it for nodes that have their own.
   PageFunction multiplier;
   NoteFunction note;
-  // Optional, for a cost that is slow to work out: a quick lower bound, and what one node costs beyond its bound.
-  // A scan then asks for `beyond_bound` only where a node could still win. The two must add up to `cost`.
+  // In place of `cost`, if that is slow to work out: a quick lower bound, and what one node costs beyond its bound.
+  // A scan then asks for `beyond_bound` only where a node could still win.
   PageFunction bound;
   std::function<float(const NodePage& page, std::size_t row)> beyond_bound;
+
+  // The whole cost, in whichever way it was given.
+  void find_cost(const NodePage& page, const Mask& open, Column<float>& out) const {
+    if (cost && !bound) cost(page, open, out);
+    if (!bound) return;
+    bound(page, open, out);
+    for (std::size_t row = 0; row < kPageRows; ++row) out[row] += open[row] != 0 ? beyond_bound(page, row) : 0;
+  }
 };
 
 // What a filter's verdict on a node depends on, besides the workload.

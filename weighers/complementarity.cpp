@@ -28,19 +28,17 @@ class Complementarity final : public Weigher {
     if (paper_) return paper_rule(question);
     if (question.fleet.matrices().empty()) return {};
     const auto model = SlowdownModel::charging(charges(), question);
-    Weighing weighing{[model](const NodePage& page, const Mask& open, Column<float>& out) {
-      model->find_pair_harm(page, open, out);
-    }};
+    SlowdownModel::Rebates rebates;
+    Weighing weighing;
     if (rebate_ && question.arriving) {
-      const SlowdownModel::Rebates rebates =
-          std::bind_front(&ArrivalRebate::per_resident, std::make_shared<ArrivalRebate>(question));
-      weighing.rebate = [model, rebates](const NodePage& page, const Mask& open, Column<float>& out) {
+      rebates = std::bind_front(&ArrivalRebate::per_resident, std::make_shared<ArrivalRebate>(question));
+      weighing.rebate_taken = [model, rebates](const NodePage& page, const Mask& open, Column<float>& out) {
         model->find_pair_rebate(page, open, out, rebates);
       };
-      weighing.net = [model, rebates](const NodePage& page, const Mask& open, Column<float>& out) {
-        model->find_pair_harm(page, open, out, rebates);
-      };
     }
+    weighing.cost = [model, rebates](const NodePage& page, const Mask& open, Column<float>& out) {
+      model->find_pair_harm(page, open, out, rebates);
+    };
     return weighing;
   }
 

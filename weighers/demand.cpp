@@ -27,11 +27,6 @@ class Demand final : public Weigher {
         return model->waiting().shortages().added_cost(*page.node(row)->demand, true);
       return model->waiting().beyond_bound(page, row, home == page.first_id() + row);
     };
-    weighing.cost = [bound = weighing.bound, beyond = weighing.beyond_bound](const NodePage& page, const Mask& open,
-                                                                             Column<float>& out) {
-      bound(page, open, out);
-      for (std::size_t row = 0; row < kPageRows; ++row) out[row] += open[row] != 0 ? beyond(page, row) : 0;
-    };
     weighing.note = [model](const Node& node) -> std::string {
       if (const float share = memory_with(node, model->waiting().shortages().newcomer()).fullest; share > 1)
         return fmt::format("the node is the least bad, but {:.0f}% of its physical memory would be in use",

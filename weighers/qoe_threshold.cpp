@@ -16,11 +16,13 @@ class QoeLoss final : public Weigher {
     const auto forecast = std::make_shared<QoeForecast>(question);
     Weighing weighing{.note = std::bind_front(&QoeForecast::explain, forecast)};
     QoeBound* bound = forecast->bound();
-    weighing.cost = [this, forecast](const NodePage& page, const Mask& open, Column<float>& out) {
-      for (std::size_t row = 0; row < kPageRows; ++row)
-        out[row] = open[row] != 0 ? point_cost_ * forecast->points_lost(*page.node(row)) : 0;
-    };
-    if (bound == nullptr) return weighing;
+    if (bound == nullptr) {
+      weighing.cost = [this, forecast](const NodePage& page, const Mask& open, Column<float>& out) {
+        for (std::size_t row = 0; row < kPageRows; ++row)
+          out[row] = open[row] != 0 ? point_cost_ * forecast->points_lost(*page.node(row)) : 0;
+      };
+      return weighing;
+    }
     weighing.bound = [this, bound](const NodePage& page, const Mask& open, Column<float>& out) {
       add_scaled(out, bound->on(page, open), point_cost_);
     };

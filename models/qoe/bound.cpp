@@ -12,8 +12,6 @@ constexpr float kShortestReach = 1.0F / 64;
 constexpr float kReachStep = 8;
 // Where one more busy core waits less than this, leaving the wait out costs the bound little.
 constexpr float kNotableWait = 0.05F;
-// About 12 MB for each thread that decides. Beyond it, all kinds are forgotten.
-constexpr std::size_t kMostKindPages = 4096;
 
 BERTH_VECTORISED void add_segment(Column<float>& __restrict out, const Column<float>& excess,
                                   const Column<float>& waiting, float from, float to, float slope) {
@@ -76,59 +74,33 @@ void QoeBound::WaitSlopes::add(const Tenant& tenant, const NodeDemand& node, flo
   steepest = std::max(steepest, rise);
 }
 
-QoeBound::Slopes& QoeBound::known_slopes() {
-  thread_local std::map<float, Slopes> by_reach;
-  Slopes& known = by_reach[reach_];
-  if (known.rules_stamp != question_->fleet.rules_stamp() || known.indexes.values != question_->indexes.values)
-    known = {question_->fleet.rules_stamp(), question_->indexes};
-  return known;
-}
-
-const QoeBound::PageSlopes& QoeBound::slopes_on(const NodePage& page, const Mask& open) {
-  Slopes& known = known_slopes();
-  const std::size_t index = page.first_id() / kPageRows;
-  if (index >= known.pages.size()) known.pages.resize(index + 1);
-  if (!known.pages[index]) known.pages[index] = std::make_unique<PageSlopes>();
-  PageSlopes& slopes = *known.pages[index];
+void QoeBound::renew_slopes(const NodePage& page, PageSlopes& slopes, std::size_t row) {
   slopes.by_slot.resize(std::max(slopes.by_slot.size(), curves_.size()));
-  for_each_stale_row(slopes.stamps, page.stamps(), open, [&](std::size_t row) {
-    for (const auto& column : slopes.by_slot) {
-      if (column) (*column)[row] = 0;
-    }
-    const Node& node = *page.node(row);
-    const bool waits = is_measured(node) && page.demand()->wait_per_core[row] >= kNotableWait;
-    slopes.waits[row] = waits ? std::make_unique<WaitSlopes>() : nullptr;
-    if (waits) slopes.waits[row]->shares = waiting_shares(node.demand->runnable, {}, node.demand->cores);
-    for_each_occupant(node, [&](const Occupant& occupant) {
-      const LossCurve& curve = curves_[occupant.cohort.slot];
-      if (curve.points.empty()) return;
-      const Slowdown now = model_->before_of(node, occupant);
-      // At the floor, harm may only fill the gap below it.
-      if (now.value - now.shortage < 1 + kLeastContention + 1e-4F) return;
-      auto& column = slopes.by_slot[occupant.cohort.slot];
-      if (!column) column = std::make_unique<Column<float>>();
-      const float slope = curve.gentlest_slope(now.value, now.value + reach_);
-      (*column)[row] += static_cast<float>(occupant.cohort.count) * slope;
-      if (waits) slopes.waits[row]->add(*occupant.tenant, *node.demand, now.waiting, slope);
-    });
+  for (const auto& column : slopes.by_slot) {
+    if (column) (*column)[row] = 0;
+  }
+  const Node& node = *page.node(row);
+  const bool waits = is_measured(node) && page.demand()->wait_per_core[row] >= kNotableWait;
+  slopes.waits[row] = waits ? std::make_unique<WaitSlopes>() : nullptr;
+  if (waits) slopes.waits[row]->shares = waiting_shares(node.demand->runnable, {}, node.demand->cores);
+  for_each_occupant(node, [&](const Occupant& occupant) {
+    const LossCurve& curve = curves_[occupant.cohort.slot];
+    if (curve.points.empty()) return;
+    const Slowdown now = model_->before_of(node, occupant);
+    // At the floor, harm may only fill the gap below it.
+    if (now.value - now.shortage < 1 + kLeastContention + 1e-4F) return;
+    auto& column = slopes.by_slot[occupant.cohort.slot];
+    if (!column) column = std::make_unique<Column<float>>();
+    const float slope = curve.gentlest_slope(now.value, now.value + reach_);
+    (*column)[row] += static_cast<float>(occupant.cohort.count) * slope;
+    if (waits) slopes.waits[row]->add(*occupant.tenant, *node.demand, now.waiting, slope);
   });
-  return slopes;
 }
 
 const QoeBound::PageWaits& QoeBound::waits_on(const NodePage& page, const Mask& open, const PageSlopes& slopes) {
   static const PageWaits kNoWaits;
   if (page.demand() == nullptr) return kNoWaits;
-  Slopes& known = known_slopes();
-  if (known.kind_pages > kMostKindPages) {
-    known.kinds.clear();
-    known.kind_pages = 0;
-  }
-  const Cow<DemandForecast> forecast = question_->fleet.forecast_of(question_->workload);
-  const float cpus = forecast->cpus_with(question_->workload.shared_cpus());
-  KindWaits& kind = known.kinds.try_emplace({forecast.get(), cpus}, KindWaits{forecast}).first->second;
-  known.kind_pages += kind.pages.contains(page.first_id()) ? 0 : 1;
-  PageWaits& waits = kind.pages[page.first_id()];
-  for_each_stale_row(waits.stamps, page.stamps(), open, [&](std::size_t row) {
+  return waits_->on(page, open, [&](PageWaits& waits, std::size_t row) {
     waits.residents_loss[row] = waits.own_excess[row] = 0;
     const WaitSlopes* before = slopes.waits[row].get();
     if (before == nullptr) return;
@@ -144,7 +116,6 @@ const QoeBound::PageWaits& QoeBound::waits_on(const NodePage& page, const Mask& 
     waits.residents_loss[row] = std::max(weighted_sum(rises, before->by_hour), 0.0F);
     waits.own_excess[row] = model_->waiting().newcomer_excess(node);
   });
-  return waits;
 }
 
 void QoeBound::take_table(const PairTable& table) {
@@ -157,15 +128,21 @@ void QoeBound::take_table(const PairTable& table) {
     if (inflicted_[slot] < 0) relief_[slot] = inflicted_[slot] * curves_[slot].steepest_slope();
     while (reach_ < 2 * inflicted_[slot]) reach_ *= kReachStep;
   }
+  const Fleet& fleet = question_->fleet;
+  const std::tuple key(reach_, question_->indexes.values);
+  slopes_ = Slopes::of(fleet.rules_stamp(), key);
+  const Newcomer& newcomer = model_->waiting().shortages().newcomer();
+  waits_ = Waits::of(fleet.rules_stamp(), std::tuple(key, newcomer.forecast.get(), newcomer.runnable.threads),
+                     newcomer.forecast);
 }
 
 void QoeBound::add_losses(const NodePage& page, const Mask& open, const PairTable& table, Column<float>& out) {
   take_table(table);
-  const PageSlopes& slopes = slopes_on(page, open);
+  const PageSlopes& slopes = slopes_->on(page, open, std::bind_front(&QoeBound::renew_slopes, this, std::cref(page)));
   const PageWaits& waits = waits_on(page, open, slopes);
   page.residents().add_to(out, relief_, ClassMix::Weight::kEach);
   add_scaled(out, waits.residents_loss, 1);
-  for (std::size_t slot = 0; slot < inflicted_.size(); ++slot) {
+  for (std::size_t slot = 0; slot < std::min(inflicted_.size(), slopes.by_slot.size()); ++slot) {
     if (inflicted_[slot] > 0 && slopes.by_slot[slot]) add_scaled(out, *slopes.by_slot[slot], inflicted_[slot]);
   }
   const LossCurve& own = curves_.back();

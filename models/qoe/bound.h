@@ -48,30 +48,18 @@ class QoeBound {
     void add(const Tenant& tenant, const NodeDemand& node, float waiting, float slope);
   };
   struct PageSlopes {
-    Column<std::uint32_t> stamps{};
     std::vector<std::unique_ptr<Column<float>>> by_slot;
     std::array<std::unique_ptr<WaitSlopes>, kPageRows> waits;  // Null where hardly anything waits.
   };
   // For one kind of newcomer.
   struct PageWaits {
-    Column<std::uint32_t> stamps{};
     Column<float> residents_loss{};
     Column<float> own_excess{};
   };
-  struct KindWaits {
-    Cow<DemandForecast> forecast;  // Holding it keeps its address, which is in the key, unique.
-    std::map<NodeId, PageWaits> pages;
-  };
-  struct Slopes {
-    std::uint32_t rules_stamp = 0;
-    DegradationIndexes indexes;
-    std::vector<std::unique_ptr<PageSlopes>> pages;
-    std::map<std::pair<const DemandForecast*, float>, KindWaits> kinds;
-    std::size_t kind_pages = 0;
-  };
+  using Slopes = NodeMemory<PageSlopes, 4096>;
+  using Waits = NodeMemory<PageWaits, 4096>;  // About 12 MB for each thread that decides.
 
-  Slopes& known_slopes();
-  const PageSlopes& slopes_on(const NodePage& page, const Mask& open);
+  void renew_slopes(const NodePage& page, PageSlopes& slopes, std::size_t row);
   const PageWaits& waits_on(const NodePage& page, const Mask& open, const PageSlopes& slopes);
   void take_table(const PairTable& table);
   void add_losses(const NodePage& page, const Mask& open, const PairTable& table, Column<float>& out);
@@ -79,10 +67,12 @@ class QoeBound {
   const Question* question_;
   SlowdownModel* model_;
   std::vector<LossCurve> curves_;
-  const PairTable* table_ = nullptr;  // The next three are for it.
+  const PairTable* table_ = nullptr;  // The next five are for it.
   std::vector<float> inflicted_;
   std::vector<float> relief_;  // Where a neighbour helps: the most that one of the slot could gain, negated.
   float reach_ = 0;            // Half of it covers what is inflicted on anybody, and half the longer wait.
+  std::shared_ptr<Slopes> slopes_;
+  std::shared_ptr<Waits> waits_;
   std::map<const NodePage*, Column<float>> losses_;
 };
 

@@ -154,8 +154,10 @@ SlowdownSum SlowdownModel::sum_of(const Node& node, const Occupant& occupant) {
 
 SlowdownSum SlowdownModel::known_sum_of(const Node& node, const Occupant& occupant) {
   if (!remembers_ || occupant.place == SIZE_MAX) return sum_of(node, occupant);
-  if (!known_) known_ = KnownSums::under(*fleet_, *indexes_);
-  auto& known = known_->at(node, occupant.place);
+  if (!known_) known_ = KnownSums::of(fleet_->rules_stamp(), indexes_->values);
+  auto& sums = known_->on(node, [](auto& rows, std::size_t row) { rows[row].clear(); })[node.id % kPageRows];
+  if (occupant.place >= sums.size()) sums.resize(std::max(occupant.place + 1, node.cohorts.size()));
+  auto& known = sums[occupant.place];
   if (!known) known = sum_of(node, occupant);
   return *known;
 }

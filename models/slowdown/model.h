@@ -115,6 +115,8 @@ class SlowdownModel {
   }
 
  private:
+  // For each resident, by its place.
+  using KnownSums = NodeMemory<Column<std::vector<std::optional<SlowdownSum>>>, 4096>;
   struct PairSums {
     float harm = 0;
     float rebate = 0;

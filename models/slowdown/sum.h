@@ -1,7 +1,5 @@
-// A slowdown, the excesses that it is the sum of, and a memory of them for each resident.
+// A slowdown, and the excesses that it is the sum of.
 #pragma once
-
-#include <memory>
 
 #include "models/slowdown/pair_table.h"
 
@@ -54,35 +52,6 @@ class SlowdownSum {
   std::array<float, kSlowdownSourceNames.size()> parts_{};
   float siblings_ = 0;  // The part of `demand` that is not waiting.
   SlowdownSources known_;
-};
-
-// Each thread keeps its own, so no lock is taken, and no result depends on it.
-class KnownSums {
- public:
-  // This thread's, which is empty if it was made under other rules.
-  static std::shared_ptr<KnownSums> under(const Fleet& fleet, const DegradationIndexes& indexes) {
-    thread_local std::shared_ptr<KnownSums> known;
-    if (!known || known->rules_stamp_ != fleet.rules_stamp() || known->indexes_.values != indexes.values) {
-      known = std::make_shared<KnownSums>();
-      known->rules_stamp_ = fleet.rules_stamp();
-      known->indexes_ = indexes;
-    }
-    return known;
-  }
-
-  // Empty until it is set, and again once the node changes.
-  std::optional<SlowdownSum>& at(const Node& node, std::size_t place) {
-    if (node.id >= nodes_.size()) nodes_.resize(node.id + 1);
-    auto& [stamp, sums] = nodes_[node.id];
-    if (std::exchange(stamp, node.stamp) != node.stamp) sums.clear();
-    if (place >= sums.size()) sums.resize(std::max(place + 1, node.cohorts.size()));
-    return sums[place];
-  }
-
- private:
-  std::uint32_t rules_stamp_ = 0;
-  DegradationIndexes indexes_;
-  std::vector<std::pair<std::uint32_t, std::vector<std::optional<SlowdownSum>>>> nodes_;
 };
 
 }  // namespace berth

@@ -1,5 +1,7 @@
 #include "models/slowdown/wait_term.h"
 
+#include "models/slowdown/memory_limit.h"
+
 namespace berth {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr float kEvennessOfMoves = 0.0005F;
 constexpr float kLeastUse = 1e-5F;
 // The tangent is that of a fitted curve.
 constexpr float kTangentMargin = 0.98F;
+// Memory is a limit, so a new workload takes a node past it only if the others are far worse.
+constexpr float kCostOfPassingMemory = 4;
 
 const Runnable kNobodyJoins{};
 
@@ -140,19 +144,32 @@ float WaitTerm::excess_due_to(const NodeDemand& node, const Tenant& sufferer, co
   return theirs > 0 ? whole * theirs / std::max(weighted_sum(waited, others), theirs) : 0;
 }
 
+float WaitTerm::added_wait(const NodePage& page, std::size_t row) const {
+  if (joining().threads == 0 || joining().threads <= page.demand()->spare_threads[row]) return 0;
+  const NodeDemand& node = *page.node(row)->demand;
+  return std::max(expected_wait(node.runnable, joining(), node.weights(), node.cores) - node.wait, 0.0F);
+}
+
 void WaitTerm::add_bound(const NodePage& page, const Mask& open, Column<float>& out) {
   if (page.demand() == nullptr) return;
   add_unevenness(*page.demand(), joining().average, is_arrival_ ? kEvennessOfArrivals : kEvennessOfMoves, out);
   if (!is_arrival_) return add_least_waits(*page.demand(), {joining().average, least_mean_, least_variance_}, out);
-  if (!arrival_waits_) arrival_waits_ = ArrivalWaits::of(shortages_.newcomer());
-  add_scaled(out, arrival_waits_->on(page, open), 1);
+  const Newcomer& newcomer = shortages_.newcomer();
+  if (!arrival_costs_)
+    arrival_costs_ = ArrivalCosts::of(0, std::tuple(newcomer.forecast.get(), joining().threads, newcomer.guesses),
+                                      newcomer.forecast);
+  const auto renew = [&](Column<float>& costs, std::size_t row) {
+    const Node& node = *page.node(row);
+    costs[row] = added_wait(page, row) + shortages_.added_cost(*node.demand) +
+                 (memory_with(node, newcomer).present > 1 ? kCostOfPassingMemory : 0);
+  };
+  add_scaled(out, arrival_costs_->on(page, open, renew), 1);
 }
 
 float WaitTerm::beyond_bound(const NodePage& page, std::size_t row, bool is_home) const {
   if (page.demand() == nullptr || is_arrival_) return 0;
   const float bound = least_added_wait(*page.demand(), row, {joining().average, least_mean_, least_variance_});
-  return std::max(added_wait(page, row, joining()) - bound, 0.0F) +
-         shortages_.added_cost(*page.node(row)->demand, is_home);
+  return std::max(added_wait(page, row) - bound, 0.0F) + shortages_.added_cost(*page.node(row)->demand, is_home);
 }
 
 }  // namespace berth

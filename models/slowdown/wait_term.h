@@ -2,7 +2,8 @@
 #pragma once
 
 #include "core/fleet.h"
-#include "models/slowdown/arrival_waits.h"
+#include "models/slowdown/node_memory.h"
+#include "models/slowdown/shortages.h"
 
 namespace berth {
 
@@ -41,13 +42,18 @@ class WaitTerm {
     Hourly<float> weighted;  // Each hour's share of waiting, times its weight.
   };
 
+  // Placements level the nodes' costs, so no bound can rule many out for an arrival. But arrivals come in few kinds,
+  // and a claim changes one node. This is about 16 MB for each thread that decides.
+  using ArrivalCosts = NodeMemory<Column<float>, 8192>;
+
+  [[nodiscard]] float added_wait(const NodePage& page, std::size_t row) const;
   static const Hourly<float>& shares_on(const NodeDemand& node, const Runnable& joining, Shares& cache);
 
   Shortages shortages_;
   float least_mean_ = 0;
   float least_variance_ = 0;
   bool is_arrival_;
-  std::shared_ptr<ArrivalWaits> arrival_waits_;
+  std::shared_ptr<ArrivalCosts> arrival_costs_;
   Shares before_;
   Shares after_;
 };

@@ -73,22 +73,7 @@ Evaluation::Evaluation(const Fleet& fleet, const Chain& chain, const Workload& w
     const auto& step = chain.weighers[at];
     Weighing weighing = step.weigher->prepare(question_);
     if (weighing.note) notes_.emplace_back(step.name, std::move(weighing.note));
-    if (weighing.bound && step.multiplier > 0) {
-      summands_.push_back({2 * at, std::move(weighing.bound), step.multiplier});
-      remainders_.push_back({std::move(weighing.beyond_bound), step.multiplier});
-      if (weighing.rebate) summands_.push_back({2 * at, weighing.rebate, -step.multiplier});
-    } else if (weighing.net) {
-      summands_.push_back({2 * at, std::move(weighing.net), step.multiplier});
-    } else {
-      if (weighing.cost) summands_.push_back({2 * at, weighing.cost, step.multiplier});
-      if (weighing.rebate) summands_.push_back({2 * at, weighing.rebate, -step.multiplier});
-    }
-    if (weighing.cost)
-      terms_.push_back(
-          {2 * at, std::move(weighing.cost), step.multiplier, weighing.worst, std::move(weighing.multiplier)});
-    // A rebate is in units of slowdown, which scaling does away with.
-    if (weighing.rebate && !chain.min_max)
-      terms_.push_back({(2 * at) + 1, std::move(weighing.rebate), -step.multiplier});
+    if (weighing.cost || weighing.bound) terms_.push_back({at, std::move(weighing), step.multiplier});
   }
 }
 
@@ -139,26 +124,26 @@ Column<float> Evaluation::tolerated_miss(const NodePage& page, const Mask& open)
 
 float Evaluation::beyond_bound(const NodePage& page, std::size_t row) const {
   float sum = 0;
-  for (const auto& [compute, factor] : remainders_) sum += factor * compute(page, row);
+  for (const Term& term : terms_) sum += term.is_bounded() ? term.factor * term.weighing.beyond_bound(page, row) : 0;
   return sum;
 }
 
 const Column<float>& Evaluation::weigh(const NodePage& page, const Mask& open) {
   weigh_bounds(page, open);
-  for (std::size_t row = 0; row < kPageRows && !remainders_.empty(); ++row) {
-    if (open[row] != 0) costs_[row] += beyond_bound(page, row);
-  }
+  if (std::ranges::none_of(terms_, &Term::is_bounded)) return costs_;
+  for (std::size_t row = 0; row < kPageRows; ++row) costs_[row] += open[row] != 0 ? beyond_bound(page, row) : 0;
   return costs_;
 }
 
 const Column<float>& Evaluation::weigh_bounds(const NodePage& page, const Mask& open) {
   clear(costs_);
-  for (const auto& summand : summands_) {
-    if (&summand == summands_.data() && summand.factor == 1) {
-      summand.compute(page, open, costs_);
-    } else {
-      add_scaled(costs_, compute_column(summand.compute, page, open), summand.factor);
-    }
+  Column<float> values;
+  for (const Term& term : terms_) {
+    const bool is_in_place = &term == terms_.data() && term.factor == 1;
+    if (!is_in_place) clear(values);
+    Column<float>& out = is_in_place ? costs_ : values;
+    term.is_bounded() ? term.weighing.bound(page, open, out) : term.weighing.find_cost(page, open, out);
+    if (!is_in_place) add_scaled(costs_, values, term.factor);
   }
   return costs_;
 }
@@ -166,15 +151,22 @@ const Column<float>& Evaluation::weigh_bounds(const NodePage& page, const Mask& 
 void Evaluation::weigh_terms(const NodePage& page, const Mask& open) {
   term_values_.resize(terms_.size());
   for (std::size_t at = 0; at < terms_.size(); ++at) {
-    clear(term_values_[at]);
-    terms_[at].compute(page, open, term_values_[at]);
+    auto& [cost, rebate] = term_values_[at];
+    clear(cost);
+    terms_[at].weighing.find_cost(page, open, cost);
+    rebate = compute_column(terms_[at].weighing.rebate_taken, page, open);
+    add_scaled(cost, rebate, 1);
   }
 }
 
+// A rebate is in units of slowdown, which scaling does away with.
 std::vector<float> Evaluation::parts_of(std::size_t row, bool scaled) const {
   std::vector<float> parts(2 * chain_->weighers.size());
-  for (std::size_t at = 0; at < terms_.size(); ++at)
-    parts[terms_[at].part] += (scaled ? 1 : terms_[at].factor) * term_values_[at][row];
+  for (std::size_t at = 0; at < terms_.size(); ++at) {
+    const Term& term = terms_[at];
+    parts[2 * term.weigher] += (scaled ? 1 : term.factor) * term_values_[at].cost[row];
+    if (!chain_->min_max) parts[(2 * term.weigher) + 1] -= term.factor * term_values_[at].rebate[row];
+  }
   return parts;
 }
 
@@ -200,8 +192,8 @@ void Evaluation::rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>
       auto& [low, high] = bounds[at];
       for (std::size_t row = 0; row < kPageRows; ++row) {
         if (open[row] == 0) continue;
-        low = std::min(low, term_values_[at][row]);
-        high = std::max(high, term_values_[at][row]);
+        low = std::min(low, term_values_[at].cost[row]);
+        high = std::max(high, term_values_[at].cost[row]);
       }
     }
   }
@@ -210,12 +202,12 @@ void Evaluation::rank_scaled(const std::vector<std::pair<const NodePage*, Mask>>
     clear(costs_);
     for (std::size_t at = 0; at < terms_.size(); ++at) {
       const float low = bounds[at].first;
-      const float high = terms_[at].worst.value_or(bounds[at].second);
+      const float high = terms_[at].weighing.worst.value_or(bounds[at].second);
       Column<float> multipliers;
       multipliers.fill(terms_[at].factor);
-      if (terms_[at].multiplier) terms_[at].multiplier(*page, open, multipliers);
+      if (terms_[at].weighing.multiplier) terms_[at].weighing.multiplier(*page, open, multipliers);
       // From minus the multiplier for the best to 0 for the worst: Nova's weight, negated.
-      Column<float>& values = term_values_[at];
+      Column<float>& values = term_values_[at].cost;
       for (std::size_t row = 0; row < kPageRows; ++row)
         values[row] = high > low ? multipliers[row] * (values[row] - high) / (high - low) : 0;
       add_scaled(costs_, values, 1);
@@ -237,7 +229,7 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
   std::size_t passed = 0;
   const bool is_slow =
       !tolerant_ &&
-      (!remainders_.empty() ||
+      (std::ranges::any_of(terms_, &Term::is_bounded) ||
        (puts_off_ && std::ranges::any_of(filters_, [](const Filtering& each) { return bool(each.node_miss); })));
   for (std::size_t step = 0; step < pages.size(); ++step) {
     if (budgeted && passed >= chain_->node_budget) {

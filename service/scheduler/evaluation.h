@@ -104,15 +104,16 @@ class Evaluation {
 
  private:
   struct Term {
-    std::size_t part = 0;
-    PageFunction compute;
+    std::size_t weigher = 0;  // Its place in the chain.
+    Weighing weighing;
     float factor = 0;
-    std::optional<float> worst;
-    PageFunction multiplier;
+
+    // A negative multiplier would turn a lower bound into an upper one.
+    [[nodiscard]] bool is_bounded() const { return weighing.bound && factor > 0; }
   };
-  struct Remainder {
-    decltype(Weighing::beyond_bound) compute;
-    float factor = 0;
+  struct TermValues {
+    Column<float> cost;  // Before the rebate.
+    Column<float> rebate;
   };
   class Leaders;
 
@@ -136,10 +137,8 @@ class Evaluation {
   Fitter fitter_;
   std::vector<Filtering> filters_;  // The chain's, and then for a move what it must keep, as part of the claim check.
   std::vector<std::pair<std::string_view, NoteFunction>> notes_;  // With the plugin's name.
-  std::vector<Term> summands_;                                    // The quickest way to the sum, or to a bound.
-  std::vector<Remainder> remainders_;                             // What lies between that and the sum.
-  std::vector<Term> terms_;                                       // Each cost and rebate apart.
-  std::vector<Column<float>> term_values_;                        // For the page last weighed.
+  std::vector<Term> terms_;
+  std::vector<TermValues> term_values_;  // For the page last weighed.
   Column<float> costs_;
   bool puts_off_ = false;  // Slow filters are left to `late_refusal`.
   bool tolerant_ = false;  // Best-effort filters rank nodes instead of removing them.

@@ -96,9 +96,7 @@ TEST(Complementarity, GivesARebateToArrivalsOnly) {
     add_resident(fleet, std::to_string(at), of_class(at % 2 == 0 ? "a" : "b"));
     if (at >= 4) add_resident(fleet, std::to_string(at), of_class("a"));
   }
-  const auto rebates = [&](const Trial& trial) {
-    return run_weigher("complementarity", fleet, trial, &Weighing::rebate);
-  };
+  const auto rebates = [&](const Trial& trial) { return run_weigher("complementarity", fleet, trial, true); };
   const auto given = rebates({of_class("a")});
   EXPECT_EQ(given[0], 0);
   EXPECT_GT(given[2], given[1]);  // A place beside a `b` costs any later arrival more.

@@ -59,12 +59,18 @@ inline Verdicts run_filter(const std::string& name, const Fleet& fleet, const Tr
   return verdicts;
 }
 
+// The costs before any rebate, or the rebates.
 inline std::vector<float> run_weigher(const std::string& name, const Fleet& fleet, const Trial& trial,
-                                      PageFunction Weighing::* part = &Weighing::cost) {
+                                      bool gives_rebates = false) {
   const auto weigher = make_plugin(registered_plugins().at(name).weigher, trial.settings);
   const Workload workload = test_workload(trial.workload);
   const Question question{fleet, workload, trial.indexes, trial.arriving, {}, trial.charged};
-  return by_node(fleet, weigher->prepare(question).*part);
+  const Weighing weighing = weigher->prepare(question);
+  std::vector<float> values = by_node(fleet, weighing.rebate_taken);
+  if (gives_rebates) return values;
+  std::ranges::transform(values, by_node(fleet, std::bind_front(&Weighing::find_cost, weighing)), values.begin(),
+                         std::plus());
+  return values;
 }
 
 inline auto near_each(const std::vector<float>& values) {
