@@ -29,6 +29,9 @@ struct Node {
     const auto found = std::ranges::find(providers, uuid, [](const auto& provider) { return provider->uuid; });
     return found == providers.end() ? nullptr : found->get();
   }
+  [[nodiscard]] bool has_in_tree(const Symbol& trait) const {
+    return std::ranges::any_of(providers, [&](const auto& each) { return each->has_trait(trait); });
+  }
   [[nodiscard]] bool is_down() const { return !root().label(kDownLabel).empty(); }
   [[nodiscard]] bool is_open() const { return !root().has_trait(kDisabledTrait) && !is_down(); }
   [[nodiscard]] bool has_holds() const {

@@ -4,15 +4,10 @@
 namespace berth {
 namespace {
 
-// That the provider which has it also serves the claim is for the scheduler's solver to see to.
-bool has_in_tree(const Node& node, const Symbol& trait) {
-  return std::ranges::any_of(node.providers, [&](const auto& provider) { return provider->has_trait(trait); });
-}
-
 std::string lacks(const Node& node, const Constraints& wanted) {
   std::vector<std::string> reasons;
   for (const auto& trait : wanted.required) {
-    if (!has_in_tree(node, trait)) reasons.push_back(fmt::format("lacks the trait {}", trait.text()));
+    if (!node.has_in_tree(trait)) reasons.push_back(fmt::format("lacks the trait {}", trait.text()));
   }
   for (const auto& trait : wanted.forbidden) {
     if (node.root().has_trait(trait)) reasons.push_back(fmt::format("has the forbidden trait {}", trait.text()));
@@ -20,6 +15,7 @@ std::string lacks(const Node& node, const Constraints& wanted) {
   return join(reasons, "; ");
 }
 
+// A required trait may be on any provider of the tree. The solver checks that this provider also serves the claim.
 class Traits final : public Filter {
  public:
   [[nodiscard]] Filtering prepare(const Question& question) const override {
@@ -30,7 +26,7 @@ class Traits final : public Filter {
       const auto charge = [&](std::size_t row) { out[row] += share; };
       for (const auto& trait : wanted.required) {
         for_each_row(~page.with_trait(trait), [&](std::size_t row) {
-          if (!page.irregular()[row] || !has_in_tree(*page.node(row), trait)) charge(row);
+          if (!page.irregular()[row] || !page.node(row)->has_in_tree(trait)) charge(row);
         });
       }
       for (const auto& trait : wanted.forbidden) for_each_row(page.with_trait(trait), charge);

@@ -112,9 +112,7 @@ bool Failover::is_harder(const Evacuee& a, const Evacuee& b) const {
 }
 
 NodeId Failover::source_of(const Consumer& consumer) const {
-  return fleet_.residences(Consumer{.allocations = consumer.move ? consumer.move->source : consumer.allocations})
-      .front()
-      .node;
+  return node_holding(fleet_, consumer.move ? consumer.move->source : consumer.allocations).id;
 }
 
 const std::vector<Failover::Evacuee>& Failover::residents_of(std::size_t domain) {

@@ -9,14 +9,6 @@ std::span<const Allocation> held_at_home(const Consumer& consumer) {
   return consumer.move ? consumer.move->source : consumer.allocations;
 }
 
-const Node& home_node(const Fleet& fleet, const Consumer& consumer) {
-  return fleet.node(fleet.residences(consumer).front().node);
-}
-
-bool tree_has(const Node& node, const Symbol& trait) {
-  return std::ranges::any_of(node.providers, [&](const auto& provider) { return provider->has_trait(trait); });
-}
-
 bool reaches(const Node& node, const Provider& pool) {
   return std::ranges::any_of(node.providers, [&](const auto& provider) {
     return provider->uuid == pool.uuid || overlap(provider->aggregates, pool.aggregates);
@@ -35,7 +27,7 @@ std::vector<Symbol> cpu_traits_of(const Node& node) {
 std::string what_it_would_lose(const Fleet& fleet, const Kept& kept, const Node& node) {
   std::vector<std::string> lacking;
   for (const Symbol& trait : kept.cpu_traits) {
-    if (!tree_has(node, trait)) lacking.emplace_back(trait.text());
+    if (!node.has_in_tree(trait)) lacking.emplace_back(trait.text());
   }
   std::vector<std::string> reasons;
   if (!lacking.empty()) reasons.push_back(fmt::format("lacks {}, which the workload's present CPU has", join(lacking)));
@@ -61,7 +53,7 @@ bool is_pooled(const Fleet& fleet, const Consumer& consumer, const Allocation& a
 }
 
 bool migrates_live(const Fleet& fleet, const Consumer& consumer) {
-  return !consumer.constraints().stopped && !home_node(fleet, consumer).is_down();
+  return !consumer.constraints().stopped && !fleet.node(home_of(fleet, consumer)).is_down();
 }
 
 std::int64_t local_disk_mb(const Fleet& fleet, const Consumer& consumer) {
@@ -81,7 +73,8 @@ std::int64_t copied_mb(const Fleet& fleet, const Consumer& consumer) {
 Workload moving_workload(const Fleet& fleet, const Consumer& consumer, bool keeps_cpu_traits) {
   Workload workload = consumer.workload();
   Kept& kept = workload.kept.emplace();
-  if (keeps_cpu_traits && migrates_live(fleet, consumer)) kept.cpu_traits = cpu_traits_of(home_node(fleet, consumer));
+  if (keeps_cpu_traits && migrates_live(fleet, consumer))
+    kept.cpu_traits = cpu_traits_of(fleet.node(home_of(fleet, consumer)));
   std::map<Uuid, std::vector<Allocation>> local;
   for (const Allocation& held : held_at_home(consumer)) {
     if (!is_pooled(fleet, consumer, held)) {
@@ -110,7 +103,7 @@ Filtering keep_what_it_has(const Fleet& fleet, const Workload& workload) {
     RowSet with_all = ~RowSet();
     for (const Symbol& trait : kept.cpu_traits) with_all &= page.with_trait(trait);
     turn_down(~with_all, [&](const Node& node) {
-      return std::ranges::all_of(kept.cpu_traits, [&](const Symbol& trait) { return tree_has(node, trait); });
+      return std::ranges::all_of(kept.cpu_traits, [&](const Symbol& trait) { return node.has_in_tree(trait); });
     });
     for (const Allocation& held : kept.pooled) {
       const Provider& pool = *fleet.provider(held.provider);

@@ -6,9 +6,7 @@
 namespace berth {
 
 inline std::int64_t preferred_traits_lacked(const Constraints& constraints, const Node& node) {
-  return std::ranges::count_if(constraints.preferred, [&](const Symbol& trait) {
-    return std::ranges::none_of(node.providers, [&](const auto& provider) { return provider->has_trait(trait); });
-  });
+  return std::ranges::count_if(constraints.preferred, [&](const Symbol& trait) { return !node.has_in_tree(trait); });
 }
 
 // A document of this kind, under the time until which it counts, has the size that a plan has made room for.

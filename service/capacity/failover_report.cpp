@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "models/capacity/failover.h"
 #include "service/scheduler/packing.h"
+#include "service/scheduler/scheduler.h"
 
 namespace berth {
 namespace {
@@ -73,10 +74,7 @@ FailoverReport report_failover(const Fleet& fleet, const Chain& chain, const Sym
   const Stopwatch watch;
   const Chain rules = chain.reading_at_most(Reads::kGroup);
   const bool asks_chain = needs_chain(fleet, rules);
-  NodeSet open;
-  fleet.for_each_node([&](const Node& node) {
-    if (node.is_open()) open.insert(node.id);
-  });
+  const NodeSet open = open_nodes(fleet);
   Failover model(fleet, scope, chain.node_filters);
   FailoverReport report{.domains = model.domain_count()};
   for (std::size_t domain = 0; domain < model.domain_count(); ++domain) {

@@ -178,7 +178,7 @@ std::vector<Workload> take_out(Fleet& fleet, const Chain& chain, NodeId id, bool
   std::vector<Workload> residents;
   const Node node = fleet.node(id);
   node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
-    if (!with_residents || fleet.residences(*consumer).front().node != id) return;
+    if (!with_residents || home_of(fleet, *consumer) != id) return;
     if (!consumer->constraints().stands_in_for) residents.push_back(chain.moving(fleet, *consumer));
     fleet.apply(DropConsumer{uuid});
   });

@@ -4,6 +4,7 @@
 
 #include "service/capacity/preemption.h"
 #include "service/scheduler/evaluation.h"
+#include "service/scheduler/scheduler.h"
 
 namespace berth {
 namespace {
@@ -88,7 +89,7 @@ Victims possible_victims(const Fleet& fleet, const Node& node, const Workload& w
     // A reservation would take its workload's room back.
     if (rules.preemptible && rules.priority < workload.constraints.priority && !consumer->move &&
         !rules.stands_in_for && rules.reservation.empty() && !is_promised(fleet, uuid) &&
-        fleet.residences(*consumer).front().node == node.id)
+        home_of(fleet, *consumer) == node.id)
       found.push_back(consumer.get());
   });
   return found;
@@ -114,10 +115,7 @@ Suffices by_amounts(const Fleet& fleet, const Node& node, const Workload& worklo
 
 // Amounts give each node's best possible set. The chain is asked about the nodes in that order, until none could win.
 std::optional<Eviction> choose_victims(const Fleet& fleet, const Chain& chain, const Workload& workload) {
-  NodeSet open;
-  fleet.for_each_node([&](const Node& node) {
-    if (node.is_open()) open.insert(node.id);
-  });
+  const NodeSet open = open_nodes(fleet);
   const Chain fixed = chain.reading_at_most(Reads::kNode);
   std::multimap<Merit, Eviction> hopes;
   Evaluation(fleet, fixed, workload).passing(open).for_each([&](NodeId id) {

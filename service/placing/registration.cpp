@@ -81,7 +81,7 @@ TreeRequest shape_of(TreeRequest tree) {
 
 bool keeps_its_claim(const Fleet& fleet, const Consumer& consumer, const Workload& workload, NodeId node) {
   const Workload before = consumer.workload();
-  return fleet.residences(consumer).front().node == node && before.resources == workload.resources &&
+  return home_of(fleet, consumer) == node && before.resources == workload.resources &&
          shape_of(before.constraints.tree) == shape_of(workload.constraints.tree);
 }
 
@@ -109,7 +109,7 @@ Uuid record_running(Transaction& transaction, const Workload& workload, std::str
       return consumer.uuid;
     }
     if (old->move) fail(Fault::kConflict, "{} is on the move; confirm or undo that first.", quote(workload.name));
-    if (fleet.residences(*old).front().node != target->id) consumer.moved_at = transaction.now();
+    if (home_of(fleet, *old) != target->id) consumer.moved_at = transaction.now();
   }
   consumer.allocations = choose(*target);
   // Left to the ledger, which names what is short, and lets a workload shrink on an overfull node.

@@ -54,7 +54,6 @@ class Cells {
 
   [[nodiscard]] const std::vector<NodeId>& nodes() const { return open_; }
   [[nodiscard]] const Fleet& fleet() const { return start_.fleet(); }
-  [[nodiscard]] std::size_t kind_count() const { return kinds_.size(); }
   [[nodiscard]] const Kind& kind(std::size_t id) const { return kinds_[id]; }
   const Item& operator[](ItemId item) const { return items_[item]; }
   // The largest first, with those of one kind and cell together.

@@ -11,7 +11,7 @@ constexpr std::size_t kMostStrandedNamed = 100;
 
 float shortfall_of(const Fleet& fleet, const Sufferer& sufferer) {
   const Consumer* workload = fleet.consumer(sufferer.workload);
-  if (workload == nullptr || fleet.residences(*workload).front().node != sufferer.node) return 0;
+  if (workload == nullptr || home_of(fleet, *workload) != sufferer.node) return 0;
   return QoeObjective(fleet.declared_class(workload->workload_class), workload->constraints().limits)
       .shortfall(sufferer.qoe);
 }

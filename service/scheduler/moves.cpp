@@ -97,7 +97,7 @@ Decision begin_move(Transaction& transaction, const Chain& chain, std::string_vi
   const Fleet& fleet = transaction.fleet();
   Consumer consumer = require_workload(fleet, workload);
   if (consumer.move) return move_under_way(fleet, chain, consumer, request);
-  const NodeId home = fleet.residences(consumer).front().node;
+  const NodeId home = home_of(fleet, consumer);
   const NodeSet targets = allowed_targets(fleet, home, request);
   Workload moved = chain.moving(fleet, request.resources.empty() ? consumer : scaled(consumer, request.resources));
   if (!request.resources.empty()) moved.resources = request.resources;

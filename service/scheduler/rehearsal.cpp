@@ -30,7 +30,7 @@ class Interim {
     const auto is_gone = [&](const Allocation& each) { return fleet.provider(each.provider) == nullptr; };
     if (!is_in_doubt(consumer)) return true;
     if (std::ranges::any_of(consumer.allocations, is_gone)) return false;
-    const NodeId node = fleet.residences(consumer).front().node;
+    const NodeId node = home_of(fleet, consumer);
     const Consumer* before = fleet.consumer(consumer.uuid);
     const Workload workload = before != nullptr ? rules_.moving(fleet, *before) : consumer.workload();
     if (before == nullptr) return Evaluation(fleet, rules_, workload, false).admits(node);

@@ -64,7 +64,7 @@ std::optional<Decision> earlier_decision(const Fleet& fleet, const Chain& chain,
                   .name = placed->display_name(),
                   .uuid = placed->uuid,
                   .workload_class = placed->workload_class,
-                  .options = {{fleet.node(fleet.residences(*placed).front().node).root().name}},
+                  .options = {{fleet.node(home_of(fleet, *placed)).root().name}},
                   .slowdown = predicted_slowdown(fleet, *placed, chain.indexes),
                   .repeated = true};
 }
@@ -84,6 +84,14 @@ Decision describe(const Fleet& fleet, const Chain& chain, const Workload& worklo
     decision.options.push_back({fleet.node(node.id).root().name, node.cost, std::move(node.parts)});
   }
   return decision;
+}
+
+NodeSet open_nodes(const Fleet& fleet) {
+  NodeSet open;
+  fleet.for_each_node([&](const Node& node) {
+    if (node.is_open()) open.insert(node.id);
+  });
+  return open;
 }
 
 bool is_free_in_pieces(const Fleet& fleet, const Workload& workload) {

@@ -6,6 +6,9 @@
 
 namespace berth {
 
+// The nodes that are neither closed nor down.
+NodeSet open_nodes(const Fleet& fleet);
+
 // Whether the open nodes have enough of each class free in all, and one of them is large enough.
 bool is_free_in_pieces(const Fleet& fleet, const Workload& workload);
 

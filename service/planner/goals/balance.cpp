@@ -4,6 +4,7 @@
 #include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
 #include "service/planner/goals/shares.h"
+#include "service/scheduler/scheduler.h"
 
 namespace berth {
 namespace {
@@ -17,16 +18,9 @@ constexpr std::size_t kMostNodesSearchedWhole = 64;
 constexpr double kCopyThatHalvesWorth = 1 << 20;
 constexpr double kLeastFall = 1e-9;
 
-std::vector<NodeId> listed(const NodeSet& nodes) {
-  std::vector<NodeId> ids;
-  nodes.for_each([&](NodeId id) { ids.push_back(id); });
-  return ids;
-}
-
 class Balancer {
  public:
-  explicit Balancer(Proposal& proposal)
-      : proposal_(&proposal), shares_(proposal.fleet(), listed(proposal.context().open)) {}
+  explicit Balancer(Proposal& proposal) : proposal_(&proposal), shares_(proposal.fleet(), proposal.context().open) {}
 
   void run() {
     while (proposal_->moves_left() > 0 && proposal_->has_time()) {
@@ -181,13 +175,7 @@ class Balancer {
   std::set<NodeId> spent_;  // No move from these helps.
 };
 
-double summed_deviation(const Fleet& fleet) {
-  std::vector<NodeId> open;
-  fleet.for_each_node([&](const Node& node) {
-    if (node.is_open()) open.push_back(node.id);
-  });
-  return 100 * ShareTable(fleet, std::move(open)).summed_deviation();
-}
+double summed_deviation(const Fleet& fleet) { return 100 * ShareTable(fleet, open_nodes(fleet)).summed_deviation(); }
 
 void balance(Proposal& proposal, Plan& plan) {
   if (proposal.moves_left() == 0) return;

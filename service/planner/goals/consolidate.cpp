@@ -221,9 +221,7 @@ double cpu_features(const Node& node) {
 }
 
 void consolidate(Proposal& proposal, Plan& plan) {
-  std::vector<NodeId> open;
-  proposal.context().open.for_each([&](NodeId id) { open.push_back(id); });
-  const ShareTable shares(proposal.fleet(), open);
+  const ShareTable shares(proposal.fleet(), proposal.context().open);
   const auto size = [&](const Node& node) {
     return -(shares[node.id].per_capacity[kVcpuShare] > 0 ? shares[node.id].per_capacity[kVcpuShare]
                                                           : shares[node.id].per_capacity[kMemoryShare]);

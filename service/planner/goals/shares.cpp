@@ -54,8 +54,8 @@ ShareTable::Row shares_of(const Fleet& fleet, NodeId id) {
   return row;
 }
 
-ShareTable::ShareTable(const Fleet& fleet, std::vector<NodeId> nodes)
-    : nodes_(std::move(nodes)), rows_(fleet.pages().size() * kPageRows) {
+ShareTable::ShareTable(const Fleet& fleet, const NodeSet& nodes) : rows_(fleet.pages().size() * kPageRows) {
+  nodes.for_each([this](NodeId id) { nodes_.push_back(id); });
   for (const NodeId id : nodes_) count(rows_[id] = shares_of(fleet, id), 1);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/fleet.h"
+#include "service/scheduler/evaluation.h"
 
 namespace berth {
 
@@ -22,7 +23,7 @@ class ShareTable {
     [[nodiscard]] double share(std::size_t dimension) const { return used[dimension] * per_capacity[dimension]; }
   };
 
-  ShareTable(const Fleet& fleet, std::vector<NodeId> nodes);
+  ShareTable(const Fleet& fleet, const NodeSet& nodes);
 
   [[nodiscard]] const std::vector<NodeId>& nodes() const { return nodes_; }
   const Row& operator[](NodeId node) const { return rows_[node]; }
