@@ -136,15 +136,25 @@ std::vector<GainStep> find_gains(const GainSearch& search, const Proposal& propo
   return std::move(best.steps);
 }
 
-bool replay_step(Proposal& proposal, Cells& cells, const GainStep& step, const Motive& motive, double limit) {
-  Proposal trial = proposal;
-  for (const Cells::Hop& hop : step.hops) {
-    if (cells.replay(trial, hop, motive) && is_within_slowdown(trial, hop.to, limit)) continue;
-    cells.bar(cells[hop.item].kind, hop.to);
-    return false;
+bool replay_steps(Proposal& proposal, Cells& cells, std::span<const GainStep> steps, const Motive& motive, double limit,
+                  const std::function<bool(Proposal& outcome, const GainStep& step)>& keeps) {
+  std::vector<NodeId> touched;
+  bool is_whole = true;
+  for (const GainStep& step : steps) {
+    Proposal trial = proposal;
+    const auto refused = std::ranges::find_if(step.hops, [&](const Cells::Hop& hop) {
+      return !cells.replay(trial, hop, motive) || !is_within_slowdown(trial, hop.to, limit);
+    });
+    if (refused != step.hops.end()) cells.bar(cells[refused->item].kind, refused->to);
+    if (refused != step.hops.end() || !keeps(trial, step)) {
+      is_whole = false;
+      continue;
+    }
+    proposal = std::move(trial);
+    for (const Cells::Hop& hop : step.hops) touched.insert(touched.end(), {hop.from, hop.to});
   }
-  proposal = std::move(trial);
-  return true;
+  cells.refresh(proposal, touched);
+  return is_whole;
 }
 
 }  // namespace berth

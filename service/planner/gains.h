@@ -28,8 +28,10 @@ struct GainStep {
 // It stops once that share of the time limit is left. The model is as it was afterwards.
 std::vector<GainStep> find_gains(const GainSearch& search, const Proposal& proposal, double until);
 
-// Makes the step's moves, or else changes nothing and bars the hop that the proposal refused. `limit` is as in
+// Makes each step whose moves the proposal allows, if `keeps` then accepts the outcome. A hop that the proposal refuses
+// is barred in `cells`, which is brought up to date. Returns whether every step was made. `limit` is as in
 // `is_within_slowdown`.
-bool replay_step(Proposal& proposal, Cells& cells, const GainStep& step, const Motive& motive, double limit);
+bool replay_steps(Proposal& proposal, Cells& cells, std::span<const GainStep> steps, const Motive& motive, double limit,
+                  const std::function<bool(Proposal& outcome, const GainStep& step)>& keeps);
 
 }  // namespace berth

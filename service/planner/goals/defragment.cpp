@@ -99,21 +99,12 @@ class Defragmentation {
     const double limit = request.max_slowdown > 0
                              ? request.max_slowdown
                              : std::max(kSlowdownOfRoom, proposal_->context().fleet_slowdown.mean());
-    std::vector<NodeId> touched;
-    bool is_whole = true;
-    for (const GainStep& step : steps) {
-      Proposal trial = *proposal_;
-      const bool is_allowed = replay_step(trial, cells_, step, kDefragmentMotive, limit);
-      if (!is_allowed || !trial.settle()) {
-        if (is_allowed) spent_.insert(step.node);
-        is_whole = false;
-        continue;
-      }
-      *proposal_ = std::move(trial);
-      for (const Cells::Hop& hop : step.hops) touched.insert(touched.end(), {hop.from, hop.to});
-    }
-    cells_.refresh(*proposal_, touched);
-    return is_whole;
+    return replay_steps(*proposal_, cells_, steps, kDefragmentMotive, limit,
+                        [this](Proposal& outcome, const GainStep& step) {
+                          if (outcome.settle()) return true;
+                          spent_.insert(step.node);
+                          return false;
+                        });
   }
 
   Proposal* proposal_;

@@ -39,27 +39,19 @@ void empty_by_counting(Proposal& proposal, std::span<const NodeId> order, const 
   const auto count_emptied = [&](std::span<const Cells::Hop> hops) {
     return static_cast<int>(sources_of(hops, [&](NodeId node) { return cells.count_on(node) == 0; }).size());
   };
+  const auto settles = [&](Proposal& outcome, const GainStep& step) {
+    if (outcome.mean_slowdown() > std::max(limit, proposal.mean_slowdown()) + 1e-6) return false;
+    const auto emptied =
+        sources_of(step.hops, [&](NodeId node) { return outcome.fleet().node(node).consumers.empty(); });
+    if (!emptied.empty() && outcome.settle(emptied)) return true;
+    std::erase(sources, step.node);
+    return false;
+  };
   for (int pass = 0; pass < kEmptyingPasses && proposal.time_left() > 0.1; ++pass) {
     Clearing clearing(cells, dislike);
     const GainSearch search{&cells, &clearing, whole_node, count_emptied, sources};
-    std::vector<NodeId> touched;
-    bool is_whole = true;
-    for (const GainStep& step : find_gains(search, proposal, std::max(proposal.time_left() * 0.4, 0.1))) {
-      Proposal trial = proposal;
-      const bool is_allowed = replay_step(trial, cells, step, motive, limit) &&
-                              trial.mean_slowdown() <= std::max(limit, proposal.mean_slowdown()) + 1e-6;
-      const auto emptied =
-          sources_of(step.hops, [&](NodeId node) { return trial.fleet().node(node).consumers.empty(); });
-      if (!is_allowed || emptied.empty() || !trial.settle(emptied)) {
-        if (is_allowed) std::erase(sources, step.node);
-        is_whole = false;
-        continue;
-      }
-      proposal = std::move(trial);
-      for (const Cells::Hop& hop : step.hops) touched.insert(touched.end(), {hop.from, hop.to});
-    }
-    if (is_whole) return;
-    cells.refresh(proposal, touched);
+    const auto steps = find_gains(search, proposal, std::max(proposal.time_left() * 0.4, 0.1));
+    if (replay_steps(proposal, cells, steps, motive, limit, settles)) return;
   }
 }
 
