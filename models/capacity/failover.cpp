@@ -199,7 +199,7 @@ Failover::Members& Failover::members_of(const Group& group) {
   return known->second;
 }
 
-// Their groups do not count them where they were, while they are placed anew.
+// While evacuees are placed anew, their groups do not count them on their old nodes.
 Failover::Evacuation Failover::pack(std::size_t domain, std::vector<const Evacuee*> evacuees, Effort effort) {
   std::vector<std::tuple<Members*, Domain, std::int64_t>> lifted;
   const auto lift = [&](const Group& group, NodeId home, std::int64_t count) {
@@ -272,16 +272,20 @@ std::int64_t Failover::most_newcomers_without(std::size_t domain) {
   return std::max<std::int64_t>(std::min(copies_in(left), left.back()), 0);
 }
 
+void Failover::occupy(const Evacuee& evacuee, NodeId node, std::int64_t count) {
+  std::int64_t* free = free_on(node);
+  for (std::size_t at = 0; at < width(); ++at) free[at] -= count * evacuee.amounts[at];
+  if (evacuee.group == nullptr) return;
+  Members& members = members_of(*evacuee.group);
+  const Domain domain = domain_of(fleet_, *evacuee.group, node);
+  members[domain] += count;
+  if (members[domain] == 0) members.erase(domain);
+}
+
 void Failover::add_newcomers(NodeId node, std::int64_t count) {
   if (count == 0) return;
   newcomers_[node] += count;
-  for (std::size_t at = 0; at < width(); ++at) free_on(node)[at] -= count * newcomer_.amounts[at];
-  if (newcomer_.group != nullptr) {
-    Members& members = members_of(*newcomer_.group);
-    const Domain domain = domain_of(fleet_, *newcomer_.group, node);
-    members[domain] += count;
-    if (members[domain] == 0) members.erase(domain);
-  }
+  occupy(newcomer_, node, count);
 }
 
 std::optional<std::size_t> Failover::harmed_by_newcomer(NodeId node) {

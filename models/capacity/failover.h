@@ -98,6 +98,8 @@ class Failover {
   Evacuation pack(std::size_t domain, std::vector<const Evacuee*> evacuees, Effort effort);
   const std::vector<NodeId>& targets_for(const NodeRules::Allowed* allowed);
   Members& members_of(const Group& group);
+  // Puts so many of them on the node; a negative count takes them off.
+  void occupy(const Evacuee& evacuee, NodeId node, std::int64_t count);
   [[nodiscard]] std::int64_t copies_in(std::span<const std::int64_t> amounts) const;
 
   Fleet fleet_;

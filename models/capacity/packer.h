@@ -65,15 +65,7 @@ class Failover::Packer {
   }
 
   void take(const Step& step, int sign) {
-    if (!step.node) return;
-    std::int64_t* free = owner_->free_on(*step.node);
-    for (std::size_t at = 0; at < owner_->width(); ++at) free[at] -= sign * step.count * step.evacuee->amounts[at];
-    if (const Group* group = step.evacuee->group) {
-      Members& members = owner_->members_of(*group);
-      const Domain domain = domain_of(owner_->fleet_, *group, *step.node);
-      members[domain] += sign * step.count;
-      if (members[domain] == 0) members.erase(domain);
-    }
+    if (step.node) owner_->occupy(*step.evacuee, *step.node, sign * step.count);
   }
 
   void keep_path(std::int64_t left) {

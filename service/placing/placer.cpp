@@ -47,10 +47,7 @@ void Placer::place(PlacementRequest request, Done done) {
   pending->done = std::move(done);
   const PlacementRequest& asked = pending->request;
   if (asked.dry_run) {
-    Fleet copy = *writer_->snapshot();
-    std::vector<Change> discarded;
-    Transaction transaction(copy, discarded, unix_time());
-    decide(*pending, transaction);
+    const Rehearsal dry_run(writer_->snapshot(), [&](Transaction& transaction) { decide(*pending, transaction); });
     finish(*pending, nullptr);
     return;
   }
