@@ -136,8 +136,8 @@ add_custom_command(OUTPUT generated/embedded.cpp DEPENDS ${embedded} cmake/embed
 target_sources(berth_api PRIVATE ${PROJECT_BINARY_DIR}/generated/embedded.cpp)
 berth_library(db berth_core SQLite::SQLite3 PostgreSQL::PostgreSQL)
 
-# Nothing refers to a plugin, a goal or a job, and a shared object may refer to anything in base, core and models. So all
-# of those are kept, and all of the further folders in `ARGN`.
+# Nothing refers to a plugin, a goal, a job or a route, and a shared object may refer to anything in base, core and
+# models. So all of those are kept, and all of the further folders in `ARGN`.
 function(berth_link_plugins target)
   target_link_libraries(${target} PRIVATE berth_filters berth_weighers)
   # As objects rather than whole archives: CMake may name an archive twice, which would define every symbol twice.
@@ -153,7 +153,7 @@ berth_unity(berth)
 # CLI11 is slow to compile, so it is kept apart from the files that change.
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(berth PRIVATE berth_agent berth_api berth_connectors berth_db berth_sim CLI11::CLI11)
-berth_link_plugins(berth service connectors)
+berth_link_plugins(berth service connectors api)
 # Most of a request's memory is freed by another thread than took it, at which glibc is slow. Sanitizers bring their own.
 if(NOT BERTH_SANITIZE)
   find_library(JEMALLOC jemalloc REQUIRED)

@@ -1,6 +1,22 @@
 #include "api/route.h"
 
 namespace berth {
+namespace {
+
+std::vector<Route>& registered_routes() {
+  static std::vector<Route> routes;
+  return routes;
+}
+
+}  // namespace
+
+RouteRegistration::RouteRegistration(std::initializer_list<Route> routes) noexcept {
+  auto& all = registered_routes();
+  // Routes are searched in order, so a placement's goes first.
+  all.insert(routes.begin()->pattern == "/v1/schedule" ? all.begin() : all.end(), routes);
+}
+
+std::span<const Route> own_routes() { return registered_routes(); }
 
 bool match_path(std::string_view pattern, std::string_view path, std::vector<std::string>* arguments) {
   while (true) {

@@ -15,6 +15,9 @@ enum class Access : std::uint8_t { kPublic, kRead, kSchedule, kTelemetry, kObser
 // How much a request may ask of the server. Anything but kQuick runs away from the I/O threads.
 enum class Load : std::uint8_t { kQuick, kSlow, kBulk };
 
+using enum Access;
+using enum Load;
+
 inline constexpr std::size_t kMaxBody = std::size_t{4} << 20;
 inline constexpr std::size_t kMaxBulkBody = std::size_t{64} << 20;
 
@@ -29,6 +32,12 @@ struct Route {
   std::string_view body;        // These two name schemas of the OpenAPI document.
   std::string_view reply;
   int status = 200;
+};
+
+// A file defines one of these after its handlers, to add their routes. No two patterns may fit the same path, and all
+// methods of a pattern belong in one registration, whose order the Allow header follows.
+struct RouteRegistration {
+  RouteRegistration(std::initializer_list<Route> routes) noexcept;
 };
 
 // berth's own routes, as opposed to Placement's.

@@ -1,6 +1,6 @@
 // Serves the files in api/dashboard/files, which hold no data and so need no token.
-#include "api/dashboard/routes.h"
 #include "api/embedded.h"
+#include "api/route.h"
 #include "base/text.h"
 
 namespace berth::dashboard {
@@ -40,16 +40,11 @@ Outcome get_file(Call& call) {
   return call.arguments[0] == "index.html" ? get_page(call) : file_response(call.arguments[0]);
 }
 
+const RouteRegistration kFileRoutes{
+    {"GET", "/ui", get_page, kPublic, kQuick, "The dashboard"},
+    {"GET", "/ui/", get_page, kPublic, kQuick, "The dashboard"},
+    {"GET", "/ui/{file}", get_file, kPublic, kQuick, "One of the dashboard's files"},
+};
+
 }  // namespace
-
-std::vector<Route> file_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"GET", "/ui", get_page, kPublic, kQuick, "The dashboard"},
-      {"GET", "/ui/", get_page, kPublic, kQuick, "The dashboard"},
-      {"GET", "/ui/{file}", get_file, kPublic, kQuick, "One of the dashboard's files"},
-  };
-}
-
 }  // namespace berth::dashboard

@@ -1,7 +1,7 @@
 // The fleet at a glance, who hurts whom on a node, and what a plan would change.
 #include <set>
 
-#include "api/dashboard/routes.h"
+#include "api/route.h"
 #include "api/v1/listing.h"
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
@@ -156,19 +156,14 @@ Outcome get_preview(Call& call) {
   });
 }
 
+const RouteRegistration kSummaryRoutes{
+    {"GET", "/v1/overview", get_overview, kRead, kSlow, "List each node's use, slowdown and QoE", kNodeListParameters,
+     "", "Overview"},
+    {"GET", "/v1/nodes/{name}/interference", get_interference, kRead, kSlow, "Show who slows whom on a node", "", "",
+     "Interference"},
+    {"GET", "/v1/plans/{id}/preview", get_preview, kRead, kSlow, "Show a plan's nodes now, and once it is applied", "",
+     "", "PlanPreview"},
+};
+
 }  // namespace
-
-std::vector<Route> summary_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"GET", "/v1/overview", get_overview, kRead, kSlow, "List each node's use, slowdown and QoE", kNodeListParameters,
-       "", "Overview"},
-      {"GET", "/v1/nodes/{name}/interference", get_interference, kRead, kSlow, "Show who slows whom on a node", "", "",
-       "Interference"},
-      {"GET", "/v1/plans/{id}/preview", get_preview, kRead, kSlow, "Show a plan's nodes now, and once it is applied",
-       "", "", "PlanPreview"},
-  };
-}
-
 }  // namespace berth::dashboard

@@ -3,7 +3,6 @@
 
 #include "api/embedded.h"
 #include "api/route.h"
-#include "api/v1/handlers.h"
 #include "base/text.h"
 
 namespace berth::v1 {
@@ -60,8 +59,6 @@ void write_components(JsonWriter& out) {
   for (auto& [name, members] : sections) out.field(name, Json(std::move(members)));
 }
 
-}  // namespace
-
 Outcome openapi(Call& /*call*/) {
   std::map<std::string_view, std::vector<const Route*>> by_path;
   for (const Route& route : own_routes()) by_path[route.pattern].push_back(&route);
@@ -80,4 +77,9 @@ Outcome openapi(Call& /*call*/) {
   });
 }
 
+const RouteRegistration kDocumentRoutes{
+    {"GET", "/v1/openapi.json", openapi, kRead, kSlow, "This document"},
+};
+
+}  // namespace
 }  // namespace berth::v1

@@ -1,6 +1,6 @@
 // An agent announces its host. It may add what the ledger lacks, but never changes what is there.
 #include "api/access.h"
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/workload_json.h"
 #include "base/error.h"
 #include "service/input/names.h"
@@ -112,11 +112,10 @@ Outcome put_agent(Call& call) {
       [announced = read_announcement(call)](Transaction& transaction) { return announce(transaction, announced); });
 }
 
+const RouteRegistration kAgentRoutes{
+    {"PUT", "/v1/agents/{node}", put_agent, kTelemetry, kSlow, "Announce a host, and create its node if there is none",
+     "", "Announcement", "AnnouncementReply"},
+};
+
 }  // namespace
-
-std::vector<Route> agent_routes() {
-  return {{"PUT", "/v1/agents/{node}", put_agent, Access::kTelemetry, Load::kSlow,
-           "Announce a host, and create its node if there is none", "", "Announcement", "AnnouncementReply"}};
-}
-
 }  // namespace berth::v1

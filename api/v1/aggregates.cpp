@@ -1,5 +1,5 @@
 // Aggregates' metadata. Their members are set on the providers.
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/paging.h"
 #include "service/input/field.h"
 
@@ -23,8 +23,6 @@ void write_aggregate(JsonWriter& out, const Aggregate& aggregate) {
     for (const auto& [key, value] : aggregate.metadata) out.field(key, value);
   });
 }
-
-}  // namespace
 
 Outcome list_aggregates(Call& call) {
   const auto marker = call.parameter("marker");
@@ -67,4 +65,14 @@ Outcome delete_aggregate(Call& call) {
   });
 }
 
+const RouteRegistration kAggregateRoutes{
+    {"GET", "/v1/aggregates", list_aggregates, kRead, kSlow, "List aggregates", "limit,marker", "", "AggregateList"},
+    {"GET", "/v1/aggregates/{uuid}", get_aggregate, kRead, kQuick, "Show an aggregate's metadata", "", "", "Aggregate"},
+    {"PUT", "/v1/aggregates/{uuid}", put_aggregate, kAdmin, kQuick, "Replace an aggregate's metadata", "", "Aggregate",
+     "Aggregate", 201},
+    {"DELETE", "/v1/aggregates/{uuid}", delete_aggregate, kAdmin, kQuick, "Clear an aggregate's metadata", "", "", "",
+     204},
+};
+
+}  // namespace
 }  // namespace berth::v1

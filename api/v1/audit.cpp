@@ -1,7 +1,7 @@
 // Finds allocations whose consumers no longer exist.
 #include <set>
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "service/input/field.h"
@@ -56,8 +56,6 @@ Response audit_response(const Fleet& fleet, const Findings& findings, bool delet
   });
 }
 
-}  // namespace
-
 Outcome post_audit(Call& call) {
   const Json json = call.json();
   const Field body(json);
@@ -82,4 +80,10 @@ Outcome post_audit(Call& call) {
   });
 }
 
+const RouteRegistration kAuditRoutes{
+    {"POST", "/v1/audit", post_audit, kAdmin, kBulk, "List allocations whose consumers are gone", "", "AuditRequest",
+     "Audit"},
+};
+
+}  // namespace
 }  // namespace berth::v1

@@ -1,7 +1,7 @@
 // What fits, what survives a failure, and when room runs out.
 #include <cmath>
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/paging.h"
 #include "base/clock.h"
 #include "base/dates.h"
@@ -123,18 +123,16 @@ Outcome list_preemptions(Call& call) {
   });
 }
 
+const RouteRegistration kCapacityRoutes{
+    {"POST", "/v1/capacity", post_capacity, kRead, kSlow, "Count how many more of a workload fit", "chain",
+     "RoomRequest", "Room"},
+    {"GET", "/v1/capacity/failover", get_failover, kRead, kSlow, "Show which failures the fleet could not absorb",
+     "scope,chain,time_limit", "", "Failover"},
+    {"GET", "/v1/capacity/forecast", get_forecast, kRead, kSlow, "Show when each zone's resources run out", "", "",
+     "Forecasts"},
+    {"GET", "/v1/preemptions", list_preemptions, kRead, kSlow, "List the workloads that wait for their victims",
+     "limit,marker", "", "PreemptionList"},
+};
+
 }  // namespace
-
-std::vector<Route> capacity_routes() {
-  using enum Access;
-  return {{"POST", "/v1/capacity", post_capacity, kRead, Load::kSlow, "Count how many more of a workload fit", "chain",
-           "RoomRequest", "Room"},
-          {"GET", "/v1/capacity/failover", get_failover, kRead, Load::kSlow,
-           "Show which failures the fleet could not absorb", "scope,chain,time_limit", "", "Failover"},
-          {"GET", "/v1/capacity/forecast", get_forecast, kRead, Load::kSlow, "Show when each zone's resources run out",
-           "", "", "Forecasts"},
-          {"GET", "/v1/preemptions", list_preemptions, kRead, Load::kSlow,
-           "List the workloads that wait for their victims", "limit,marker", "", "PreemptionList"}};
-}
-
 }  // namespace berth::v1

@@ -1,4 +1,4 @@
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/paging.h"
 #include "api/v1/workload_json.h"
 #include "service/input/field.h"
@@ -81,8 +81,6 @@ const WorkloadClass& require_class(const Fleet& fleet, const std::string& name) 
   return *declared;
 }
 
-}  // namespace
-
 Outcome list_classes(Call& call) {
   return paged(call, "classes", call.fleet().classes(), text_marker<Symbol>(call), kKeepAll,
                [](JsonWriter& out, const auto& declared) { write_class(out, *declared); });
@@ -108,4 +106,13 @@ Outcome delete_class(Call& call) {
   });
 }
 
+const RouteRegistration kClassRoutes{
+    {"GET", "/v1/classes", list_classes, kRead, kSlow, "List the declared classes", "limit,marker", "", "ClassList"},
+    {"GET", "/v1/classes/{name}", get_class, kRead, kQuick, "Show a class", "", "", "Class"},
+    {"PUT", "/v1/classes/{name}", put_class, kAdmin, kQuick, "Declare a class's levels and QoE", "", "Class", "Class",
+     201},
+    {"DELETE", "/v1/classes/{name}", delete_class, kAdmin, kQuick, "Remove a class's entry", "", "", "", 204},
+};
+
+}  // namespace
 }  // namespace berth::v1

@@ -1,6 +1,6 @@
 // Recent decisions and refusals.
+#include "api/route.h"
 #include "api/v1/decision_json.h"
-#include "api/v1/handlers.h"
 #include "api/v1/listing.h"
 #include "api/v1/paging.h"
 #include "base/encoding.h"
@@ -33,8 +33,6 @@ std::function<bool(const DecisionLog::Entry&)> wanted_entries(const Call& call) 
            std::ranges::any_of(*entry.decisions, [&](const Decision& each) { return has_part(each.name, part); });
   };
 }
-
-}  // namespace
 
 Outcome list_decisions(Call& call) {
   const std::string_view marker = call.parameter("marker").value_or("");
@@ -82,4 +80,12 @@ Outcome get_decision(Call& call) {
   });
 }
 
+const RouteRegistration kDecisionRoutes{
+    {"GET", "/v1/decisions", list_decisions, kRead, kSlow, "List recent decisions and refusals, newest first",
+     "limit,marker,outcome,dry_run,name", "", "DecisionList"},
+    {"GET", "/v1/decisions/{request_id}", get_decision, kRead, kSlow, "Explain a recent decision or refusal", "", "",
+     "Decision"},
+};
+
+}  // namespace
 }  // namespace berth::v1

@@ -1,5 +1,5 @@
 // What workloads and nodes have wanted over the last weeks.
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "service/demand/summary.h"
 #include "service/demand/tracker.h"
 #include "service/ledger/lookup.h"
@@ -36,17 +36,12 @@ Outcome get_workload_demand(Call& call) {
   return demand_response(demand::summarise(call.service.job<DemandTracker>(), call.fleet(), workload));
 }
 
+const RouteRegistration kDemandRoutes{
+    {"GET", "/v1/nodes/{name}/demand", get_node_demand, kRead, kSlow, "Show a node's demand over the last weeks", "",
+     "", "Demand"},
+    {"GET", "/v1/workloads/{name}/demand", get_workload_demand, kRead, kSlow,
+     "Show a workload's demand over the last weeks", "", "", "Demand"},
+};
+
 }  // namespace
-
-std::vector<Route> demand_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"GET", "/v1/nodes/{name}/demand", get_node_demand, kRead, kSlow, "Show a node's demand over the last weeks", "",
-       "", "Demand"},
-      {"GET", "/v1/workloads/{name}/demand", get_workload_demand, kRead, kSlow,
-       "Show a workload's demand over the last weeks", "", "", "Demand"},
-  };
-}
-
 }  // namespace berth::v1

@@ -1,7 +1,7 @@
 // The feed of events.
 #include <deque>
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/paging.h"
 #include "service/jobs/followers.h"
 
@@ -126,12 +126,10 @@ Outcome list_events(Call& call) {
   }};
 }
 
+const RouteRegistration kEventRoutes{
+    {"GET", "/v1/events", list_events, kRead, kSlow, "Follow every change and refusal, oldest first",
+     "after,wait,workload,node,kind,last,limit", "", "EventList"},
+};
+
 }  // namespace
-
-std::vector<Route> event_routes() {
-  return {{"GET", "/v1/events", list_events, Access::kRead, Load::kSlow,
-           "Follow every change and refusal, oldest first", "after,wait,workload,node,kind,last,limit", "",
-           "EventList"}};
-}
-
 }  // namespace berth::v1

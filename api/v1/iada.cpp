@@ -1,5 +1,5 @@
 // What a workload's samples say about it.
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "service/iada/profiler.h"
 #include "service/ledger/lookup.h"
 
@@ -32,11 +32,10 @@ Outcome get_profile(Call& call) {
   });
 }
 
+const RouteRegistration kIadaRoutes{
+    {"GET", "/v1/workloads/{name}/profile", get_profile, kRead, kSlow,
+     "Show a workload's measured levels and change points", "", "", "Profile"},
+};
+
 }  // namespace
-
-std::vector<Route> iada_routes() {
-  return {{"GET", "/v1/workloads/{name}/profile", get_profile, Access::kRead, Load::kSlow,
-           "Show a workload's measured levels and change points", "", "", "Profile"}};
-}
-
 }  // namespace berth::v1

@@ -1,7 +1,7 @@
 // Rolling maintenance: emptying every node once, in rounds.
 #include "service/plans/maintenance.h"
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/paging.h"
 #include "service/input/field.h"
 #include "service/input/node_csv.h"
@@ -83,20 +83,16 @@ Outcome delete_maintenance(Call& call) {
   return no_content();
 }
 
+const RouteRegistration kMaintenanceRoutes{
+    {"POST", "/v1/maintenance", post_maintenance, kAdmin, kSlow,
+     "Plan a rolling maintenance, and begin its first round", "dry_run,chain", "MaintenanceRequest", "Maintenance"},
+    {"GET", "/v1/maintenance", list_maintenances, kRead, kSlow, "List maintenances, oldest first", "limit,marker", "",
+     "MaintenanceList"},
+    {"GET", "/v1/maintenance/{id}", get_maintenance, kRead, kSlow, "Show a maintenance", "", "", "Maintenance"},
+    {"DELETE", "/v1/maintenance/{id}", delete_maintenance, kAdmin, kSlow, "Call a maintenance off"},
+    {"POST", "/v1/maintenance/{id}/nodes/{name}/done", post_node_done, kAdmin, kSlow, "Say that a node is back", "", "",
+     "Maintenance"},
+};
+
 }  // namespace
-
-std::vector<Route> maintenance_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"POST", "/v1/maintenance", post_maintenance, kAdmin, kSlow,
-       "Plan a rolling maintenance, and begin its first round", "dry_run,chain", "MaintenanceRequest", "Maintenance"},
-      {"GET", "/v1/maintenance", list_maintenances, kRead, kSlow, "List maintenances, oldest first", "limit,marker", "",
-       "MaintenanceList"},
-      {"GET", "/v1/maintenance/{id}", get_maintenance, kRead, kSlow, "Show a maintenance", "", "", "Maintenance"},
-      {"DELETE", "/v1/maintenance/{id}", delete_maintenance, kAdmin, kSlow, "Call a maintenance off"},
-      {"POST", "/v1/maintenance/{id}/nodes/{name}/done", post_node_done, kAdmin, kSlow, "Say that a node is back", "",
-       "", "Maintenance"}};
-}
-
 }  // namespace berth::v1

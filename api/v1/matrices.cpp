@@ -3,8 +3,8 @@
 #include <cmath>
 #include <set>
 
+#include "api/route.h"
 #include "api/v1/estimates.h"
-#include "api/v1/handlers.h"
 #include "api/v1/paging.h"
 #include "service/input/field.h"
 #include "service/input/names.h"
@@ -89,8 +89,6 @@ const SlowdownMatrix& require_matrix(const Fleet& fleet, const std::string& node
   return **found;
 }
 
-}  // namespace
-
 Outcome list_matrices(Call& call) {
   return paged(call, "matrices", call.fleet().matrices(), text_marker<Symbol>(call), kKeepAll,
                [](JsonWriter& out, const auto& matrix) { write_matrix_summary(out, *matrix); });
@@ -136,4 +134,15 @@ Outcome delete_matrix(Call& call) {
   });
 }
 
+const RouteRegistration kMatrixRoutes{
+    {"GET", "/v1/matrices", list_matrices, kRead, kQuick, "List the slowdown matrices", "limit,marker", "",
+     "MatrixList"},
+    {"GET", "/v1/matrices/{node_type}", get_matrix, kRead, kSlow, "Show a matrix, with its estimates", "format", "",
+     "Matrix or CSV"},
+    {"PUT", "/v1/matrices/{node_type}", put_matrix, kAdmin, kBulk, "Replace a matrix", "neighbour_vcpus",
+     "Matrix or CSV", "MatrixSummary", 201},
+    {"DELETE", "/v1/matrices/{node_type}", delete_matrix, kAdmin, kQuick, "Remove a matrix", "", "", "", 204},
+};
+
+}  // namespace
 }  // namespace berth::v1

@@ -1,6 +1,6 @@
 // Trained models, uploaded as the files that `berth train` writes.
+#include "api/route.h"
 #include "api/v1/estimates.h"
-#include "api/v1/handlers.h"
 #include "base/text.h"
 #include "service/input/names.h"
 #include "service/ledger/stored_models.h"
@@ -73,18 +73,12 @@ Outcome delete_model(Call& call) {
   });
 }
 
+const RouteRegistration kModelRoutes{
+    {"GET", "/v1/models", list_models, kRead, kQuick, "List the trained models", "", "", "ModelList"},
+    {"GET", "/v1/models/{kind}", get_model, kRead, kSlow, "Download a model's file", "class", "", "ModelFile"},
+    {"PUT", "/v1/models/{kind}", put_model, kAdmin, kBulk, "Put a model in force", "class", "ModelFile", "Model", 201},
+    {"DELETE", "/v1/models/{kind}", delete_model, kAdmin, kQuick, "Remove a model", "class", "", "", 204},
+};
+
 }  // namespace
-
-std::vector<Route> model_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"GET", "/v1/models", list_models, kRead, kQuick, "List the trained models", "", "", "ModelList"},
-      {"GET", "/v1/models/{kind}", get_model, kRead, kSlow, "Download a model's file", "class", "", "ModelFile"},
-      {"PUT", "/v1/models/{kind}", put_model, kAdmin, kBulk, "Put a model in force", "class", "ModelFile", "Model",
-       201},
-      {"DELETE", "/v1/models/{kind}", delete_model, kAdmin, kQuick, "Remove a model", "class", "", "", 204},
-  };
-}
-
 }  // namespace berth::v1

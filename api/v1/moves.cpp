@@ -1,8 +1,8 @@
 // Moves and resizes of one workload.
 #include "service/scheduler/moves.h"
 
+#include "api/route.h"
 #include "api/v1/decision_json.h"
-#include "api/v1/handlers.h"
 #include "api/v1/workload_json.h"
 #include "base/clock.h"
 #include "service/input/names.h"
@@ -37,8 +37,6 @@ Response move_response(Call& call, const Fleet& fleet, const Decision& decision)
     if (call.flag("explain")) write_explanation(out, decision);
   });
 }
-
-}  // namespace
 
 Outcome post_move(Call& call) {
   const Chain* chain = &call.config->chain(call.parameter("chain").value_or(""));
@@ -84,4 +82,13 @@ Outcome delete_move(Call& call) {
   });
 }
 
+const RouteRegistration kMoveRoutes{
+    {"POST", "/v1/workloads/{name}/move", post_move, kSchedule, kQuick, "Begin a move or a resize, holding both ends",
+     "chain,dry_run,explain", "MoveRequest", "Move", 201},
+    {"POST", "/v1/workloads/{name}/move/confirm", post_move_confirmation, kSchedule, kQuick, "End a move at its target",
+     "", "", "RunningWorkload"},
+    {"DELETE", "/v1/workloads/{name}/move", delete_move, kSchedule, kQuick, "Undo a move", "", "", "", 204},
+};
+
+}  // namespace
 }  // namespace berth::v1

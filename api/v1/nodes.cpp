@@ -1,6 +1,6 @@
 #include <unordered_set>
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/listing.h"
 #include "api/v1/table_report.h"
 #include "service/input/field.h"
@@ -233,8 +233,6 @@ Response register_uploads(Transaction& transaction, NodeUploads uploads, bool re
   });
 }
 
-}  // namespace
-
 Outcome list_nodes(Call& call) { return listed_nodes(call, write_node); }
 
 Outcome post_nodes(Call& call) {
@@ -281,4 +279,17 @@ Outcome delete_node(Call& call) {
   });
 }
 
+const RouteRegistration kNodeRoutes{
+    {"GET", "/v1/nodes", list_nodes, kRead, kSlow, "List nodes", kNodeListParameters, "", "NodeList"},
+    {"POST", "/v1/nodes", post_nodes, kAdmin, kBulk, "Create or replace many nodes, all or none", "sheet",
+     "NodeList or CSV", "NodeCounts", 201},
+    {"PATCH", "/v1/nodes", patch_nodes, kAdmin, kBulk, "The same, but a node keeps what the body does not mention",
+     "sheet", "NodeList or CSV", "NodeCounts", 201},
+    {"GET", "/v1/nodes/{name}", get_node, kRead, kQuick, "Show a node", "", "", "Node"},
+    {"PUT", "/v1/nodes/{name}", put_node, kAdmin, kQuick, "Create or replace a node", "", "Node", "Node", 201},
+    {"PATCH", "/v1/nodes/{name}", patch_node, kAdmin, kQuick, "Change some of a node's fields", "", "Node", "Node"},
+    {"DELETE", "/v1/nodes/{name}", delete_node, kAdmin, kQuick, "Remove an empty node", "", "", "", 204},
+};
+
+}  // namespace
 }  // namespace berth::v1

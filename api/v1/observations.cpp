@@ -1,4 +1,4 @@
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "core/metric_names.h"
@@ -117,8 +117,6 @@ std::size_t read_observations(const Call& call, const std::function<void(const F
   return entries.size();
 }
 
-}  // namespace
-
 Outcome post_observations(Call& call) {
   const bool waits = call.flag("wait");
   std::vector<TypedObservation> of_classes;
@@ -141,4 +139,10 @@ Outcome post_observations(Call& call) {
   return respond_after([&feedback](Writer::Done done) { feedback.when_settled(std::move(done)); }, std::move(response));
 }
 
+const RouteRegistration kObservationRoutes{
+    {"POST", "/v1/observations", post_observations, kObserve, kSlow, "Learn from slowdowns that were seen", "wait",
+     "Observations or CSV", "ObservationCounts", 202},
+};
+
+}  // namespace
 }  // namespace berth::v1

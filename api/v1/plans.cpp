@@ -1,5 +1,5 @@
 // Plans: making one, following it, and applying it. A drain is a plan too.
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/paging.h"
 #include "base/clock.h"
 #include "service/capacity/failover_report.h"
@@ -110,8 +110,6 @@ WriteJob store_new_plan(const Call& call, Plan plan, Timestamp time) {
     return json_response(201, [&](JsonWriter& out) { write_with_progress(out, transaction.fleet(), stored); });
   };
 }
-
-}  // namespace
 
 Outcome post_plan(Call& call) {
   const Json json = call.optional_json();
@@ -249,4 +247,24 @@ Outcome post_plan_application(Call& call) {
   });
 }
 
+const RouteRegistration kPlanRoutes{
+    {"POST", "/v1/plans", post_plan, kSchedule, kSlow, "Plan moves towards a goal", "chain", "PlanRequest", "Plan",
+     201},
+    {"GET", "/v1/plans", list_plans, kRead, kSlow, "List recent plans, oldest first", "limit,marker", "", "PlanList"},
+    {"GET", "/v1/plans/{id}", get_plan, kRead, kSlow, "Show a plan, its moves' states and its outcome", "", "", "Plan"},
+    {"POST", "/v1/plans/{id}/apply", post_plan_application, kSchedule, kSlow, "Record a plan's moves as done",
+     "skip_stale,force", "", "Plan"},
+    {"POST", "/v1/plans/{id}/cancel", post_plan_cancellation, kSchedule, kSlow, "Start no more of a plan's moves", "",
+     "", "Plan"},
+    {"POST", "/v1/plans/{id}/undo", post_plan_undoing, kSchedule, kSlow, "Plan to take a plan's moves back", "", "",
+     "Plan", 201},
+    {"PUT", "/v1/plans/{id}/moves/{workload}", put_move_state, kSchedule, kQuick,
+     "Report how far a planned move has come", "", "MoveState", "", 204},
+    {"POST", "/v1/nodes/{name}/drain", post_drain, kAdmin, kSlow, "Close a node, and plan to empty it", "chain",
+     "DrainRequest", "Plan", 201},
+    {"DELETE", "/v1/nodes/{name}/drain", delete_drain, kAdmin, kQuick, "Call a drain off, and open the node", "", "",
+     "", 204},
+};
+
+}  // namespace
 }  // namespace berth::v1

@@ -1,7 +1,7 @@
 // What berth predicts and has seen of QoE, and training on it.
 #include <mutex>
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "base/text.h"
 #include "core/metric_names.h"
 #include "service/input/names.h"
@@ -65,21 +65,16 @@ Outcome post_training(Call& call) {
   });
 }
 
+const RouteRegistration kQoeRoutes{
+    {"GET", "/v1/workloads/{name}/qoe", get_workload_qoe, kRead, kQuick, "Show a workload's predicted and observed QoE",
+     "", "", "WorkloadQoe"},
+    {"GET", "/v1/classes/{name}/qoe", get_class_qoe, kRead, kQuick, "Show how a class's model does", "", "",
+     "ClassQoe"},
+    {"GET", "/v1/classes/{name}/qoe/samples", get_training_samples, kRead, kSlow,
+     "Download a class's telemetry with its QoE reports, as CSV"},
+    {"POST", "/v1/classes/{name}/qoe/train", post_training, kAdmin, kSlow, "Train on those, and put the model in force",
+     "model", "", "TrainingReport", 201},
+};
+
 }  // namespace
-
-std::vector<Route> qoe_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"GET", "/v1/workloads/{name}/qoe", get_workload_qoe, kRead, kQuick,
-       "Show a workload's predicted and observed QoE", "", "", "WorkloadQoe"},
-      {"GET", "/v1/classes/{name}/qoe", get_class_qoe, kRead, kQuick, "Show how a class's model does", "", "",
-       "ClassQoe"},
-      {"GET", "/v1/classes/{name}/qoe/samples", get_training_samples, kRead, kSlow,
-       "Download a class's telemetry with its QoE reports, as CSV"},
-      {"POST", "/v1/classes/{name}/qoe/train", post_training, kAdmin, kSlow,
-       "Train on those, and put the model in force", "model", "", "TrainingReport", 201},
-  };
-}
-
 }  // namespace berth::v1

@@ -1,5 +1,5 @@
 #include "service/plans/rebalancer.h"
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "base/clock.h"
 #include "service/input/field.h"
 
@@ -23,8 +23,6 @@ Response rebalancer_response(const Call& call, const Fleet& fleet) {
   });
 }
 
-}  // namespace
-
 Outcome get_rebalancer(Call& call) { return rebalancer_response(call, call.fleet()); }
 
 Outcome put_rebalancer(Call& call) {
@@ -43,4 +41,11 @@ Outcome post_trigger(Call& call) {
   return Response{202};
 }
 
+const RouteRegistration kRebalancerRoutes{
+    {"GET", "/v1/rebalancer", get_rebalancer, kRead, kQuick, "Show the rebalancer's state", "", "", "Rebalancer"},
+    {"PUT", "/v1/rebalancer", put_rebalancer, kAdmin, kQuick, "Stop or start it", "", "Rebalancer", "Rebalancer"},
+    {"POST", "/v1/rebalancer/trigger", post_trigger, kSchedule, kQuick, "Ask it for a plan soon", "", "", "", 202},
+};
+
+}  // namespace
 }  // namespace berth::v1

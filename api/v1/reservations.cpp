@@ -1,6 +1,6 @@
 #include "service/capacity/reservations.h"
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/paging.h"
 #include "base/clock.h"
 #include "base/dates.h"
@@ -101,18 +101,15 @@ Outcome delete_reservation(Call& call) {
   });
 }
 
+const RouteRegistration kReservationRoutes{
+    {"GET", "/v1/reservations", list_reservations, kRead, kSlow, "List reservations", "limit,marker", "",
+     "ReservationList"},
+    {"GET", "/v1/reservations/{name}", get_reservation, kRead, kSlow, "Show a reservation", "", "", "Reservation"},
+    {"PUT", "/v1/reservations/{name}", put_reservation, kAdmin, kQuick, "Hold room for workloads to come", "chain",
+     "Reservation", "Reservation", 201},
+    {"DELETE", "/v1/reservations/{name}", delete_reservation, kAdmin, kQuick, "Give a reservation's room back", "", "",
+     "", 204},
+};
+
 }  // namespace
-
-std::vector<Route> reservation_routes() {
-  using enum Access;
-  return {{"GET", "/v1/reservations", list_reservations, kRead, Load::kSlow, "List reservations", "limit,marker", "",
-           "ReservationList"},
-          {"GET", "/v1/reservations/{name}", get_reservation, kRead, Load::kSlow, "Show a reservation", "", "",
-           "Reservation"},
-          {"PUT", "/v1/reservations/{name}", put_reservation, kAdmin, Load::kQuick, "Hold room for workloads to come",
-           "chain", "Reservation", "Reservation", 201},
-          {"DELETE", "/v1/reservations/{name}", delete_reservation, kAdmin, Load::kQuick,
-           "Give a reservation's room back", "", "", "", 204}};
-}
-
 }  // namespace berth::v1

@@ -1,5 +1,5 @@
+#include "api/route.h"
 #include "api/v1/decision_json.h"
-#include "api/v1/handlers.h"
 #include "api/v1/workload_json.h"
 #include "base/text.h"
 #include "service/input/node_csv.h"
@@ -49,8 +49,6 @@ Deferred place_and_render(Call& call, PlacementRequest request) {
   };
   return {.start = std::move(start), .queues_body = queues};
 }
-
-}  // namespace
 
 Outcome post_schedule(Call& call) {
   PlacementRequest request = read_options(call);
@@ -103,4 +101,14 @@ Outcome post_rank(Call& call) {
   });
 }
 
+const RouteRegistration kSchedulingRoutes{
+    {"POST", "/v1/schedule", post_schedule, kSchedule, kQuick, "Choose a node for a workload, and claim it",
+     "chain,dry_run,explain,preempt", "Workload", "Placement", 201},
+    {"POST", "/v1/schedule/batch", post_batch, kSchedule, kBulk, "Place several workloads jointly, all or none",
+     "chain,dry_run,explain", "Batch", "Placements", 201},
+    {"POST", "/v1/rank", post_rank, kSchedule, kBulk, "Rank nodes for a workload, claiming nothing",
+     "chain,dry_run,explain", "RankRequest", "Ranking"},
+};
+
+}  // namespace
 }  // namespace berth::v1

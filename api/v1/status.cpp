@@ -1,11 +1,12 @@
 // Routes about the service itself.
 #include <set>
 
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "base/text.h"
 #include "service/slowdown/gauges.h"
 
 namespace berth::v1 {
+namespace {
 
 Outcome health(Call& call) {
   if (!call.service.writer().takes_writes()) fail(Fault::kUnavailable, "The database is not taking writes.");
@@ -50,4 +51,14 @@ Outcome get_shadow(Call& call) {
   });
 }
 
+const RouteRegistration kStatusRoutes{
+    {"GET", "/v1/shadow", get_shadow, kAdmin, kQuick, "Show where berth differs from the old Placement", "", "",
+     "Shadow"},
+    {"GET", "/v1/caller", get_caller, kRead, kQuick, "Show the token's roles", "", "", "Caller"},
+    {"GET", "/v1/chains", list_chains, kRead, kQuick, "List the chains in force", "", "", "ChainList"},
+    {"GET", "/metrics", metrics, kRead, kSlow, "Metrics, in Prometheus's text format", "by"},
+    {"GET", "/healthz", health, kPublic, kQuick, "200 while the ledger takes writes, else 503"},
+};
+
+}  // namespace
 }  // namespace berth::v1

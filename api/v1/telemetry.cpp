@@ -1,5 +1,5 @@
 // Samples in, and series out.
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/sample_reader.h"
 #include "api/v1/table_report.h"
 #include "service/demand/intake.h"
@@ -54,18 +54,13 @@ Outcome get_workload_series(Call& call) {
   return series_response(call, {SubjectKind::kWorkload, require_workload(call.fleet(), call.arguments[0]).uuid});
 }
 
+const RouteRegistration kTelemetryRoutes{
+    {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads",
+     "wait,timezone", "Samples or CSV", "SampleCounts", 202},
+    {"GET", "/v1/nodes/{name}/telemetry", get_node_series, kRead, kSlow, "Show a node's samples", "", "", "Series"},
+    {"GET", "/v1/workloads/{name}/telemetry", get_workload_series, kRead, kSlow, "Show a workload's samples", "", "",
+     "Series"},
+};
+
 }  // namespace
-
-std::vector<Route> telemetry_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"POST", "/v1/telemetry", post_telemetry, kTelemetry, kBulk, "Take in samples of nodes and workloads",
-       "wait,timezone", "Samples or CSV", "SampleCounts", 202},
-      {"GET", "/v1/nodes/{name}/telemetry", get_node_series, kRead, kSlow, "Show a node's samples", "", "", "Series"},
-      {"GET", "/v1/workloads/{name}/telemetry", get_workload_series, kRead, kSlow, "Show a workload's samples", "", "",
-       "Series"},
-  };
-}
-
 }  // namespace berth::v1

@@ -1,6 +1,6 @@
 // What TS-DTW works from: the classes' solo profiles, and history records.
+#include "api/route.h"
 #include "api/v1/estimates.h"
-#include "api/v1/handlers.h"
 #include "api/v1/paging.h"
 #include "service/input/field.h"
 #include "service/input/names.h"
@@ -181,27 +181,20 @@ Outcome delete_history_record(Call& call) {
   return no_content();
 }
 
+const RouteRegistration kTsDtwRoutes{
+    {"GET", "/v1/classes/{name}/profile", get_solo_profile, kRead, kQuick, "Show a class's solo profile", "", "",
+     "SoloProfile"},
+    {"PUT", "/v1/classes/{name}/profile", put_solo_profile, kAdmin, kSlow, "Set a class's solo profile", "solo_seconds",
+     "SoloProfile or CSV", "SoloProfile", 201},
+    {"DELETE", "/v1/classes/{name}/profile", delete_solo_profile, kAdmin, kSlow, "Remove a class's solo profile", "",
+     "", "", 204},
+    {"GET", "/v1/history", list_history, kRead, kSlow, "List the history records", "limit,marker", "",
+     "HistoryRecords"},
+    {"POST", "/v1/history", post_history, kAdmin, kBulk, "Add or replace history records, all or none", "",
+     "HistoryRecords", "HistoryNames", 201},
+    {"GET", "/v1/history/{name}", get_history_record, kRead, kQuick, "Show a history record", "", "", "HistoryRecord"},
+    {"DELETE", "/v1/history/{name}", delete_history_record, kAdmin, kSlow, "Remove a history record", "", "", "", 204},
+};
+
 }  // namespace
-
-std::vector<Route> ts_dtw_routes() {
-  using enum Access;
-  using enum Load;
-  return {
-      {"GET", "/v1/classes/{name}/profile", get_solo_profile, kRead, kQuick, "Show a class's solo profile", "", "",
-       "SoloProfile"},
-      {"PUT", "/v1/classes/{name}/profile", put_solo_profile, kAdmin, kSlow, "Set a class's solo profile",
-       "solo_seconds", "SoloProfile or CSV", "SoloProfile", 201},
-      {"DELETE", "/v1/classes/{name}/profile", delete_solo_profile, kAdmin, kSlow, "Remove a class's solo profile", "",
-       "", "", 204},
-      {"GET", "/v1/history", list_history, kRead, kSlow, "List the history records", "limit,marker", "",
-       "HistoryRecords"},
-      {"POST", "/v1/history", post_history, kAdmin, kBulk, "Add or replace history records, all or none", "",
-       "HistoryRecords", "HistoryNames", 201},
-      {"GET", "/v1/history/{name}", get_history_record, kRead, kQuick, "Show a history record", "", "",
-       "HistoryRecord"},
-      {"DELETE", "/v1/history/{name}", delete_history_record, kAdmin, kSlow, "Remove a history record", "", "", "",
-       204},
-  };
-}
-
 }  // namespace berth::v1

@@ -1,5 +1,7 @@
-#include "api/v1/handlers.h"
+#include "api/route.h"
 #include "api/v1/listing.h"
+#include "api/v1/table_report.h"
+#include "api/v1/workload_csv.h"
 #include "api/v1/workload_json.h"
 #include "service/capacity/preemption.h"
 #include "service/input/names.h"
@@ -24,11 +26,47 @@ void name_from_path(Workload& workload, const Fleet& fleet, const std::string& n
   workload.name = own;
 }
 
-}  // namespace
+WorkloadUpload read_workload_upload(const Call& call, const Fleet& fleet) {
+  const bool replaces = call.flag("replace");
+  if (call.has_csv()) {
+    return read_workload_table(open_table(call.request.body, TableOf::kWorkloads, call.parameter("sheet").value_or("")),
+                               fleet, replaces);
+  }
+  const Json json = call.json();
+  const Field body(json);
+  body.allow({"workloads", "next"});
+  if (replaces && body.find("next")) body.at("next").reject("shows that this is only one page, not the whole truth.");
+  WorkloadUpload upload{.rules = {replaces, replaces}};
+  for (const Field& item : body.at("workloads").items(kMaxWorkloadsAtOnce))
+    upload.workloads.push_back(read_running_workload(item, fleet, replaces));
+  return upload;
+}
+
+// Whether one of its workloads has changed since the body was merged into it.
+bool is_outdated(const WorkloadUpload& upload, const Fleet& fleet) {
+  return std::ranges::any_of(upload.workloads, [&](const RunningWorkload& each) {
+    return find_uploaded(fleet, each.workload.name, each.uuid, upload.rules.replaces).get() != each.known.get();
+  });
+}
 
 Outcome list_workloads(Call& call) {
   return listed_workloads(call, [&](JsonWriter& out, const Consumer& consumer) {
     write_workload(out, call.fleet(), consumer, call.config->chain().indexes);
+  });
+}
+
+Outcome post_workloads(Call& call) {
+  return WriteJob([&call, upload = read_workload_upload(call, call.fleet())](Transaction& transaction) mutable {
+    if (is_outdated(upload, transaction.fleet())) upload = read_workload_upload(call, transaction.fleet());
+    const std::size_t count = upload.workloads.size();
+    const UploadOutcome outcome = register_workloads(transaction, std::move(upload.workloads), upload.rules);
+    std::ranges::copy(outcome.warnings, std::back_inserter(upload.report.warnings));
+    return json_response(outcome.created > 0 ? 201 : 200, [&](JsonWriter& out) {
+      out.field("created", outcome.created).field("updated", count - outcome.created);
+      if (upload.rules.replaces) out.field("released", outcome.released);
+      if (upload.skipped > 0) out.field("skipped", upload.skipped);
+      write_report(out, upload.report);
+    });
   });
 }
 
@@ -74,4 +112,19 @@ Outcome delete_workload(Call& call) {
   });
 }
 
+const RouteRegistration kWorkloadRoutes{
+    {"GET", "/v1/workloads", list_workloads, kRead, kSlow, "List workloads",
+     "limit,marker,node,class,project,zone,label,name,sort", "", "WorkloadList"},
+    {"POST", "/v1/workloads", post_workloads, kSchedule, kBulk, "Record many workloads that already run, all or none",
+     "replace,sheet", "WorkloadUpload or CSV", "WorkloadCounts", 201},
+    {"GET", "/v1/workloads/{name}", get_workload, kRead, kQuick, "Show a workload", "", "", "RunningWorkload"},
+    {"PUT", "/v1/workloads/{name}", put_workload, kSchedule, kQuick, "Record a workload that already runs", "",
+     "RunningWorkload", "RunningWorkload", 201},
+    {"PATCH", "/v1/workloads/{name}", patch_workload, kSchedule, kQuick, "Change some of a workload's fields", "",
+     "RunningWorkload", "RunningWorkload"},
+    {"DELETE", "/v1/workloads/{name}", delete_workload, kSchedule, kQuick, "Release a workload's claim", "", "", "",
+     204},
+};
+
+}  // namespace
 }  // namespace berth::v1
