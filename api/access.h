@@ -1,4 +1,4 @@
-// Decides whether a known caller may go on. Both functions throw Error if not.
+// Decides whether a known caller may go on. Each function throws Error if not.
 #pragma once
 
 #include "api/route.h"
@@ -10,5 +10,8 @@ void enforce_policy(const Call& call, std::string_view action, std::string_view 
 
 // For one of berth's own routes.
 void authorise(const Call& call, Access access);
+
+// For the routes of other schedulers, which send no token, under any strategy but none.
+Identity admit_external(const Call& call);
 
 }  // namespace berth

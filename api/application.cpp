@@ -5,7 +5,6 @@
 
 #include "api/access.h"
 #include "api/cors.h"
-#include "api/external/admission.h"
 #include "api/placement/dispatch.h"
 #include "api/request_meters.h"
 #include "base/cancellation.h"
