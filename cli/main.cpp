@@ -284,17 +284,19 @@ class CommandLine {
     CLI::App& trainers = *command(app_, "train", "Train a model on CSV files", nullptr).require_subcommand(1);
     add_trainer(trainers, "classifier", "Learn which resource a sample stresses, from a label column");
     add_trainer(trainers, "slowdown", "Learn pairs' slowdowns from solo profiles")
-        .add_option("--model", models_.method, "With or without DTW distances (default: whichever validates better)")
+        .add_option("--model", models_.training.method,
+                    "With or without DTW distances (default: whichever validates better)")
         ->transform(CLI::IsMember({"dtw", "means"}, CLI::ignore_case));
     auto& qoe = add_trainer(trainers, "qoe", "Learn quality of experience from metrics over time");
-    qoe.add_option("--target", models_.target, "The column to predict; several clients' scores, with commas between")
+    qoe.add_option("--target", models_.training.target,
+                   "The column to predict; several clients' scores, with commas between")
         ->type_name("COLUMN");
-    qoe.add_option("--time", models_.time, "The column that orders the rows")->type_name("COLUMN");
-    qoe.add_option("--ignore", models_.ignore, "Columns to leave out")
+    qoe.add_option("--time", models_.training.time, "The column that orders the rows")->type_name("COLUMN");
+    qoe.add_option("--ignore", models_.training.ignore, "Columns to leave out")
         ->type_name("COLUMN,...")
         ->delimiter(',')
         ->allow_extra_args(false);
-    qoe.add_option("--model", models_.method, "Keep this one (default: whichever validates best)")
+    qoe.add_option("--model", models_.training.method, "Keep this one (default: whichever validates best)")
         ->transform(CLI::IsMember({"ridge", "trees", "lstm", "blend"}, CLI::ignore_case));
     auto& apply =
         command(app_, "predict", "Print a model's prediction for each row", [this] { return predict(models_); });

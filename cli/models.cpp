@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "models/ml/model_file.h"
 
 namespace berth::cli {
 namespace {
@@ -46,11 +45,8 @@ int train(const ModelOptions& options) {
     fail(Fault::kInvalid, cause_of_failed_write(error), "--out: cannot write in {}: {}", quote(folder.string()),
          std::generic_category().message(error));
   }
-  Training training{.target = options.target,
-                    .time = options.time,
-                    .ignore = options.ignore,
-                    .method = options.method,
-                    .progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); }};
+  Training training = options.training;
+  training.progress = [](const std::string& line) { fmt::print(stderr, "{}\n", line); };
   for (const auto& path : options.data_files) {
     if (std::filesystem::equivalent(path, options.model_file, ignored)) invalid("--out: {} is the data", quote(path));
     training.data.push_back({path, read_file(path)});

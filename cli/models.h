@@ -4,16 +4,15 @@
 #include <string>
 #include <vector>
 
+#include "models/ml/model_file.h"
+
 namespace berth::cli {
 
 struct ModelOptions {
   std::string kind;
   std::vector<std::string> data_files;
   std::string model_file;
-  std::string target;
-  std::string time;
-  std::vector<std::string> ignore;
-  std::string method;
+  Training training;  // Without its data, which `train` reads from `data_files`.
 };
 
 int train(const ModelOptions& options);
