@@ -1,5 +1,6 @@
 #include "base/digest.h"
 
+#include <fmt/ranges.h>
 #include <openssl/hmac.h>
 #include <openssl/rand.h>
 #include <openssl/sha.h>
@@ -13,13 +14,7 @@ namespace {
 
 using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
-std::string hex(const Digest& bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text;
-  text.reserve(2 * bytes.size());
-  for (const unsigned char byte : bytes) text += {kDigits[byte / 16], kDigits[byte % 16]};
-  return text;
-}
+std::string hex(const Digest& bytes) { return fmt::format("{:02x}", fmt::join(bytes, "")); }
 
 }  // namespace
 
