@@ -40,9 +40,7 @@ std::size_t Truth::add_triples(std::string_view csv) {
       if (!slowdown) continue;
       if (*slowdown <= 0 || *slowdown > kMaxSlowdown)
         invalid("{}: a slowdown is above 0 and at most {}", reader.place(row, 3 + at), kMaxSlowdown);
-      Readings& readings = triples_[seen_by(at, group)];
-      readings.sum += *slowdown;
-      ++readings.count;
+      triples_[seen_by(at, group)].add(*slowdown);
       measured = true;
     }
     groups += measured ? 1 : 0;
@@ -73,8 +71,7 @@ std::vector<double> Truth::slowdowns(const Fleet& fleet, const Node& node) const
       for (std::int64_t at = 0; is_trio && at < count; ++at) group.at(members++) = rows[other];
     }
     const auto measured = is_trio ? triples_.find(seen_by(0, group)) : triples_.end();
-    result.push_back(measured != triples_.end() ? measured->second.sum / measured->second.count
-                                                : std::max(slowdown, kLeastTrueSlowdown));
+    result.push_back(measured != triples_.end() ? measured->second.value() : std::max(slowdown, kLeastTrueSlowdown));
   }
   return result;
 }

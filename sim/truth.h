@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/fleet.h"
+#include "models/ml/statistics.h"
 
 namespace berth::sim {
 
@@ -26,16 +27,12 @@ class Truth {
  private:
   // Matrix indexes: the sufferer's, then its neighbours' in rising order.
   using Trio = std::array<std::size_t, 3>;
-  struct Readings {
-    double sum = 0;
-    double count = 0;
-  };
 
   static Trio seen_by(std::size_t member, const Trio& group);
 
   DegradationIndexes indexes_;
   std::optional<SlowdownMatrix> matrix_;
-  std::map<Trio, Readings> triples_;
+  std::map<Trio, RunningMean> triples_;
 };
 
 }  // namespace berth::sim

@@ -9,11 +9,11 @@
 #include <cmath>
 #include <cstdio>
 #include <fstream>
-#include <numeric>
 
 #include "base/csv_cell.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "models/ml/statistics.h"
 
 namespace berth::calibration {
 namespace {
@@ -82,11 +82,10 @@ std::string matrix_text(const Spec& spec, const Samples& samples) {
 
 // The columns from `runs` on. One run has no deviation.
 std::string spread_columns(const std::vector<double>& values) {
-  const auto runs = static_cast<double>(values.size());
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / runs;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  const std::string deviation = values.size() > 1 ? fmt::format("{:.4f}", std::sqrt(squares / (runs - 1))) : "";
+  RunningVariance spread;
+  for (const double value : values) spread.add(value);
+  const std::string deviation =
+      values.size() > 1 ? fmt::format("{:.4f}", std::sqrt(spread.squares / (spread.count - 1))) : "";
   return fmt::format("{},{:.4f},{},{:.4f},{:.4f}", values.size(), median_of(values), deviation,
                      std::ranges::min(values), std::ranges::max(values));
 }

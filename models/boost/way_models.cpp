@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "models/ml/statistics.h"
+
 namespace berth {
 namespace {
 
@@ -11,17 +13,10 @@ constexpr BoostingOptions kSmallTrees{.rounds = 25, .learning_rate = 0.25, .row_
 
 using Records = std::vector<const JobRecord*>;
 
-double mean(const Records& records) {
-  double sum = 0;
-  for (const JobRecord* record : records) sum += record->log_seconds;
-  return sum / static_cast<double>(records.size());
-}
-
-double variance(const Records& records) {
-  const double centre = mean(records);
-  double sum = 0;
-  for (const JobRecord* record : records) sum += std::pow(record->log_seconds - centre, 2);
-  return sum / static_cast<double>(records.size());
+RunningVariance spread_of(const Records& records) {
+  RunningVariance spread;
+  for (const JobRecord* record : records) spread.add(record->log_seconds);
+  return spread;
 }
 
 double r_squared(const BoostedTrees& trees, const Records& held_out, double variance) {
@@ -64,10 +59,11 @@ std::optional<WayModels> train_way_models(const PerWay<WayHistory>& history) {
   }
   for (const Way way : kWays) {
     WayModel& model = models[way];
-    model.r_squared = r_squared(model.trees, held_out[way], variance(held_out[way]));
-    model.joint_r_squared = r_squared(model.trees, held_out[way], variance(both));
-    model.mean = mean(all[way]);
-    model.mean_error = std::sqrt(variance(all[way]) / static_cast<double>(all[way].size()));
+    model.r_squared = r_squared(model.trees, held_out[way], spread_of(held_out[way]).variance());
+    model.joint_r_squared = r_squared(model.trees, held_out[way], spread_of(both).variance());
+    const RunningVariance spread = spread_of(all[way]);
+    model.mean = spread.mean;
+    model.mean_error = std::sqrt(spread.variance() / spread.count);
   }
   return models;
 }

@@ -2,6 +2,7 @@
 
 #include "models/iada/run_lengths.h"
 #include "models/iada/thresholds.h"
+#include "models/ml/statistics.h"
 
 namespace berth::iada {
 namespace {
@@ -35,25 +36,12 @@ std::vector<double> without_gaps(const Series& series, std::size_t column) {
   return values;
 }
 
-struct Moments {
-  double count = 0;
-  double mean = 0;
-  double squares = 0;
-
-  void add(double value) {
-    const double error = value - mean;
-    mean += error / ++count;
-    squares += error * (value - mean);
-  }
-  [[nodiscard]] double variance() const { return squares / std::max(count, 1.0); }
-};
-
 // The metrics that vary, each in its own unit of noise.
 Points in_units(const Series& series) {
   std::vector<std::vector<double>> columns;
   for (std::size_t column = 0; column < std::min(series.metrics.size(), kMaxChannels); ++column) {
     std::vector<double> values = without_gaps(series, column);
-    Moments moments;
+    RunningVariance moments;
     for (const double value : values) moments.add(value);
     if (moments.squares <= 0) continue;
     const double unit = std::max(least_unit(series.metrics[column]), kUnitOfDeviation * std::sqrt(moments.variance()));
@@ -72,7 +60,7 @@ Points in_units(const Series& series) {
 struct Stretch {
   std::size_t from = 0;
   std::size_t to = 0;
-  std::vector<Moments> metrics;
+  std::vector<RunningVariance> metrics;
 
   void take(const Points& points, std::size_t first, std::size_t end) {
     metrics.resize(points.width);
@@ -87,7 +75,7 @@ struct Stretch {
 // Whether some metric's mean has moved both far enough to matter and further than chance would move it. A brief
 // stretch must also lie outside the swings that were usual before.
 bool differ(const Stretch& before, const Stretch& after) {
-  return !std::ranges::equal(before.metrics, after.metrics, [&](const Moments& a, const Moments& b) {
+  return !std::ranges::equal(before.metrics, after.metrics, [&](const RunningVariance& a, const RunningVariance& b) {
     const double error = std::sqrt((a.variance() / a.count) + (b.variance() / b.count));
     const double swing = after.is_brief() ? kUsualSwing * std::sqrt(a.variance()) : 0;
     return std::abs(a.mean - b.mean) < std::max({kLeastShift, kLeastErrors * error, swing});

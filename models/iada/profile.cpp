@@ -1,6 +1,7 @@
 #include "models/iada/profile.h"
 
 #include "models/iada/change_points.h"
+#include "models/ml/statistics.h"
 
 namespace berth::iada {
 namespace {
@@ -11,18 +12,7 @@ constexpr float kHoldingMargin = 0.15F;
 // With this many changes in a window, the swings are themselves the behaviour.
 constexpr std::size_t kRestlessChanges = 4;
 
-struct Tally {
-  double sum = 0;
-  double count = 0;
-
-  void add(float value) {
-    if (std::isnan(value)) return;
-    sum += value;
-    ++count;
-  }
-  [[nodiscard]] float mean() const { return static_cast<float>(sum / count); }
-};
-using Tallies = std::array<Tally, kResources>;
+using Tallies = std::array<RunningMean, kResources>;
 
 // The paper's queues: each resource's use in the samples that the SVM gives to it. Nothing if most are unlike the
 // training data.
@@ -33,13 +23,13 @@ std::optional<Tallies> queues_of(const Series& series, std::size_t from, std::si
   for (std::size_t vote = 0; vote < votes; ++vote) {
     const Reading sample = series.row(from + (vote * (to - from) / votes));
     if (const auto resource = classifier.resource(sample)) {
-      queues[*resource].add(use_of(sample)[*resource]);
+      queues[*resource].add_unless_nan(use_of(sample)[*resource]);
       ++familiar;
     }
   }
   if (2 * familiar <= votes) return std::nullopt;
-  for (Tally& queue : queues) {
-    if (queue.count < kLeastQueueShare * votes) queue = {};
+  for (RunningMean& queue : queues) {
+    if (queue.weight < kLeastQueueShare * votes) queue = {};
   }
   return queues;
 }
@@ -51,19 +41,19 @@ Measured classify(const Series& series, std::size_t from, std::size_t to, const 
   Tallies all;
   for (std::size_t row = from; row < to; ++row) {
     const Use use = use_of(series.row(row));
-    for (std::size_t resource = 0; resource < kResources; ++resource) all[resource].add(use[resource]);
+    for (std::size_t resource = 0; resource < kResources; ++resource) all[resource].add_unless_nan(use[resource]);
   }
   const auto queues = classifier != nullptr ? queues_of(series, from, to, *classifier) : std::nullopt;
   const auto level = [&](std::size_t resource, float scale) {
-    if (queues && (*queues)[resource].count > 0)
-      return level_of(scale * (*queues)[resource].mean(), classifier->steps(resource));
+    if (queues && (*queues)[resource].weight > 0)
+      return level_of(scale * (*queues)[resource].as_float(), classifier->steps(resource));
     // Beside the resource that the SVM names, the paper calls the others absent. They are only one level lower here.
-    const Level stated = level_of(scale * all[resource].mean(), kThresholds[resource]);
+    const Level stated = level_of(scale * all[resource].as_float(), kThresholds[resource]);
     return queues && stated > Level::kAbsent ? static_cast<Level>(static_cast<int>(stated) - 1) : stated;
   };
   Measured levels;
   for (std::size_t resource = 0; resource < kResources; ++resource) {
-    if (all[resource].count == 0) continue;
+    if (all[resource].weight == 0) continue;
     const bool holds = held && level(resource, 1 - kHoldingMargin) <= (*held)[resource] &&
                        (*held)[resource] <= level(resource, 1 + kHoldingMargin);
     levels[resource] = holds ? (*held)[resource] : level(resource, 1);

@@ -9,6 +9,7 @@
 #include "models/iada/classifier.h"
 #include "models/iada/kmeans.h"
 #include "models/iada/trace_csv.h"
+#include "models/ml/statistics.h"
 
 namespace berth::iada {
 namespace {
@@ -46,14 +47,9 @@ Examples read_examples(const Training& training) {
 
 // NaN if no sample has the metric.
 double mean_of(const Labelled& label, std::size_t column) {
-  double sum = 0;
-  double count = 0;
-  for (const auto& sample : label.samples) {
-    if (std::isnan(sample[column])) continue;
-    sum += sample[column];
-    ++count;
-  }
-  return count > 0 ? sum / count : NAN;
+  RunningMean mean;
+  for (const auto& sample : label.samples) mean.add_unless_nan(sample[column]);
+  return mean.value();
 }
 
 // Those that every label has.

@@ -1,22 +1,13 @@
 #include "models/ts_dtw/record.h"
 
+#include "models/ml/statistics.h"
+
 namespace berth {
 namespace {
 
-struct WeightedMean {
-  double sum = 0;
-  double weight = 0;
-
-  void add(double value, double its_weight = 1) {
-    sum += value * its_weight;
-    weight += its_weight;
-  }
-  [[nodiscard]] float value() const { return static_cast<float>(sum / weight); }
-};
-
 struct VmContents {
   std::size_t size = 0;
-  std::map<Symbol, WeightedMean> slowdowns;  // Of every class in it; without weight if unknown.
+  std::map<Symbol, RunningMean> slowdowns;  // Of every class in it; without weight if unknown.
 };
 
 std::map<std::string_view, VmContents> vms_in(const HistoryRecord& record) {
@@ -24,8 +15,7 @@ std::map<std::string_view, VmContents> vms_in(const HistoryRecord& record) {
   for (const auto& application : record.applications) {
     VmContents& vm = vms[application.vm];
     ++vm.size;
-    WeightedMean& mean = vm.slowdowns[application.workload_class];
-    if (!std::isnan(application.slowdown)) mean.add(application.slowdown);
+    vm.slowdowns[application.workload_class].add_unless_nan(application.slowdown);
   }
   return vms;
 }
@@ -33,21 +23,21 @@ std::map<std::string_view, VmContents> vms_in(const HistoryRecord& record) {
 }  // namespace
 
 std::map<Symbol, float> sensitivities(const HistoryRecord& record) {
-  std::map<Symbol, WeightedMean> means;
+  std::map<Symbol, RunningMean> means;
   for (const auto& [label, vm] : vms_in(record)) {
     for (const auto& [name, slowdown] : vm.slowdowns) {
-      if (slowdown.weight > 0) means[name].add(slowdown.value(), vm.size);
+      if (slowdown.weight > 0) means[name].add(slowdown.as_float(), vm.size);
     }
   }
   std::map<Symbol, float> result;
-  for (const auto& [name, mean] : means) result[name] = mean.value();
+  for (const auto& [name, mean] : means) result[name] = mean.as_float();
   return result;
 }
 
 Gains gains_of(std::span<const HistoryRecord* const> records) {
   // The class, the node type, and the applications on the server and in the VM.
   using Situation = std::tuple<Symbol, Symbol, std::size_t, std::size_t>;
-  std::map<Situation, WeightedMean> among_its_own;
+  std::map<Situation, RunningMean> among_its_own;
   std::vector<std::tuple<Situation, Symbol, float>> mixed;
   for (const HistoryRecord* record : records) {
     for (const auto& [label, vm] : vms_in(*record)) {
@@ -55,20 +45,20 @@ Gains gains_of(std::span<const HistoryRecord* const> records) {
       for (const auto& [name, slowdown] : vm.slowdowns) {
         if (slowdown.weight == 0) continue;
         const Situation situation{name, record->node_type, record->applications.size(), vm.size};
-        if (vm.slowdowns.size() == 1) among_its_own[situation].add(slowdown.value());
+        if (vm.slowdowns.size() == 1) among_its_own[situation].add(slowdown.as_float());
         for (const auto& other : vm.slowdowns) {
-          if (other.first != name) mixed.emplace_back(situation, other.first, slowdown.value());
+          if (other.first != name) mixed.emplace_back(situation, other.first, slowdown.as_float());
         }
       }
     }
   }
-  std::map<std::pair<Symbol, Symbol>, WeightedMean> means;
+  std::map<std::pair<Symbol, Symbol>, RunningMean> means;
   for (const auto& [situation, other, slowdown] : mixed) {
     if (const auto baseline = among_its_own.find(situation); baseline != among_its_own.end())
-      means[{std::get<0>(situation), other}].add((baseline->second.value() / slowdown) - 1);
+      means[{std::get<0>(situation), other}].add((baseline->second.as_float() / slowdown) - 1);
   }
   Gains gains;
-  for (const auto& [pair, mean] : means) gains[pair] = mean.value();
+  for (const auto& [pair, mean] : means) gains[pair] = mean.as_float();
   return gains;
 }
 

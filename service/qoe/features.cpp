@@ -6,6 +6,7 @@
 #include "base/csv_cell.h"
 #include "base/error.h"
 #include "core/metric_names.h"
+#include "models/ml/statistics.h"
 
 namespace berth {
 namespace {
@@ -34,17 +35,14 @@ void append_run(std::string& csv, const StoredRun& run) {
     while (own < run.own.rows() &&
            run.own.times[own] <= std::min(time + kSampleSlackSeconds, std::midpoint(time, next)))
       ++own;
-    double sum = 0;
-    double count = 0;
+    RunningMean qoe;
     for (; report < run.qoe.rows() && run.qoe.times[report] < next; ++report) {
-      if (run.qoe.times[report] < time - kSampleSlackSeconds) continue;
-      sum += run.qoe.at(report, 0);
-      ++count;
+      if (run.qoe.times[report] >= time - kSampleSlackSeconds) qoe.add(run.qoe.at(report, 0));
     }
     csv += fmt::format("{}", time);
     append_cells(csv, run.node.row(row));
     append_cells(csv, own > 0 ? run.own.row(own - 1) : nothing);
-    append_cells(csv, std::array{count > 0 ? static_cast<float>(sum / count) : NAN});
+    append_cells(csv, std::array{qoe.as_float()});
     csv += '\n';
   }
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "models/demand/measured_load.h"
+#include "models/ml/statistics.h"
 #include "service/ts_dtw/documents.h"
 
 namespace berth {
@@ -57,7 +58,7 @@ void QoeForecaster::learn_profiles(const Fleet& fleet, const TelemetryStore& tel
   if (round.now < profiled_at_ + kProfilePeriodSeconds) return;
   profiled_at_ = round.now;
   std::map<Symbol, std::size_t> sampled;
-  std::map<Symbol, std::map<std::string, std::pair<double, double>>> sums;
+  std::map<Symbol, std::map<std::string, RunningMean>> means;
   for (const auto& reporter : telemetry.list(SubjectKind::kWorkload)) {
     const Consumer* workload = fleet.consumer(reporter.uuid);
     if (workload == nullptr || !classes_.contains(workload->workload_class)) continue;
@@ -65,19 +66,14 @@ void QoeForecaster::learn_profiles(const Fleet& fleet, const TelemetryStore& tel
     const Series own =
         telemetry.series({SubjectKind::kWorkload, reporter.uuid}, round.now - round.expiry_seconds, kProfiledRows);
     for (std::size_t column = 0; column < own.metrics.size(); ++column) {
-      auto& [sum, count] = sums[workload->workload_class][own.metrics[column]];
-      for (std::size_t row = 0; row < own.rows(); ++row) {
-        if (std::isnan(own.at(row, column))) continue;
-        sum += own.at(row, column);
-        ++count;
-      }
+      RunningMean& mean = means[workload->workload_class][own.metrics[column]];
+      for (std::size_t row = 0; row < own.rows(); ++row) mean.add_unless_nan(own.at(row, column));
     }
   }
-  for (const auto& [name, metrics] : sums) {
-    for (const auto& [metric, total] : metrics) {
-      if (total.second == 0 || !is_input(*classes_.at(name).model, metric)) continue;
-      const bool is_new =
-          classes_.at(name).profile.insert_or_assign(metric, static_cast<float>(total.first / total.second)).second;
+  for (const auto& [name, metrics] : means) {
+    for (const auto& [metric, mean] : metrics) {
+      if (mean.weight == 0 || !is_input(*classes_.at(name).model, metric)) continue;
+      const bool is_new = classes_.at(name).profile.insert_or_assign(metric, mean.as_float()).second;
       if (is_new) node_revision_ = 0;
     }
   }
@@ -173,16 +169,13 @@ std::optional<QoePredictions> QoeForecaster::refresh(const Fleet& fleet, const T
   for (auto& [name, modelled] : classes_) {
     ClassPredictions& predictions = modelled.predictions;
     predictions.nodes.sweep(fleet, [&](const auto& prediction) { return prediction.time < cutoff; });
-    double sum = 0;
-    predictions.predicted_nodes = 0;
+    RunningMean qoe;
     predictions.nodes.for_each([&](const auto& prediction) {
-      sum += prediction.qoe;
-      ++predictions.predicted_nodes;
+      qoe.add(prediction.qoe);
       oldest_ = std::min(oldest_, prediction.time);
     });
-    predictions.mean = predictions.predicted_nodes > 0
-                           ? static_cast<float>(sum / static_cast<double>(predictions.predicted_nodes))
-                           : NAN;
+    predictions.predicted_nodes = static_cast<std::size_t>(qoe.weight);
+    predictions.mean = qoe.as_float();
     predictions.observed_error = modelled.drift.error();
     predictions.observations = modelled.drift.count();
     predictions.drifted = modelled.drift.has_drifted();
