@@ -1,7 +1,7 @@
-#include "sim/comparison.h"
-
+// The experiment `replay`: one trace under each policy, side by side.
 #include "base/clock.h"
 #include "service/config/chains.h"
+#include "sim/experiments.h"
 #include "sim/markup.h"
 #include "sim/replay.h"
 

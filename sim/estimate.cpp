@@ -12,7 +12,8 @@ Estimate estimate(const std::vector<double>& values) {
   for (const double value : values) mean += value / count;
   for (const double value : values) squares += std::pow(value - mean, 2);
   if (count < 2) return {mean};
-  return {mean, quantile(boost::math::students_t(count - 1), 0.975) * std::sqrt(squares / (count * (count - 1)))};
+  const double error = std::sqrt(squares / (count * (count - 1)));
+  return {mean, quantile(boost::math::students_t(count - 1), 0.975) * error, error};
 }
 
 Estimate percent_lower(const std::vector<double>& ours, const std::vector<double>& theirs) {

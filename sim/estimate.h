@@ -10,6 +10,7 @@ namespace berth::sim {
 struct Estimate {
   double mean = 0;
   double margin = 0;  // Half the width of its 95% interval; 0 for a single trial.
+  double standard_error = 0;
 };
 
 Estimate estimate(const std::vector<double>& values);

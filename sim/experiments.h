@@ -1,4 +1,4 @@
-// The kinds of scenario, beyond the replay of a trace.
+// The kinds of scenario.
 #pragma once
 
 #include "sim/report.h"
@@ -9,6 +9,7 @@ namespace berth::sim {
 Report compare_boost(Scenario& scenario);
 Report compare_iada(Scenario& scenario);
 Report compare_qoe(Scenario& scenario);
+Report compare_replays(Scenario& scenario);
 Report compare_ts_dtw(Scenario& scenario);
 
 }  // namespace berth::sim

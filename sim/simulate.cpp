@@ -1,6 +1,5 @@
 #include "sim/simulate.h"
 
-#include "sim/comparison.h"
 #include "sim/experiments.h"
 #include "sim/scenario.h"
 

@@ -20,26 +20,12 @@ float round_robin_cost(const Turn& turn, NodeId node) {
   return static_cast<float>((node - turn.next) % kExactInFloat);
 }
 
-class BaselineWeigher final : public Weigher {
- public:
-  BaselineWeigher(BaselineCost cost, std::shared_ptr<const Turn> turn) : cost_(cost), turn_(std::move(turn)) {}
-
-  [[nodiscard]] Weighing prepare(const Question& /*question*/) const override {
-    return {[this](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
-      for (NodeId row = 0; row < kPageRows; ++row) out[row] = cost_(*turn_, page.first_id() + row);
-    }};
-  }
-
- private:
-  BaselineCost cost_;
-  std::shared_ptr<const Turn> turn_;
-};
-
 std::shared_ptr<const Chain> baseline_chain(const Chain& spread, const Strategy& strategy, BaselineCost cost) {
   auto chain = std::make_shared<Chain>();
   chain->name = strategy.name;
   chain->filters = spread.filters;
-  chain->weighers = {{strategy.name, std::make_shared<BaselineWeigher>(cost, strategy.turn)}};
+  const auto cost_of = [cost, turn = strategy.turn](NodeId node) { return cost(*turn, node); };
+  chain->weighers = {{strategy.name, std::make_shared<BaselineWeigher<decltype(cost_of)>>(cost_of)}};
   chain->indexes = spread.indexes;
   chain->node_budget = kMaxAmount;
   return chain;

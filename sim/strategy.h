@@ -16,6 +16,22 @@ struct Turn {
   NodeId next = 0;         // After the node that was chosen last.
 };
 
+// Charges each open node what `cost` gives for its id.
+template <typename Cost>
+class BaselineWeigher final : public Weigher {
+ public:
+  explicit BaselineWeigher(Cost cost) : cost_(std::move(cost)) {}
+
+  [[nodiscard]] Weighing prepare(const Question& /*question*/) const override {
+    return {[this](const NodePage& page, const Mask& open, Column<float>& out) {
+      for (NodeId row = 0; row < kPageRows; ++row) out[row] = open[row] != 0 ? cost_(page.first_id() + row) : 0;
+    }};
+  }
+
+ private:
+  Cost cost_;
+};
+
 struct Rebalancing {
   double interval_s = 0;
   PlanRequest request;

@@ -25,11 +25,6 @@ struct Result {
     return times;
   }
   [[nodiscard]] double slowdown() const { return mean(&TrialOutcome::slowdown); }
-  [[nodiscard]] double standard_error() const {
-    double squares = 0;
-    for (const auto& trial : trials) squares += std::pow(trial.slowdown - slowdown(), 2);
-    return std::sqrt(squares / (trials.size() * std::max<std::size_t>(trials.size() - 1, 1)));
-  }
 };
 
 std::vector<Series> read_traces(const Scenario& scenario, Options& options) {
@@ -121,7 +116,7 @@ void add_results(Report& report, const std::vector<Result>& results) {
     const std::size_t policy = at % kSchedules.size();
     const Result& dynamic = results[at - policy + kSchedules.size() - 1];
     table.rows.push_back({result.policy, std::to_string(result.hosts), fmt::format("{:.3f}", result.slowdown()),
-                          fmt::format("{:.3f}", result.standard_error()),
+                          fmt::format("{:.3f}", estimate(result.trials, &TrialOutcome::slowdown).standard_error),
                           fmt::format("{:.1f}", 100 * (1 - (dynamic.slowdown() / result.slowdown()))),
                           fmt::format("{:.2f}", result.mean(&TrialOutcome::paper_score)),
                           fmt::format("{:.0f}", result.mean(&TrialOutcome::plans)),

@@ -39,13 +39,14 @@ ViewingSetup read_viewing(Settings& settings, Options& options) {
 }
 
 void add_policy(Report& report, const std::string& name, const std::vector<Viewing>& trials) {
-  const auto [qoe, qoe_margin] = estimate(trials, &Viewing::mean_qoe);
-  const auto [below, below_margin] = estimate(trials, &Viewing::share_below);
-  report.tables.front().rows.push_back({name, fmt::format("{:.2f}", qoe), fmt::format("{:.2f}", qoe_margin),
-                                        fmt::format("{:.1f}", 100 * below), fmt::format("{:.1f}", 100 * below_margin),
+  const Estimate qoe = estimate(trials, &Viewing::mean_qoe);
+  const Estimate below = estimate(trials, &Viewing::share_below);
+  report.tables.front().rows.push_back({name, fmt::format("{:.2f}", qoe.mean), fmt::format("{:.2f}", qoe.margin),
+                                        fmt::format("{:.1f}", 100 * below.mean),
+                                        fmt::format("{:.1f}", 100 * below.margin),
                                         fmt::format("{:.1f}", estimate(trials, &Viewing::moves).mean)});
-  report.plots[0].series.push_back({name, {{0, qoe}}});
-  report.plots[1].series.push_back({name, {{0, 100 * below}}});
+  report.plots[0].series.push_back({name, {{0, qoe.mean}}});
+  report.plots[1].series.push_back({name, {{0, 100 * below.mean}}});
 }
 
 }  // namespace

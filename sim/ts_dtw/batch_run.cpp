@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "service/placing/schedule.h"
+#include "sim/strategy.h"
 
 namespace berth::sim::ts_dtw {
 namespace {
@@ -13,21 +14,6 @@ constexpr std::uint64_t kJobUuids = 3;
 
 // A baseline names its VM by this trait.
 Symbol vm_trait(std::size_t vm) { return Symbol(fmt::format("CUSTOM_VM_{}", vm)); }
-
-// Charges each server what a baseline worked out for it.
-class GivenCosts final : public Weigher {
- public:
-  explicit GivenCosts(const std::vector<float>& costs) : costs_(&costs) {}
-
-  [[nodiscard]] Weighing prepare(const Question& /*question*/) const override {
-    return {[this](const NodePage& page, const Mask& open, Column<float>& out) {
-      for (NodeId row = 0; row < kPageRows; ++row) out[row] = open[row] != 0 ? (*costs_)[page.first_id() + row] : 0;
-    }};
-  }
-
- private:
-  const std::vector<float>* costs_;
-};
 
 class BatchRun {
  public:
@@ -41,7 +27,8 @@ class BatchRun {
         world_random_(setup.seed),
         noise_random_(setup.seed + 1),
         rule_random_(setup.seed + 2) {
-    baseline_->weighers = {{"baseline", std::make_shared<GivenCosts>(costs_)}};
+    const auto cost_of = [this](NodeId server) { return costs_[server]; };
+    baseline_->weighers = {{"baseline", std::make_shared<BaselineWeigher<decltype(cost_of)>>(cost_of)}};
     for (std::size_t server = 0; server < setup.servers; ++server) add_server(server);
   }
 

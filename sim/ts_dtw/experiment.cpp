@@ -1,4 +1,5 @@
 #include "service/config/chains.h"
+#include "sim/estimate.h"
 #include "sim/experiments.h"
 #include "sim/ts_dtw/batch_run.h"
 
@@ -32,33 +33,20 @@ std::vector<Setup> read_setups(Options& options) {
   return setups;
 }
 
-// The mean, and its standard error.
-std::pair<double, double> summary_of(const std::vector<double>& values) {
-  const auto count = static_cast<double>(values.size());
-  double mean = 0;
-  for (const double value : values) mean += value / count;
-  double squares = 0;
-  for (const double value : values) squares += (value - mean) * (value - mean);
-  return {mean, std::sqrt(squares / std::max(count - 1, 1.0) / count)};
-}
-
 void add_comparison(Report& report, Setup setup, std::span<const std::uint64_t> seeds, const Chain& chain,
                     const Priors& priors) {
   Plot plot{Plot::Kind::kBars, fmt::format("Applications a minute on {} hosts", setup.servers)};
   for (const auto& [rule, name] : kRules) {
-    std::vector<double> throughputs;
-    std::vector<double> slowdowns;
+    std::vector<Result> results;
     for (const std::uint64_t seed : seeds) {
       setup.seed = seed;
-      const Result result = run_batch(setup, rule, chain, priors);
-      throughputs.push_back(result.per_minute);
-      slowdowns.push_back(result.mean_slowdown);
+      results.push_back(run_batch(setup, rule, chain, priors));
     }
-    const auto [throughput, error] = summary_of(throughputs);
-    report.tables.front().rows.push_back({name, std::to_string(setup.servers), fmt::format("{:.3f}", throughput),
-                                          fmt::format("{:.3f}", error),
-                                          fmt::format("{:.2f}", summary_of(slowdowns).first)});
-    plot.series.push_back({name, {{0, throughput}}});
+    const Estimate throughput = estimate(results, &Result::per_minute);
+    report.tables.front().rows.push_back({name, std::to_string(setup.servers), fmt::format("{:.3f}", throughput.mean),
+                                          fmt::format("{:.3f}", throughput.standard_error),
+                                          fmt::format("{:.2f}", estimate(results, &Result::mean_slowdown).mean)});
+    plot.series.push_back({name, {{0, throughput.mean}}});
   }
   report.plots.push_back(std::move(plot));
 }
