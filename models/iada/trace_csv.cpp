@@ -95,11 +95,7 @@ Trace read_table(std::string_view text, Columns wanted) {
 }  // namespace
 
 Trace read_trace(const DataFile& file, Columns wanted) {
-  try {
-    return read_table(file.text, wanted);
-  } catch (const Error& error) {
-    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
-  }
+  return naming_file(file, [&] { return read_table(file.text, wanted); });
 }
 
 }  // namespace berth::iada

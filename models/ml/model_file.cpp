@@ -73,11 +73,7 @@ std::string write_model_file(std::string_view kind, std::string_view model_json)
 }
 
 ModelFile read_model_file(const DataFile& file, std::string_view kind) {
-  try {
-    return open_envelope(file.text, kind);
-  } catch (const Error& error) {
-    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
-  }
+  return naming_file(file, [&] { return open_envelope(file.text, kind); });
 }
 
 std::vector<double> model_numbers(const Json& object, std::string_view key, std::size_t count) {

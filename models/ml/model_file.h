@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "base/json.h"
 
 namespace berth {
@@ -16,6 +17,15 @@ struct DataFile {
   std::string name;  // For messages.
   std::string text;
 };
+
+// Gives what `read` gives, and puts the file's name before the message of any Error that it throws.
+auto naming_file(const DataFile& file, const auto& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
+  }
+}
 
 // What `berth train` was given.
 struct Training {

@@ -26,6 +26,19 @@ struct Series {
     return found == metrics.end() ? std::nullopt : std::optional<std::size_t>(found - metrics.begin());
   }
 
+  void append(double time, std::span<const float> row) {
+    times.push_back(time);
+    values.insert(values.end(), row.begin(), row.end());
+  }
+
+  // The last `most` rows before the row `end`.
+  [[nodiscard]] Series rows_before(std::size_t end, std::size_t most) const {
+    const std::size_t first = end - std::min(end, most);
+    return {metrics,
+            {times.data() + first, times.data() + end},
+            {values.data() + (first * metrics.size()), values.data() + (end * metrics.size())}};
+  }
+
   // These metrics in this order. One that the series lacks is missing in every row.
   template <typename Names>
   [[nodiscard]] Series select(const Names& names) const {

@@ -34,8 +34,7 @@ std::size_t append_runs(Dataset& data, const Table& table) {
     const std::size_t earlier = data.samples.size();
     for (const std::size_t row : run) {
       if (!std::isnan(table.targets[row])) data.samples.push_back({start, data.series.rows(), table.targets[row]});
-      data.series.times.push_back(aligned.times[row]);
-      data.series.values.insert(data.series.values.end(), aligned.row(row).begin(), aligned.row(row).end());
+      data.series.append(aligned.times[row], aligned.row(row));
     }
     assign_positions(std::span(data.samples).subspan(earlier));
     runs += data.samples.size() > earlier ? 1 : 0;

@@ -40,14 +40,9 @@ void check_qoe(const Json& model) { const QoeModel checked(model); }
 std::vector<std::string> predict_qoe(const Json& json, const DataFile& file) {
   const QoeModel model(json);
   const Series series = read_features(file, model.features(), json["time"].text());
-  const std::size_t width = series.metrics.size();
-  Series recent{.metrics = series.metrics};
   std::vector<std::string> predictions;
   for (std::size_t end = 1; end <= series.rows(); ++end) {
-    const std::size_t start = end - std::min(end, model.window());
-    recent.times.assign(series.times.data() + start, series.times.data() + end);
-    recent.values.assign(series.values.data() + (start * width), series.values.data() + (end * width));
-    predictions.push_back(fmt::format("{:.6g}", model.predict(recent)));
+    predictions.push_back(fmt::format("{:.6g}", model.predict(series.rows_before(end, model.window()))));
   }
   return predictions;
 }

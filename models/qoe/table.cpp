@@ -161,15 +161,11 @@ Table read_labelled(const DataFile& file, const Training& training) {
 }  // namespace
 
 Table read_training_table(const DataFile& file, const Training& training) {
-  try {
-    return read_labelled(file, training);
-  } catch (const Error& error) {
-    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
-  }
+  return naming_file(file, [&] { return read_labelled(file, training); });
 }
 
 Series read_features(const DataFile& file, const Names& features, const std::string& time) {
-  try {
+  return naming_file(file, [&] {
     CsvReader reader = open_table(file.text, features);
     const Names& header = reader.header().cells;
     std::vector<std::size_t> columns;
@@ -182,9 +178,7 @@ Series read_features(const DataFile& file, const Names& features, const std::str
     Series series{.metrics = features};
     for (CsvRow row; reader.next(row);) append_row(series, reader, row, time_column, columns);
     return series;
-  } catch (const Error& error) {
-    fail(Fault::kInvalid, error.cause(), "{}: {}", file.name, error.what());
-  }
+  });
 }
 
 }  // namespace berth::qoe

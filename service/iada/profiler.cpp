@@ -40,12 +40,10 @@ IadaProfiler::IadaProfiler(const JobContext& context)
 
 WorkloadProfile IadaProfiler::profile(const Fleet& fleet, const Consumer& consumer) {
   const auto classifier = models_.get(fleet, iada::kClassifierKind);
-  Series series = iada_metrics_of(context_.telemetry->series({SubjectKind::kWorkload, consumer.uuid}));
+  const Series series = iada_metrics_of(context_.telemetry->series({SubjectKind::kWorkload, consumer.uuid}));
   WorkloadProfile result{series.times, iada::profile(series, classifier.get()), {}, {}, classifier != nullptr};
-  const auto earlier = static_cast<std::ptrdiff_t>(series.rows() - std::min(series.rows(), iada::kWindow));
-  series.times.erase(series.times.begin(), series.times.begin() + earlier);
-  series.values.erase(series.values.begin(), series.values.begin() + (earlier * std::ssize(kIadaMetrics)));
-  result.measured = iada::present_state(series, classifier.get(), consumer.measured_levels).levels;
+  const Series window = series.rows_before(series.rows(), iada::kWindow);
+  result.measured = iada::present_state(window, classifier.get(), consumer.measured_levels).levels;
   const bool only_remembered = result.measured == iada::Measured() && consumer.measured_levels;
   result.levels = iada::with_declared(result.measured,
                                       only_remembered ? &*consumer.measured_levels : declared_levels(fleet, consumer));

@@ -13,16 +13,6 @@ constexpr std::size_t kProfiledWorkloads = 32;
 constexpr std::size_t kProfiledRows = 30;
 constexpr std::size_t kMostChecksARound = 4 * DriftWatch::kWindow;
 
-// The last `most` rows up to `time`.
-Series rows_until(const Series& series, double time, std::size_t most) {
-  const auto end = std::ranges::upper_bound(series.times, time) - series.times.begin();
-  const auto begin = std::max<std::ptrdiff_t>(end - static_cast<std::ptrdiff_t>(most), 0);
-  const auto width = std::ssize(series.metrics);
-  return {series.metrics,
-          {series.times.begin() + begin, series.times.begin() + end},
-          {series.values.begin() + (begin * width), series.values.begin() + (end * width)}};
-}
-
 // A profile keeps no other metric, or it would grow with every name that was ever reported.
 bool is_input(const QoeModel& model, const std::string& metric) {
   return std::ranges::any_of(model.features(), [&](const std::string& feature) {
@@ -134,7 +124,8 @@ bool QoeForecaster::check_reports(const Fleet& fleet, const TelemetryStore& tele
     const Series input =
         model_input(telemetry.series({SubjectKind::kNode, home}, fresh), modelled.profile, modelled.model->features());
     for (std::size_t row = 0; row < reports.rows(); ++row) {
-      const Series then = rows_until(input, reports.times[row], modelled.model->window());
+      const auto end = std::ranges::upper_bound(input.times, reports.times[row]) - input.times.begin();
+      const Series then = input.rows_before(end, modelled.model->window());
       if (then.rows() == 0) continue;
       modelled.drift.observe(modelled.model->predict(then), reports.at(row, 0));
       ++checks[found->first];

@@ -80,10 +80,7 @@ std::vector<std::string> class_names_in(const CsvReader& reader, std::span<const
 Series CounterTable::series_of(std::vector<std::size_t> rows) const {
   std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return counters.times[row]; });
   Series series{counters.metrics};
-  for (const std::size_t row : rows) {
-    series.times.push_back(counters.times[row]);
-    std::ranges::copy(counters.row(row), std::back_inserter(series.values));
-  }
+  for (const std::size_t row : rows) series.append(counters.times[row], counters.row(row));
   return series;
 }
 

@@ -24,14 +24,6 @@ struct PairData {
   std::vector<MeasuredPair> pairs;
 };
 
-auto naming_file(const DataFile& file, const auto& read) {
-  try {
-    return read();
-  } catch (const Error& error) {
-    invalid("{}: {}", file.name, error.what());
-  }
-}
-
 // A table of counters by class starts as a matrix does, but its columns are not its rows' classes.
 bool is_matrix(const CounterTable& table) {
   return std::ranges::any_of(table.classes,

@@ -16,10 +16,8 @@ constexpr std::size_t kCiapaSeconds = 600;
 // A trace is a loop, so that an application may start anywhere in it.
 Series rows_of(const Series& trace, std::size_t period, std::size_t from, std::size_t count) {
   Series part{trace.metrics};
-  for (std::size_t row = from; row < from + count; ++row) {
-    part.times.push_back(static_cast<double>(row));
-    std::ranges::copy(trace.row(row % period), std::back_inserter(part.values));
-  }
+  for (std::size_t row = from; row < from + count; ++row)
+    part.append(static_cast<double>(row), trace.row(row % period));
   return part;
 }
 
