@@ -98,7 +98,7 @@ Outlook outlook_of(const Fleet& fleet, const StoredPlan& stored, std::span<const
   return outlook;
 }
 
-AppliedPlan apply_stored_plan(Transaction& transaction, const Sections& config, const Application& application) {
+AppliedPlan apply_stored_plan(Transaction& transaction, const Sections& config, const PlanApplication& application) {
   const Fleet& fleet = transaction.fleet();
   StoredPlan stored = require_plan(fleet, application.plan_id);
   const Plan& plan = stored.plan;
@@ -137,7 +137,8 @@ AppliedPlan apply_stored_plan(Transaction& transaction, const Sections& config, 
   return {std::move(stored), review.stale};
 }
 
-AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& config, const Application& application) {
+AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& config,
+                              const PlanApplication& application) {
   AppliedPlan applied;
   const auto apply = [&](Transaction& transaction) {
     transaction.events().origin = origin;

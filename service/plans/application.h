@@ -16,7 +16,7 @@ struct Outlook {
 Outlook outlook_of(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
                    const Sections* config);
 
-struct Application {
+struct PlanApplication {
   std::string_view plan_id;
   bool skips_stale = false;  // The moves that hold are applied, even if others do not.
   bool forces = false;       // Claims that Nova or Kubernetes owns are rewritten too.
@@ -27,8 +27,9 @@ struct AppliedPlan {
 };
 
 // Applies it by the chain that made it, and marks it so. Throws Error (conflict) if it may not be applied.
-AppliedPlan apply_stored_plan(Transaction& transaction, const Sections& config, const Application& application);
+AppliedPlan apply_stored_plan(Transaction& transaction, const Sections& config, const PlanApplication& application);
 // The same, but it is reviewed on the calling thread, which then waits for the writer.
-AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& config, const Application& application);
+AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& config,
+                              const PlanApplication& application);
 
 }  // namespace berth
