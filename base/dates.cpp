@@ -76,6 +76,7 @@ std::optional<double> parse_iso_time(std::string_view text, const TimeZone& zone
 }
 
 std::string iso_date(Timestamp time) { return date::format("%F", date::sys_seconds(std::chrono::seconds(time))); }
+std::string iso_time(Timestamp time) { return date::format("%FT%TZ", date::sys_seconds(std::chrono::seconds(time))); }
 
 std::string span_in_words(Timestamp seconds) {
   for (const auto& [length, unit] : {std::pair(86'400, "days"), std::pair(3600, "hours"), std::pair(60, "minutes")}) {

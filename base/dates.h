@@ -33,6 +33,8 @@ std::optional<double> parse_iso_time(std::string_view text, const TimeZone& zone
 
 // Like "2026-01-02", in UTC.
 std::string iso_date(Timestamp time);
+// Like "2026-01-02T03:04:05Z".
+std::string iso_time(Timestamp time);
 
 // In the largest unit of which it has two, such as "21 days" or "90 seconds".
 std::string span_in_words(Timestamp seconds);

@@ -1,8 +1,10 @@
 // Commands that look after the configuration and the database.
 #include "base/digest.h"
+#include "base/secrecy.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "core/registry.h"
+#include "service/cloud/watch.h"
 
 namespace berth::cli {
 
@@ -32,7 +34,18 @@ int check_config(const Sources& sources) {
   if (!config.ignored_sections.empty())
     fmt::print("Ignored, as other programs' sections: {}\n", join(config.ignored_sections));
   for (const std::string& warning : config.warnings) fmt::print("Warning: {}\n", warning);
-  fmt::print("The configuration is valid.\n");
+  bool reaches_all = true;
+  for (const CloudSourceKind& kind : configured_sources(config)) {
+    try {
+      fmt::print("[{}]: {}.\n", kind.name, kind.make(config, {})->check());
+    } catch (const Error& error) {
+      fmt::print("Warning: [{}]: {}\n", kind.name, without_declared_secrets(error.what()));
+      reaches_all = false;
+    }
+  }
+  // A service that is down must not keep an operator from reloading, so it is no failure.
+  fmt::print("The configuration is valid{}.\n",
+             reaches_all ? "" : ", but berth cannot read the cloud with it just now");
   return 0;
 }
 

@@ -68,7 +68,7 @@ install_kit_packages() {
 
 # A real Nova. Debian also starts a RabbitMQ and a PostgreSQL of its own, which berth's scripts do not use.
 install_cloud_packages() {
-  install_missing python3-nova python3-keystone python3-openstackclient python3-psycopg2 rabbitmq-server postgresql \
+  install_missing python3-nova python3-placement python3-keystone python3-openstackclient python3-psycopg2 rabbitmq-server postgresql \
     curl jq "$@"
 }
 

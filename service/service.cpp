@@ -2,7 +2,9 @@
 
 #include "core/build_id.h"
 #include "service/capacity/upkeep.h"
+#include "service/cloud/watch.h"
 #include "service/demand/intake.h"
+#include "service/executor/records.h"
 #include "service/placing/placer.h"
 
 namespace berth {
@@ -12,7 +14,7 @@ Service::Service(Config config, std::unique_ptr<Store> store)
       placer_(std::make_unique<Placer>(writer_, metrics_, config_->scheduler.concurrency)),
       writer_(std::move(store), config_->write_queue_limit, metrics_,
               {[this](Transaction& transaction) { pass_room_on(transaction, *this->config()); },
-               [this] { return this->config()->capacity.feed; }}),
+               [this] { return this->config()->capacity.feed; }, [this] { return this->config()->mirror.is_on(); }}),
       jobs_({&writer_, &metrics_, &telemetry_, &replicas_, [this] { return this->config(); }}) {
   metrics_.gauge("build_info", "1, labelled with what runs.", {{"version", kVersion}, {"build", kBuildId}}).set(1);
   replicas_.set_receiver([this](std::string_view topic, std::string_view body) {
@@ -50,6 +52,8 @@ std::string Service::render_metrics(std::vector<Metrics::Family> passing) {
   }
   placer_->way_chooser().update_gauges();
   capacity_gauges_.add_to(passing, *fleet, *config());
+  add_cloud_gauges(passing, *fleet, *config());
+  add_executor_gauges(passing, *fleet);
   return metrics_.render(passing);
 }
 

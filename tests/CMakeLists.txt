@@ -56,6 +56,7 @@ berth_outside_tests(e2e)
 berth_outside_tests(kit)
 berth_outside_tests(cloud)
 berth_outside_tests(clone)
+set_tests_properties(cloud.nova PROPERTIES TIMEOUT 2400)
 # It is by far the longest, so the others run beside it.
 set_tests_properties(kit.quality PROPERTIES COST 1000)
 

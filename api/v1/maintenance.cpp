@@ -5,6 +5,7 @@
 #include "api/v1/paging.h"
 #include "service/input/field.h"
 #include "service/input/node_csv.h"
+#include "service/plans/approval.h"
 
 namespace berth::v1 {
 namespace {
@@ -37,6 +38,7 @@ Response maintenance_response(int status, const Fleet& fleet, Maintenance mainte
   }
   return json_response(status, [&](JsonWriter& out) {
     json_fields(FieldWriter{&out}, maintenance);
+    if (const auto approval = kApprovals.get(fleet, maintenance.id.text())) out.field("approved_by", approval->by);
     out.field("copied_mb", megabytes).field("seconds", seconds);
   });
 }
@@ -78,6 +80,21 @@ Outcome post_node_done(Call& call) {
   return maintenance_response(200, *writer.snapshot(), std::move(maintenance));
 }
 
+Outcome post_maintenance_approval(Call& call) {
+  return WriteJob([&call](Transaction& transaction) {
+    const Maintenance maintenance = require_maintenance(transaction.fleet(), call.arguments[0]);
+    if (maintenance.state != MaintenanceState::kRunning) fail(Fault::kConflict, "The maintenance has ended.");
+    if (!kApprovals.has(transaction.fleet(), maintenance.id.text())) {
+      kApprovals.put(transaction, maintenance.id.text(),
+                     {.by = call.origin.by, .time = transaction.now(), .is_over = true});
+      transaction.events().add("plan_approved", [&](JsonWriter& out) {
+        out.field("subject", maintenance.id).field("approved_by", call.origin.by);
+      });
+    }
+    return maintenance_response(200, transaction.fleet(), maintenance);
+  });
+}
+
 Outcome delete_maintenance(Call& call) {
   call_off_maintenance(call.service.writer(), call.origin, call.arguments[0]);
   return no_content();
@@ -90,6 +107,8 @@ const RouteRegistration kMaintenanceRoutes{
      "MaintenanceList"},
     {"GET", "/v1/maintenance/{id}", get_maintenance, kRead, kSlow, "Show a maintenance", "", "", "Maintenance"},
     {"DELETE", "/v1/maintenance/{id}", delete_maintenance, kAdmin, kSlow, "Call a maintenance off"},
+    {"POST", "/v1/maintenance/{id}/approve", post_maintenance_approval, kAdmin, kSlow,
+     "Hand every round to the executor", "", "", "Maintenance"},
     {"POST", "/v1/maintenance/{id}/nodes/{name}/done", post_node_done, kAdmin, kSlow, "Say that a node is back", "", "",
      "Maintenance"},
 };

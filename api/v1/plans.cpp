@@ -59,7 +59,8 @@ const Chain& chain_for_plan(const Call& call, const Field& body) {
 }
 
 // With `config` it replays the moves, and says whether the plan is stale.
-void write_with_progress(JsonWriter& out, const Fleet& fleet, StoredPlan stored, const Config* config = nullptr) {
+void write_with_progress(JsonWriter& out, const Fleet& fleet, StoredPlan stored, const Config* config = nullptr,
+                         bool has_executor = true) {
   const auto progress = progress_of(fleet, stored);
   const Outlook outlook = outlook_of(fleet, stored, progress, config);
   stored.plan.switch_off = outlook.switch_off;
@@ -73,7 +74,13 @@ void write_with_progress(JsonWriter& out, const Fleet& fleet, StoredPlan stored,
       });
     }
   });
-  out.field("state", plan_state(progress, !outlook.why_stale.empty()));
+  out.field("state", plan_state(fleet, stored, progress, !outlook.why_stale.empty()));
+  if (const auto approval = kApprovals.get(fleet, stored.id.text())) {
+    out.field("approved_by", approval->by).field("approved_at", approval->time);
+    const bool is_off = !(config != nullptr ? config->executor.is_on() : has_executor) && !approval->is_automatic;
+    if (is_approved(fleet, stored, progress, unix_time()))
+      FieldWriter{&out}.unless_empty("waits_for", is_off ? "[executor] mode is off" : approval->waits_for);
+  }
   out.field("claimed_elsewhere", outlook.is_claimed_elsewhere);
   if (config == nullptr) return;
   out.field("stale", !outlook.why_stale.empty());
@@ -205,6 +212,30 @@ Outcome put_move_state(Call& call) {
   });
 }
 
+Outcome post_plan_approval(Call& call) {
+  const StoredPlan stored = require_plan(call.fleet(), call.arguments[0]);
+  const auto progress = progress_of(call.fleet(), stored);
+  const Outlook outlook = outlook_of(call.fleet(), stored, progress, call.config.get());
+  return WriteJob([&call, stored, why_stale = outlook.why_stale](Transaction& transaction) {
+    const Fleet& fleet = transaction.fleet();
+    const auto now = progress_of(fleet, stored);
+    if (!is_approved(fleet, stored, now, transaction.now())) {
+      const std::string_view state = plan_state(fleet, stored, now, !why_stale.empty());
+      if (standing_of(fleet, stored, now, transaction.now(), call.config->moves.timeout_seconds) == Standing::kUnderWay)
+        throw Error(Fault::kConflict, "Another executor is carrying the plan out.", "berth.plan_under_way");
+      // A drain of an empty node has no moves, but the cloud must still close the node.
+      if (stored.applied || !(state == "proposed" || state == "running" || (now.empty() && stored.plan.drains))) {
+        throw Error(Fault::kConflict,
+                    why_stale.empty() ? fmt::format("The plan is {}, so no move of it waits.", state) : why_stale,
+                    "berth.stale_plan");
+      }
+      approve_plan(transaction, stored, {call.origin.by, transaction.now()});
+    }
+    return json_response(
+        200, [&](JsonWriter& out) { write_with_progress(out, fleet, stored, nullptr, call.config->executor.is_on()); });
+  });
+}
+
 Outcome post_plan_cancellation(Call& call) {
   return WriteJob([&call](Transaction& transaction) {
     const StoredPlan stored = require_plan(transaction.fleet(), call.arguments[0]);
@@ -254,6 +285,8 @@ const RouteRegistration kPlanRoutes{
     {"GET", "/v1/plans/{id}", get_plan, kRead, kSlow, "Show a plan, its moves' states and its outcome", "", "", "Plan"},
     {"POST", "/v1/plans/{id}/apply", post_plan_application, kSchedule, kSlow, "Record a plan's moves as done",
      "skip_stale,force", "", "Plan"},
+    {"POST", "/v1/plans/{id}/approve", post_plan_approval, kAdmin, kSlow, "Hand a plan to the executor", "", "",
+     "Plan"},
     {"POST", "/v1/plans/{id}/cancel", post_plan_cancellation, kSchedule, kSlow, "Start no more of a plan's moves", "",
      "", "Plan"},
     {"POST", "/v1/plans/{id}/undo", post_plan_undoing, kSchedule, kSlow, "Plan to take a plan's moves back", "", "",

@@ -10,7 +10,9 @@ Response rebalancer_response(const Call& call, const Fleet& fleet) {
   const RebalancerConfig& config = call.config->rebalancer;
   return json_response(200, [&](JsonWriter& out) {
     out.field("enabled", !is_rebalancer_stopped(fleet))
-        .field("mode", config.webhook.url.empty() ? "advise" : "webhook");
+        .field("mode", call.config->executor.mode == "automatic" ? "automatic"
+                       : config.webhook.url.empty()              ? "advise"
+                                                                 : "webhook");
     out.field("interval", config.interval_seconds).field("chain", config.chain).field("goal", config.goal);
     out.field("max_moves_per_hour", config.max_moves_per_hour).field("quiet", config.is_quiet(unix_time()));
     const Rebalancer::Run last = call.service.job<Rebalancer>().last_run();

@@ -6,6 +6,7 @@
 #include "base/dates.h"
 #include "service/input/names.h"
 #include "service/input/workload.h"
+#include "service/ledger/cloud_records.h"
 
 namespace berth::v1 {
 namespace {
@@ -76,6 +77,7 @@ Response reservation_response(int status, const Call& call, const Fleet& fleet) 
 }
 
 Outcome put_reservation(Call& call) {
+  if (call.config->mirror.is_on()) refuse_as_mirrored();
   const Json json = call.json();
   Reservation reservation = read_reservation(call, Field(json));
   reservation.chain = call.config->chain(call.parameter("chain").value_or("")).name;

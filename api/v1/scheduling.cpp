@@ -3,6 +3,7 @@
 #include "api/v1/workload_json.h"
 #include "base/text.h"
 #include "service/input/node_csv.h"
+#include "service/ledger/cloud_records.h"
 #include "service/ledger/expectations.h"
 #include "service/placing/batch.h"
 #include "service/placing/placer.h"
@@ -39,6 +40,7 @@ Response render(Call& call, std::span<const Decision> decisions, bool is_batch) 
 }
 
 Deferred place_and_render(Call& call, PlacementRequest request) {
+  if (call.config->mirror.is_on() && !request.dry_run) refuse_as_mirrored();
   const bool queues = !request.dry_run && !request.is_batch;
   auto start = [&call, request = std::move(request)](Respond respond) mutable {
     auto answer = [&call, is_batch = request.is_batch, respond = std::move(respond)](

@@ -82,6 +82,12 @@ std::vector<ClientVerb> maintenance_verbs() {
            "Show the rounds so far",
            {kId},
            [](Remote& remote) { return show_maintenance(remote, remote.call("GET", maintenance_path(remote))); }},
+          {"approve",
+           "Hand every round to the executor",
+           {kId},
+           [](Remote& remote) {
+             return show_maintenance(remote, remote.call("POST", maintenance_path(remote) + "/approve", "{}"));
+           }},
           {"done",
            "Say that a node is back; after a round's last, the next begins",
            {kId, {"NAME", "TEXT", "The node"}},

@@ -1,10 +1,11 @@
 #include "cli/client/output.h"
 
-#include <fmt/chrono.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
 #include "base/csv_cell.h"
+#include "base/dates.h"
 #include "base/text.h"
 
 namespace berth::cli {
@@ -17,7 +18,7 @@ std::string cell_text(const Json& row, const std::string& key, const Json& value
   if (key.ends_with("slowdown") && row["slowdown_source"].text() == "unknown") return "";
   if (value.is_null() || value.as<std::string>() != nullptr) return value.text();
   if (value.is_number() && (key == "time" || key == "start" || key == "end" || key.ends_with("_at")))
-    return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(value.integer())));
+    return iso_time(value.integer());
   if (const auto* real = value.as<double>()) return fmt::format("{:.3f}", *real);
   Cells parts;
   for (const Json& item : value.items()) parts.push_back(cell_text({}, "", item));

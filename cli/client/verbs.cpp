@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/json_writer.h"
 #include "base/text.h"
+#include "cli/client/cloud.h"
 #include "cli/client/history.h"
 #include "cli/client/maintenance.h"
 #include "cli/client/output.h"
@@ -92,9 +93,17 @@ ClientStatus show_plan(const Remote& remote, const Json& plan) {
   if (is_table) {
     print_line(fmt::format("Plan {}, for {}{}. {}", plan["id"].text(), plan["goal"].text(),
                            plan["applied"].is_true() ? ", applied" : "", plan["reason"].text()));
+    if (!plan["approved_by"].is_null())
+      print_line(fmt::format("It is {}. It was approved by {}.", plan["state"].text(), plan["approved_by"].text()));
+    if (!plan["waits_for"].is_null()) print_line("It waits, as " + plan["waits_for"].text());
     if (plan["stale"].is_true()) print_line("Stale: " + plan["stale_reason"].text());
     for (const auto& [name, why] : plan["stranded"].members())
       print_line(fmt::format("Stays: {}: {}", name, why.text()));
+    for (const Json& move : plan["moves"].items()) {
+      if (!move["detail"].is_null())
+        print_line(fmt::format("The move of {} is {}: {}", move["workload"].text(), move["state"].text(),
+                               move["detail"].text()));
+    }
     for (const Json& node : plan["switch_off"].items()) print_line("Can be switched off: " + node.text());
     if (const Json& measured = plan["outcome"]["measured"]; !measured.is_null())
       fmt::print("Measured wait: {:.1f}% before, {:.1f}% after\n", measured["before"]["wait"].number(),
@@ -132,7 +141,7 @@ ClientStatus await_plan(Remote& remote) {
     const std::int64_t left = moves_in(plan, "waiting") + moves_in(plan, "running");
     if (std::exchange(told, left) != left)
       fmt::print(stderr, "{} of {} moves are left\n", left, plan["moves"].items().size());
-    if (left > 0 && !plan["stale"].is_true()) continue;
+    if (left > 0 && (!plan["stale"].is_true() || !plan["approved_by"].is_null())) continue;
     const ClientStatus status = show_plan(remote, plan);
     return left + moves_in(plan, "failed") > 0 ? kRefused : status;
   }
@@ -300,8 +309,12 @@ std::vector<ClientVerb> plan_verbs() {
              return show_plan(
                  remote, remote.call("POST", plan_path(remote) + "/apply" + remote.query("skip-stale,force"), "{}"));
            }},
+          {"approve",
+           "Hand a plan to the executor, which then migrates its workloads",
+           {kPlanArgument},
+           [](Remote& remote) { return show_plan(remote, remote.call("POST", plan_path(remote) + "/approve", "{}")); }},
           {"cancel",
-           "Start no more of a plan's moves",
+           "Start no more of a plan's moves, and abort those that can be",
            {kPlanArgument},
            [](Remote& remote) { return show_plan(remote, remote.call("POST", plan_path(remote) + "/cancel", "{}")); }},
           {"undo",
@@ -357,6 +370,7 @@ std::vector<ClientNoun> client_nouns() {
           {"workload", "Look at, record and place workloads", workload_verbs()},
           {"plan", "Make, follow and apply plans of moves", plan_verbs()},
           {"maintenance", "Empty every node once, in rounds", maintenance_verbs()},
+          {"cloud", "Follow the mirror, the sync and the executor", cloud_verbs()},
           {"capacity", "Ask what fits, what may fail, and when room runs out", capacity_verbs()},
           {"events", "Show what happened, and who asked", {events}}};
 }

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "http/client.h"
+#include "connectors/keystone/session.h"
 
 namespace berth {
 namespace {
@@ -22,13 +22,6 @@ constexpr std::chrono::seconds kQuietTime{1};
   fail(Fault::kUnavailable, "Keystone is not available to check the token; try again shortly.");
 }
 
-// v3 is always here. Keystone's version document would say so too, but behind a proxy it may name the wrong host.
-std::string v3_url(std::string url) {
-  while (url.ends_with('/')) url.pop_back();
-  if (url.ends_with("/v2.0")) url.resize(url.rfind('/'));
-  return url.ends_with("/v3") ? url : url + "/v3";
-}
-
 // Null if it is not JSON. The parser's message could quote a secret.
 Json keystone_body(const http::Response& response) {
   try {
@@ -36,19 +29,6 @@ Json keystone_body(const http::Response& response) {
   } catch (const Error&) {
     return {};
   }
-}
-
-std::string identity_endpoint(const Json& catalog, const KeystoneConfig& config) {
-  if (catalog.items().empty()) return config.auth_url;
-  for (const Json& service : catalog.items()) {
-    if (service["type"].text() != "identity") continue;
-    for (const Json& endpoint : service["endpoints"].items()) {
-      const bool in_region = config.region.empty() || endpoint["region_id"].text() == config.region ||
-                             endpoint["region"].text() == config.region;
-      if (in_region && endpoint["interface"].text() == config.interface) return endpoint["url"].text();
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -95,7 +75,9 @@ KeystoneClient::Login KeystoneClient::log_in() {
   const auto token = read_keystone_token(body["token"]);
   const std::string_view secret = http::find_header(response.headers, "x-subject-token").value_or("");
   if (!token || secret.empty()) back_off("its answer to the login is not a token; check auth_url");
-  const std::string endpoint = identity_endpoint(body["token"]["catalog"], config_);
+  const Json& catalog = body["token"]["catalog"];
+  const std::string endpoint =
+      catalog.items().empty() ? config_.auth_url : endpoint_in(catalog, "identity", config_.interface, config_.region);
   if (endpoint.empty()) {
     back_off(fmt::format("its catalog has no {} identity endpoint{}; check interface and region_name",
                          quote(config_.interface), config_.region.empty() ? "" : " in " + quote(config_.region)));
@@ -104,18 +86,12 @@ KeystoneClient::Login KeystoneClient::log_in() {
 }
 
 http::Response KeystoneClient::send(const std::string& url, const http::Request& request) {
-  const http::ClientOptions options{
-      .timeout = std::chrono::milliseconds(static_cast<std::int64_t>(config_.timeout_seconds * 1000)),
-      .ca_file = config_.ca_file,
-      .insecure = config_.insecure,
-      .certificate = config_.certificate,
-      .key = config_.key};
   for (int attempt = 0;; ++attempt) {
     if (Clock::now() < quiet_until_.load()) keystone_unavailable();
     const bool is_last = attempt == config_.retries;
     try {
       // A connection of its own: misses are rare, and renewed certificates need no reload.
-      http::Response response = http::Client(url, options).send(request);
+      http::Response response = http::Client(url, client_options(config_)).send(request);
       if (is_last || response.status < 502 || response.status > 504) return response;
     } catch (const Error& error) {
       if (is_last) back_off(error.what());

@@ -17,7 +17,9 @@ http::Client ApiServer::prepare(http::Request& request, std::chrono::seconds tim
   credentials.options.timeout = timeout;
   credentials.options.stop = stop_;
   request.headers = {{"accept", "application/json"}, {"user-agent", "berth"}};
-  if (!request.body.empty()) request.headers.emplace_back("content-type", "application/json");
+  if (!request.body.empty())
+    request.headers.emplace_back("content-type",
+                                 request.method == "PATCH" ? "application/merge-patch+json" : "application/json");
   if (!credentials.token.empty()) request.headers.emplace_back("authorization", "Bearer " + credentials.token);
   return http::Client(credentials.url, credentials.options);
 }

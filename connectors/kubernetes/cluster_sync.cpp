@@ -1,11 +1,8 @@
-// Keeps the ledger true to a Kubernetes cluster, and evicts pods for the rescheduler, as [kubernetes] says.
-#include "connectors/kubernetes/evictor.h"
-#include "service/kubernetes/config.h"
+#include "connectors/kubernetes/cluster_sync.h"
 
 namespace berth::kubernetes {
-namespace {
 
-struct Session {
+struct ClusterSync::Session {
   Session(const JobContext& context, ClusterSource cluster)
       : source(std::move(cluster)),
         server(source, stop.get_token()),
@@ -15,7 +12,6 @@ struct Session {
           return !stop.stop_requested();
         }),
         mirror(*context.writer, *context.metrics, may_act),
-        evictor(context, mirror, server, may_act),
         nodes(server, "nodes", "", mirror.node_listener(), *context.metrics),
         pods(server, "pods", "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed", mirror.pod_listener(),
              *context.metrics) {}
@@ -26,39 +22,36 @@ struct Session {
   ApiServer server;
   std::function<bool()> may_act;
   Mirror mirror;
-  Evictor evictor;
   Follower nodes;
   Follower pods;
 };
 
-// It starts from a fresh list each time that this replica becomes the leader.
-class ClusterSync {
- public:
-  // Throws Error if the credentials cannot be read.
-  explicit ClusterSync(JobContext context) : context_(std::move(context)) {
-    if (source().is_set()) ApiServer(source(), {}).check();
-    reconfigure();
+ClusterSync::ClusterSync(JobContext context) : context_(std::move(context)) {
+  if (source().is_set()) ApiServer(source(), {}).check();
+  reconfigure();
+}
+
+void ClusterSync::reconfigure() {
+  if (source().is_set()) ticker_.start();
+  ticker_.wake();
+}
+
+std::shared_ptr<const Mirror> ClusterSync::mirror() const {
+  const std::scoped_lock lock(mutex_);
+  if (!session_ || !session_->may_act() || !session_->mirror.is_complete()) return nullptr;
+  return {session_, &session_->mirror};
+}
+
+void ClusterSync::supervise() {
+  const std::scoped_lock lock(mutex_);
+  if (session_ && (session_->source != source() || !session_->may_act())) {
+    session_->stop.request_stop();  // The driver may hold on to it for a moment.
+    session_.reset();
   }
-
-  void reconfigure() {
-    if (source().is_set()) ticker_.start();
-    ticker_.wake();
-  }
-
- private:
-  [[nodiscard]] ClusterSource source() const { return context_.config()->of<KubernetesConfig>().source; }
-
-  void supervise() {
-    if (session_ && (session_->source != source() || !session_->may_act())) session_.reset();
-    if (!session_ && source().is_set() && context_.replicas->is_leader()) session_.emplace(context_, source());
-  }
-
-  JobContext context_;
-  std::optional<Session> session_;  // The ticker's own.
-  Ticker ticker_{"Kubernetes sync", std::chrono::milliseconds(250), [this] { supervise(); }, Ticker::Start::kLater};
-};
+  if (!session_ && source().is_set() && context_.replicas->is_leader())
+    session_ = std::make_shared<Session>(context_, source());
+}
 
 const JobRegistration<ClusterSync> kClusterSyncRegistration;
 
-}  // namespace
 }  // namespace berth::kubernetes

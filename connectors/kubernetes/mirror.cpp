@@ -7,7 +7,6 @@
 namespace berth::kubernetes {
 namespace {
 
-constexpr std::size_t kStepsPerJob = 256;  // Other writes get their turn in between.
 constexpr double kRetrySeconds = 0.5;
 constexpr double kSweepSeconds = 60;  // A sweep also undoes what was done to synced entries by hand.
 
@@ -104,39 +103,31 @@ void Mirror::mark_everything() {
 }
 
 // In this order, a pod finds its node, and the room and the name that others have left.
-std::vector<Mirror::Step> Mirror::steps_for(const Due& due) const {
-  std::vector<Step> steps;
+void Mirror::add_steps(const Due& due, std::vector<Key>& keys, std::vector<CloudStep>& steps) const {
+  const auto add = [&](const Key& key, const std::string& name, Writer::Job job) {
+    keys.push_back(key);
+    steps.push_back({(key.index() == 0 ? "node " : "pod ") + quote(name), std::move(job)});
+  };
   for (const auto& uid : due.pods) {
-    if (!pods_.contains(uid)) steps.push_back({uid, uid.text(), [uid](Transaction& tx) { forget_pod(tx, uid); }});
+    if (!pods_.contains(uid)) add(uid, uid.text(), [uid](Transaction& tx) { forget_pod(tx, uid); });
   }
   for (const auto& name : due.nodes) {
     if (const auto found = nodes_.find(name); found != nodes_.end()) {
-      steps.push_back({name, name, [node = found->second](Transaction& tx) { record_node(tx, node); }});
+      add(name, name, [node = found->second](Transaction& tx) { record_node(tx, node); });
     } else {
-      steps.push_back({name, name, [name](Transaction& tx) { forget_node(tx, name); }});
+      add(name, name, [name](Transaction& tx) { forget_node(tx, name); });
     }
   }
   for (const auto& uid : due.pods) {
-    const auto found = pods_.find(uid);
-    if (found == pods_.end()) continue;
-    steps.push_back(
-        {uid, found->second.ledger_name(), [seen = found->second](Transaction& tx) { record_pod(tx, seen); }});
-  }
-  return steps;
-}
-
-void Mirror::note_outcome(const Step& step) {
-  if (step.failure.empty()) {
-    failures_.erase(step.key);
-  } else if (update(failures_, step.key, step.failure)) {
-    log(LogLevel::kWarning, "cannot sync the {} {}: {}; trying again", step.key.index() == 0 ? "node" : "pod",
-        quote(step.subject), step.failure);
+    if (const auto found = pods_.find(uid); found != pods_.end())
+      add(uid, found->second.ledger_name(), [seen = found->second](Transaction& tx) { record_pod(tx, seen); });
   }
 }
 
 void Mirror::reconcile() {
   if (!is_complete() || !writer_->is_healthy() || !may_write_()) return;
-  std::vector<Step> steps;
+  std::vector<Key> keys;
+  std::vector<CloudStep> steps;
   {
     const std::scoped_lock lock(mutex_);
     if (std::exchange(is_sweep_due_, false) || since_sweep_.seconds() >= kSweepSeconds) {
@@ -144,33 +135,22 @@ void Mirror::reconcile() {
       since_sweep_ = {};
     }
     if (since_retry_.seconds() >= kRetrySeconds) {
-      for (const auto& [key, failure] : failures_) {
+      for (const Key& key : failures_) {
         key.index() == 0 ? void(due_.nodes.insert(std::get<0>(key))) : void(due_.pods.insert(std::get<1>(key)));
       }
       since_retry_ = {};
     }
-    steps = steps_for(std::exchange(due_, {}));
+    add_steps(std::exchange(due_, {}), keys, steps);
   }
-  for (std::size_t first = 0; first < steps.size(); first += kStepsPerJob) {
-    const auto batch = std::span(steps).subspan(first, std::min(kStepsPerJob, steps.size() - first));
-    try {
-      if (!may_write_()) fail(Fault::kUnavailable, "this process has stopped syncing");
-      writer_->run([&](Transaction& transaction) {
-        for (Step& step : batch) {
-          try {
-            step.job(transaction);
-          } catch (const Error& error) {
-            step.failure = error.what();
-          }
-        }
-      });
-    } catch (...) {
-      const std::scoped_lock lock(mutex_);
-      is_sweep_due_ = true;
-      throw;
-    }
-    for (const Step& step : batch) note_outcome(step);
+  try {
+    reconciler_.apply(steps);
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    is_sweep_due_ = true;
+    throw;
   }
+  for (std::size_t at = 0; at < steps.size(); ++at)
+    steps[at].failure.empty() ? void(failures_.erase(keys[at])) : void(failures_.insert(keys[at]));
   unsettled_.set(static_cast<double>(failures_.size()));
 }
 

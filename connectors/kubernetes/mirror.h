@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/ticker.h"
 #include "connectors/kubernetes/follower.h"
+#include "service/cloud/reconciler.h"
 #include "service/kubernetes/objects.h"
-#include "service/ledger/writer.h"
 
 namespace berth::kubernetes {
 
@@ -29,20 +29,14 @@ class Mirror {
     std::set<std::string> nodes;
     std::set<Uuid> pods;
   };
-  struct Step {
-    std::variant<std::string, Uuid> key;  // A node's name or a pod's UID.
-    std::string subject;
-    Writer::Job job;
-    std::string failure;
-  };
+  using Key = std::variant<std::string, Uuid>;  // A node's name or a pod's UID.
 
   void take_node(const Json& object, bool is_gone);
   void take_pod(const Json& object, bool is_gone);
   void reconcile();
   // These two need the lock.
   void mark_everything();
-  [[nodiscard]] std::vector<Step> steps_for(const Due& due) const;
-  void note_outcome(const Step& step);
+  void add_steps(const Due& due, std::vector<Key>& keys, std::vector<CloudStep>& steps) const;
 
   Writer* writer_;
   std::function<bool()> may_write_;
@@ -57,7 +51,8 @@ class Mirror {
   Due due_;
 
   // The ticker's own.
-  std::map<std::variant<std::string, Uuid>, std::string> failures_;
+  Reconciler reconciler_{*writer_, "kubernetes", may_write_};
+  std::set<Key> failures_;
   Stopwatch since_retry_;
   Stopwatch since_sweep_;
   Ticker ticker_;

@@ -4,13 +4,17 @@
 
 namespace berth::transfer {
 
-void Contents::add(Provider provider) {
-  for (auto& inventory : provider.inventories) inventory.used = 0;
+Provider in_order(Provider provider) {
+  for (auto& inventory : provider.inventories) inventory.used = inventory.held = 0;
   std::ranges::sort(provider.inventories, std::less(), &Inventory::resource);
   std::ranges::sort(provider.traits, std::less());
   std::ranges::sort(provider.aggregates);
+  return provider;
+}
+
+void Contents::add(Provider provider) {
   const Uuid uuid = provider.uuid;
-  providers[uuid] = std::move(provider);
+  providers[uuid] = in_order(std::move(provider));
 }
 
 std::vector<const Provider*> Contents::parents_first() const {

@@ -24,6 +24,8 @@ struct Contents {
   [[nodiscard]] std::string summary() const;
 };
 
+// With its lists sorted, and with no inventory stating its use.
+Provider in_order(Provider provider);
 void sort_allocations(Consumer& consumer);
 // A consumer with no owner, as /v1 makes them, gets the one that Placement's API shows for it.
 Contents contents_of(const Fleet& fleet, const PlacementConfig& config);

@@ -48,50 +48,25 @@ std::string password_login_body() {
       std::move(user).take(), std::move(project).take());
 }
 
-std::string log_in(const http::ClientOptions& options) {
-  std::string url = environment({"OS_AUTH_URL"});
-  while (url.ends_with('/')) url.pop_back();
-  if (!url.ends_with("/v3")) url += "/v3";
-  const auto response =
-      http::Client(url, options)
-          .send({"POST", "/auth/tokens?nocatalog", {{"content-type", "application/json"}}, password_login_body()});
-  const auto token = http::find_header(response.headers, "x-subject-token");
-  if (!token) fail(Fault::kUnauthenticated, "Keystone at {} refused the login with status {}", url, response.status);
-  return std::string(*token);
-}
-
 RemoteOptions with_environment(RemoteOptions options) {
-  if (options.token.empty()) options.token = environment({"OS_TOKEN", "OS_AUTH_TOKEN"});
   if (options.client.ca_file.empty()) options.client.ca_file = environment({"OS_CACERT"});
+  if (options.session || !options.token.empty()) return options;
+  options.token = environment({"OS_TOKEN", "OS_AUTH_TOKEN"});
+  if (!options.token.empty()) return options;
+  options.token = "admin";
+  if (environment({"OS_AUTH_URL"}).empty() || environment({"OS_PASSWORD"}).empty()) return options;
+  const KeystoneConfig login{.auth_url = environment({"OS_AUTH_URL"}),
+                             .login_body = password_login_body(),
+                             .ca_file = options.client.ca_file,
+                             .insecure = options.client.insecure,
+                             .timeout_seconds = std::chrono::duration<double>(options.client.timeout).count()};
+  options.session = std::make_shared<KeystoneSession>(login, options.client.stop);
   return options;
-}
-
-std::string reason_in(const http::Response& response) {
-  if (response.status == 401) return "give --token, or load the OS_* variables of an administrator";
-  try {
-    const Json body = Json::parse(response.body);
-    if (const auto& errors = body["errors"].items(); !errors.empty()) {
-      return join(split_list(errors.front()["detail"].text(), "\n"), " ");
-    }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a proxy's page is shown as it is.
-  }
-  return quote(response.body);
 }
 
 }  // namespace
 
-Remote::Remote(RemoteOptions options)
-    : options_(with_environment(std::move(options))), client_(options_.url, options_.client) {
-  if (!options_.token.empty()) return;
-  logged_in_ = !environment({"OS_AUTH_URL"}).empty() && !environment({"OS_PASSWORD"}).empty();
-  options_.token = logged_in_ ? log_in(options_.client) : "admin";
-}
-
-Remote::Remote(const Remote& other)
-    : options_(other.options_),
-      client_(options_.url, options_.client),
-      logged_in_(other.logged_in_),
-      version_(other.version_) {}
+Remote::Remote(RemoteOptions options) : ServiceApi(with_environment(std::move(options))) {}
 
 void Remote::negotiate() {
   constexpr int kOldest = 28;  // The first to show consumers' generations.
@@ -105,28 +80,7 @@ void Remote::negotiate() {
 }
 
 Json Remote::send(const std::string& method, const std::string& path, const std::string& body, int newest) {
-  const auto exchange = [&] {
-    http::Headers headers{{"accept", "application/json"},
-                          {"x-auth-token", options_.token},
-                          {"openstack-api-version", fmt::format("placement 1.{}", std::min(version_, newest))}};
-    if (!body.empty()) headers.emplace_back("content-type", "application/json");
-    return client_.send({method, path, std::move(headers), body});
-  };
-  http::Response response = exchange();
-  // A large fleet may take longer than a token lasts.
-  if (response.status == 401 && logged_in_) {
-    options_.token = log_in(options_.client);
-    response = exchange();
-  }
-  if (response.status / 100 != 2) {
-    fail(response.status == 404 ? Fault::kNotFound : Fault::kUnavailable, "{} answered {} {} with {}: {}", url(),
-         method, path, response.status, reason_in(response));
-  }
-  try {
-    return response.body.empty() ? Json() : Json::parse(response.body);
-  } catch (const Error&) {
-    fail(Fault::kUnavailable, "{} answered {} {} with something other than JSON", url(), method, path);
-  }
+  return call(method, path, fmt::format("placement 1.{}", std::min(version_, newest)), body);
 }
 
 }  // namespace berth::transfer

@@ -1,40 +1,30 @@
-// A service that a command talks to: a Placement, or a running berth.
+// A Placement, or a running berth, as a command or the mirror talks to it.
 #pragma once
 
 #include "base/json_writer.h"
-#include "http/client.h"
+#include "connectors/keystone/service_api.h"
 
 namespace berth::transfer {
 
-struct RemoteOptions {
-  std::string url;
-  std::string token;  // Empty: from the OS_* variables, or else noauth2's `admin`.
-  http::ClientOptions client{.timeout = std::chrono::minutes(2)};
-};
+// With neither a token nor a session, the OS_* variables give the credentials, or else the token is noauth2's `admin`.
+using RemoteOptions = ServiceAccess;
 
 // For one thread at a time; a copy has a connection of its own.
-class Remote {
+class Remote : public ServiceApi {
  public:
-  // Logs in to Keystone if the environment asks for that.
   explicit Remote(RemoteOptions options);
-  Remote(const Remote& other);
 
   // Agrees on the newest microversion that both sides know. Throws Error if this is no usable Placement.
   void negotiate();
   // The x of microversion 1.x.
   [[nodiscard]] int version() const { return version_; }
-  [[nodiscard]] const std::string& url() const { return options_.url; }
 
-  // These throw Error unless the answer is a success; its fault is kNotFound for a 404.
   Json get(const std::string& path) { return send("GET", path); }
   Json send(const std::string& method, const std::string& path, const std::string& body = {}, int newest = kNewest);
 
  private:
   static constexpr int kNewest = 39;
 
-  RemoteOptions options_;
-  http::Client client_;
-  bool logged_in_ = false;
   int version_ = 0;
 };
 

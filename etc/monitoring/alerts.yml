@@ -122,6 +122,28 @@ groups:
         labels: {severity: warning}
         annotations: {summary: 'Running workloads that have had no sample for an hour: {{ $value }}.'}
 
+      - alert: BerthCloudUnread
+        expr: min by (job, source) (berth_cloud_up) == 0 or min by (job, source) (berth_cloud_lag_seconds) > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'berth cannot keep up with [{{ $labels.source }}]; `berth cloud` says why.'}
+
+      - alert: BerthExecutorHalted
+        expr: max by (job) (berth_executor_halted) == 1
+        labels: {severity: critical}
+        annotations: {summary: 'Moves kept failing, so the executor has thrown the stop switch.'}
+
+      - alert: BerthExecutorPaused
+        expr: max by (job) (berth_executor_paused) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: 'An approved plan waits for a stale mirror, sync or sample.'}
+
+      - alert: BerthMoveStuck
+        expr: max by (job) (berth_executor_longest_move_seconds) > 4 * 3600
+        labels: {severity: warning}
+        annotations: {summary: 'A migration has run for over four hours.'}
+
       # The series begins at the first failure, which increase() alone would miss.
       - alert: BerthReloadFailed
         expr: >

@@ -1,4 +1,5 @@
-# Only for `evict = true`. To confine evictions to one namespace, bind the role there with a RoleBinding instead.
+# Only for `evict = true` and for the executor.
+# To confine evictions to one namespace, bind the role there with a RoleBinding instead.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -7,6 +8,10 @@ rules:
   - apiGroups: [""]
     resources: [pods/eviction]
     verbs: [create]
+  # An approved drain cordons its node.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -17,7 +17,12 @@ std::string first_given(Options& options, std::initializer_list<std::string_view
   return value;
 }
 
-[[noreturn]] void lacks(std::string_view what) { invalid("[keystone_authtoken] needs {}", what); }
+// Its text is what the section needs.
+struct MissingKey : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+[[noreturn]] void lacks(const std::string& what) { throw MissingKey(what); }
 
 // oslo.config reads $$ as one dollar sign.
 std::string keystone_secret(Options& options, std::string_view key) {
@@ -118,30 +123,11 @@ std::string read_login_body(Options& options) {
   });
 }
 
-// Messages do not repeat the URL, in case it holds a password.
-std::string read_keystone_url(Options& options, std::string_view key) {
-  std::string url = options.text(key);
-  const bool is_http = url.starts_with("http://") || url.starts_with("https://");
-  if (!url.empty() && (!is_http || url.ends_with("//") || url.find_first_of("@\"?# \t\n") != std::string::npos)) {
-    options.reject(key, "write it like https://keystone.example:5000/v3, with no user name or password");
-  }
-  return url;
-}
-
-std::string read_pem_path(Options& options, std::string_view key) {
-  std::string path = options.text(key);
-  try {
-    if (!path.empty()) read_file(path);
-  } catch (const Error& error) {
-    options.reject(key, error.what(), error.cause());
-  }
-  return path;
-}
-
 // Any key that neither this nor the reader asks for stops the start, since it might be a safeguard.
-void screen_other_keystone_keys(Settings& settings, Options& options) {
+void screen_other_keystone_keys(Settings& settings, const std::string& section) {
+  Options& options = settings.own(section);
   // Tokens are cached in this process alone, so there is no memcached to reach or to protect.
-  for (const auto& setting : settings.entries("keystone_authtoken")) {
+  for (const auto& setting : settings.entries(section)) {
     if (setting.key.starts_with("memcache") || setting.value.empty()) options.has(setting.key);
   }
   for (const auto* key : {"cache", "include_service_catalog", "signing_dir", "revocation_cache_time", "log_name",
@@ -161,15 +147,11 @@ void screen_other_keystone_keys(Settings& settings, Options& options) {
   }
 }
 
-}  // namespace
-
-KeystoneConfig read_keystone(Settings& settings) {
-  Options& options = settings.own("keystone_authtoken");
-  screen_other_keystone_keys(settings, options);
-  const std::string auth_url = read_keystone_url(options, "auth_url");
+KeystoneConfig read_login(Options& options, double timeout_seconds) {
+  const std::string auth_url = read_service_url(options, "auth_url");
   if (auth_url.empty()) lacks("auth_url");
-  for (const auto* key : {"www_authenticate_uri", "auth_uri"}) read_keystone_url(options, key);
-  const NumberRule timeout{options.number("timeout", {10, 0.01, 3600}), 0.01, 3600};
+  for (const auto* key : {"www_authenticate_uri", "auth_uri"}) read_service_url(options, key);
+  const NumberRule timeout{options.number("timeout", {timeout_seconds, 0.01, 3600}), 0.01, 3600};
   const auto interfaces = split_list(lower(first_given(options, {"interface", "valid_interfaces"})));
   KeystoneConfig config{.auth_url = auth_url,
                         .public_url = first_given(options, {"www_authenticate_uri", "auth_uri", "auth_url"}),
@@ -191,6 +173,36 @@ KeystoneConfig read_keystone(Settings& settings) {
   if (config.certificate.empty() && !config.key.empty()) options.reject("keyfile", "it needs a certfile");
   if (config.key.empty()) config.key = config.certificate;
   return config;
+}
+
+}  // namespace
+
+std::string read_service_url(Options& options, std::string_view key) {
+  std::string url = options.text(key);
+  const bool is_http = url.starts_with("http://") || url.starts_with("https://");
+  if (!url.empty() && (!is_http || url.ends_with("//") || url.find_first_of("@\"?# \t\n") != std::string::npos)) {
+    options.reject(key, "write it like https://cloud.example:5000/v3, with no user name or password");
+  }
+  return url;
+}
+
+std::string read_pem_path(Options& options, std::string_view key) {
+  std::string path = options.text(key);
+  try {
+    if (!path.empty()) read_file(path);
+  } catch (const Error& error) {
+    options.reject(key, error.what(), error.cause());
+  }
+  return path;
+}
+
+KeystoneConfig read_keystone(Settings& settings, const std::string& section, double timeout_seconds) {
+  screen_other_keystone_keys(settings, section);
+  try {
+    return read_login(settings.own(section), timeout_seconds);
+  } catch (const MissingKey& missing) {
+    invalid("[{}] needs {}", section, missing.what());
+  }
 }
 
 }  // namespace berth

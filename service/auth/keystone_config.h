@@ -1,4 +1,4 @@
-// [keystone_authtoken], as keystonemiddleware reads it.
+// A Keystone login, as keystonemiddleware reads it from [keystone_authtoken].
 #pragma once
 
 #include <string>
@@ -30,6 +30,10 @@ struct KeystoneConfig {
 };
 
 // Throws Error, naming the file and line, also for a setting that berth cannot honour.
-KeystoneConfig read_keystone(Settings& settings);
+KeystoneConfig read_keystone(Settings& settings, const std::string& section = "keystone_authtoken",
+                             double timeout_seconds = 10);
+// These two may be empty. A message does not repeat the URL, in case it holds a password.
+std::string read_service_url(Options& options, std::string_view key);
+std::string read_pem_path(Options& options, std::string_view key);
 
 }  // namespace berth

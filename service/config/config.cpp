@@ -97,7 +97,7 @@ const void* Config::find(const std::type_info& type) const {
     return found;
   };
   return among(chains, scheduler, telemetry, moves, capacity, rebalancer, rescheduler, prometheus, kubernetes,
-               placement);
+               placement, nova, mirror, executor);
 }
 
 Config read_config(Settings settings) {
@@ -121,6 +121,12 @@ Config read_config(Settings settings) {
   config.prometheus = read_prometheus(settings.own("telemetry"));
   config.shadow = read_shadow(settings);
   config.kubernetes = read_kubernetes(settings.own("kubernetes"));
+  config.nova = read_nova(settings);
+  config.mirror = read_mirror(settings, config.nova);
+  config.executor = read_executor(settings.own("executor"));
+  if (config.mirror.is_on() && !config.shadow.url.empty())
+    settings.own("mirror").reject("placement_url",
+                                  "berth either mirrors a Placement or shadows it, so remove [shadow]");
   config.rate_limit = read_rate_limit(settings.own("api"));
   config.external_clients = read_networks(settings.own("api"), "external_clients");
   config.database = storage.text("db", "berth.db");
@@ -132,6 +138,8 @@ Config read_config(Settings settings) {
   settings.reject_unknown();
   config.ignored_sections = settings.ignored();
   config.warnings = settings.misspelt();
+  if (config.executor.is_on() && !config.nova.login && !config.kubernetes.source.is_set())
+    config.warnings.emplace_back("the executor has no driver, for which it needs [nova] or [kubernetes]");
   for (const auto& [name, chain] : config.chains) {
     for (const auto& [filter, consequence] : kFiltersOfHardRules) {
       if (std::ranges::count(chain->filters, filter, &Chain::FilterStep::name) == 0)

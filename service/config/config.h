@@ -8,10 +8,12 @@
 #include "service/auth/config.h"
 #include "service/boost/config.h"
 #include "service/capacity/config.h"
+#include "service/cloud/config.h"
 #include "service/config/networks.h"
 #include "service/config/prometheus.h"
 #include "service/config/shadow.h"
 #include "service/kubernetes/config.h"
+#include "service/plans/executor_config.h"
 #include "service/plans/moves_config.h"
 #include "service/plans/rebalancer_config.h"
 #include "service/qoe/config.h"
@@ -68,6 +70,9 @@ struct Config final : Sections {
   PrometheusConfig prometheus;
   ShadowConfig shadow;
   KubernetesConfig kubernetes;
+  NovaConfig nova;
+  MirrorConfig mirror;
+  ExecutorConfig executor;
   RateLimit rate_limit;
   Networks external_clients;  // They may call the routes that take no token.
   std::string database;

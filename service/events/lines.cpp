@@ -24,7 +24,8 @@ const std::vector<std::string>& event_kinds() {
     auto all = split_list(
         "placed refused move_started moved move_undone resized changed released node_added node_changed node_closed "
         "node_opened node_removed reserved reservation_short reservation_mended reservation_ended reservation_removed "
-        "preempting victim_named preemption_ended planned",
+        "preempting victim_named preemption_ended planned plan_approved plan_cancelled step_started step_put_off "
+        "step_aborting step_done step_failed step_skipped executor_paused executor_resumed",
         " ");
     for (const std::string& subject :
          split_list("matrix class aggregate name model solo_profile history_record switch", " "))

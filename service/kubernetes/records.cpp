@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "service/ledger/cloud_records.h"
 #include "service/ledger/table.h"
 #include "service/placing/registration.h"
 #include "service/scheduler/fit.h"
@@ -72,7 +73,9 @@ void record_node(Transaction& transaction, const ClusterNode& node) {
   std::erase_if(provider.labels,
                 [](const Label& each) { return each.value.empty() || each.key == synced_label().key; });
   provider.labels.push_back(synced_label());
-  set_enabled(provider, node.is_open);
+  // The executor's cordon, or its undoing, reaches the cluster a moment after the ledger.
+  const auto closed = kClosedNodes.get(transaction.fleet(), node.name);
+  set_enabled(provider, closed && (closed->is_to_open || !closed->is_done) ? closed->is_to_open : node.is_open);
   register_node(transaction, std::move(provider));
 }
 

@@ -66,15 +66,14 @@ void undo_flavor(const Consumer& stand_in, Consumer& instance) {
   instance.set_constraints(constraints);
 }
 
-// The feed shows one instance that moves, and no stand-in.
-void tell_arrival(Transaction& transaction, const Consumer& instance, const Consumer& before,
-                  std::string_view in_place) {
+// The feed shows one instance that moves, and no stand-in. It has moved only once its source is freed.
+void tell_arrival(Transaction& transaction, const Consumer& instance, const Consumer& stand_in) {
   const Fleet& fleet = transaction.fleet();
-  const std::string& from = node_name_of(fleet, before);
-  from == node_name_of(fleet, instance)
-      ? transaction.events().add(in_place, fleet, instance)
-      : transaction.events().add("moved", fleet, instance, [&](JsonWriter& out) { out.field("from", from); });
-  transaction.events().pass_over(instance.uuid);
+  const std::string& from = node_name_of(fleet, stand_in);
+  if (from != node_name_of(fleet, instance))
+    return transaction.events().add("moved", fleet, instance, [&](JsonWriter& out) { out.field("from", from); });
+  const bool is_resized = sum_by_resource(stand_in.allocations) != sum_by_resource(instance.allocations);
+  transaction.events().add(is_resized ? "resized" : "move_undone", fleet, instance);
 }
 
 void describe_arrival(Transaction& transaction, Consumer& consumer) {
@@ -82,7 +81,7 @@ void describe_arrival(Transaction& transaction, Consumer& consumer) {
   if (stand_in == nullptr) return meet_expectation(transaction, consumer, true);
   restore_description(transaction.fleet(), *stand_in, consumer);
   consumer.moved_at = transaction.now();
-  tell_arrival(transaction, consumer, *stand_in, "resized");
+  transaction.events().pass_over(consumer.uuid);
   meet_expectation(transaction, consumer,
                    sum_by_resource(stand_in->allocations) != sum_by_resource(consumer.allocations));
 }
@@ -91,17 +90,15 @@ void note_departure(Transaction& transaction, const Consumer& leaver) {
   const Fleet& fleet = transaction.fleet();
   const auto instance = leaver.constraints().stands_in_for;
   if (!instance) {
-    // A target that was turned down is given up, and the instance is back at its source.
-    if (const Consumer* stand_in = stand_in_of(fleet, leaver.uuid)) {
-      Consumer back = leaver;
-      back.allocations = stand_in->allocations;
-      tell_arrival(transaction, back, leaver, "changed");
-    }
+    // A target that was turned down is given up, and the migration goes on.
+    if (stand_in_of(fleet, leaver.uuid) != nullptr) transaction.events().pass_over(leaver.uuid);
     return expect_return(transaction, leaver);
   }
   transaction.events().pass_over(leaver.uuid);
   if (stand_in_of(fleet, *instance) != &leaver) return;
-  if (fleet.consumer(*instance) == nullptr) {
+  if (const Consumer* arrived = fleet.consumer(*instance)) {
+    tell_arrival(transaction, *arrived, leaver);
+  } else {
     Consumer gone{.uuid = *instance, .allocations = leaver.allocations};
     restore_description(fleet, leaver, gone);
     transaction.events().add("released", fleet, gone);
@@ -132,7 +129,8 @@ void carry_descriptions(Transaction& transaction, std::vector<Consumer>& consume
     if (giver != leavers.end() && (*giver)->constraints().stands_in_for == consumer.uuid) {
       is_new ? restore_description(fleet, **giver, consumer) : undo_flavor(**giver, consumer);
       forget_expectation(transaction, consumer.uuid);
-      tell_arrival(transaction, consumer, is_new ? **giver : *fleet.consumer(consumer.uuid), "move_undone");
+      transaction.events().add("move_undone", fleet, consumer);
+      transaction.events().pass_over(consumer.uuid);
       transaction.events().pass_over((*giver)->uuid);
       kMigrations.drop(transaction, consumer.uuid.text());
       leavers.erase(giver);

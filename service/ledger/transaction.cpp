@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "models/nova/tenant_hosts.h"
+#include "service/ledger/cloud_records.h"
 
 namespace berth {
 namespace {
@@ -31,6 +32,7 @@ const Inventory& inventory_for(const Fleet& fleet, const Uuid& uuid, const Symbo
 }  // namespace
 
 void Transaction::record(Change change) {
+  if (is_mirrored_) check_against_the_mirror(*fleet_, change);
   events_.describe(*fleet_, change);
   const auto* dropped = std::get_if<DropConsumer>(&change);
   const auto* put = std::get_if<PutConsumer>(&change);

@@ -28,6 +28,9 @@ class Transaction {
   // For deleting or ending something by its age, which a clock that steps ahead for a moment must not do.
   [[nodiscard]] Timestamp settled_now() const { return std::min(now_, settled_unix_time()); }
 
+  // While berth mirrors another Placement, a change that is that one's to make throws Error (berth.mirrored).
+  void set_mirrored(bool is_mirrored) { is_mirrored_ = is_mirrored; }
+
   EventLines& events() { return events_; }
   // Those that drew on a reservation, or may be victims, as they were before each change to them since the last call.
   std::vector<Cow<Consumer>> take_displaced() { return std::exchange(displaced_, {}); }
@@ -81,6 +84,7 @@ class Transaction {
   EventLines events_;
   std::vector<Cow<Consumer>> displaced_;
   bool has_derived_ = false;
+  bool is_mirrored_ = false;
 };
 
 }  // namespace berth

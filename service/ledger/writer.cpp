@@ -133,10 +133,12 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
   std::optional<Fleet> checkpoint;
   std::size_t checkpoint_mark = 0;
   const FeedLimits limits = hooks_.feed_limits ? hooks_.feed_limits() : FeedLimits();
+  const bool is_mirrored = hooks_.is_mirrored && hooks_.is_mirrored();
   FeedWriter feed;
   for (auto& task : group.tasks) {
     const std::size_t mark = group.changes.size();
     Transaction transaction(fleet, group.changes, unix_time(), limits.most_events > 0 && task.is_durable);
+    transaction.set_mirrored(is_mirrored);
     try {
       task.job(transaction);
       if (hooks_.after_job && task.is_durable) hooks_.after_job(transaction);

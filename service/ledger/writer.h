@@ -30,10 +30,11 @@ class Writer {
   // Receives null once the job is durable, or else why it is not. It must be quick and must not throw.
   using Done = std::function<void(const std::exception_ptr&)>;
 
-  // Both are called on the thread that decides.
+  // These are called on the thread that decides.
   struct Hooks {
     Job after_job;  // Part of the job.
     std::function<FeedLimits()> feed_limits;
+    std::function<bool()> is_mirrored;
   };
 
   // Loads the ledger, or throws Error.

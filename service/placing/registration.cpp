@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "service/capacity/reservations.h"
+#include "service/ledger/cloud_records.h"
 #include "service/scheduler/fit.h"
 #include "service/scheduler/scheduler.h"
 
@@ -47,6 +48,7 @@ bool register_node(Transaction& transaction, Provider node, const std::optional<
     inventory.held = before != nullptr ? before->held : 0;
   }
   if (node == old) return false;
+  if (old.has_trait(kDisabledTrait) && !node.has_trait(kDisabledTrait)) ask_to_open(transaction, node.name);
   ++node.generation;
   transaction.put_provider(std::move(node));
   return false;
@@ -54,6 +56,7 @@ bool register_node(Transaction& transaction, Provider node, const std::optional<
 
 void set_node_open(Transaction& transaction, std::string_view name, bool is_open) {
   Provider node = require_node(transaction.fleet(), name).root();
+  if (is_open) ask_to_open(transaction, node.name);
   if (node.has_trait(kDisabledTrait) != is_open) return;
   is_open ? void(std::erase(node.traits, kDisabledTrait)) : node.traits.push_back(kDisabledTrait);
   register_node(transaction, std::move(node));

@@ -173,7 +173,9 @@ Maintenance begin_maintenance(Writer& writer, const Origin& origin, const Sectio
     check_that_its_nodes_are_free(transaction.fleet(), asked);
     const auto all = kMaintenances.rows(transaction.fleet());
     for (std::size_t at = 0; at + kKeptMaintenances <= all.size(); ++at) {
-      if (all[at].second->state != MaintenanceState::kRunning) kMaintenances.drop(transaction, all[at].first);
+      if (all[at].second->state == MaintenanceState::kRunning) continue;
+      kMaintenances.drop(transaction, all[at].first);
+      kApprovals.drop(transaction, all[at].first);
     }
     store_round(transaction, config, maintenance, plan);
   });
@@ -218,6 +220,8 @@ Maintenance call_off_maintenance(Writer& writer, const Origin& origin, std::stri
     if (maintenance.state != MaintenanceState::kRunning) return;
     name_origin(transaction, origin, maintenance);
     maintenance.state = MaintenanceState::kCancelled;
+    if (!maintenance.rounds.empty())
+      amend_approval(transaction, maintenance.rounds.back().plan, [](Approval& each) { each.is_cancelled = true; });
     for (const std::string& name : std::exchange(maintenance.out, {})) {
       call_off_drains(transaction, name);
       const Node* node = transaction.fleet().find_node(name);

@@ -22,7 +22,7 @@ bool could_be_open(const Fleet& fleet, const StoredPlan& stored) {
     has_progress = key.starts_with(id);
     return false;
   });
-  return has_progress || stored.plan.drains;
+  return has_progress || stored.plan.drains || kApprovals.has(fleet, id);
 }
 
 // The oldest first. Of several drains of one node, only the newest counts, which may be the one being made.

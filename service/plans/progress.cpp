@@ -97,19 +97,27 @@ void store_progress(Transaction& transaction, const StoredPlan& stored, const Pl
   kProgress.put(transaction, key, progress);
 }
 
+MoveProgress progress_of(const Fleet& fleet, const StoredPlan& stored, const PlannedMove& move) {
+  return seen_progress(fleet, stored, move, recorded_progress(fleet, stored, move));
+}
+
 std::vector<MoveProgress> progress_of(const Fleet& fleet, const StoredPlan& stored) {
   std::vector<MoveProgress> progress;
-  for (const PlannedMove& move : stored.plan.moves)
-    progress.push_back(seen_progress(fleet, stored, move, recorded_progress(fleet, stored, move)));
+  for (const PlannedMove& move : stored.plan.moves) progress.push_back(progress_of(fleet, stored, move));
   return progress;
+}
+
+const PlannedMove* move_of(const Plan& plan, std::string_view workload) {
+  const auto uuid = Uuid::parse(workload);
+  const auto move = std::ranges::find_if(
+      plan.moves, [&](const PlannedMove& each) { return each.workload == uuid || each.name == workload; });
+  return move != plan.moves.end() ? &*move : nullptr;
 }
 
 void report_progress(Transaction& transaction, const StoredPlan& stored, std::string_view workload, MoveState state,
                      std::string detail) {
-  const auto uuid = Uuid::parse(workload);
-  const auto move = std::ranges::find_if(
-      stored.plan.moves, [&](const PlannedMove& each) { return each.workload == uuid || each.name == workload; });
-  if (move == stored.plan.moves.end()) fail(Fault::kNotFound, "The plan has no move of {}.", quote(workload));
+  const PlannedMove* move = move_of(stored.plan, workload);
+  if (move == nullptr) fail(Fault::kNotFound, "The plan has no move of {}.", quote(workload));
   const MoveProgress known = recorded_progress(transaction.fleet(), stored, *move);
   if (known.was_called_off() && state <= MoveState::kRunning)
     throw Error(Fault::kConflict, fmt::format("{} is not to move, as {}.", quote(workload), known.detail),
@@ -143,11 +151,36 @@ void call_off_drains(Transaction& transaction, const std::string& node) {
   }
 }
 
+void approve_plan(Transaction& transaction, const StoredPlan& stored, const Approval& approval) {
+  kApprovals.put(transaction, stored.id.text(), approval);
+  transaction.events().add("plan_approved", [&](JsonWriter& out) {
+    out.field("subject", stored.id).field("plan", stored.id).field("approved_by", approval.by);
+  });
+}
+
+bool has_lapsed(const Approval& approval, std::span<const MoveProgress> progress, Timestamp now) {
+  Timestamp last = approval.time;
+  for (const MoveProgress& move : progress) {
+    if (move.state == MoveState::kRunning) return false;
+    if (move.has_ended()) last = std::max(last, move.changed_at);
+  }
+  return now > last + (approval.is_automatic ? 3600 : 86'400);
+}
+
+bool is_approved(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress, Timestamp now) {
+  const auto approval = kApprovals.get(fleet, stored.id.text());
+  return approval && !approval->is_cancelled && !std::ranges::all_of(progress, &MoveProgress::has_ended) &&
+         !has_lapsed(*approval, progress, now);
+}
+
 void cancel_plan(Transaction& transaction, const StoredPlan& stored) {
   const auto progress = progress_of(transaction.fleet(), stored);
   if (!progress.empty() && std::ranges::all_of(progress, &MoveProgress::has_ended) &&
       std::ranges::none_of(progress, &MoveProgress::was_called_off))
     fail(Fault::kConflict, "The plan has ended, so nothing of it can be cancelled. An undo takes its moves back.");
+  amend_approval(transaction, stored.id.text(), [](Approval& approval) { approval.is_cancelled = true; });
+  transaction.events().add("plan_cancelled",
+                           [&](JsonWriter& out) { out.field("subject", stored.id).field("plan", stored.id); });
   for (std::size_t at = 0; at < progress.size(); ++at) {
     if (progress[at].state == MoveState::kWaiting)
       store_progress(transaction, stored, stored.plan.moves[at],
@@ -155,15 +188,22 @@ void cancel_plan(Transaction& transaction, const StoredPlan& stored) {
   }
 }
 
-std::string_view plan_state(std::span<const MoveProgress> progress, bool is_stale) {
+std::string_view plan_state(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
+                            bool is_stale) {
   const auto count = [&](MoveState state) { return std::ranges::count(progress, state, &MoveProgress::state); };
-  if (std::ranges::any_of(progress, &MoveProgress::was_called_off)) return "cancelled";
+  const auto approval = kApprovals.get(fleet, stored.id.text());
+  if (std::ranges::any_of(progress, &MoveProgress::was_called_off) ||
+      (approval && approval->is_cancelled && count(MoveState::kDone) < std::ssize(progress)))
+    return "cancelled";
   if (count(MoveState::kRunning) > 0) return "running";
   if (count(MoveState::kWaiting) == 0) {
     const bool is_void = count(MoveState::kSkipped) > 0 && count(MoveState::kDone) == 0;
     return count(MoveState::kFailed) > 0 ? "failed" : is_void ? "stale" : "done";
   }
-  return is_stale ? "stale" : count(MoveState::kDone) + count(MoveState::kFailed) > 0 ? "running" : "proposed";
+  const bool has_begun = count(MoveState::kDone) + count(MoveState::kFailed) > 0;
+  // The executor checks each move as its turn comes, and skips those that no longer hold.
+  if (is_approved(fleet, stored, progress, unix_time())) return has_begun ? "running" : "approved";
+  return is_stale ? "stale" : has_begun ? "running" : "proposed";
 }
 
 PlannedDetails planned_details(const Fleet& fleet, const Consumer& consumer, std::string_view node) {
@@ -178,7 +218,7 @@ PlannedDetails planned_details(const Fleet& fleet, const Consumer& consumer, std
     for (const PlannedMove& move : stored.plan.moves) {
       const Consumer* other = move.wave == own->wave ? fleet.consumer(move.workload) : nullptr;
       if (other != nullptr && are_bound(consumer, *other) &&
-          seen_progress(fleet, stored, move, recorded_progress(fleet, stored, move)).state == MoveState::kWaiting)
+          progress_of(fleet, stored, move).state == MoveState::kWaiting)
         details.companions.push_back(move.workload);
     }
   }
@@ -187,7 +227,8 @@ PlannedDetails planned_details(const Fleet& fleet, const Consumer& consumer, std
 
 Standing standing_of(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
                      Timestamp now, Timestamp patience) {
-  if (is_with_an_executor(progress, now - patience)) return Standing::kUnderWay;
+  if (is_with_an_executor(progress, now - patience) || is_approved(fleet, stored, progress, now))
+    return Standing::kUnderWay;
   if (!stored.plan.drains || std::ranges::all_of(progress, &MoveProgress::has_ended)) return Standing::kIdle;
   const auto is_closed = [&](const std::string& name) {
     const Node* node = fleet.find_node(name);

@@ -4,6 +4,7 @@
 #include "service/jobs/job.h"
 #include "service/ledger/writer.h"
 #include "service/planner/review.h"
+#include "service/plans/approval.h"
 #include "service/plans/plan_store.h"
 
 namespace berth {
@@ -31,6 +32,9 @@ struct MoveProgress {
 
 // One for each move.
 std::vector<MoveProgress> progress_of(const Fleet& fleet, const StoredPlan& stored);
+MoveProgress progress_of(const Fleet& fleet, const StoredPlan& stored, const PlannedMove& move);
+// By the workload's name or UUID; null if the plan does not move it.
+const PlannedMove* move_of(const Plan& plan, std::string_view workload);
 
 // Throws Error if the plan does not move that workload, or if a move that was called off is said to be running.
 void report_progress(Transaction& transaction, const StoredPlan& stored, std::string_view workload, MoveState state,
@@ -43,11 +47,19 @@ void note_progress(Transaction& transaction, const Uuid& workload);
 // Skips the moves that still wait in the node's drains.
 void call_off_drains(Transaction& transaction, const std::string& node);
 
-// Skips the moves that still wait. Those that run are not stopped.
+// Hands the plan to the executor.
+void approve_plan(Transaction& transaction, const StoredPlan& stored, const Approval& approval);
+// An approval lapses once nothing has happened for a day, or for an hour if no person gave it.
+bool has_lapsed(const Approval& approval, std::span<const MoveProgress> progress, Timestamp now);
+// Whether the executor has the plan, and some of it is still to do.
+bool is_approved(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress, Timestamp now);
+
+// Skips the moves that still wait. The executor aborts those of its own that run, where the cloud can.
 void cancel_plan(Transaction& transaction, const StoredPlan& stored);
 
-// "proposed", "running", "done", "failed", "cancelled" or "stale".
-std::string_view plan_state(std::span<const MoveProgress> progress, bool is_stale);
+// "proposed", "approved", "running", "done", "failed", "cancelled" or "stale".
+std::string_view plan_state(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress,
+                            bool is_stale);
 
 // What a plan that sends the workload to that node has settled for its move.
 struct PlannedDetails {

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "service/plans/executor_config.h"
 #include "service/plans/failed_moves.h"
 #include "service/plans/moves_config.h"
 #include "service/plans/other_plans.h"
@@ -22,8 +23,12 @@ const std::string kRebalancerStop = "rebalancer_stopped";
 
 bool is_rebalancer_stopped(const Fleet& fleet) { return fleet.document(kSwitches, kRebalancerStop) != nullptr; }
 
-void set_rebalancer_stopped(Transaction& transaction, bool stopped) {
-  transaction.record(stopped ? Change(PutDocument{kSwitches, kRebalancerStop, Cow(std::string())})
+std::string why_rebalancer_stopped(const Fleet& fleet) {
+  return is_rebalancer_stopped(fleet) ? *fleet.document(kSwitches, kRebalancerStop) : "";
+}
+
+void set_rebalancer_stopped(Transaction& transaction, bool stopped, const std::string& why) {
+  transaction.record(stopped ? Change(PutDocument{kSwitches, kRebalancerStop, Cow(why)})
                              : DropDocument{kSwitches, kRebalancerStop});
 }
 
@@ -156,11 +161,15 @@ bool Rebalancer::propose(const Sections& config, const StoredPlan& stored) {
   for (const auto& move : stored.plan.moves) advice.emplace_back(move.workload, move.to);
   const bool hands_over = !config.of<RebalancerConfig>().webhook.url.empty() && send_plan_ != nullptr;
   // Advice that nobody took is not repeated: it would push every other plan out of the store.
-  const bool is_repeated = std::exchange(last_advice_[stored.plan.rescues ? 1 : 0], advice) == advice && !hands_over;
+  const bool is_taken = hands_over || config.of<ExecutorConfig>().mode == "automatic";
+  const bool is_repeated = std::exchange(last_advice_[stored.plan.rescues ? 1 : 0], advice) == advice && !is_taken;
   if (advice.empty() || is_repeated) return false;
   context_.writer->run([&](Transaction& transaction) { add_plan(transaction, config, stored); });
   context_.metrics->counter("plans_proposed_total", "Plans with moves that the rebalancer made unasked.").add();
   log(LogLevel::kInfo, "plan {} proposes {} moves; cause: {}", stored.id.text(), advice.size(), stored.cause);
+  if (is_taken && !hands_over) {
+    for (const auto& move : stored.plan.moves) handed_over_[move.workload] = stored.time;
+  }
   if (hands_over) delivery_ = Delivery{stored};
   return true;
 }

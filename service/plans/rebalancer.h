@@ -16,7 +16,9 @@ using PlanSender = void (*)(const WebhookConfig& webhook, const StoredPlan& plan
 
 // The stop switch is in the ledger, so that it holds through a restart.
 bool is_rebalancer_stopped(const Fleet& fleet);
-void set_rebalancer_stopped(Transaction& transaction, bool stopped);
+// Empty unless berth has thrown it by itself.
+std::string why_rebalancer_stopped(const Fleet& fleet);
+void set_rebalancer_stopped(Transaction& transaction, bool stopped, const std::string& why = {});
 
 // Safe on any thread. Among replicas, only the leader's plans.
 class Rebalancer {

@@ -11,7 +11,7 @@ namespace berth {
 namespace {
 
 void drop_plan(Transaction& transaction, const std::string& id) {
-  for (const std::string& kind : {kPlanDocuments, kArchivedPlans, kProgressDocuments})
+  for (const std::string& kind : {kPlanDocuments, kArchivedPlans, kProgressDocuments, kApprovalDocuments})
     drop_documents(transaction, kind, id, id + '~');
 }
 

@@ -1,4 +1,6 @@
-"""berth under a real Nova: its sync, its plans and its executor, with both killed on the way."""
+"""berth under a real Nova, first mirroring the real Placement and then in its place: the sync, plans and the executor."""
+import os
+import subprocess
 import sys
 import unittest
 from collections import Counter
@@ -12,14 +14,17 @@ from trial_cloud.cloud import DOMAIN, TrialCloud  # noqa: E402
 HOST = "OS-EXT-SRV-ATTR:host"
 
 
-class RealNova(unittest.TestCase):
+class Mirroring(unittest.TestCase):
     maxDiff = None
+    replaces_placement = False
 
     def setUp(self):
-        self.cloud = self.enterContext(TrialCloud(BERTH))
+        self.cloud = self.enterContext(TrialCloud(BERTH, replaces_placement=self.replaces_placement))
         self.cloud.start()
         self.wait_until = self.cloud.processes.wait_until
+        self.cloud.run_berth("off", interval=1)
         tenants.populate(self.cloud)
+        self.sync()
         tenants.send_usage(self.cloud)
         self.at_first = tenants.servers(self.cloud)
         self.ids = {server["name"]: uuid for uuid, server in self.at_first.items()}
@@ -38,32 +43,48 @@ class RealNova(unittest.TestCase):
         return self.berth("GET", "/v1/workloads/" + self.ids[name])
 
     def sync(self):
-        self.cloud.start_tool("sync")
-        self.cloud.processes.require("sync")
-        return self.cloud.processes.log("sync").splitlines()[-1]
+        for source in self.berth("POST", "/v1/cloud/sync")["sources"]:
+            self.assertTrue(source["up"], source)
 
     def migrations(self):
-        return [each for uuid in self.at_first
-                for each in self.nova("GET", "/os-migrations?instance_uuid=" + uuid)["migrations"]]
+        found = []
+        while page := self.nova("GET", "/os-migrations" + (f"?marker={found[-1]['uuid']}" if found else ""))["migrations"]:
+            found += page
+        return found
+
+    def status_of(self, host):
+        return self.nova("GET", "/os-services?host=" + host)["services"][0]["status"]
 
     def states(self, plan):
         return Counter(move["state"] for move in self.berth("GET", "/v1/plans/" + plan["id"])["moves"])
 
-    def start_executor(self, plan):
-        self.cloud.start_tool("executor", "--plan", plan["id"], "--poll-interval", 0.5)
+    def approve(self, plan):
+        return self.berth("POST", f"/v1/plans/{plan['id']}/approve")
+
+    def await_end(self, plan):
+        self.wait_until(lambda: not {"waiting", "running"} & set(self.states(plan)), "the plan to end")
+        return self.berth("GET", "/v1/plans/" + plan["id"])
 
     def expect_done_once(self, plan, before):
-        self.cloud.processes.require("executor")
-        self.assertEqual(self.states(plan), {"done": len(plan["moves"])})
-        made = [each for each in self.migrations() if each not in before]
+        ended = self.await_end(plan)
+        self.assertEqual(ended["state"], "done", ended["moves"])
+        self.assertEqual(self.states(plan)["done"], len(plan["moves"]), ended["moves"])
+        made = [each for each in self.migrations() if each["uuid"] not in {old["uuid"] for old in before}]
         self.assertCountEqual([(each["instance_uuid"], each["dest_node"]) for each in made],
                               [(move["uuid"], move["to"]) for move in plan["moves"]])
         self.assertLessEqual({each["status"] for each in made}, {"completed", "confirmed"})
-        self.expect_rules_and_books_hold()
-        print(f"{plan['goal']}: {len(made)} moves in {plan['moves'][-1]['wave']} waves,",
-              dict(Counter(each["migration_type"] for each in made)), flush=True)
+        print(f"{plan['goal']}: {len(made)} moves,", dict(Counter(each["migration_type"] for each in made)), flush=True)
+
+    def expect_no_difference(self):
+        if self.replaces_placement:
+            return
+        login = {"OS_" + key.upper(): value for key, value in self.cloud.login.items()}
+        self.wait_until(lambda: subprocess.run(
+            [BERTH, "verify", "--against", self.cloud.url("placement"), "--generations"], cwd=self.cloud.folder,
+            env=os.environ | login).returncode == 0, "berth verify to find no difference")
 
     def expect_rules_and_books_hold(self):
+        self.sync()
         servers = tenants.servers(self.cloud)
         self.assertEqual({each["uuid"]: each["node"] for each in self.berth("GET", "/v1/workloads")["workloads"]},
                          {uuid: server[HOST] + DOMAIN for uuid, server in servers.items()})
@@ -74,100 +95,138 @@ class RealNova(unittest.TestCase):
         hosts = {server["name"]: server[HOST] for server in servers.values()}
         self.assertLessEqual({hosts["db-0"], hosts["db-1"]}, set(tenants.TRAITS["CUSTOM_SSD"]))
         self.assertIn(hosts["render"], tenants.TRAITS["CUSTOM_GPU_DRIVER"])
-        for prefix, most in (("cache", 1), ("dns", 1), ("queue", 2)):
-            self.assertLessEqual(max(Counter(host for name, host in hosts.items() if name.startswith(prefix)).values()),
-                                 most)
-        self.assertEqual(hosts["pair-0"], hosts["pair-1"])
-        self.cloud.manage("placement", "audit")
+        for prefix, most in (("cache", 1), ("queue", 2)):
+            self.assertLessEqual(max(Counter(host for name, host in hosts.items() if name.startswith(prefix)).values()), most)
+        self.expect_no_difference()
 
     def the_sync_shows_what_nova_knows(self):
-        self.assertIn("5 nodes and 40 workloads", self.sync())
-        self.assertIn("0 aggregates, 0 nodes and 0 workloads", self.sync())
         names = [each["name"] for each in self.berth("GET", "/v1/workloads")["workloads"]]
         self.assertEqual((names.count("idle"), sum(name.startswith("idle (") for name in names)), (1, 11))
         shown = self.berth("GET", "/v1/workloads/cache-0")
         self.assertEqual((shown["class"], shown["zone"], shown["group"]["policy"]), ("web", "east", "anti-affinity"))
         self.assertEqual(self.shown("queue-0")["group"]["max_per_domain"], 2)
-        self.assertEqual([self.shown(name)["required"] for name in ("db-0", "render")],
-                         [["CUSTOM_SSD"], ["CUSTOM_GPU_DRIVER"]])
-        self.assertEqual([self.shown("old-0")["properties"][key] for key in ("nova:power", "nova:flavor")],
-                         ["shut down", "small"])
+        self.assertEqual([self.shown(name)["required"] for name in ("db-0", "render")], [["CUSTOM_SSD"], ["CUSTOM_GPU_DRIVER"]])
+        self.assertEqual([self.shown("old-0")["properties"][key] for key in ("nova:power", "nova:flavor")], ["shut down", "small"])
+        self.assertIn("affinity group", self.shown("pair-0")["properties"]["berth:held"])
 
-    def refusals_and_reverts_lose_nothing(self):
+    def refusals_reverts_resizes_and_deletions_lose_nothing(self):
         self.berth("PATCH", "/v1/workloads/web-0", {"max_slowdown": 9, "properties": {"owner": "shop"}})
         self.berth("PATCH", "/v1/workloads/web-1", {"class": "shop"})
-        kept = ("name", "class", "max_slowdown", "properties", "zone", "pinned", "node")
+        kept = ("name", "class", "max_slowdown", "properties", "zone", "pinned", "node", "stand_in", "resources")
         before = {key: self.shown("web-0").get(key) for key in kept}
 
         def is_as_before():
-            return "stand_in" not in self.shown("web-0") and {key: self.shown("web-0").get(key)
-                                                              for key in kept} == before
+            self.sync()
+            return {key: self.shown("web-0").get(key) for key in kept} == before
         self.act("web-0", {"os-migrateLive": {"host": "host5", "block_migration": "auto"}}, "ACTIVE")
         self.wait_until(is_as_before, "a refused migration to change nothing")
         self.act("web-0", {"resize": {"flavorRef": "large"}}, "VERIFY_RESIZE")
-        self.assertEqual(self.shown("web-0")["class"], "batch")
+        self.sync()
         self.act("web-0", {"revertResize": None}, "ACTIVE")
         self.wait_until(is_as_before, "a reverted resize to change nothing")
-        self.assertEqual(self.act("web-1", {"os-migrateLive": {"host": "host3", "block_migration": "auto"}},
-                                  "ACTIVE")[HOST], "host3")
-        self.wait_until(lambda: "stand_in" not in self.shown("web-1"), "the source to be freed")
-        self.sync()
-        self.assertEqual([self.shown("web-1")[key] for key in ("name", "class")], ["web-1", "shop"])
+        self.assertEqual([each["kind"] for each in self.berth(
+            "GET", "/v1/events?workload=web-0&kind=moved,move_undone,resized&last=9")["events"]][-1:], ["move_undone"])
+        self.act("web-1", {"os-migrateLive": {"host": "host3", "block_migration": "auto"}}, "ACTIVE")
+        self.act("api-0", {"resize": {"flavorRef": "small"}}, "VERIFY_RESIZE")
+        self.act("api-0", {"confirmResize": None}, "ACTIVE")
+        # Nova migrates no member of an affinity group, so their host could never be maintained.
+        for name in ("pair-0", "pair-1"):
+            self.nova("DELETE", "/servers/" + self.ids[name])
+        self.wait_until(lambda: len(self.berth("GET", "/v1/workloads")["workloads"]) == 38, "the deletions")
+        self.expect_rules_and_books_hold()
+        self.assertEqual([self.shown("web-1")["class"], self.shown("api-0")["resources"]["VCPU"]], ["shop", 1])
 
     def plans_keep_off_hosts_that_are_down_or_anothers(self):
         def targets():
+            self.sync()
             return {move["to"].removesuffix(DOMAIN) for move in self.berth("POST", "/v1/plans", {})["moves"]}
-        self.cloud.start_tool("sync", "--interval", 0.5)
-        self.assertEqual(targets(), {"host2", "host3", "host5"})
+        self.assertLessEqual({"host3", "host5"}, targets())
         service = "/os-services/" + self.nova("GET", "/os-services?host=host5")["services"][0]["id"]
         self.nova("PUT", service, {"forced_down": True})
-        reserved = tenants.add_aggregate(self.cloud, "theirs", ["host3"], {"filter_tenant_id": "another"})
-        self.nova("PUT", "/servers/" + self.ids["api-0"], {"server": {"name": "renamed"}})
-        self.wait_until(lambda: targets() == {"host2"} and self.shown("api-0")["name"] == "renamed", "the sync")
+        reserved = tenants.add_aggregate(self.cloud, "theirs", ["host2"], {"filter_tenant_id": "another"})
+        self.assertFalse({"host2", "host5"} & targets())
         self.nova("PUT", service, {"forced_down": False})
         self.nova("POST", reserved + "/action", {"set_metadata": {"metadata": {"filter_tenant_id": None}}})
-        self.wait_until(lambda: not any("request" in each for each in self.berth("GET", "/v1/workloads")["workloads"])
-                        and len(targets()) == 3, "the sync again")
+        self.sync()
 
-    def a_plan_outlasts_its_executor(self):
-        before, plan = self.migrations(), self.berth("POST", "/v1/plans", {})
+    def a_plan_waits_for_the_executor_and_then_outlasts_berth(self):
+        before, plan = self.migrations(), self.berth("POST", "/v1/plans", {"max_moves": 6})
         self.assertGreater(plan["moves"][-1]["wave"], 1)
-        self.start_executor(plan)
-        self.wait_until(lambda: self.states(plan)["running"] > 1, "moves that run at once")
-        self.cloud.processes.kill("executor")
-        self.start_executor(plan)
-        self.expect_done_once(plan, before)
-        self.assertLess(plan["after"], plan["before"])
-
-    def a_drain_outlasts_berth(self):
-        before, plan = self.migrations(), self.berth("POST", f"/v1/nodes/host1{DOMAIN}/drain", {})
-        self.assertEqual(plan["stranded"], {})
-        self.start_executor(plan)
+        self.approve(plan)
+        self.sync()
+        self.assertEqual((self.migrations(), self.states(plan)), (before, {"waiting": len(plan["moves"])}))
+        self.cloud.run_berth("approved")
         self.wait_until(lambda: self.nova("GET", "/os-migrations?status=running")["migrations"], "a migration")
-        self.cloud.processes.kill("berth")
-        self.wait_until(lambda: "trying again" in self.cloud.processes.log("executor"), "the executor to notice")
-        self.cloud.start_berth()
+        self.cloud.run_berth("approved")
         self.expect_done_once(plan, before)
-        self.assertNotIn("host1", {server[HOST] for server in tenants.servers(self.cloud).values()})
-        self.assertEqual(self.nova("GET", "/os-services?host=host1")["services"][0]["status"], "disabled")
-
-    def the_executor_goes_on_past_a_failure(self):
-        plan = self.berth("POST", f"/v1/nodes/host4{DOMAIN}/drain", {"max_moves": 3, "max_per_source": 1})
-        self.assertIn("Nova migrates no member of an affinity group", plan["stranded"]["pair-0"])
-        self.nova("POST", f"/servers/{plan['moves'][0]['uuid']}/metadata", {"metadata": {"migration": "fails"}})
-        self.start_executor(plan)
-        self.assertEqual((self.cloud.processes.finish("executor"), self.states(plan)), (1, {"failed": 1, "done": 2}))
         self.expect_rules_and_books_hold()
+
+    def a_drain_is_cancelled_halfway_and_undone(self):
+        plan = self.berth("POST", f"/v1/nodes/host1{DOMAIN}/drain", {"max_per_source": 1})
+        live = [move for move in plan["moves"][1:] if not move["workload"].startswith("old")]
+        self.nova("POST", f"/servers/{live[0]['uuid']}/metadata", {"metadata": {"migration": "hangs"}})
+        self.approve(plan)
+        self.wait_until(lambda: self.nova("GET", "/os-migrations?status=running&instance_uuid=" + live[0]["uuid"])[
+            "migrations"], "the slow migration")
+        self.berth("POST", f"/v1/plans/{plan['id']}/cancel")
+        ended = self.await_end(plan)
+        self.nova("DELETE", f"/servers/{live[0]['uuid']}/metadata/migration")
+        self.assertEqual((ended["state"], self.status_of("host1")), ("cancelled", "disabled"))
+        self.assertEqual([move["detail"] for move in ended["moves"] if move["uuid"] == live[0]["uuid"]], ["it was aborted"])
+        self.assertEqual(set(self.states(plan)), {"done", "skipped"})
+        self.berth("DELETE", f"/v1/nodes/host1{DOMAIN}/drain")
+        self.wait_until(lambda: self.status_of("host1") == "enabled", "the service to be enabled")
+        self.sync()
+        before, undoing = self.migrations(), self.berth("POST", f"/v1/plans/{plan['id']}/undo")
+        self.assertEqual(len(undoing["moves"]), self.states(plan)["done"])
+        self.expect_done_once(self.approve(undoing), before)
+
+    def a_drain_goes_on_past_a_failure(self):
+        plan = self.berth("POST", f"/v1/nodes/host5{DOMAIN}/drain", {"max_moves": 2, "max_per_source": 1})
+        uuid = plan["moves"][0]["uuid"]
+        self.nova("POST", f"/servers/{uuid}/metadata", {"metadata": {"migration": "fails"}})
+        self.await_end(self.approve(plan))
+        self.assertEqual(self.states(plan), {"failed": 1, "done": 1})
+        self.nova("DELETE", f"/servers/{uuid}/metadata/migration")
+        before, again = self.migrations(), self.berth("POST", f"/v1/nodes/host5{DOMAIN}/drain", {"retry": True, "max_per_source": 4, "max_per_target": 4})
+        self.expect_done_once(self.approve(again), before)
+        self.assertNotIn("host5", {server[HOST] for server in tenants.servers(self.cloud).values()})
+        self.berth("DELETE", f"/v1/nodes/host5{DOMAIN}/drain")
+        self.wait_until(lambda: self.status_of("host5") == "enabled", "the service to be enabled")
+        self.sync()
+
+    def every_host_is_maintained(self):
+        route = "/v1/maintenance/" + self.berth("POST", "/v1/maintenance", {"max_at_once": 2, "survive": "none"})["id"]
+        before = self.migrations()
+        self.berth("POST", route + "/approve")
+        while (maintenance := self.berth("GET", route))["state"] == "running":
+            self.expect_done_once(self.berth("GET", "/v1/plans/" + maintenance["rounds"][-1]["plan"]), before)
+            before = self.migrations()
+            for node in maintenance["out"]:
+                self.wait_until(lambda: self.status_of(node.removesuffix(DOMAIN)) == "disabled", "the service to be disabled")
+                self.berth("POST", f"{route}/nodes/{node}/done")
+        self.assertEqual((len(maintenance["done"]), maintenance["left"]), (5, {}))
+        self.wait_until(lambda: all(self.status_of(host) == "enabled" for host in self.cloud.hosts), "every host to open")
+        self.expect_rules_and_books_hold()
+        self.cloud.manage("placement", "audit")
 
     def test_a_clouds_life(self):
         """One test, since a cloud is slow to start and each step builds on the last."""
         self.assertEqual(len(self.at_first), 40)
         self.the_sync_shows_what_nova_knows()
-        self.refusals_and_reverts_lose_nothing()
+        self.refusals_reverts_resizes_and_deletions_lose_nothing()
         self.plans_keep_off_hosts_that_are_down_or_anothers()
-        self.a_plan_outlasts_its_executor()
-        self.a_drain_outlasts_berth()
-        self.the_executor_goes_on_past_a_failure()
+        self.a_plan_waits_for_the_executor_and_then_outlasts_berth()
+        self.a_drain_is_cancelled_halfway_and_undone()
+        self.a_drain_goes_on_past_a_failure()
+        self.every_host_is_maintained()
+        if not self.replaces_placement:
+            self.assertEqual({line.split()[0] for line in self.cloud.processes.log("placement").splitlines()
+                              if line.endswith(" by berth")}, {"GET"})
+
+
+class AsThePlacement(Mirroring):
+    replaces_placement = True
 
 
 if __name__ == "__main__":

@@ -284,3 +284,51 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: berth}
             exp_annotations: {summary: 'Reserved places that have no room: 3.'}
+
+  - name: BerthCloudUnread
+    interval: 1m
+    input_series:
+      - {series: 'berth_cloud_up{job="berth", source="nova"}', values: 1x9 0x9}
+    alert_rule_test:
+      - {alertname: BerthCloudUnread, eval_time: 12m}
+      - alertname: BerthCloudUnread
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth, source: nova}
+            exp_annotations: {summary: 'berth cannot keep up with [nova]; `berth cloud` says why.'}
+
+  - name: BerthExecutorHalted
+    interval: 1m
+    input_series:
+      - {series: 'berth_executor_halted{job="berth"}', values: 0x9 1x9}
+    alert_rule_test:
+      - {alertname: BerthExecutorHalted, eval_time: 9m}
+      - alertname: BerthExecutorHalted
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: berth}
+            exp_annotations: {summary: 'Moves kept failing, so the executor has thrown the stop switch.'}
+
+  - name: BerthExecutorPaused
+    interval: 1m
+    input_series:
+      - {series: 'berth_executor_paused{job="berth"}', values: 0x9 1x9}
+    alert_rule_test:
+      - {alertname: BerthExecutorPaused, eval_time: 12m}
+      - alertname: BerthExecutorPaused
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'An approved plan waits for a stale mirror, sync or sample.'}
+
+  - name: BerthMoveStuck
+    interval: 1m
+    input_series:
+      - {series: 'berth_executor_longest_move_seconds{job="berth"}', values: 0+3600x9}
+    alert_rule_test:
+      - {alertname: BerthMoveStuck, eval_time: 4m}
+      - alertname: BerthMoveStuck
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: berth}
+            exp_annotations: {summary: 'A migration has run for over four hours.'}

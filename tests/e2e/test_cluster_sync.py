@@ -183,5 +183,20 @@ class Eviction(ClusterTest):
         self.assertEqual((move["workload"], move["state"]), ("default/first", "done"))
 
 
+class ApprovedPlans(ClusterTest):
+    settings = "[executor]\nmode = approved\npoll_interval = 0.05\n"
+
+    def test_a_drain_cordons_its_node_evicts_its_pods_and_opening_uncordons(self):
+        self.kube.put("pods", owned(pod("web", nodeName="a")))
+        self.expect_layout(web="a")
+        plan = "/v1/plans/" + self.server.post("/v1/nodes/a/drain", None).expect(201)["id"]
+        self.server.post(plan + "/approve", None).expect(200)
+        wait_until(lambda: self.server.get(plan)["state"] == "done", "the eviction")
+        self.assertEqual((len(self.kube.evictions), self.kube.objects["nodes"]["a"]["spec"]), (1, {"unschedulable": True}))
+        self.server.delete("/v1/nodes/a/drain").expect(204)
+        wait_until(lambda: not self.kube.objects["nodes"]["a"]["spec"]["unschedulable"], "the node to be uncordoned")
+        wait_until(lambda: self.server.get("/v1/nodes/a")["enabled"], "the node to be open")
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -1,5 +1,4 @@
 """--help and --version on every command, and the man page against them."""
-import importlib.util
 import re
 import shutil
 import subprocess
@@ -69,15 +68,6 @@ class Help(unittest.TestCase):
         self.assertTrue(scripts)
         for script in scripts:
             self.assertIn("usage: " + script.name, python(script, "--help", cwd=ROOT))
-
-    @unittest.skipUnless(all(map(importlib.util.find_spec, ["oslo_config", "keystoneauth1"])), "it needs oslo.config")
-    def test_the_nova_packages_commands(self):
-        folder = ROOT / "integrations/nova"
-        commands = re.findall(r'^(\S+) = "(\S+):main"', (folder / "pyproject.toml").read_text(), re.M)
-        self.assertTrue(commands)
-        for name, module in commands:
-            self.assertIn("usage: " + name, python("-m", module, "--help", cwd=folder))
-            self.assertEqual(python("-m", module, "--version", cwd=folder).strip(), self.version.split()[1])
 
 
 if __name__ == "__main__":

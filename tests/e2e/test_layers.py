@@ -31,9 +31,9 @@ FLOORS = [
     {"scheduler", "jobs"},
     {"capacity", "boost", "matrix"},
     {"planner", "placing", "ts_dtw"},
-    {"plans", "kubernetes"},
+    {"plans", "kubernetes", "cloud"},
     {"demand", "iada", "qoe"},
-    {"slowdown"},
+    {"slowdown", "executor"},
     {"config"},
 ]
 FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms}

@@ -132,53 +132,6 @@ class Token(unittest.TestCase):
         server.wait_for_log("t POST /v1/rank 200")
 
 
-class CopyAggregates(ServerTest):
-    def command(self, options, *flags):
-        config = self.server.folder / "nova.conf"
-        config.write_text(f"[berth]\nurl = http://{self.server.address}\n{options}")
-        return subprocess.run([sys.executable, "-B", "-m", "berth_nova.aggregates", "--config-file", config, *flags],
-                              cwd=PACKAGE, capture_output=True, text=True)
-
-    def copy(self, listing, *flags):
-        saved = self.server.folder / "listing.json"
-        saved.write_text(json.dumps(listing))
-        return self.command("", "--from-file", saved, *flags)
-
-    def held(self):
-        return {aggregate["uuid"]: aggregate["metadata"] for aggregate in self.server.list("aggregates")}
-
-    def test_it_asks_nova_with_the_login_and_not_with_berths_token(self):
-        aggregate, seen = new_uuid(), []
-
-        class Compute(http.server.BaseHTTPRequestHandler):
-            def do_GET(self):
-                seen.append((self.path, self.headers["X-Auth-Token"], self.headers["OpenStack-API-Version"]))
-                self.send_response_only(200)
-                self.end_headers()
-                self.wfile.write(json.dumps({"aggregates": [{"uuid": aggregate, "metadata": {"a": "b"}}]}).encode())
-
-        with mock.patch("socket.getfqdn", return_value="localhost"):
-            compute = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Compute))
-        threading.Thread(target=compute.handle_request, daemon=True).start()
-        done = self.command("token = own\nauth_section = login\n[login]\nauth_type = admin_token\ntoken = login\n"
-                            f"endpoint = http://127.0.0.1:{compute.server_port}\n")
-        self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertEqual(seen, [("/os-aggregates", "login", "compute 2.41")])
-        self.assertEqual(self.held(), {aggregate: {"a": "b"}})
-
-    def test_it_copies_and_prunes_only_when_asked(self):
-        old, new = new_uuid(), new_uuid()
-        self.server.put("/v1/aggregates/" + old, {"metadata": {"a": "b"}}).expect(201)
-        listing = {"aggregates": [{"uuid": new, "name": "fast", "metadata": {"ssd": "true"}}]}
-        self.assertIn("1 of 1 aggregates would change", self.copy(listing, "--dry-run").stdout)
-        self.assertEqual(self.held(), {old: {"a": "b"}})
-        self.copy(listing).check_returncode()
-        self.assertEqual(self.held(), {old: {"a": "b"}, new: {"ssd": "true"}})
-        self.assertEqual(self.copy({"aggregates": [{"name": "no uuid"}]}, "--prune").returncode, 1)
-        self.assertIn("1 of 2 aggregates changed", self.copy(listing, "--prune").stdout)
-        self.assertEqual(self.held(), {old: {}, new: {"ssd": "true"}})
-
-
 class Chain(unittest.TestCase):
     SCHEDULING = {
         "enabled_filters": ["AggregateInstanceExtraSpecsFilter", "AggregateMultiTenancyIsolation"],

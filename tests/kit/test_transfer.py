@@ -1,11 +1,14 @@
 """In from the real Placement, alongside it, and back out."""
 import contextlib
+import random
 import socket
 import subprocess
 import tempfile
 import unittest
 
 import kits
+from churn import Churn
+from placement_client import PlacementClient
 from placement_fleet import NOAUTH, Placement, forget_credentials
 from server import Server, run, wait_until
 
@@ -51,6 +54,22 @@ class RoundTrip(unittest.TestCase):
         self.assertEqual((report["differences"], report["failed"]), ([], 0))
         berth("verify", "--against", old.url, "--generations")
         berth("export", "--to", fresh.url)
+
+
+class Mirror(unittest.TestCase):
+    def test_it_converges_on_the_real_placement(self):
+        forget_credentials()
+        real = self.enterContext(reference())
+        real.populate()
+        client = Server(token="admin")
+        self.addCleanup(client.close)
+        client.port = int(real.url.rpartition(":")[2])
+        churn = Churn(PlacementClient(client), random.Random(2))
+        server = self.enterContext(Server(f"[mirror]\nplacement_url = {real.url}\ninterval = 0.1\n"))
+        for _ in range(120):
+            churn.step()
+        wait_until(lambda: run("verify", "--against", real.url, "--db", server.database, "--generations").returncode == 0,
+                   "no differences")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,13 @@ from server import PATIENCE
 
 MARKER = "<!-- tested -->"
 ADDRESS = "127.0.0.1:8778"
+# A server in the background must be the job itself, or the trap would kill only its shell.
+PRELUDE = """berth() { if [[ $1 == serve ]]; then exec "$PROGRAM" "$@"; fi; "$PROGRAM" "$@"; }
+trap 'jobs -p | xargs -r kill; wait' EXIT
+"""
 
 
-def run_commands(page, berth, cwd, stands_for, environment=None, after="", timeout=PATIENCE):
+def run_commands(page, berth, cwd, stands_for, environment=None, before="", timeout=PATIENCE):
     """`stands_for` replaces the page's addresses and paths. Fails unless all succeed; returns what they print."""
     blocks = re.findall(r"^ *```sh\n(.*?)^ *```", page.read_text().partition(MARKER)[2], re.M | re.S)
     assert blocks, f"{page.name} has no commands after {MARKER}"
@@ -18,7 +22,7 @@ def run_commands(page, berth, cwd, stands_for, environment=None, after="", timeo
         script = script.replace(example, str(real))
     hosts = set(re.findall(r"(?:https?://|(?=localhost))([\w.:-]+)", script))
     assert all(host in str(stands_for.values()) for host in hosts), "an example may call the test's own servers only"
-    script = f'berth() {{ "$PROGRAM" "$@"; }}\ntrap \'jobs -p | xargs -r kill\' EXIT\n{script}{after}'
+    script = f"{PRELUDE}{before}{script}"
     environment = os.environ | {"no_proxy": "127.0.0.1", "PROGRAM": str(berth)} | (environment or {})
     done = subprocess.run(["bash", "-xeo", "pipefail", "-c", script], cwd=cwd, env=environment, text=True,
                           stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout)

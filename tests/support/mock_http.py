@@ -6,23 +6,25 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class MockServer:
-    """`answer(method, path, headers, body)` returns a status and a JSON value, bytes or None."""
+    """`answer(method, path, headers, body)` returns a status; a JSON value, bytes or None; and maybe headers."""
 
     def __init__(self, answer):
         class Handler(BaseHTTPRequestHandler):
             def respond(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
-                status, value = answer(self.command, self.path, self.headers, body)
+                status, value, *headers = answer(self.command, self.path, self.headers, body)
                 is_raw = value is None or isinstance(value, bytes)
                 text = (value or b"") if is_raw else json.dumps(value).encode() + b"\n"
                 self.send_response(status)
+                for name, content in dict(*headers).items():
+                    self.send_header(name, content)
                 self.send_header("content-type", "application/json")
                 self.send_header("content-length", str(len(text)))
                 with contextlib.suppress(ConnectionError):  # The caller may have stopped waiting.
                     self.end_headers()
                     self.wfile.write(text)
 
-            do_GET = do_POST = do_PUT = respond
+            do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = respond
 
             def log_message(self, *arguments):
                 pass

@@ -54,6 +54,8 @@ class MockKube(MockServer):
             if method == "POST":
                 self.evictions.append(json.loads(body))
                 return self.eviction_status, {"message": "as the test says"}
+            if kind in self.objects["nodes"]:
+                return 200, self.patch_node(self.objects["nodes"][kind], json.loads(body or "{}"))
             if "watch" in query:
                 return self.watch(kind, int(query["resourceVersion"]))
             version, _, after = query.get("continue", f"{len(self.events)}/").partition("/")
@@ -61,6 +63,13 @@ class MockKube(MockServer):
             more = {"continue": f"{version}/{names[PAGE - 1]}"} if len(names) > PAGE else {}
             return 200, {"metadata": {"resourceVersion": version} | more,
                          "items": [self.objects[kind][name] for name in names[:PAGE]]}
+
+    def patch_node(self, node, patch):
+        if patch:
+            notes = node["metadata"].get("annotations", {}) | patch["metadata"]["annotations"]
+            node["metadata"]["annotations"] = {key: value for key, value in notes.items() if value is not None}
+            self.put("nodes", node | {"spec": patch["spec"]})
+        return node
 
     def watch(self, kind, version):
         self.watched.append((kind, version))

@@ -3,18 +3,18 @@ import uuid
 
 from server import ServerTest
 
-HEADERS = {"openstack-api-version": "placement 1.39", "content-type": "application/json"}
+HEADERS = {"openstack-api-version": "placement 1.39", "content-type": "application/json", "accept": "application/json"}
 
 
 def uuid_of(name):
     return str(uuid.uuid5(uuid.NAMESPACE_DNS, name))
 
 
-class PlacementTest(ServerTest):
+class PlacementCalls:
     """Providers, aggregates and consumers go by names here, from which their UUIDs follow."""
 
-    def call(self, method, path, body=None):
-        return self.server.request(method, path, body, HEADERS)
+    def call(self, method, path, body=None, headers=HEADERS):
+        return self.server.request(method, path, body, headers)
 
     def provider(self, name, parent=None, traits=(), aggregates=(), **totals):
         body = {"name": name, "uuid": uuid_of(name), "parent_provider_uuid": parent and uuid_of(parent)}
@@ -47,3 +47,12 @@ class PlacementTest(ServerTest):
 
     def candidates(self, query):
         return self.call("GET", "/allocation_candidates?" + query)
+
+
+class PlacementClient(PlacementCalls):
+    def __init__(self, server):
+        self.server = server
+
+
+class PlacementTest(PlacementCalls, ServerTest):
+    pass

@@ -9,6 +9,16 @@ const questions = new Set();
 /** Hangs up on the searches under way, which berth then cancels. */
 export const cancelQuestions = () => questions.forEach((each) => each.abort("cancelled"));
 
+/** @type {string[] | null} The caller's roles; null where berth asks for no token. */
+let roles = null;
+
+/** @type {(known: string[] | null) => void} */
+export const keepRoles = (known) => { roles = known; };
+
+/** Whether berth would let the caller do what needs that role.
+ * @type {(role: "admin" | "scheduler") => boolean} */
+export const may = (role) => roles === null || roles.includes("admin") || roles.includes(role);
+
 export class ApiError extends Error {
   /** @param {number} status 0 if no answer came. @param {string} message @param {any} [problem] berth's own account. */
   constructor(status, message, problem) {
@@ -55,6 +65,9 @@ export const get = (target) => call(target, {});
 
 /** @type {(target: string, body?: object) => Promise<any>} */
 export const post = (target, body = {}) => call(target, { method: "POST", body: JSON.stringify(body) });
+
+/** @type {(target: string, body: object) => Promise<any>} */
+export const put = (target, body) => call(target, { method: "PUT", body: JSON.stringify(body) });
 
 /** A POST that changes nothing which matters, and so may be cancelled.
  * @type {(target: string, body: object) => Promise<any>} */

@@ -1,6 +1,7 @@
 // Shows the page that the address names, keeps it fresh, and asks for a token when berth does.
-import { ApiError, cancelQuestions, get, hasToken, keepToken } from "./api.js";
+import { ApiError, cancelQuestions, get, hasToken, keepRoles, keepToken } from "./api.js";
 import { capacityView } from "./capacity.js";
+import { cloudView } from "./cloud.js";
 import { decisionList, decisionView } from "./decisions.js";
 import { el, fill } from "./dom.js";
 import { eventList } from "./events.js";
@@ -26,6 +27,7 @@ PAGES.set("decisions", (id, query) => (id ? decisionView(id) : decisionList(quer
 PAGES.set("place", (_, query) => placeView(query));
 PAGES.set("plans", (id) => (id ? planView(id) : planList()));
 PAGES.set("maintenance", maintenanceView);
+PAGES.set("cloud", cloudView);
 PAGES.set("capacity", (_, query) => capacityView(query));
 PAGES.set("events", (_, query) => eventList(query));
 
@@ -110,7 +112,9 @@ async function show() {
   main.setAttribute("aria-busy", "true");
   const waiting = setTimeout(() => mine === visit && fill(main, hint("Loading…")), 300);
   const overdue = setTimeout(() => mine === visit && fill(main, hint("Still loading: berth is not answering.")), 2 * OVERDUE_MS);
-  const [view, caller] = await Promise.all([load().catch(errorView), hasToken() ? get("v1/caller").catch(() => null) : null]);
+  const caller = hasToken() ? await get("v1/caller").catch(() => null) : null;
+  keepRoles(caller?.roles ?? null);
+  const view = await load().catch(errorView);
   [waiting, overdue].forEach(clearTimeout);
   if (mine !== visit) return;
   document.title = `${view.title} · berth`;

@@ -1,5 +1,6 @@
 // The first thing on the first page: what is wrong, where, because of whom, and what to do.
 import { get, path } from "./api.js";
+import { troubles } from "./cloud.js";
 import { el } from "./dom.js";
 import { counted, percent, times } from "./format.js";
 import { card, link } from "./parts.js";
@@ -59,9 +60,12 @@ async function shortages(nodes) {
   return lines.slice(0, MOST_NAMED).map((line) => [line, " ", advice("capacity", "See capacity"), "."]);
 }
 
+/** @type {() => Promise<Finding[]>} */
+const outOfTouch = async () => troubles(await get("v1/cloud")).map((line) => [line, " ", advice("cloud", "See the cloud"), "."]);
+
 /** @type {(nodes: NodeSummary[]) => Promise<HTMLElement>} */
 export async function attention(nodes) {
-  const findings = (await Promise.all([nearlyFull(nodes), slowed(nodes), shortages(nodes)])).flat();
+  const findings = (await Promise.all([outOfTouch(), nearlyFull(nodes), slowed(nodes), shortages(nodes)])).flat();
   const unknown = nodes.reduce((sum, node) => sum + node.unknown, 0);
   if (unknown > 0) findings.push([`The slowdown of ${counted(unknown, "workload")} is unknown. Send their CPU history, or run the agent.`]);
   return findings.length === 0 ? el("p", { class: "notice good" }, "Nothing needs attention.")

@@ -36,3 +36,10 @@ export const amounts = (resources) => Object.entries(resources).map(([name, amou
 /** @type {(seconds: number) => string} */
 export const moment = (seconds) =>
   new Date(seconds * 1000).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "medium" });
+
+/** In the largest unit of which it has two.
+ * @type {(seconds: number) => string} */
+export function span(seconds) {
+  const [size, unit] = /** @type {const} */ ([[86400, "day"], [3600, "hour"], [60, "minute"]]).find(([each]) => seconds >= 2 * each) ?? [1, "second"];
+  return counted(Math.round(seconds / size), unit);
+}

@@ -1,5 +1,5 @@
 // Rolling maintenance: the rounds that it would take, and those that are under way.
-import { ask, getAll, path, post, remove } from "./api.js";
+import { ask, get, getAll, path, post, remove } from "./api.js";
 import { el, fill } from "./dom.js";
 import { counted, moment, whole } from "./format.js";
 import { actionForm, card, entered, field, given, hint, link, questionForm } from "./parts.js";
@@ -7,7 +7,7 @@ import { table } from "./table.js";
 
 /** @typedef {{nodes: string[], moves: object[], plan?: string}} Round */
 /** @typedef {{id: string, time: number, state: string, pending: string[], out: string[], done: string[],
- *   left: Record<string, string>, rounds: Round[], copied_mb: number, seconds: number}} Maintenance */
+ *   left: Record<string, string>, rounds: Round[], copied_mb: number, seconds: number, approved_by?: string}} Maintenance */
 
 /** @type {(maintenance: Maintenance) => HTMLElement[]} */
 const leftOut = ({ left }) => Object.entries(left).map(([node, why]) => el("p", { class: "notice bad" }, link("nodes", node), ` is left out: ${why}.`));
@@ -21,7 +21,7 @@ export function maintenanceView() {
     await action();
     fill(trouble);
     await view.refresh();
-  });
+  }, "admin");
 
   /** @type {(maintenance: Maintenance) => HTMLElement} */
   function progress(maintenance) {
@@ -32,6 +32,8 @@ export function maintenanceView() {
       leftOut(maintenance),
       plan && table(["Closed", ""], out.map((node) =>
         [link("nodes", node), button("It is back", () => post(path`v1/maintenance/${id}/nodes/${node}/done`))])),
+      plan && (maintenance.approved_by ? hint(`The executor runs each round, as approved by ${maintenance.approved_by}.`)
+        : button("Approve every round", () => post(path`v1/maintenance/${id}/approve`))),
       plan && button("Call it off", () => remove(path`v1/maintenance/${id}`)));
   }
 
@@ -46,12 +48,13 @@ export function maintenanceView() {
     fill(foreseen, el("p", {}, `These rounds copy ${whole(Math.round(plan.copied_mb / 1024))} GB, in about ${counted(Math.ceil(plan.seconds / 60), "minute")}.`),
       leftOut(plan), table(["Round", "Moves", "Nodes"], plan.rounds.map((round, at) => [at + 1, round.moves.length, round.nodes.join(", ")])),
       button("Start", () => post("v1/maintenance", body).then(() => fill(foreseen))));
-  });
+  }, "admin");
   const view = {
     title: "Maintenance",
     content: [trouble, present, card("Empty every node once", form, hint("Showing the rounds changes nothing."), foreseen)],
     async refresh() {
-      fill(present, (await getAll("v1/maintenance", "maintenance")).reverse().slice(0, 3).map(progress));
+      fill(present, (await Promise.all((await getAll("v1/maintenance", "maintenance")).reverse().slice(0, 3)
+        .map(({ id }) => get(path`v1/maintenance/${id}`)))).map(progress));
     },
   };
   return view;

@@ -1,5 +1,5 @@
 // The pieces that pages are made of.
-import { ApiError, cancelQuestions, path } from "./api.js";
+import { ApiError, cancelQuestions, may, path } from "./api.js";
 import { el, fill, styled } from "./dom.js";
 
 /** @typedef {import("./dom.js").Content} Content */
@@ -67,9 +67,11 @@ export function errorNotice(error) {
     request && ` Look for ${request} in berth's log.`);
 }
 
-/** A form that runs one `action` at a time, and shows in `result` what went wrong.
- * @type {(fields: Content, verb: string, result: HTMLElement, action: (form: HTMLFormElement) => Promise<void>) => HTMLFormElement} */
-export function actionForm(fields, verb, result, action) {
+/** A form that runs one `action` at a time, and shows in `result` what went wrong. A caller who lacks `role` gets no button.
+ * @type {(fields: Content, verb: string, result: HTMLElement, action: (form: HTMLFormElement) => Promise<void>,
+ *   role?: "admin" | "scheduler") => HTMLFormElement} */
+export function actionForm(fields, verb, result, action, role) {
+  if (role && !may(role)) return el("form", {}, hint(`“${verb}” needs the role ${role}.`));
   const button = el("button", { class: "main" }, verb);
   const form = el("form", {}, fields, button);
   form.addEventListener("submit", async (event) => {
@@ -85,12 +87,12 @@ export function actionForm(fields, verb, result, action) {
 
 /** The same for an action that only asks, with a button to give up on it meanwhile.
  * @type {typeof actionForm} */
-export function questionForm(fields, verb, result, action) {
+export function questionForm(fields, verb, result, action, role) {
   const cancel = el("button", { type: "button", hidden: true, onclick: cancelQuestions }, "Cancel");
   const form = actionForm(fields, verb, result, async () => {
     cancel.hidden = false;
     await action(form).finally(() => { cancel.hidden = true; });
-  });
+  }, role);
   form.append(cancel);
   return form;
 }

@@ -1,5 +1,5 @@
 // One plan: what it would change, how far it has come, and whether it helped.
-import { get, path, post } from "./api.js";
+import { get, may, path, post } from "./api.js";
 import { heated } from "./colour.js";
 import { el, fill } from "./dom.js";
 import { MEASURES } from "./fleet.js";
@@ -13,6 +13,7 @@ import { table } from "./table.js";
  *   goal: string, reason: string, drained?: string[], switch_off?: string[], stale?: boolean, stale_reason?: string,
  *   moves: {workload: string, from: string, to: string, gain: number, wave: number, why: string, state: string,
  *   reason?: string, detail?: string}[], claimed_elsewhere: boolean, uncovered: string[], timed_out: boolean,
+ *   state: string, approved_by?: string, waits_for?: string,
  *   stranded: Record<string, string>, outcome?: {hours: number, measured?: Change, predicted?: Change}}} Plan */
 /** @typedef {Record<"before" | "after", {mean_slowdown: number, nodes: NodeSummary[]}>} Preview */
 
@@ -70,41 +71,40 @@ function outcomeCard({ hours, measured, predicted }) {
       ["Load", shift(measured, "load"), shift(predicted, "load")]]));
 }
 
-/** @type {(apply: () => Promise<void>) => {button: HTMLElement, rest: HTMLElement[]}} */
-function applyControl(apply) {
+/** A button that asks once more before it acts.
+ * @type {(words: {verb: string, question: string, effect: string, yes: string}, role: "admin" | "scheduler",
+ *   act: () => Promise<void>) => {button: HTMLElement, rest: HTMLElement[]}} */
+function confirmed({ verb, question, effect, yes }, role, act) {
   const trouble = el("div");
   const cancel = el("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
   /** @type {HTMLDialogElement} */
-  const dialog = el("dialog", { "aria-label": "Apply the plan?", oncancel: (event) => cancel.hidden && event.preventDefault() },
-    el("h2", {}, "Apply the plan?"),
-    el("p", {}, "berth checks each move again and records it as done. It migrates nothing."),
-    actionForm(cancel, "Record the moves", trouble, async () => {
+  const dialog = el("dialog", { "aria-label": question, oncancel: (event) => cancel.hidden && event.preventDefault() },
+    el("h2", {}, question), el("p", {}, effect),
+    actionForm(cancel, yes, trouble, async () => {
       cancel.hidden = true; // Once it is sent, it cannot be called back.
-      await apply().finally(() => {
+      await act().finally(() => {
         cancel.hidden = false;
         dialog.close();
       });
     }));
-  const button = el("p", {}, el("button", { type: "button", class: "main", onclick: () => dialog.showModal() }, "Apply"));
+  const button = el("p", {}, may(role) && el("button", { type: "button", class: "main", onclick: () => dialog.showModal() }, verb));
   return { button, rest: [trouble, dialog] };
 }
 
 /** @type {(id: string) => import("./parts.js").View} */
 export function planView(id) {
   const [head, body] = [el("div"), el("div")];
-  const control = applyControl(async () => {
-    await post(path`v1/plans/${id}/apply`);
-    await refresh();
-  });
+  const acting = (/** @type {string} */ action) => () => post(path`v1/plans/${id}/${action}`).then(refresh);
+  const control = confirmed({ verb: "Apply", question: "Apply the plan?", yes: "Record the moves",
+    effect: "berth checks each move again and records it as done. It migrates nothing." }, "scheduler", acting("apply"));
+  const approval = confirmed({ verb: "Approve", question: "Approve the plan?", yes: "Migrate the workloads",
+    effect: "The executor checks each move again, and has the cloud make it." }, "admin", acting("approve"));
 
   const trouble = el("div");
-  const stop = actionForm(null, "Stop the rest", trouble, async () => {
-    await post(path`v1/plans/${id}/cancel`);
-    await refresh();
-  });
+  const stop = actionForm(null, "Stop the rest", trouble, acting("cancel"), "scheduler");
   const undo = actionForm(null, "Plan to undo it", trouble, async () => {
     location.hash = path`#/plans/${(await post(path`v1/plans/${id}/undo`)).id}`;
-  });
+  }, "scheduler");
 
   async function refresh() {
     /** @type {Plan} */
@@ -116,14 +116,17 @@ export function planView(id) {
     const stranded = Object.entries(plan.stranded);
     const emptied = await Promise.all((plan.drained ?? []).slice(0, 20).map((name) => get(path`v1/nodes/${name}`).catch(() => null)));
     const occupied = movesIn(plan, "waiting") > 0 ? [] : emptied.filter((node) => node?.workload_count > 0);
-    stop.hidden = movesIn(plan, "waiting") === 0 || (!!plan.stale && movesIn(plan, "waiting") === plan.moves.length);
+    stop.hidden = !["proposed", "approved", "running"].includes(plan.state);
     undo.hidden = movesIn(plan, "done") === 0 || movesIn(plan, "waiting") + movesIn(plan, "running") > 0;
-    control.button.hidden = !preview || plan.claimed_elsewhere;
+    control.button.hidden = !preview || plan.claimed_elsewhere || plan.state !== "proposed";
+    approval.button.hidden = plan.state !== "proposed" || !plan.claimed_elsewhere;
     fill(head,
-      facts([["Goal", purposeOf(plan)], ["State", stateOf(plan)], ["Made", moment(plan.time)], ["Cause", plan.cause], ["Chain", plan.chain]]),
+      facts([["Goal", purposeOf(plan)], ["State", stateOf(plan)], ["Made", moment(plan.time)], ["Cause", plan.cause], ["Chain", plan.chain],
+        ["Approved by", plan.approved_by]]),
+      plan.waits_for && notice("", `It waits, as ${plan.waits_for}.`),
       plan.applied && notice(occupied.length > 0 ? "" : "good", "This plan has been applied."),
       occupied.map((node) => notice("bad", link("nodes", node.name), ` is not empty: it still runs ${counted(node.workload_count, "workload")}.`)),
-      plan.claimed_elsewhere && !plan.stale && notice("", "Nova or Kubernetes owns these claims, so its executor must make the moves."),
+      plan.claimed_elsewhere && plan.state === "proposed" && notice("", "Nova or Kubernetes owns these claims, so an executor must make the moves."),
       plan.uncovered.length > 0 && notice("bad", `After these moves, a failure of ${plan.uncovered.slice(0, 20).join(", ")} could not be absorbed.`),
       plan.stale && notice("bad", plan.stale_reason, " ", el("a", { href: "#/plans" }, "Make a new plan")),
       stranded.length > 0 && card("Should move, but stays", table(["Workload", "Why"],
@@ -139,5 +142,5 @@ export function planView(id) {
       plan.moves.length > MOST_MOVES && hint(`These are the first ${MOST_MOVES}.`)),
       preview && card("Nodes, before and after", nodeTable(preview)));
   }
-  return { title: "Plan", content: [head, control.button, ...control.rest, body, stop, undo, trouble], refresh };
+  return { title: "Plan", content: [head, control.button, ...control.rest, approval.button, ...approval.rest, stop, undo, trouble, body], refresh };
 }

@@ -2,8 +2,7 @@
 """Calls berth as the [berth] group says."""
 import queue
 import threading
-from typing import Any, Callable, Iterator, Optional, TypeVar
-from urllib.parse import urlencode
+from typing import Any, Callable, Optional, TypeVar
 
 from keystoneauth1 import session, token_endpoint
 
@@ -16,13 +15,6 @@ class BerthError(Exception):
     """berth is not configured, refused a request, or took too long."""
 
 
-class Refusal(BerthError):
-    def __init__(self, request: str, status: int, text: str) -> None:
-        super().__init__(f"{request} gave {status}: {text[:500]}")
-        self.status = status
-        self.text = text
-
-
 class Client:
     """Threads may share one."""
 
@@ -30,27 +22,18 @@ class Client:
         options = conf[GROUP]
         if not options.url:
             raise BerthError("[berth] url is not set")
-        self.keystone = load_login(conf)
         self._url = options.url.rstrip("/")
         certificate = (options.certfile, options.keyfile) if options.keyfile else options.certfile
-        self.session = session.Session(
-            auth=token_endpoint.Token(self._url, options.token) if options.token else self.keystone,
+        self._session = session.Session(
+            auth=token_endpoint.Token(self._url, options.token) if options.token else load_login(conf),
             verify=options.cafile or True, cert=certificate, timeout=options.timeout, app_name="berth-nova")
 
     def call(self, method: str, path: str, body: Optional[object] = None) -> Any:
         # A redirect would take the token elsewhere, and a debug log would list every host.
-        reply = self.session.request(self._url + path, method, json=body, raise_exc=False, redirect=False, log=False)
+        reply = self._session.request(self._url + path, method, json=body, raise_exc=False, redirect=False, log=False)
         if not 200 <= reply.status_code < 300:
-            raise Refusal(f"{method} {path}", reply.status_code, reply.text)
+            raise BerthError(f"{method} {path} gave {reply.status_code}: {reply.text[:500]}")
         return reply.json() if reply.content else None
-
-    def each(self, kind: str) -> Iterator[Any]:
-        """Every entry of /v1/KIND, through all its pages."""
-        query: Optional[str] = ""
-        while query is not None:
-            page = self.call("GET", f"/v1/{kind}{query}")
-            yield from page[kind]
-            query = "?" + urlencode({"marker": page["next"]}) if page["next"] else None
 
 
 def within(seconds: float, work: Callable[[], Result]) -> Result:

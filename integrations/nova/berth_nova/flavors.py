@@ -5,11 +5,12 @@ from berth_nova.names import is_entry
 
 LOG = logging.getLogger(__name__)
 
+MOST_PROPERTIES = 256
 LIMITS = {"max_slowdown": (1.0, 1e6), "min_qoe": (0.0, 1e9)}
 
 
-def properties(extra_specs: dict[str, str], most: int = 256) -> dict[str, str]:
-    return dict([(key, value) for key, value in extra_specs.items() if is_entry(key, value)][:most])
+def properties(extra_specs: dict[str, str]) -> dict[str, str]:
+    return dict([(key, value) for key, value in extra_specs.items() if is_entry(key, value)][:MOST_PROPERTIES])
 
 
 def limits(extra_specs: dict[str, str]) -> dict[str, float]:

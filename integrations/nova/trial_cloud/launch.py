@@ -14,6 +14,8 @@ def add_driver() -> None:
     from nova.compute import power_state
     from nova.virt import fake
 
+    aborted: set[str] = set()
+
     class TrialDriver(fake.FakeDriver):  # type: ignore[misc]
         vcpus = 8
         memory_mb = 65536
@@ -25,12 +27,20 @@ def add_driver() -> None:
 
         def live_migration(self, context: Any, instance: Any, dest: str, post_method: Any, recover_method: Any,
                            block_migration: bool = False, migrate_data: Any = None) -> None:
-            time.sleep(2)
-            if instance.metadata.get("migration") == "fails":
-                recover_method(context, instance, dest, migrate_data)
+            time.sleep(0.5)
+            fate = instance.metadata.get("migration")
+            while fate == "hangs" and instance.uuid not in aborted:
+                time.sleep(0.2)
+            aborted.discard(instance.uuid)
+            if fate:
+                recover_method(context, instance, dest, migrate_data,
+                               migration_status="cancelled" if fate == "hangs" else "failed")
                 return
             self.destroy(context, instance, None)
             post_method(context, instance, dest, block_migration, migrate_data)
+
+        def live_migration_abort(self, instance: Any) -> None:
+            aborted.add(instance.uuid)
 
         def post_live_migration_at_destination(self, context: Any, instance: Any, *_: Any, **__: Any) -> None:
             self.spawn(context, instance, None, None, None, None, power_on=instance.power_state == power_state.RUNNING)
@@ -38,17 +48,18 @@ def add_driver() -> None:
     fake.TrialDriver = TrialDriver
 
 
-def serve_keystone(port: int, config: str) -> None:
+def serve(port: int, application: Any) -> None:
     from socketserver import ThreadingMixIn
     from wsgiref import simple_server
-
-    from keystone.server.flask import core
 
     class Server(ThreadingMixIn, simple_server.WSGIServer):
         request_queue_size = 128
 
-    application = core.initialize_application(name="public", config_files=[config])
-    simple_server.make_server("127.0.0.1", port, application, Server).serve_forever()
+    class Handler(simple_server.WSGIRequestHandler):
+        def log_request(self, *_: Any, **__: Any) -> None:
+            sys.stderr.write(f"{self.command} {self.path} by {self.headers['user-agent']}\n")
+
+    simple_server.make_server("127.0.0.1", port, application, Server, Handler).serve_forever()
 
 
 def create_schema(manage: Any, start: list[str]) -> None:
@@ -68,7 +79,10 @@ def main() -> None:
     program = sys.argv.pop(1)
     if program == "keystone":
         port, config = int(sys.argv.pop(1)), sys.argv.pop(1)
-        serve_keystone(port, config)
+        core = importlib.import_module("keystone.server.flask.core")
+        serve(port, core.initialize_application(name="public", config_files=[config]))
+    if program == "placement":
+        serve(int(sys.argv.pop(1)), importlib.import_module("placement.wsgi").init_application())
     os.environ["EVENTLET_NO_GREENDNS"] = "yes"
     importlib.import_module("nova.monkey_patch")
     # Nova would otherwise look for the outward route, for the default of `my_ip`.

@@ -33,6 +33,9 @@ class Processes:
                 list(map(str, command)), cwd=self._folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log, user=user,
                 env=os.environ | (environment or {}), start_new_session=True)
 
+    def is_running(self, name: str) -> bool:
+        return name in self._running
+
     def finish(self, name: str) -> int:
         """Waits for its end, and returns its status."""
         status = self._running[name].wait(PATIENCE_SECONDS)

@@ -47,8 +47,12 @@ def prepare(cloud: TrialCloud) -> dict[str, str]:
     for zone, hosts in ZONES.items():
         add_aggregate(cloud, zone, hosts, {"availability_zone": zone})
     for trait, hosts in TRAITS.items():
-        for path in (f"/v1/nodes/{host}{DOMAIN}" for host in hosts):
-            cloud.call("berth", "PATCH", path, {"traits": [*cloud.call("berth", "GET", path)["traits"], trait]})
+        cloud.call("placement", "PUT", "/traits/" + trait)
+        for host in hosts:
+            (provider,) = cloud.call("placement", "GET", f"/resource_providers?name={host}{DOMAIN}")["resource_providers"]
+            path = f"/resource_providers/{provider['uuid']}/traits"
+            known = cloud.call("placement", "GET", path)
+            cloud.call("placement", "PUT", path, known | {"traits": [*known["traits"], trait]})
     for name, (vcpus, specs) in FLAVORS.items():
         flavor = {"id": name, "name": name, "vcpus": vcpus, "ram": 1024 * vcpus, "disk": 1}
         cloud.call("nova", "POST", "/flavors", {"flavor": flavor})
@@ -90,9 +94,17 @@ def populate(cloud: TrialCloud) -> None:
         await_status(cloud, uuid, "SHUTOFF")
 
 
-def send_usage(cloud: TrialCloud) -> None:
+def usage(cloud: TrialCloud) -> list[tuple[str, int, int]]:
+    """A server, a time and a per cent of CPU."""
     now = int(time.time())
-    samples = [{"workload": uuid, "time": when, "metrics": {"cpu": 2 if server["name"] == "idle" else 70}}
-               for uuid, server in servers(cloud).items() if server["status"] == "ACTIVE"
-               for when in range(now - 86400, now + 1, 900)]
+    return [(uuid, when, 2 if server["name"] == "idle" else 70) for uuid, server in servers(cloud).items()
+            if server["status"] == "ACTIVE" for when in range(now - 86400, now + 1, 900)]
+
+
+def usage_table(cloud: TrialCloud) -> str:
+    return "workload,time,cpu\n" + "".join(f"{uuid},{when},{cpu}\n" for uuid, when, cpu in usage(cloud))
+
+
+def send_usage(cloud: TrialCloud) -> None:
+    samples = [{"workload": uuid, "time": when, "metrics": {"cpu": cpu}} for uuid, when, cpu in usage(cloud)]
     cloud.call("berth", "POST", "/v1/telemetry?wait=true", {"samples": samples})
