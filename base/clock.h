@@ -1,7 +1,9 @@
 // The time of day, guarded against a clock that steps, and a steady clock for waits. Safe on any thread.
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <limits>
 
 #include "base/timestamp.h"
 
@@ -31,6 +33,19 @@ class Stopwatch {
 
  private:
   double start_ = steady_seconds();
+};
+
+// One time limit for all the steps of a search.
+class Deadline {
+ public:
+  Deadline() = default;
+  explicit Deadline(double seconds) : end_(steady_seconds() + seconds) {}
+
+  [[nodiscard]] double left() const { return std::max(end_ - steady_seconds(), 0.0); }
+  [[nodiscard]] bool has_passed() const { return left() == 0; }
+
+ private:
+  double end_ = std::numeric_limits<double>::infinity();
 };
 
 }  // namespace berth

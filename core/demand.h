@@ -13,6 +13,15 @@
 
 namespace berth {
 
+// What a workload's history says of its size.
+struct SizeNeed {
+  float days = 0;         // 0 if there are too few to say.
+  float cores = 0;        // In its busy hours.
+  float flat_out = 0;     // The share of its hours in which it used nearly all of its CPUs.
+  float memory_mb = NAN;  // At its peak.
+  float memory_full = 0;
+};
+
 // What a workload wants, as shares of some CPUs.
 struct DemandForecast {
   Hourly<std::uint8_t> use{};       // Packed.
@@ -24,6 +33,7 @@ struct DemandForecast {
   float cpus = 0;          // That the shares are of. With 0 they are of the workload's own, however many those are.
   bool may_exceed_claim = false;
   BySupply<Cow<SupplyForecast>> supplies;  // Null for one that no sample speaks of.
+  SizeNeed need;
 
   // How many CPUs the shares are of, for a workload that claims so many and for which `resized` gave this forecast.
   [[nodiscard]] float cpus_with(float claimed) const {

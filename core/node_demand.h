@@ -39,6 +39,7 @@ struct NodeEvidence {
   Cow<DemandForecast> background;         // Work that is no resident's, as shares of the cores. Null if there is none.
   float core_factor = 1;                  // Measured waits are as if it had this many times its cores.
   BySupply<Cow<SupplyForecast>> own_use;  // What the node reports beyond its residents' use.
+  std::int64_t last_sample = 0;           // Its own or any resident's; 0 if there is none.
   BySupply<float> bandwidth{};            // As its samples show it; 0 where they do not.
 };
 

@@ -4,6 +4,7 @@
 #include "service/capacity/upkeep.h"
 #include "service/cloud/watch.h"
 #include "service/demand/intake.h"
+#include "service/demand/itinerary.h"
 #include "service/executor/records.h"
 #include "service/placing/placer.h"
 
@@ -13,7 +14,10 @@ Service::Service(Config config, std::unique_ptr<Store> store)
     : config_(std::make_shared<const Config>(std::move(config))),
       placer_(std::make_unique<Placer>(writer_, metrics_, config_->scheduler.concurrency)),
       writer_(std::move(store), config_->write_queue_limit, metrics_,
-              {[this](Transaction& transaction) { pass_room_on(transaction, *this->config()); },
+              {[this](Transaction& transaction) {
+                 pass_room_on(transaction, *this->config());
+                 demand::note_departures(transaction);
+               },
                [this] { return this->config()->capacity.feed; }, [this] { return this->config()->mirror.is_on(); }}),
       jobs_({&writer_, &metrics_, &telemetry_, &replicas_, [this] { return this->config(); }}) {
   metrics_.gauge("build_info", "1, labelled with what runs.", {{"version", kVersion}, {"build", kBuildId}}).set(1);

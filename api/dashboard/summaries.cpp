@@ -28,7 +28,13 @@ bool is_second_home(const Fleet& fleet, const Node& node, const Consumer& worklo
 }
 
 float busy_cores_of(const Resident& resident) {
-  return resident.occupant.tenant != nullptr ? resident.occupant.tenant->busy_cores : 0;
+  const Tenant* tenant = resident.occupant.tenant;
+  return tenant != nullptr && tenant->forecast->is_own ? tenant->busy_cores : 0;
+}
+
+float cores_at_peak(const Node& node, const Resident& resident) {
+  const Tenant* tenant = resident.occupant.tenant;
+  return tenant != nullptr ? tenant->cpus * unpack_share(tenant->forecast->use[busiest_hour(*node.demand)]) : 0;
 }
 
 void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
@@ -60,6 +66,15 @@ void write_summary(JsonWriter& out, Survey& survey, const Node& node) {
   out.field("mean_slowdown", residents.empty() ? NAN : sum / static_cast<float>(residents.size()));
   out.field("worst_slowdown", worst.value).field("slowdown_source", describe(worst.source));
   out.field("demand", load_share(node)).field("scarcest", Symbol(scarcest_resource(node)));
+  out.field("demand_now", present_load_share(survey.fleet(), node)).field("cores", shared_cores(node));
+  out.field("demand_peak",
+            is_measured(node) ? node.demand->runnable.mean[busiest_hour(*node.demand)] / shared_cores(node) : NAN);
+  out.field("guessed", std::ranges::count_if(residents, [&](const Resident& each) {
+              return each.occupant.tenant != nullptr &&
+                     demand_source(survey.fleet(), *each.occupant.tenant) == "typical";
+            }));
+  const Timestamp last_sample = node.demand ? std::min(node.demand->evidence.last_sample, unix_time()) : 0;
+  last_sample > 0 ? out.field("last_sample", last_sample) : out.key("last_sample").null();
   for (const Supply supply : kSupplies) out.field(kSupplyNames[supply], supply_share(node, supply));
   out.field("worst_qoe", unhappiest != nullptr ? unhappiest->qoe : NAN);
   out.field("points_lost", unhappiest != nullptr ? unhappiest->points_lost : NAN);
@@ -106,15 +121,31 @@ Outcome get_interference(Call& call) {
   shown.reserve(all.size());
   for (const Resident& each : all) shown.emplace_back(each, survey.inflicted(node, each.occupant));
   const std::size_t total = shown.size();
-  std::ranges::stable_sort(shown, std::greater<>(), [](const auto& each) {
-    return std::pair(each.first.slowdown.value + each.second, busy_cores_of(each.first));
-  });
-  shown.resize(std::min(total, kMostInvolved));
+  // The most slowed, and those that make the node's peak, are shown whatever else is.
+  auto rest = shown.begin();
+  const auto take = [&](std::size_t count, const auto& key) {
+    std::ranges::stable_sort(rest, shown.end(), std::greater(), key);
+    rest += std::min<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(count), shown.end() - rest);
+  };
+  const auto involvement = [&](const auto& each) {
+    return std::tuple(each.first.slowdown.value + each.second, cores_at_peak(node, each.first),
+                      busy_cores_of(each.first));
+  };
+  take(kMostInvolved / 4,
+       [](const auto& each) { return std::pair(each.first.misses_objective(), each.first.slowdown.value); });
+  take(kMostInvolved / 4, [&](const auto& each) { return cores_at_peak(node, each.first); });
+  take(kMostInvolved / 2, involvement);
+  shown.erase(rest, shown.end());
+  std::ranges::stable_sort(shown, std::greater(), involvement);
   return json_response(200, [&](JsonWriter& out) {
+    out.object("node", [&] { write_summary(out, survey, node); });
     out.field("total", total).array("workloads", [&] {
       for (const auto& each : shown) {
         out.object([&] {
           write_resident(out, each.first, each.second);
+          if (const Tenant* tenant = each.first.occupant.tenant)
+            out.field("demand_source", demand_source(call.fleet(), *tenant))
+                .field("demand_at_peak", cores_at_peak(node, each.first));
           out.field("second_home", is_second_home(call.fleet(), node, *each.first.workload));
           write_culprit(out, survey, node, each.first, all);
         });

@@ -26,21 +26,26 @@ Response demand_response(const demand::Summary& summary) {
   });
 }
 
+std::int64_t hours_ahead(const Call& call) {
+  return static_cast<std::int64_t>(std::floor(call.number("utc_offset", {0, -14, 14})));
+}
+
 Outcome get_node_demand(Call& call) {
   const Node& node = require_node(call.fleet(), call.arguments[0]);
-  return demand_response(demand::summarise(call.service.job<DemandTracker>(), call.fleet(), node));
+  return demand_response(demand::summarise(call.service.job<DemandTracker>(), call.fleet(), node, hours_ahead(call)));
 }
 
 Outcome get_workload_demand(Call& call) {
   const Consumer& workload = require_workload(call.fleet(), call.arguments[0]);
-  return demand_response(demand::summarise(call.service.job<DemandTracker>(), call.fleet(), workload));
+  return demand_response(
+      demand::summarise(call.service.job<DemandTracker>(), call.fleet(), workload, hours_ahead(call)));
 }
 
 const RouteRegistration kDemandRoutes{
-    {"GET", "/v1/nodes/{name}/demand", get_node_demand, kRead, kSlow, "Show a node's demand over the last weeks", "",
-     "", "Demand"},
+    {"GET", "/v1/nodes/{name}/demand", get_node_demand, kRead, kSlow, "Show a node's demand over the last weeks",
+     "utc_offset", "", "Demand"},
     {"GET", "/v1/workloads/{name}/demand", get_workload_demand, kRead, kSlow,
-     "Show a workload's demand over the last weeks", "", "", "Demand"},
+     "Show a workload's demand over the last weeks", "utc_offset", "", "Demand"},
 };
 
 }  // namespace

@@ -16,7 +16,8 @@ class FeedReader {
         workload_(call.parameter("workload").value_or("")),
         node_(call.parameter("node").value_or("")),
         kinds_(split_list(lower(call.parameter("kind").value_or("")))) {
-    for (const std::string& kind : kinds_) {
+    for (std::string& kind : kinds_) {
+      std::ranges::replace(kind, ' ', '_');
       if (std::ranges::count(event_kinds(), kind) == 0)
         invalid("kind: there are no events of the kind {}{}", quote(kind), suggestion(kind, event_kinds()));
     }
@@ -26,10 +27,15 @@ class FeedReader {
       after_ = parse_integer(*text).value_or(-1);
       if (after_ < 0) invalid("after: {} is not an event's id.", quote(*text));
     }
+    if (const auto text = call.parameter("before"); text && !text->empty()) {
+      before_ = parse_integer(*text).value_or(-1);
+      if (before_ < 0) invalid("before: {} is not an event's id.", quote(*text));
+    }
     if (const auto text = call.parameter("last")) {
       last_ = parse_integer(*text).value_or(0);
       if (last_ < 1 || last_ > 10'000) invalid("last: {} is not a whole number from 1 to 10,000.", quote(*text));
-      if (workload_.empty() && node_.empty() && kinds_.empty()) after_ = std::max(after_, newest_event(fleet) - last_);
+      if (workload_.empty() && node_.empty() && kinds_.empty())
+        after_ = std::max(after_, std::min(newest_event(fleet), before_ - 1) - last_);
     }
     // A workload may have had another name before.
     if (const Consumer* known = fleet.find_consumer(workload_)) uuid_ = known->uuid.text();
@@ -37,14 +43,17 @@ class FeedReader {
     for (const std::string& text : {workload_, uuid_, workload_.empty() ? node_ : ""}) {
       if (!text.empty()) clues_.push_back(Json(text).dump());
     }
+    if (clues_.empty())
+      std::ranges::transform(kinds_, std::back_inserter(clues_), [](const auto& kind) { return Json(kind).dump(); });
   }
 
   // Nothing if there is no news and it may wait for some.
   std::optional<Response> read(const Fleet& fleet, bool must_answer) {
     if (after_ < oldest_event(fleet) - 1 || after_ > newest_event(fleet)) return lost_track(fleet);
     std::deque<FeedEntry> found;
-    std::int64_t reached = newest_event(fleet);
+    std::int64_t reached = std::min(newest_event(fleet), std::max(before_ - 1, after_));
     scan_feed(fleet, after_, clues_, [&](const FeedEntry& entry) {
+      if (entry.id >= before_) return false;
       if (entry.kind != LineKind::kEvent || entry.id <= after_ || !matches(entry.json)) return true;
       found.push_back(entry);
       if (last_ > 0 && std::ssize(found) > last_) found.pop_front();
@@ -52,7 +61,7 @@ class FeedReader {
       return last_ > 0 || found.size() < limit_;
     });
     after_ = reached;
-    if (found.empty() && !must_answer) return std::nullopt;
+    if (found.empty() && !must_answer && after_ < before_ - 1) return std::nullopt;
     return json_response(200, [&](JsonWriter& out) {
       out.array("events", [&] {
         for (const FeedEntry& entry : found) out.object([&] { write_event(out, entry); });
@@ -63,9 +72,8 @@ class FeedReader {
 
  private:
   [[nodiscard]] bool matches(std::string_view json) const {
-    if (clues_.empty() && kinds_.empty()) return true;
-    if (!clues_.empty() &&
-        std::ranges::none_of(clues_, [&](const auto& clue) { return json.find(clue) != std::string_view::npos; }))
+    if (clues_.empty()) return true;
+    if (std::ranges::none_of(clues_, [&](const auto& clue) { return json.find(clue) != std::string_view::npos; }))
       return false;
     const Json event = Json::parse(json);
     const auto has = [&](std::string_view key, const std::string& value) {
@@ -107,6 +115,7 @@ class FeedReader {
   std::vector<std::string> kinds_;
   std::vector<std::string> clues_;
   std::int64_t after_ = 0;
+  std::int64_t before_ = INT64_MAX;
   std::int64_t last_ = 0;
 };
 
@@ -128,7 +137,7 @@ Outcome list_events(Call& call) {
 
 const RouteRegistration kEventRoutes{
     {"GET", "/v1/events", list_events, kRead, kSlow, "Follow every change and refusal, oldest first",
-     "after,wait,workload,node,kind,last,limit", "", "EventList"},
+     "after,before,wait,workload,node,kind,last,limit", "", "EventList"},
 };
 
 }  // namespace

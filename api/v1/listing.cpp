@@ -45,20 +45,11 @@ class SortedList {
     entries_.push_back({&item, name, figure, text});
   }
 
-  // Its marker is the number of entries passed.
   Response page(std::string_view list, const std::function<void(JsonWriter&, const Item&)>& write) {
-    const std::string_view marker = call_->parameter("marker").value_or("");
-    const std::int64_t first = marker.empty() ? 0 : parse_integer(marker).value_or(-1);
-    if (first < 0) invalid("marker: {} is not the `next` of a sorted page.", quote(marker));
-    const std::size_t begin = std::min<std::size_t>(first, entries_.size());
-    const std::size_t end = std::min(begin + page_limit(*call_), entries_.size());
-    std::ranges::partial_sort(entries_, entries_.begin() + end, std::bind_front(&SortedList::precedes, this));
-    return json_response(200, [&](JsonWriter& out) {
-      out.array(list, [&] {
-        for (std::size_t at = begin; at < end; ++at) out.object([&] { write(out, *entries_[at].item); });
-      });
-      end < entries_.size() ? out.field("next", std::to_string(end)) : out.key("next").null();
-    });
+    const Slice page = slice_of(*call_, entries_.size());
+    std::ranges::partial_sort(entries_, entries_.begin() + page.end, std::bind_front(&SortedList::precedes, this));
+    return json_response(
+        200, [&](JsonWriter& out) { page.write(out, list, [&](std::size_t at) { write(out, *entries_[at].item); }); });
   }
 
  private:
@@ -152,14 +143,20 @@ Response listed_nodes(Call& call, const std::function<void(JsonWriter&, const No
       [&](JsonWriter& out, const Uuid& uuid) { write(out, *fleet.tree_of(uuid)); });
 }
 
-Response listed_workloads(Call& call, const std::function<void(JsonWriter&, const Consumer&)>& write) {
-  const Fleet& fleet = call.fleet();
-  const auto keeps = [&fleet, passes = NodeTest(call), part = lower(call.parameter("name").value_or("")),
-                      kind = call.parameter("class"), project = call.parameter("project")](const Consumer& each) {
+std::function<bool(const Consumer&)> workload_test(Call& call) {
+  return [&fleet = call.fleet(), passes = NodeTest(call), part = lower(call.parameter("name").value_or("")),
+          kind = call.parameter("class"), project = call.parameter("project"),
+          group = call.parameter("group")](const Consumer& each) {
     return (!kind || each.workload_class.text() == *kind) && (!project || each.project.text() == *project) &&
+           (!group || (each.constraints().group && each.constraints().group->name == *group)) &&
            (part.empty() || has_part(each.name, part) || each.uuid.text().starts_with(part)) &&
            (passes.passes_all() || passes(fleet.node(fleet.residences(each).front().node).root()));
   };
+}
+
+Response listed_workloads(Call& call, const std::function<void(JsonWriter&, const Consumer&)>& write) {
+  const Fleet& fleet = call.fleet();
+  const auto keeps = workload_test(call);
   if (call.parameter("sort")) return sorted_workloads(call, keeps, write);
   std::optional<Uuid> marker;
   if (const auto text = call.parameter("marker"); text && !text->empty()) {

@@ -10,6 +10,9 @@ inline constexpr std::string_view kNodeListParameters = "limit,marker,zone,label
 // In any letter case.
 bool has_part(std::string_view name, std::string_view lower_case_part);
 
+// By the parameters name, class, project, group, zone and label.
+std::function<bool(const Consumer&)> workload_test(Call& call);
+
 Response listed_nodes(Call& call, const std::function<void(JsonWriter&, const Node&)>& write);
 Response listed_workloads(Call& call, const std::function<void(JsonWriter&, const Consumer&)>& write);
 

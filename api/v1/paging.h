@@ -45,6 +45,29 @@ Response paged(const Call& call, std::string_view list, const PersistentMap<Key,
   });
 }
 
+// A page of a sorted list. Its marker is the number of entries passed.
+struct Slice {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  bool has_more = false;
+
+  void write(JsonWriter& out, std::string_view list, const auto& write_entry) const {
+    out.array(list, [&] {
+      for (std::size_t at = begin; at < end; ++at) out.object([&] { write_entry(at); });
+    });
+    has_more ? out.field("next", std::to_string(end)) : out.key("next").null();
+  }
+};
+
+inline Slice slice_of(const Call& call, std::size_t entries) {
+  const std::string_view marker = call.parameter("marker").value_or("");
+  const std::int64_t first = marker.empty() ? 0 : parse_integer(marker).value_or(-1);
+  if (first < 0) invalid("marker: {} is not the `next` of a sorted page.", quote(marker));
+  const std::size_t begin = std::min<std::size_t>(first, entries);
+  const std::size_t end = std::min(begin + page_limit(call), entries);
+  return {begin, end, end < entries};
+}
+
 template <typename Key>
 std::optional<Key> text_marker(const Call& call) {
   const auto marker = call.parameter("marker");

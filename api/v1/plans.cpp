@@ -81,29 +81,32 @@ void write_with_progress(JsonWriter& out, const Fleet& fleet, StoredPlan stored,
     if (is_approved(fleet, stored, progress, unix_time()))
       FieldWriter{&out}.unless_empty("waits_for", is_off ? "[executor] mode is off" : approval->waits_for);
   }
-  out.field("claimed_elsewhere", outlook.is_claimed_elsewhere);
+  out.field("claimed_elsewhere", outlook.is_claimed_elsewhere).field("taken_up", was_taken_up(fleet, stored, progress));
   if (config == nullptr) return;
   out.field("stale", !outlook.why_stale.empty());
   if (!outlook.why_stale.empty()) out.field("stale_reason", outlook.why_stale);
 }
 
-void write_outcome(JsonWriter& out, const PlanOutcome& outcome, const Plan& plan) {
+void write_outcome(JsonWriter& out, const PlanOutcome& outcome, const Plan& plan, bool is_whole) {
   const auto write_overall = [&](std::string_view key, std::span<const NodeChange> nodes) {
     if (nodes.empty()) return;
     out.object(key, [&] {
       for (const auto& [name, side] :
            {std::pair("before", &NodeChange::before), std::pair("after", &NodeChange::after)}) {
         const CoreUse use = overall_use(nodes, side);
-        out.object(name, [&] { out.field("load", use.load).field("wait", use.wait); });
+        out.object(name, [&] {
+          out.field("load", use.load).field("mean_load", mean_load(nodes, side)).field("wait", use.wait);
+        });
       }
     });
   };
   std::vector<NodeChange> predicted = plan.predicted;
   std::erase_if(predicted, [&](const NodeChange& each) {
-    return std::ranges::count(outcome.nodes, each.node, &NodeChange::node) == 0;
+    // The prediction is for all of the moves, so it says nothing of some of them.
+    return !is_whole || std::ranges::count(outcome.nodes, each.node, &NodeChange::node) == 0;
   });
   out.object("outcome", [&] {
-    out.field("hours", outcome.hours);
+    out.field("hours", outcome.hours).field("whole", is_whole);
     write_overall("measured", outcome.nodes);
     write_overall("predicted", predicted);
     write_json(out.key("nodes"), outcome.nodes);
@@ -194,7 +197,7 @@ Outcome get_plan(Call& call) {
                                        call.service.telemetry(), unix_time());
   return json_response(200, [&](JsonWriter& out) {
     write_with_progress(out, fleet, stored, call.config.get());
-    if (outcome) write_outcome(out, *outcome, stored.plan);
+    if (outcome) write_outcome(out, *outcome, stored.plan, std::ranges::none_of(progress, &MoveProgress::was_given_up));
   });
 }
 

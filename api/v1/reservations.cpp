@@ -3,21 +3,12 @@
 #include "api/route.h"
 #include "api/v1/paging.h"
 #include "base/clock.h"
-#include "base/dates.h"
 #include "service/input/names.h"
 #include "service/input/workload.h"
 #include "service/ledger/cloud_records.h"
 
 namespace berth::v1 {
 namespace {
-
-Timestamp read_moment(const Field& field) {
-  constexpr double kYear9999 = 2.5e11;
-  if (field.json().is_number()) return static_cast<Timestamp>(field.number(0, kYear9999));
-  const auto time = parse_iso_time(field.text());
-  if (!time) field.reject("is neither seconds since 1970 nor a time such as 2026-01-02T03:04:05Z.");
-  return static_cast<Timestamp>(*time);
-}
 
 Reservation read_reservation(const Call& call, const Field& body) {
   check_name(call.arguments[0], "name");
@@ -35,9 +26,9 @@ Reservation read_reservation(const Call& call, const Field& body) {
   }
   if (const auto count = body.find("count")) reservation.count = count->integer(1, kMostReservedPlaces);
   const auto start = body.find("start");
-  reservation.start = start ? read_moment(*start) : unix_time();
+  reservation.start = start ? start->time() : unix_time();
   if (const auto end = body.find("end")) {
-    reservation.end = read_moment(*end);
+    reservation.end = end->time();
     if (reservation.end <= std::max(reservation.start, unix_time()))
       end->reject("must lie after start, and in the future.");
   }
@@ -56,6 +47,7 @@ void write_reservation(JsonWriter& out, Fleet fleet, const Config& config, const
   if (rehearsal.now() >= reservation.end) state = "ended";
   out.field("name", reservation.name)
       .field("workload", reservation.body)
+      .field("project", reservation.workload.project)
       .field("count", reservation.count)
       .field("start", reservation.start);
   reservation.end != INT64_MAX ? out.field("end", reservation.end) : out.key("end").null();

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "api/v1/workload_json.h"
+#include "base/dates.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -21,6 +22,7 @@ enum class CellKind : std::uint8_t {
   kAmount,
   kState,
   kVmId,
+  kTime,
   kRemark
 };
 
@@ -36,6 +38,9 @@ constexpr std::string_view kPropertyPrefix = "property:";
 // These are for people, and are passed over.
 constexpr std::array<std::string_view, 6> kRemarkColumns{"comment", "comments", "description",
                                                          "note",    "notes",    "remarks"};
+
+constexpr std::array<std::string_view, 6> kCreationColumns{"placed_at",     "created",       "created_at",
+                                                           "creation_date", "creation_time", "launched_at"};
 
 WorkloadColumn workload_column(const CsvReader& reader, std::size_t at, const TableColumn& column) {
   using enum CellKind;
@@ -68,6 +73,7 @@ WorkloadColumn workload_column(const CsvReader& reader, std::size_t at, const Ta
   if (std::ranges::count(kRemarkColumns, key) > 0) return {kRemark, key};
   if (gives_workload_state(key)) return {kState, key};
   if (key == "vm_id") return {kVmId, key};
+  if (std::ranges::count(kCreationColumns, key) > 0) return {kTime, "placed_at"};
   std::vector<std::string> names{"vcpu", "memory_mb", "disk_gb"};
   for (const auto& [name, known] : kKnown) {
     if (name == key) return known;
@@ -133,6 +139,7 @@ Json::Object row_as_body(const CsvReader& reader, const CsvRow& row, std::span<c
         break;
       case CellKind::kState:
       case CellKind::kVmId:
+      case CellKind::kTime:
       case CellKind::kRemark:
         break;
       case CellKind::kAmount:
@@ -222,6 +229,28 @@ class WorkloadTable {
     }
   }
 
+  // An export writes dates as its machine's locale has them, and 01/02/2026 could be either of two days.
+  Timestamp creation_time_in(const CsvRow& row) {
+    constexpr double kSecondsInDay = 86'400;
+    constexpr double kSpreadsheetDayOf1970 = 25'569;
+    constexpr double kSpreadsheetDayOf2100 = 73'051;
+    std::string cell = row.cells[created_];
+    std::ranges::replace(cell, '/', '-');
+    auto time = cell.size() > 4 && cell[4] == '-' ? parse_iso_time(cell) : parse_number(cell);
+    if (time && *time > kSpreadsheetDayOf1970 && *time < kSpreadsheetDayOf2100)
+      time = (*time - kSpreadsheetDayOf1970) * kSecondsInDay;
+    constexpr double kYear1990 = 6.3e8;
+    if (time && *time > kYear1990 && *time < static_cast<double>(unix_time()) + kSecondsInDay)
+      return static_cast<Timestamp>(*time);
+    if (cell.empty()) return 0;
+    const std::string fault = fmt::format("{}: {} is not a past time such as 2026-01-02 or 2026-01-02T03:04:05Z.",
+                                          table_.reader.place(row, created_), quote(row.cells[created_]));
+    if (table_.source == nullptr) invalid("{}", fault);
+    if (!std::exchange(has_unread_time_, true))
+      upload_.report.warnings.push_back(fault + " Such creation times are left out.");
+    return 0;
+  }
+
   void read_row(CsvRow& row, std::optional<WorkloadState> state) {
     if (const auto count = name_counts_.find(row.cells[name_]); count != name_counts_.end() && count->second > 1)
       row.cells[name_] += fmt::format(" ({})", row.cells[vm_id_]);
@@ -242,15 +271,18 @@ class WorkloadTable {
       fail(error.fault(), "line {}: {}", row.line, error.what());
     }
     upload_.workloads.back().place = fmt::format("line {}", row.line);
+    if (created_ < columns_.size()) upload_.workloads.back().created_at = creation_time_in(row);
   }
 
   ResourceTable table_;
   const Fleet* fleet_;
   std::vector<WorkloadColumn> columns_;
-  std::size_t name_ = position_of(CellKind::kText, "name");  // These four are past the end if there is no such column.
+  std::size_t name_ = position_of(CellKind::kText, "name");  // These five are past the end if there is no such column.
   std::size_t node_ = position_of(CellKind::kText, "node");
   std::size_t uuid_ = position_of(CellKind::kUuid, "uuid");
   std::size_t vm_id_ = position_of(CellKind::kVmId, "vm_id");
+  std::size_t created_ = position_of(CellKind::kTime, "placed_at");
+  bool has_unread_time_ = false;
   std::unordered_map<std::string, int> name_counts_;
   std::size_t values_ = 0;
   WorkloadUpload upload_;
@@ -262,6 +294,7 @@ RunningWorkload read_running_workload(const Field& body, const Fleet& fleet, boo
   const std::string& name = body.at("name").name();
   RunningWorkload running{.node = body.at("node").name(), .place = std::string(body.place())};
   if (const auto uuid = body.find("uuid")) running.uuid = uuid->uuid();
+  if (const auto created = body.find("placed_at")) running.created_at = created->time();
   running.known = find_uploaded(fleet, name, running.uuid, replaces);
   if (running.known) running.workload = running.known->workload();
   merge_running_workload(body, running.workload);

@@ -1,6 +1,7 @@
 #include "api/v1/workload_json.h"
 
 #include "service/ledger/migrations.h"
+#include "service/slowdown/survey.h"
 
 namespace berth::v1 {
 namespace {
@@ -56,7 +57,7 @@ void write_workload(JsonWriter& out, const Fleet& fleet, const Consumer& consume
   write_json(out.key("resources"), consumer.workload().resources);
   write_slowdown(out, predicted_slowdown(fleet, consumer, indexes));
   if (const Occupant own = occupant_of(fleet, consumer, fleet.residences(consumer).front()); own.tenant != nullptr)
-    out.field("demand", own.tenant->busy_cores);
+    out.field("demand", own.tenant->busy_cores).field("demand_source", demand_source(fleet, *own.tenant));
   if (const Timestamp* last_sample = fleet.set_aside().find(consumer.uuid)) out.field("silent_since", *last_sample);
   if (consumer.placed_at > 0) out.field("placed_at", consumer.placed_at);
   out.field("running", !consumer.constraints().stopped);

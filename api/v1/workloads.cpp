@@ -77,10 +77,12 @@ Outcome put_workload(Call& call) {
   const Json json = call.json();
   Workload workload;
   merge_running_workload(Field(json), workload);
-  return WriteJob([&call, workload, node = Field(json).at("node").name()](Transaction& transaction) mutable {
+  const auto created = Field(json).find("placed_at");
+  return WriteJob([&call, workload, node = Field(json).at("node").name(),
+                   created_at = created ? created->time() : 0](Transaction& transaction) mutable {
     const bool existed = transaction.fleet().find_consumer(call.arguments[0]) != nullptr;
     name_from_path(workload, transaction.fleet(), call.arguments[0]);
-    register_workload(transaction, workload, node);
+    backdate_workload(transaction, register_workload(transaction, workload, node), created_at);
     return workload_response(existed ? 200 : 201, call, transaction.fleet());
   });
 }
@@ -97,7 +99,8 @@ Outcome patch_workload(Call& call) {
     name_from_path(workload, fleet, call.arguments[0]);
     const auto node = body.find("node");
     const std::string target = node ? node->name() : fleet.node(fleet.residences(consumer).front().node).root().name;
-    register_workload(transaction, workload, target);
+    const auto created = body.find("placed_at");
+    backdate_workload(transaction, register_workload(transaction, workload, target), created ? created->time() : 0);
     return workload_response(200, call, fleet);
   });
 }
@@ -114,7 +117,7 @@ Outcome delete_workload(Call& call) {
 
 const RouteRegistration kWorkloadRoutes{
     {"GET", "/v1/workloads", list_workloads, kRead, kSlow, "List workloads",
-     "limit,marker,node,class,project,zone,label,name,sort", "", "WorkloadList"},
+     "limit,marker,node,class,project,group,zone,label,name,sort", "", "WorkloadList"},
     {"POST", "/v1/workloads", post_workloads, kSchedule, kBulk, "Record many workloads that already run, all or none",
      "replace,sheet", "WorkloadUpload or CSV", "WorkloadCounts", 201},
     {"GET", "/v1/workloads/{name}", get_workload, kRead, kQuick, "Show a workload", "", "", "RunningWorkload"},

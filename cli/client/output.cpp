@@ -17,13 +17,20 @@ std::string cell_text(const Json& row, const std::string& key, const Json& value
   // berth gives an unknown slowdown as 1, which must not look healthy.
   if (key.ends_with("slowdown") && row["slowdown_source"].text() == "unknown") return "";
   if (value.is_null() || value.as<std::string>() != nullptr) return value.text();
-  if (value.is_number() && (key == "time" || key == "start" || key == "end" || key.ends_with("_at")))
+  if (value.is_number() &&
+      (key == "time" || key == "start" || key == "end" || key == "last_sample" || key.ends_with("_at")))
     return iso_time(value.integer());
   if (const auto* real = value.as<double>()) return fmt::format("{:.3f}", *real);
   Cells parts;
   for (const Json& item : value.items()) parts.push_back(cell_text({}, "", item));
   for (const auto& [name, member] : value.members()) parts.push_back(name + '=' + cell_text({}, name, member));
   return value.is_number() || value.as<bool>() != nullptr ? value.dump() : join(parts, " ");
+}
+
+std::string with_unit(const Json& row, double value, std::string_view unit) {
+  if (unit == "share") return fmt::format("{:.0f}%", 100 * value);
+  if (unit == "times") return fmt::format("{:.2f}×", value);
+  return fmt::format("{:.2f} cores{}", value, row["demand_source"].text() == "typical" ? " (guessed)" : "");
 }
 
 std::size_t width_of(std::string_view text) {
@@ -66,11 +73,21 @@ void print_line(std::string_view text, std::FILE* stream) { fmt::print(stream, "
 
 void print_rows(const Json::Array& rows, std::string_view columns, std::string_view format, bool with_heads) {
   if (format == "json") return print_line(Json(rows).dump());
-  const Cells keys = split_list(columns);
+  Cells keys = split_list(columns);
+  Cells units;
+  for (std::string& key : keys) {
+    const std::size_t colon = std::min(key.find(':'), key.size());
+    units.push_back(format == "table" && colon < key.size() ? key.substr(colon + 1) : "");
+    key.erase(colon);
+  }
   std::vector<Cells> lines{keys};
   for (const Json& row : rows) {
     Cells& line = lines.emplace_back();
-    for (const std::string& key : keys) line.push_back(cell_text(row, key, row[key]));
+    for (std::size_t at = 0; at < keys.size(); ++at) {
+      const Json& value = row[keys[at]];
+      const std::string text = cell_text(row, keys[at], value);
+      line.push_back(units[at].empty() || text.empty() ? text : with_unit(row, value.number(), units[at]));
+    }
   }
   print_lines(std::move(lines), format, with_heads);
 }

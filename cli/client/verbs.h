@@ -1,15 +1,9 @@
 // The client's commands, as data from which main.cpp makes the command line.
 #pragma once
 
-#include "cli/client/remote.h"
+#include "cli/client/requests.h"
 
 namespace berth::cli {
-
-struct ClientFlag {
-  const char* name;  // Without dashes it is a placeholder, which is required.
-  const char* type;  // Null if it takes no value.
-  const char* help;
-};
 
 struct ClientVerb {
   const char* name;

@@ -6,6 +6,7 @@
 #include "connectors/nova/objects.h"
 #include "http/url.h"
 #include "service/cloud/watch.h"
+#include "service/demand/itinerary.h"
 #include "service/ledger/migrations.h"
 
 namespace berth::nova {
@@ -44,6 +45,8 @@ class NovaDriver final : public Driver {
     const Snapshot fleet = context_.writer->snapshot();
     const Node* target = fleet->find_node(move.to);
     if (target == nullptr || !runs(*target)) return {kSkipped, "Nova has no hypervisor " + quote(move.to)};
+    if (is_still_counted_as_taken(*fleet, move))
+      return {kWaiting, fmt::format("Nova's scheduler may still count a member of its group on {}", quote(move.to))};
 
     const Json::Array earlier = migrations_of(move);
     const MoveOrder asked{order.plan, move,
@@ -118,6 +121,21 @@ class NovaDriver final : public Driver {
     if (!config->of<NovaConfig>().login) fail(Fault::kUnavailable, "[nova] has left the configuration");
     if (std::exchange(config_, config) != config) api_.emplace(config->of<NovaConfig>(), stop_);
     return api_.value();
+  }
+
+  // A live migration's source does not tell Nova's scheduler that the instance has left, until its next periodic sync.
+  [[nodiscard]] bool is_still_counted_as_taken(const Fleet& fleet, const PlannedMove& move) const {
+    constexpr Timestamp kSecondsToTell = 5;
+    const Consumer* mover = fleet.consumer(move.workload);
+    const auto group = mover != nullptr ? mover->constraints().group : std::nullopt;
+    if (!group || group->policy != Policy::kAntiAffinity) return false;
+    const Timestamp since = unix_time() - context_.config()->of<NovaConfig>().instance_sync_seconds - kSecondsToTell;
+    return std::ranges::any_of(fleet.group_members(group->name), [&](const Consumer* member) {
+      const auto past = member != mover ? demand::kItineraries.get(fleet, member->uuid.text()) : nullptr;
+      return past && std::ranges::any_of(past->stays, [&](const demand::Stay& stay) {
+               return stay.node_name == move.to && stay.until >= since;
+             });
+    });
   }
 
   static std::string path_of(const PlannedMove& move) { return "/servers/" + move.workload.text(); }

@@ -16,6 +16,7 @@ void json_fields(const auto& field, ConstOrNot<Reservation> auto& each) {
   field("drawn", each.drawn);
   field("start", each.start);
   field("end", each.end);
+  field("has_ended", each.has_ended);
 }
 
 const Table<Reservation> kReservations("reservation", [](const std::string& name, std::string_view text) {
@@ -115,6 +116,14 @@ void mend_reservation(Transaction& transaction, const Sections& config, const Re
   const Fleet& fleet = transaction.fleet();
   const Timestamp now = transaction.now() < reservation.end ? transaction.now() : transaction.settled_now();
   if (now - kShownAfterItsEnd >= reservation.end) return cancel_reservation(transaction, reservation.name);
+  if (now >= reservation.end) {
+    if (reservation.has_ended) return;
+    Reservation ended = reservation;
+    ended.has_ended = true;
+    replace_places(transaction, ended.name, {});
+    store_reservation(transaction, ended);
+    return tell_of(transaction, "reservation_ended", ended.name);
+  }
   const std::int64_t due = reservation.places_due(now);
   const std::int64_t held = std::ssize(holds_of(fleet, reservation.name));
   const std::int64_t sound = std::ssize(sound_places(fleet, reservation, chain_of(config, reservation).node_filters));
@@ -122,7 +131,6 @@ void mend_reservation(Transaction& transaction, const Sections& config, const Re
   const Places places = find_places(fleet, chain_of(config, reservation), reservation, due);
   if (held == sound && sound < due && std::ssize(places.found) <= sound) return;
   replace_places(transaction, reservation.name, places.found);
-  if (now >= reservation.end) return tell_of(transaction, "reservation_ended", reservation.name);
   tell_of(transaction, std::ssize(places.found) < due ? "reservation_short" : "reservation_mended", reservation.name);
 }
 

@@ -18,6 +18,7 @@ struct Reservation {
   Timestamp start = 0;
   Timestamp end = INT64_MAX;
   std::int64_t drawn = 0;
+  bool has_ended = false;  // And the feed has been told.
 
   [[nodiscard]] std::int64_t places_due(Timestamp now) const {
     return now < end ? std::max<std::int64_t>(count - drawn, 0) : 0;

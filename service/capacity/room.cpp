@@ -5,15 +5,13 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "core/group_layout.h"
+#include "models/slowdown/model.h"
 #include "service/capacity/failover_report.h"
 #include "service/capacity/survival.h"
-#include "service/scheduler/packing.h"
 #include "service/scheduler/scheduler.h"
 
 namespace berth {
 namespace {
-
-constexpr std::size_t kRehomingPackingWork = 40'000;
 
 // What fits by a node's own inventories, and the one that runs out first.
 std::pair<std::int64_t, const Symbol*> copies_in(const Node& node, const Workload& workload) {
@@ -173,42 +171,10 @@ class RoomCounter {
   Room room_;
 };
 
-// They are closed, and keep nothing that a chain without resource_fit could use either.
-std::vector<Workload> take_out(Fleet& fleet, const Chain& chain, NodeId id, bool with_residents) {
-  std::vector<Workload> residents;
-  const Node node = fleet.node(id);
-  node.consumers.for_each([&](const Uuid& uuid, const Cow<Consumer>& consumer) {
-    if (!with_residents || home_of(fleet, *consumer) != id) return;
-    if (!consumer->constraints().stands_in_for) residents.push_back(chain.moving(fleet, *consumer));
-    fleet.apply(DropConsumer{uuid});
-  });
-  for (const auto& provider : node.providers) {
-    Provider closed = *provider;
-    closed.traits.push_back(kDisabledTrait);
-    for (Inventory& inventory : closed.inventories) inventory.reserved = inventory.total;
-    fleet.apply(PutProvider{Cow(std::move(closed))});
-  }
-  return residents;
-}
-
-// Each where the chain would put it, the largest first. If that strands some, the search of a batch has its turn.
-std::vector<std::string> rehome(Fleet& fleet, const Chain& chain, std::vector<Workload> homeless) {
-  std::ranges::stable_sort(homeless, std::greater(), [](const Workload& each) { return each.amount(kMemoryMb); });
-  std::vector<const Workload*> items;
-  for (const Workload& workload : homeless) items.push_back(&workload);
-  const Draft empty(fleet, chain, items);
-  Draft draft = empty;
-  std::vector<std::string> stranded;
-  for (std::size_t item = 0; item < items.size(); ++item) {
-    const Ranking ranking = draft.rank(item, 1, false);
-    const Workload& workload = homeless[item];
-    ranking.best.empty() ? stranded.push_back(workload.name.empty() ? workload.uuid.text() : workload.name)
-                         : draft.place(item, ranking.best[0].id);
-  }
-  const auto packed = stranded.empty() ? std::optional(std::move(draft)) : pack(empty, kRehomingPackingWork);
-  if (!packed) return stranded;
-  fleet = packed->fleet();
-  return {};
+// Without samples, berth gives every slowdown as 1, which would promise too much.
+double known_mean_slowdown(const Fleet& fleet, const DegradationIndexes& indexes) {
+  const double mean = mean_slowdown(fleet, indexes);
+  return fleet.typical_demand() != nullptr || mean > 1 ? mean : NAN;
 }
 
 }  // namespace
@@ -217,20 +183,29 @@ Room count_room(Fleet fleet, const Chain& chain, const RoomRequest& request) {
   Workload workload = request.workload;
   workload.name.clear();
   check_group(fleet, workload);
-  std::vector<Workload> homeless;
-  for (const NodeId node : request.without)
-    std::ranges::copy(take_out(fleet, chain, node, request.rehomes), std::back_inserter(homeless));
-  if (auto stranded = rehome(fleet, chain, std::move(homeless)); !stranded.empty())
-    return {.limited_by = "without", .stranded = std::move(stranded)};
-
-  const Stopwatch watch;
-  RoomCounter counter(fleet, chain, workload, request.time_limit_seconds);
+  const Deadline deadline(request.time_limit_seconds);
+  const bool is_today = request.scenario.is_today();
+  const double before = is_today ? NAN : known_mean_slowdown(fleet, chain.indexes);
+  if (auto rehoming = play_out(fleet, chain, request.scenario, deadline.left());
+      rehoming.untried > 0 || !rehoming.stranded.empty()) {
+    return {.limited_by = rehoming.stranded.empty()     ? "time_limit"
+                          : request.scenario.growth > 1 ? "growth"
+                                                        : "without",
+            .is_lower_bound = rehoming.stranded.empty(),
+            .stranded = std::move(rehoming.stranded),
+            .note = rehoming.untried == 0
+                        ? ""
+                        : fmt::format("Time ran out with {} workloads still to be placed. Raise time_limit.",
+                                      rehoming.untried)};
+  }
+  RoomCounter counter(fleet, chain, workload, deadline.left() / (request.survive ? 2 : 1));
   const bool keeps_failover = chain.has_filter_reading(Reads::kFleet);
   keeps_failover ? counter.place_in_turn() : counter.fill_each();
   Room room = counter.result();
+  if (!is_today)
+    std::tie(room.slowdown_before, room.slowdown_after) = std::pair(before, known_mean_slowdown(fleet, chain.indexes));
   if (!request.survive) return room;
-  const auto uncovered =
-      report_failover(fleet, chain, *request.survive, request.time_limit_seconds / 4).uncovered_names();
+  const auto uncovered = report_failover(fleet, chain, *request.survive, deadline.left() / 4).uncovered_names();
   room.uncovered.assign(uncovered.begin(), uncovered.end());
   if (room.fits == 0) return room;
   if (std::ranges::count(failover_scopes(chain), *request.survive) == 0) {
@@ -245,12 +220,11 @@ Room count_room(Fleet fleet, const Chain& chain, const RoomRequest& request) {
   Workload alone = workload;
   alone.constraints.group.reset();
   const Chain plain = chain.reading_at_most(Reads::kGroup);
-  RoomCounter places(fleet, plain, alone, request.time_limit_seconds / 2);
+  RoomCounter places(fleet, plain, alone, deadline.left() / 2);
   const bool differs = keeps_failover || workload.constraints.group;
   if (differs) places.fill_each();
-  const Survival survival = count_surviving(
-      fleet, *request.survive, chain.node_filters, workload, counter.counts(), (differs ? places : counter).counts(),
-      std::max(request.time_limit_seconds - watch.seconds(), request.time_limit_seconds / 2));
+  const Survival survival = count_surviving(fleet, *request.survive, chain.node_filters, workload, counter.counts(),
+                                            (differs ? places : counter).counts(), deadline.left());
   if (survival.count < room.fits) room.limited_by = "failover";
   room.fits = survival.count;
   room.is_lower_bound = room.is_lower_bound || survival.is_lower_bound;

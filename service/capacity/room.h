@@ -3,14 +3,14 @@
 
 #include <map>
 
+#include "service/capacity/scenario.h"
 #include "service/scheduler/evaluation.h"
 
 namespace berth {
 
 struct RoomRequest {
   Workload workload;
-  std::vector<NodeId> without;
-  bool rehomes = false;           // The workloads on those nodes are placed elsewhere first.
+  Scenario scenario;
   std::optional<Symbol> survive;  // A label, or empty for the node.
   double time_limit_seconds = 5;
 };
@@ -23,6 +23,8 @@ struct Room {
   std::vector<std::string> stranded;   // Those that were to be placed first, and could not be.
   std::vector<std::string> uncovered;  // With `survive`: the domains that cannot fail even now.
   std::string note;                    // What the count takes for granted.
+  double slowdown_before = NAN;        // The mean today, and in the scenario.
+  double slowdown_after = NAN;
 };
 
 Room count_room(Fleet fleet, const Chain& chain, const RoomRequest& request);

@@ -14,7 +14,13 @@ struct ZoneForecast {
   std::int64_t capacity = 0;  // Of the open nodes, and what closed ones hold.
   double days = 0;            // Of history.
   std::optional<Trend> trend;
+  // Then the trend knows nothing of the workloads that have gone, and so overstates the growth.
+  bool is_from_creation_times = false;
 
+  // Of history, until there is a trend.
+  [[nodiscard]] std::int64_t days_missing() const;
+  // Nothing if that is more than ten years off.
+  [[nodiscard]] std::optional<std::string> date_at(double per_day, Timestamp now) const;
   // Infinite if it does not grow.
   [[nodiscard]] double days_left(double per_day) const;
 };

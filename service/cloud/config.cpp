@@ -15,6 +15,7 @@ NovaConfig read_nova(Settings& settings) {
   return {.login = read_keystone(settings, "nova", kCloudTimeoutSeconds),
           .url = read_service_url(options, "endpoint_override"),
           .interval_seconds = options.number("interval", kCloudInterval),
+          .instance_sync_seconds = static_cast<Timestamp>(options.number("instance_sync_interval", {120, 0, 3600})),
           .dry_run = options.flag("dry_run", false)};
 }
 

@@ -1,6 +1,7 @@
 // [mirror] and [nova]: the services of an OpenStack cloud that berth follows.
 #pragma once
 
+#include "base/timestamp.h"
 #include "service/auth/keystone_config.h"
 
 namespace berth {
@@ -22,6 +23,8 @@ struct NovaConfig {
   std::optional<KeystoneConfig> login;  // Without it, berth never calls Nova.
   std::string url;                      // Empty: the catalog's.
   double interval_seconds = 0;
+  Timestamp instance_sync_seconds =
+      0;                 // For this long, its scheduler may still count an instance on the host that it left.
   bool dry_run = false;  // The sync only logs what it would change.
 };
 

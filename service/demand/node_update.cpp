@@ -2,6 +2,7 @@
 
 #include <bitset>
 
+#include "models/demand/need.h"
 #include "models/demand/profile_codec.h"
 #include "models/demand/supply_history.h"
 #include "models/demand/typical.h"
@@ -47,6 +48,7 @@ class NodeUpdater {
     for (const ResidentProfile& resident : residents_) {
       if (!resident.is_stopped) update_.last_samples.push_back(resident.profile.measured_until());
     }
+    update_.evidence.last_sample = std::ranges::max(update_.last_samples);
     set_old_samples_aside();
     const Unexplained unexplained = unexplained_use(own_, cores_);
     forecast_residents();
@@ -147,6 +149,7 @@ class NodeUpdater {
       forecast->device_share = device_share_of(*round_, consumer.uuid);
       forecast->wait_factor = wait_factor(own_, residents_[at]);
       forecast->is_own = true;
+      forecast->need = need_in(profile);
       forecast->cpus = profile.size.cpus;
       forecast->may_exceed_claim = consumer.workload().may_exceed_claim();
       update_.forecasts.push_back({consumer.uuid, Cow(*forecast), grown < 1});

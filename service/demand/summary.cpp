@@ -15,7 +15,7 @@ struct HourAmount {
 };
 using Amounts = Timeline<HourAmount>;
 
-UseSummary summary_over(const Amounts& amounts, float peak) {
+UseSummary summary_over(const Amounts& amounts, float peak, std::int64_t hours_ahead) {
   struct Mean {
     float sum = 0;
     float count = 0;
@@ -28,8 +28,9 @@ UseSummary summary_over(const Amounts& amounts, float peak) {
     const HourAmount& amount = amounts.at(hour);
     if (!amount.is_known) continue;
     peak = std::max(peak, amount.value);
-    const std::int64_t weekday = ((hour / kHoursInDay) + kWeekdayOfEpoch) % kDaysInWeek;
-    for (Mean* mean : {&all, &by_hour[hour % kHoursInDay], &by_weekday[weekday]})
+    const std::int64_t local = hour + hours_ahead + (kDaysInWeek * kHoursInDay);
+    const std::int64_t weekday = ((local / kHoursInDay) + kWeekdayOfEpoch) % kDaysInWeek;
+    for (Mean* mean : {&all, &by_hour[local % kHoursInDay], &by_weekday[weekday]})
       *mean = {mean->sum + amount.value, mean->count + 1};
   }
   UseSummary summary{all.value(), all.count > 0 ? peak : NAN};
@@ -73,30 +74,32 @@ Timestamp last_sample_in(const Profile& profile) { return std::min(profile.measu
 
 }  // namespace
 
-Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload) {
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload,
+                  std::int64_t hours_ahead) {
   const Profile profile = tracker.profile(fleet, {SubjectKind::kWorkload, workload.uuid});
   const Workload size = workload.workload();
   const auto megabytes = static_cast<float>(size.amount(kMemoryMb));
   const DayPeaks peaks = peaks_in(profile);
   const float peak_share = size.may_exceed_claim() ? peaks.demand : std::min(peaks.demand, 1.0F);
-  Summary summary{summary_over(amounts_in(use_in(profile), profile.size.cpus), peak_share * profile.size.cpus),
-                  {},
-                  days_in(profile)};
+  Summary summary{
+      summary_over(amounts_in(use_in(profile), profile.size.cpus), peak_share * profile.size.cpus, hours_ahead),
+      {},
+      days_in(profile)};
   for (const Supply supply : kSupplies) {
     summary.supplies[supply] = summary_over(amounts_in(supply_use_in(profile, supply, megabytes), 1),
-                                            supply == kMemorySupply ? peaks.memory * megabytes : 0);
+                                            supply == kMemorySupply ? peaks.memory * megabytes : 0, hours_ahead);
   }
   summary.last_sample = last_sample_in(profile);
   if (summary.days > 0) {
     summary.source = "samples";
   } else if (const auto forecast = fleet.forecast_of(size)) {
-    summary.cores = summary_over(amounts_in(*forecast, size.sampled_cpus()), 0);
+    summary.cores = summary_over(amounts_in(*forecast, size.sampled_cpus()), 0, hours_ahead);
     summary.source = fleet.forecasts().find(workload.uuid) != nullptr ? "node" : "typical";
   }
   return summary;
 }
 
-Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& node) {
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& node, std::int64_t hours_ahead) {
   const Profile own = tracker.profile(fleet, {SubjectKind::kNode, node.root().uuid});
   const float cores = shared_cores(node);
   const Unexplained unexplained = unexplained_use(own, cores);
@@ -123,14 +126,14 @@ Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& 
     for (std::int64_t hour = wanted.first; forecast && hour < wanted.end(); ++hour)
       wanted.edit(hour).value += unpack_share(forecast->use[hour % kHoursInWeek]) * workload.shared_cpus();
   }
-  Summary summary{summary_over(wanted, 0), {}, days, days > 0 ? "samples" : "unknown", last_sample};
+  Summary summary{summary_over(wanted, 0, hours_ahead), {}, days, days > 0 ? "samples" : "unknown", last_sample};
   const auto megabytes = static_cast<float>(summed_inventory(node, kMemoryMb).total);
   for (const Supply supply : kSupplies) {
     // What is in use on the node is best known from the node itself.
     const Amounts reported = amounts_in(supply_use_in(own, supply, megabytes), 1);
     summary.supplies[supply] =
         summary_over(std::ranges::any_of(reported.values, &HourAmount::is_known) ? reported : supplies[supply],
-                     supply == kMemorySupply ? peaks_in(own).memory * megabytes : 0);
+                     supply == kMemorySupply ? peaks_in(own).memory * megabytes : 0, hours_ahead);
   }
   return summary;
 }

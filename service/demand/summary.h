@@ -9,8 +9,8 @@ namespace berth::demand {
 struct UseSummary {
   float mean = NAN;
   float peak = NAN;
-  std::array<float, kHoursInDay> by_hour{};  // UTC.
-  std::array<float, 7> by_weekday{};         // From Monday.
+  std::array<float, kHoursInDay> by_hour{};
+  std::array<float, 7> by_weekday{};  // From Monday.
 };
 
 struct Summary {
@@ -22,8 +22,9 @@ struct Summary {
   Timestamp last_sample = 0;  // To five minutes; 0 if there is none.
 };
 
-Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload);
+// Hours and weekdays are those of a clock that is `hours_ahead` of UTC.
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Consumer& workload, std::int64_t hours_ahead);
 // That of the workloads which run there now, wherever they ran before, and of the node's own load.
-Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& node);
+Summary summarise(const DemandTracker& tracker, const Fleet& fleet, const Node& node, std::int64_t hours_ahead);
 
 }  // namespace berth::demand

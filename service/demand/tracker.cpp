@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "models/demand/profile_codec.h"
 #include "models/demand/typical.h"
 #include "models/slowdown/memory_limit.h"
+#include "service/demand/itinerary.h"
 #include "service/telemetry/config.h"
 
 namespace berth {
@@ -86,7 +88,10 @@ void DemandTracker::when_settled(Writer::Done done) {
 }
 
 demand::Profile DemandTracker::profile(const Fleet& fleet, const Subject& subject) const {
-  return unsaved_.read(fleet, subject, unreversed_unix_time()).profile;
+  demand::Profile profile = unsaved_.read(fleet, subject, unreversed_unix_time()).profile;
+  const std::string* past =
+      profile.hours.values.empty() ? fleet.document(demand::kPastProfiles, subject.uuid.text()) : nullptr;
+  return past != nullptr ? demand::decode_profile(*past) : profile;
 }
 
 void DemandTracker::tick() {
@@ -370,17 +375,25 @@ void DemandTracker::sweep() {
   std::vector<Subject> gone;
   std::ranges::set_intersection(absent, absent_, std::back_inserter(gone));
   absent_ = std::move(absent);
-  if (gone.empty()) return;
-
   const bool leads = context_.replicas->is_leader();
+  const auto expired = leads ? demand::expired_itineraries(*fleet, settled_unix_time()) : std::vector<Change>();
+  if (gone.empty() && expired.empty()) return;
+
   const auto job = [&](Transaction& transaction) {
     for (const Subject& subject : gone) {
       if (node_of(transaction.fleet(), subject) != nullptr) continue;
       transaction.fleet_to_derive().set_samples_aside(subject.uuid, 0);
       if (subject.kind == SubjectKind::kWorkload) transaction.fleet_to_derive().set_forecast(subject.uuid, {});
-      if (leads && demand::stored_profile(transaction.fleet(), subject))
-        transaction.record(DropDocument{std::string(demand::document_kind(subject)), subject.uuid.text()});
+      const auto profile = leads ? demand::stored_profile(transaction.fleet(), subject) : Cow<std::string>();
+      if (!profile) continue;
+      const std::string key = subject.uuid.text();
+      transaction.record(DropDocument{std::string(demand::document_kind(subject)), key});
+      if (demand::kItineraries.has(transaction.fleet(), key))
+        transaction.record(PutDocument{std::string(demand::kPastProfiles), key, profile});
     }
+    if (expired.empty()) return;
+    for (Change& change : demand::expired_itineraries(transaction.fleet(), transaction.settled_now()))
+      transaction.record(std::move(change));
   };
   leads ? context_.writer->run(job) : context_.writer->run_derivation(job);
   for (const Subject& subject : gone)

@@ -27,6 +27,7 @@ class DemandTracker {
   [[nodiscard]] bool is_behind() const;
   // Calls `done`, on the tracker's thread, once all that were taken so far are stored and in force.
   void when_settled(Writer::Done done);
+  // A workload that is gone keeps its own for as long as it has an itinerary.
   [[nodiscard]] demand::Profile profile(const Fleet& fleet, const Subject& subject) const;
 
  private:

@@ -83,7 +83,7 @@ void FeedWriter::add(const EventLines& job) {
 
 std::vector<Change> FeedWriter::finish(const Fleet& fleet, const FeedLimits& limits, Timestamp now) {
   std::erase_if(chunks_, [](const Chunk& chunk) { return chunk.events == 0; });
-  if (chunks_.empty()) return {};
+  if (chunks_.empty() || limits.most_events == 0) return {};
   std::int64_t last = newest_event(fleet);
   std::int64_t newest = last;
   for (const Chunk& chunk : chunks_) newest += chunk.events;

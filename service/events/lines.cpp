@@ -59,6 +59,16 @@ void EventLines::add(std::string_view kind, const Fleet& fleet, const Consumer& 
   });
 }
 
+void EventLines::add_departure(const Fleet& fleet, const Consumer& workload, const Consumer& before, bool has_arrived) {
+  if (!is_on_) return;
+  const std::string& from = node_name_of(fleet, before);
+  has_arrived ? add("moved", fleet, workload, [&](JsonWriter& out) { out.field("from", from); })
+              : add("released", fleet, workload);
+  if (has_arrived || fleet.typical_demand() != nullptr)
+    departures_.push_back(
+        {workload.uuid, workload.display_name(), fleet.provider_named(from)->uuid, from, before.moved_at});
+}
+
 void EventLines::add_subject(std::string_view kind, std::string_view subject) {
   add(kind, [&](JsonWriter& out) { out.field("subject", subject); });
 }
@@ -66,10 +76,9 @@ void EventLines::add_subject(std::string_view kind, std::string_view subject) {
 void EventLines::describe_consumer(const Fleet& fleet, const Consumer* old, const Consumer* now) {
   const Consumer* either = now != nullptr ? now : old;
   if (either == nullptr || std::ranges::count(passed_over_, either->uuid) > 0) return;
-  if (old == nullptr || now == nullptr) return add(old == nullptr ? "placed" : "released", fleet, *either);
-  const std::string& from = node_name_of(fleet, *old);
-  if (from != node_name_of(fleet, *now))
-    return add("moved", fleet, *now, [&](JsonWriter& out) { out.field("from", from); });
+  if (old == nullptr) return add("placed", fleet, *now);
+  if (now == nullptr || node_name_of(fleet, *old) != node_name_of(fleet, *now))
+    return add_departure(fleet, *either, *old, now != nullptr);
   if (now->move && !old->move) {
     return add("move_started", fleet, *now,
                [&](JsonWriter& out) { out.field("to", node_holding(fleet, now->move->target).root().name); });

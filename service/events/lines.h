@@ -21,6 +21,15 @@ struct Origin {
 // A line of the feed starts with one of these, and goes on in JSON.
 enum class LineKind : char { kOrigin = 'O', kChain = 'C', kEvent = 'E', kDecision = 'D' };
 
+// A workload has moved away from a node, or has been released there.
+struct Departure {
+  Uuid workload;
+  std::string name;
+  Uuid node;
+  std::string node_name;
+  Timestamp arrived_at = 0;
+};
+
 class EventLines {
  public:
   struct Line {
@@ -39,6 +48,9 @@ class EventLines {
 
   void add(std::string_view kind, const Fill& fill);
   void add(std::string_view kind, const Fleet& fleet, const Consumer& consumer, const Fill& fill = {});
+  // `before` held the claim on the node that was left: the workload as it was, or its stand-in.
+  void add_departure(const Fleet& fleet, const Consumer& workload, const Consumer& before, bool has_arrived);
+  std::vector<Departure> take_departures() { return std::exchange(departures_, {}); }
   void add_decision(std::string json, std::string_view chain) {
     lines_.push_back({LineKind::kDecision, std::move(json), chain});
   }
@@ -58,6 +70,7 @@ class EventLines {
   bool is_on_;
   std::vector<Line> lines_;
   std::vector<Uuid> passed_over_;
+  std::vector<Departure> departures_;
 };
 
 // Of a move, its source.

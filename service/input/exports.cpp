@@ -19,14 +19,15 @@ constexpr std::array<Synonyms, 9> kRvtoolsHosts{{{"name", "host vhostname"},
                                                  {"cluster", "cluster vhostcluster"},
                                                  {"datacenter", "datacenter vhostdatacenter"}}};
 
-constexpr std::array<Synonyms, 8> kRvtoolsVms{{{"name", "vm vinfovmname"},
+constexpr std::array<Synonyms, 9> kRvtoolsVms{{{"name", "vm vinfovmname"},
                                                {"node", "host vinfohost"},
                                                {"vcpu", "cpus vinfocpus"},
                                                {"memory_mb", "memory vinfomemory"},
                                                {"power_state", "powerstate vinfopowerstate"},
                                                {"template", "template vinfotemplate"},
                                                {"placeholder", "srm_placeholder vinfosrmplaceholder"},
-                                               {"vm_id", "vm_id vinfoobjectid"}}};
+                                               {"vm_id", "vm_id vinfoobjectid"},
+                                               {"created", "creation_date vinfocreatedate"}}};
 
 constexpr std::array<Synonyms, 8> kOpenStackHypervisors{{{"name", "hypervisor_hostname"},
                                                          {"hypervisor_type", "hypervisor_type"},

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/dates.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "service/input/names.h"
@@ -88,6 +89,14 @@ const std::string& Field::text() const {
 const std::string& Field::name() const {
   check_name(text(), place());
   return text();
+}
+
+Timestamp Field::time() const {
+  constexpr double kYear9999 = 2.5e11;
+  if (json().is_number()) return static_cast<Timestamp>(number(0, kYear9999));
+  const auto parsed = parse_iso_time(text());
+  if (!parsed) reject("is neither seconds since 1970 nor a time such as 2026-01-02T03:04:05Z.");
+  return static_cast<Timestamp>(*parsed);
 }
 
 Uuid Field::uuid() const {

@@ -40,6 +40,8 @@ class Field {
   [[nodiscard]] const std::string& name() const;
   [[nodiscard]] Symbol symbol() const { return Symbol(name()); }
   [[nodiscard]] Uuid uuid() const;
+  // Seconds since 1970, or ISO 8601.
+  [[nodiscard]] Timestamp time() const;
   // The position of the text among the choices, whatever its letter case.
   [[nodiscard]] std::size_t choice(std::span<const std::string_view> choices) const;
 

@@ -95,7 +95,7 @@ Workload read_workload(const Field& body) {
 
 void merge_running_workload(const Field& body, Workload& workload) {
   body.allow({BERTH_WORKLOAD_KEYS, "node", "uuid", "slowdown", "slowdown_source", "demand", "request", "allocations",
-              "move", "levels", "stand_in", "stands_in_for", "running", "silent_since", "placed_at"});
+              "move", "levels", "stand_in", "stands_in_for", "running", "silent_since", "placed_at", "demand_source"});
   if (const auto running = body.find("running")) workload.constraints.stopped = !running->flag();
   merge_workload(body, workload);
 }

@@ -69,9 +69,8 @@ void undo_flavor(const Consumer& stand_in, Consumer& instance) {
 // The feed shows one instance that moves, and no stand-in. It has moved only once its source is freed.
 void tell_arrival(Transaction& transaction, const Consumer& instance, const Consumer& stand_in) {
   const Fleet& fleet = transaction.fleet();
-  const std::string& from = node_name_of(fleet, stand_in);
-  if (from != node_name_of(fleet, instance))
-    return transaction.events().add("moved", fleet, instance, [&](JsonWriter& out) { out.field("from", from); });
+  if (node_name_of(fleet, stand_in) != node_name_of(fleet, instance))
+    return transaction.events().add_departure(fleet, instance, stand_in, true);
   const bool is_resized = sum_by_resource(stand_in.allocations) != sum_by_resource(instance.allocations);
   transaction.events().add(is_resized ? "resized" : "move_undone", fleet, instance);
 }
@@ -101,7 +100,7 @@ void note_departure(Transaction& transaction, const Consumer& leaver) {
   } else {
     Consumer gone{.uuid = *instance, .allocations = leaver.allocations};
     restore_description(fleet, leaver, gone);
-    transaction.events().add("released", fleet, gone);
+    transaction.events().add_departure(fleet, gone, leaver, false);
   }
   kMigrations.drop(transaction, instance->text());
 }

@@ -22,6 +22,7 @@ class Table {
       Decode decode = [](const std::string& /*key*/, std::string_view text) { return from_json_text<Value>(text); })
       : kind_(kind), decode_(decode) {}
 
+  [[nodiscard]] const std::string& kind() const { return kind_; }
   [[nodiscard]] const Fleet::Documents& texts(const Fleet& fleet) const { return fleet.documents(kind_); }
   [[nodiscard]] bool has(const Fleet& fleet, const std::string& key) const { return texts(fleet).find(key) != nullptr; }
 

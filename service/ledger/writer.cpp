@@ -137,7 +137,7 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
   FeedWriter feed;
   for (auto& task : group.tasks) {
     const std::size_t mark = group.changes.size();
-    Transaction transaction(fleet, group.changes, unix_time(), limits.most_events > 0 && task.is_durable);
+    Transaction transaction(fleet, group.changes, unix_time(), task.is_durable);
     transaction.set_mirrored(is_mirrored);
     try {
       task.job(transaction);

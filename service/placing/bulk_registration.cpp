@@ -92,6 +92,7 @@ class BulkRegistration {
     const Uuid uuid = record_running(
         *transaction_, workload, upload.node, upload.uuid,
         [&](const Node& node) { return choose_providers(node, workload); }, RoomCheck::kLater);
+    backdate_workload(*transaction_, uuid, upload.created_at);
     places_.emplace(uuid, upload.place);
     const Cow<Consumer>& recorded = *fleet_->consumers().find(uuid);
     if (final_) final_->apply(PutConsumer{recorded});

@@ -11,6 +11,7 @@ struct RunningWorkload {
   std::optional<Uuid> uuid;  // Without it, a new workload gets one of its own.
   std::string place;         // Where the upload has it, such as "line 3".
   Cow<Consumer> known;       // What `workload` was merged into; null for a new one.
+  Timestamp created_at = 0;  // 0 if the upload does not say.
 };
 
 struct UploadRules {

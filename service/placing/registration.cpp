@@ -17,14 +17,26 @@ void rename_workload(Transaction& transaction, Consumer consumer, const std::str
   transaction.amend_consumer(std::move(consumer));
 }
 
-bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates) {
-  const Fleet& fleet = transaction.fleet();
-  const Node* existing = fleet.find_node(node.name);
-  if (aggregates) node.aggregates = *aggregates;
+void backdate_workload(Transaction& transaction, const Uuid& uuid, Timestamp created_at) {
+  if (created_at <= 0 || created_at > transaction.now()) return;
+  Consumer consumer = *transaction.fleet().consumer(uuid);
+  if (consumer.placed_at > 0 && consumer.placed_at <= created_at) return;
+  consumer.placed_at = created_at;
+  transaction.amend_consumer(std::move(consumer));
+}
+
+void sort_parts(Provider& node) {
   std::ranges::sort(node.inventories, std::less<>(), &Inventory::resource);
   std::ranges::sort(node.labels, std::less<>(), &Label::key);
   std::ranges::sort(node.traits, std::less<>());
   node.traits.erase(std::unique(node.traits.begin(), node.traits.end()), node.traits.end());
+}
+
+bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates) {
+  const Fleet& fleet = transaction.fleet();
+  const Node* existing = fleet.find_node(node.name);
+  if (aggregates) node.aggregates = *aggregates;
+  sort_parts(node);
   if (existing == nullptr) {
     if (node.uuid == Uuid()) node.uuid = Uuid::parse(node.name).value_or(Uuid::ordered());
     if (fleet.provider(node.uuid) != nullptr) fail(Fault::kConflict, "uuid: {} is taken.", node.uuid.text());

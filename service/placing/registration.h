@@ -6,6 +6,9 @@
 
 namespace berth {
 
+// Puts its inventories, labels and traits in the order in which the ledger keeps them.
+void sort_parts(Provider& node);
+
 // Creates or replaces the node of that name, and returns whether it is new. A nil UUID means any. A node keeps its
 // UUID and its children, and its aggregates unless `aggregates` is given.
 bool register_node(Transaction& transaction, Provider node, const std::optional<std::vector<Uuid>>& aggregates = {});
@@ -20,6 +23,9 @@ Uuid register_workload(Transaction& transaction, const Workload& workload, std::
 
 // Its own UUID takes its name away. Another UUID is refused, since it would hide that consumer.
 void rename_workload(Transaction& transaction, Consumer consumer, const std::string& name);
+
+// For one that ran before berth heard of it. A later time than it has already changes nothing, and nor does 0.
+void backdate_workload(Transaction& transaction, const Uuid& uuid, Timestamp created_at);
 
 // Whether a consumer that becomes this workload, on this node, goes on holding just what it does.
 bool keeps_its_claim(const Fleet& fleet, const Consumer& consumer, const Workload& workload, NodeId node);

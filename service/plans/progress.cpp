@@ -173,6 +173,11 @@ bool is_approved(const Fleet& fleet, const StoredPlan& stored, std::span<const M
          !has_lapsed(*approval, progress, now);
 }
 
+bool was_taken_up(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress) {
+  return stored.applied || kApprovals.has(fleet, stored.id.text()) ||
+         std::ranges::any_of(progress, &MoveProgress::is_reported);
+}
+
 void cancel_plan(Transaction& transaction, const StoredPlan& stored) {
   const auto progress = progress_of(transaction.fleet(), stored);
   if (!progress.empty() && std::ranges::all_of(progress, &MoveProgress::has_ended) &&

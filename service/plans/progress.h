@@ -54,6 +54,9 @@ bool has_lapsed(const Approval& approval, std::span<const MoveProgress> progress
 // Whether the executor has the plan, and some of it is still to do.
 bool is_approved(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress, Timestamp now);
 
+// If not, any move of it that is done was made for another reason.
+bool was_taken_up(const Fleet& fleet, const StoredPlan& stored, std::span<const MoveProgress> progress);
+
 // Skips the moves that still wait. The executor aborts those of its own that run, where the cloud can.
 void cancel_plan(Transaction& transaction, const StoredPlan& stored);
 

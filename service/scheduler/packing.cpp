@@ -39,10 +39,10 @@ class PackingSearch {
     }
   }
 
-  Outcome run() {
+  Outcome run(const Deadline& deadline) {
     std::vector<std::vector<NodeId>> untried;
     while (untried.size() < order_.size()) {
-      if (draft_->work() > work_limit_) return Outcome::kGaveUp;
+      if (draft_->work() > work_limit_ || deadline.has_passed()) return Outcome::kGaveUp;
       deepest_ = std::max(deepest_, untried.size());
       untried.push_back(branches(untried.size()));
       while (untried.back().empty()) {
@@ -144,7 +144,7 @@ class PackingSearch {
 };
 
 // Items with the fewest nodes to go to come first, then the largest. Nothing if one has no node even when alone.
-std::optional<std::vector<std::size_t>> hardest_first(Draft draft) {
+std::optional<std::vector<std::size_t>> hardest_first(Draft draft, const Deadline& deadline) {
   std::map<Symbol, double> totals;
   for (std::size_t item = 0; item < draft.size(); ++item) {
     for (const auto& [resource, amount] : draft.workload(item).resources)
@@ -158,7 +158,7 @@ std::optional<std::vector<std::size_t>> hardest_first(Draft draft) {
       continue;
     }
     const Ranking ranking = draft.rank(item, 1, false);
-    if (ranking.best.empty()) return std::nullopt;
+    if (ranking.best.empty() || deadline.has_passed()) return std::nullopt;
     double size = 0;
     for (const auto& [resource, amount] : workload.resources) size += static_cast<double>(amount) / totals[resource];
     const int nodes = ranking.considered - std::accumulate(ranking.removed.begin(), ranking.removed.end(), 0);
@@ -172,15 +172,15 @@ std::optional<std::vector<std::size_t>> hardest_first(Draft draft) {
 
 }  // namespace
 
-std::optional<Draft> pack(const Draft& empty, std::size_t most_work) {
-  auto order = hardest_first(empty);
+std::optional<Draft> pack(const Draft& empty, std::size_t most_work, const Deadline& deadline) {
+  auto order = hardest_first(empty, deadline);
   if (!order) return std::nullopt;
   // A search that is lost deep in one corner does better to start again with the item that stopped it.
-  for (std::size_t attempt = 0; attempt < kRestarts; ++attempt) {
+  for (std::size_t attempt = 0; attempt < kRestarts && !deadline.has_passed(); ++attempt) {
     Draft draft = empty;
     const std::size_t one_pass = draft.size() * (draft.fleet().pages().size() + 8);
     PackingSearch search(draft, *order, (most_work >> (attempt + 1)) + (attempt == 0 ? one_pass : 0));
-    const auto outcome = search.run();
+    const auto outcome = search.run(deadline);
     if (outcome == PackingSearch::Outcome::kFound) return draft;
     if (outcome == PackingSearch::Outcome::kImpossible) break;
     const auto blocker = std::ranges::find(*order, search.blocker());

@@ -149,6 +149,12 @@ std::optional<PlanOutcome> measure_outcome(const Fleet& fleet, const StoredPlan&
   return has_samples ? std::optional(outcome) : std::nullopt;
 }
 
+double mean_load(std::span<const NodeChange> nodes, CoreUse NodeChange::* side) {
+  double sum = 0;
+  for (const NodeChange& node : nodes) sum += (node.*side).load;
+  return sum / static_cast<double>(nodes.size());
+}
+
 CoreUse overall_use(std::span<const NodeChange> nodes, CoreUse NodeChange::* side) {
   CoreUse all{0, 0, 0};
   for (const NodeChange& node : nodes) {

@@ -19,5 +19,6 @@ std::optional<PlanOutcome> measure_outcome(const Fleet& fleet, const StoredPlan&
 
 // Of several nodes: the load of the busiest, and the wait of all their work together.
 CoreUse overall_use(std::span<const NodeChange> nodes, CoreUse NodeChange::* side);
+double mean_load(std::span<const NodeChange> nodes, CoreUse NodeChange::* side);
 
 }  // namespace berth

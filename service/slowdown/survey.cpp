@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/clock.h"
 #include "models/slowdown/memory_limit.h"
 
 namespace berth {
@@ -61,6 +62,34 @@ KnownSlowdowns known_slowdowns(SlowdownModel& model, const Node& node) {
     known = {known.sum + (count * slowdown.value), known.count + count, std::fmax(known.worst, slowdown.value)};
   });
   return known;
+}
+
+std::string_view demand_source(const Fleet& fleet, const Tenant& tenant) {
+  if (tenant.forecast->is_own) return "samples";
+  const auto* known = fleet.forecasts().find(tenant.uuid);
+  const bool has_supplies =
+      known != nullptr && std::ranges::any_of((*known)->supplies, [](const auto& each) { return bool(each); });
+  // A guess is stored too, where it carries a forecast of the workload's memory.
+  const Consumer* consumer = has_supplies ? fleet.consumer(tenant.uuid) : nullptr;
+  const bool is_guess =
+      known == nullptr ||
+      (consumer != nullptr && (*known)->use == fleet.typical_demand()->like(consumer->workload().likeness())->use);
+  return is_guess ? "typical" : "node";
+}
+
+float present_load_share(const Fleet& fleet, const Node& node) {
+  constexpr Timestamp kPresentSeconds = 2 * Timestamp{3600};
+  if (!is_measured(node) || node.demand->evidence.last_sample < unix_time() - kPresentSeconds) return NAN;
+  float wanted = node.demand->runnable.mean[kPresentHour];
+  for (const Tenant& tenant : node.demand->tenants) {
+    if (demand_source(fleet, tenant) == "typical")
+      wanted -= tenant.cpus * unpack_share(tenant.forecast->use[kPresentHour]);
+  }
+  return std::max(wanted, 0.0F) / shared_cores(node);
+}
+
+std::size_t busiest_hour(const NodeDemand& demand) {
+  return std::ranges::max_element(demand.runnable.mean) - demand.runnable.mean.begin();
 }
 
 float load_share(const Node& node) {

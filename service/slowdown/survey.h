@@ -51,8 +51,15 @@ struct KnownSlowdowns {
 };
 KnownSlowdowns known_slowdowns(SlowdownModel& model, const Node& node);
 
+// "samples"; "node" for a share of what its node reports; or "typical" for a guess from workloads like it.
+std::string_view demand_source(const Fleet& fleet, const Tenant& tenant);
+
 // The share of the node's cores that is wanted, on average; NaN without samples.
 float load_share(const Node& node);
+// The same in the last three hours, without guesses. NaN if no sample is as new as that.
+float present_load_share(const Fleet& fleet, const Node& node);
+// The hour of the forecast in which most is wanted.
+std::size_t busiest_hour(const NodeDemand& demand);
 // The share of its memory that is in use at present, or of its link or disk on average; NaN if that is not known.
 float supply_share(const Node& node, Supply supply);
 // "cpu" or a supply: that of which the greatest share is wanted in its busiest hour. Empty without samples.

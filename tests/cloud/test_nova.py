@@ -67,7 +67,7 @@ class Mirroring(unittest.TestCase):
 
     def expect_done_once(self, plan, before):
         ended = self.await_end(plan)
-        self.assertEqual(ended["state"], "done", ended["moves"])
+        self.assertEqual(ended["state"], "done", [move for move in ended["moves"] if move["state"] != "done"])
         self.assertEqual(self.states(plan)["done"], len(plan["moves"]), ended["moves"])
         made = [each for each in self.migrations() if each["uuid"] not in {old["uuid"] for old in before}]
         self.assertCountEqual([(each["instance_uuid"], each["dest_node"]) for each in made],

@@ -109,7 +109,7 @@ class Pages(DashboardTest):
         page.wait_for("crowded: 2 workloads, use 50%, worst slowdown 1.80×, worst QoE 1.80, 1 missing", ".readout")
         page.press(Keys.ENTER)
         page.wait_for("Node crowded", "h1")
-        self.assertIn(["shop", "web", "2", "–", "1.80× (matrix)", "+20%", "miner (+80%)", "1.80 (curve), misses 3.00"],
+        self.assertIn(["shop", "web", "2", "–", "1.80× (matrix)", "+20%", "miner (+80%)", "1.80 (curve), misses 3.00", "–"],
                       page.rows("Workloads"))
         self.assertEqual({row[0]: "".join(row[1:]) for row in page.rows("Who hurts whom")},
                          {"shop": "+80%", "miner": "+20%"})
@@ -218,8 +218,8 @@ class Pages(DashboardTest):
         page.wait_for("This plan has been applied")
         self.assertEqual(set(self.server.layout().values()), {"crowded", "free"})
         self.open(f"plans/{rival['id']}")
-        page.wait_for("1 of 1 move done", ".facts")
-        self.assertEqual(page.texts("main button:not(th *)"), ["Plan to undo it"])
+        page.wait_for("not applied, but 1 of 1 move made by other means", ".facts")
+        self.assertEqual(page.texts("main button:not(th *)"), [])
 
     def test_names_stay_text(self):
         self.server.add_nodes(node(HOSTILE, zone=HOSTILE, type=HOSTILE, labels={HOSTILE: HOSTILE}), node("plain"))
@@ -275,7 +275,7 @@ class OperatorsDay(DashboardTest):
     def test_the_first_page_names_the_place_the_culprit_and_the_next_step(self):
         self.add_busy_node(120)
         self.open()
-        page.wait_for("suffer most from zz-hog", ".findings")
+        page.wait_for("It suffers most from zz-hog", ".findings")
         self.assertEqual(page.rows("Most CPU wanted")[0][::2], ["hot", "zz-hog"])
         page.shoot("fleet")
         page.activate(".findings a", "hot")
@@ -390,7 +390,7 @@ class OperatorsDay(DashboardTest):
         self.open()
         page.activate(".findings a", "See capacity")
         page.wait_for("too little history")
-        self.assertEqual(page.rows("Failover"), [["a", "1", "large "]])
+        self.assertEqual(page.rows("Failover"), [["a", "1", "large"]])
         self.assertEqual(page.rows("Reservations")[0][:3], ["launch", "active", "VCPU 4"])
         page.activate("button", "Count")
         page.wait_for("1 more fit. The limit is VCPU")
@@ -426,6 +426,8 @@ class Guarded(DashboardTest):
     def test_data_needs_a_token_and_its_role(self):
         self.server.token = "admin"
         self.add_crowded_node()
+        plan = self.server.post("/v1/plans", {}).expect(201)
+        self.server.put("/v1/reservations/launch", {"workload": {"resources": {"VCPU": 1}}}).expect(201)
         page.open(f"http://{self.server.address}/placement/ui/")
         self.assertEqual(page.texts("h1"), ["Sign in"])
         page.press("wrong", Keys.ENTER)
@@ -438,8 +440,10 @@ class Guarded(DashboardTest):
         self.assertEqual([url for url in loaded if not url.startswith(f"http://{self.server.address}/placement/")], [])
         page.activate("nav a", "Plans")
         page.wait_for("Recent plans")
-        page.activate("button", "Make a plan")
-        page.wait_for("scheduler", "[role=alert]")
+        page.wait_for("needs the role scheduler")
+        for place in ("plans", f"plans/{plan['id']}", "nodes/crowded", "maintenance", "cloud", "capacity", "place"):
+            page.open(f"http://{self.server.address}/placement/ui/#/{place}")
+            self.assertLessEqual(set(page.texts("main button:not(th *)")), {"Show", "Count", "Check"}, place)
         page.activate("button", "Forget token")
         page.wait_for("Sign in", "h1")
         self.assertEqual(page.script("return sessionStorage.length + localStorage.length + document.cookie.length"), 0)

@@ -35,6 +35,7 @@ FLOORS = [
     {"demand", "iada", "qoe"},
     {"slowdown", "executor"},
     {"config"},
+    {"answers"},
 ]
 FLOOR_OF = {room: floor for floor, rooms in enumerate(FLOORS) for room in rooms}
 

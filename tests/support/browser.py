@@ -83,7 +83,7 @@ class Browser:
 
     def tab_to(self, selector, text=""):
         """Fails unless the Tab key reaches such an element."""
-        for _ in range(80):
+        for _ in range(200):
             if self.script("const held = document.activeElement; "
                            "return held.matches(arguments[0]) && held.textContent.includes(arguments[1])",
                            selector, text):
@@ -107,4 +107,16 @@ class Browser:
     def shoot(self, name):
         if folder := os.environ.get("BERTH_SCREENSHOTS"):
             Path(folder).mkdir(parents=True, exist_ok=True)
-            self.driver.save_screenshot(f"{folder}/{name}.png")
+            for width in (400, 1280):
+                self.resize(width, 800)
+                self.resize(width, min(self.script("return document.documentElement.scrollHeight"), 4000))
+                self.driver.save_screenshot(f"{folder}/{name}-{width}.png")
+            self.resize(1280, 800)
+
+    def overflows(self, width):
+        """Whether the page as a whole would scroll sideways."""
+        self.resize(width, 800)
+        try:
+            return self.script("return document.documentElement.scrollWidth > innerWidth")
+        finally:
+            self.resize(1280, 800)

@@ -203,8 +203,9 @@ class Server:
         """All that the ledger shows, to compare before and after."""
         state = {kind: self.list(kind) for kind in ("nodes", "workloads", "classes", "matrices")}
         for shown in state["workloads"]:
-            del shown["slowdown_source"]  # These two follow the samples.
+            del shown["slowdown_source"]  # These follow the samples.
             shown.pop("demand", None)
+            shown.pop("demand_source", None)
         state["cells"] = [self.get("/v1/matrices/" + matrix["node_type"]).json for matrix in state["matrices"]]
         return state
 

@@ -1,4 +1,5 @@
 // Shows the page that the address names, keeps it fresh, and asks for a token when berth does.
+import { adviceView } from "./advice.js";
 import { ApiError, cancelQuestions, get, hasToken, keepRoles, keepToken } from "./api.js";
 import { capacityView } from "./capacity.js";
 import { cloudView } from "./cloud.js";
@@ -6,7 +7,7 @@ import { decisionList, decisionView } from "./decisions.js";
 import { el, fill } from "./dom.js";
 import { eventList } from "./events.js";
 import { fleetView } from "./fleet.js";
-import { moment } from "./format.js";
+import { moment, TIME_ZONE } from "./format.js";
 import { maintenanceView } from "./maintenance.js";
 import { matrixView } from "./matrix.js";
 import { nodeView } from "./node.js";
@@ -14,14 +15,15 @@ import { actionForm, card, entered, errorNotice, field, hint } from "./parts.js"
 import { placeView } from "./place.js";
 import { planView } from "./plan.js";
 import { planList } from "./plans.js";
+import { reportView } from "./report.js";
 import { workloadList, workloadView } from "./workloads.js";
 
 /** @typedef {import("./parts.js").View} View */
 
 /** @type {Map<string, (name: string, query: URLSearchParams) => View | Promise<View>>} */
 const PAGES = new Map();
-PAGES.set("nodes", (name) => (name ? nodeView(name) : fleetView()));
-PAGES.set("workloads", (name, query) => (name ? workloadView(name) : workloadList(query)));
+PAGES.set("nodes", (name, query) => (name ? nodeView(name, query) : fleetView()));
+PAGES.set("workloads", (name, query) => (name ? workloadView(name, query) : workloadList(query)));
 PAGES.set("matrices", matrixView);
 PAGES.set("decisions", (id, query) => (id ? decisionView(id) : decisionList(query)));
 PAGES.set("place", (_, query) => placeView(query));
@@ -29,6 +31,8 @@ PAGES.set("plans", (id) => (id ? planView(id) : planList()));
 PAGES.set("maintenance", maintenanceView);
 PAGES.set("cloud", cloudView);
 PAGES.set("capacity", (_, query) => capacityView(query));
+PAGES.set("advice", (_, query) => adviceView(query));
+PAGES.set("report", (_, query) => reportView(query));
 PAGES.set("events", (_, query) => eventList(query));
 
 // After this long, a server that has not answered is said not to have.
@@ -131,6 +135,7 @@ async function show() {
   if (view.refresh) keepFresh(view.refresh, mine, Date.now() - began);
 }
 
+part("footer").textContent = `Times are in ${TIME_ZONE}.`;
 part("#skip").addEventListener("click", () => main.focus());
 part("#sign-out").addEventListener("click", () => {
   keepToken(null);

@@ -1,6 +1,6 @@
 // A small line chart for each metric of a series, with change points across it.
 import { el, svg } from "./dom.js";
-import { brief, clock, counted } from "./format.js";
+import { brief, clock, counted, minute } from "./format.js";
 
 /** @typedef {{times: number[], metrics: Record<string, (number | null)[]>}} Series */
 
@@ -67,8 +67,40 @@ export function demandCharts(demand) {
   const hours = demand.by_hour.map((_, hour) => `${hour}:00`);
   const others = { "MB of memory in use": demand.memory_mb, "Network bytes a second": demand.network, "Disk bytes a second": demand.disk };
   return el("div", { class: "charts" },
-    columns("Cores wanted, by hour (UTC)", hours, demand.by_hour),
+    columns("Cores wanted, by hour", hours, demand.by_hour),
     columns("Cores wanted, by weekday", ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"], demand.by_weekday),
     Object.entries(others).filter(([, use]) => use.by_hour.some((value) => value !== null)).map(
-      ([title, use]) => columns(`${title}, by hour (UTC)`, hours, use.by_hour)));
+      ([title, use]) => columns(`${title}, by hour`, hours, use.by_hour)));
 }
+
+/** @typedef {import("./timeline.js").Timeline} Timeline */
+
+/** A bar for each hour that was measured, rising from `low`.
+ * @type {(title: string, timeline: Timeline, key: "cores" | "slowdown" | "memory_mb", low: number) => HTMLElement | false} */
+function hourChart(title, { from, to, hours, moves, changes }, key, low) {
+  const known = hours.flatMap((hour) => (hour[key] === null ? [] : [[hour.time, hour[key] ?? 0]]));
+  if (known.length === 0) return false;
+  const [peakTime, peak] = known.reduce((most, each) => (each[1] > most[1] ? each : most));
+  const high = low + roundedUp(Math.max(peak - low, 0.1));
+  const [first, last] = [Math.floor(from / 3600) * 3600, Math.ceil(to / 3600) * 3600];
+  const x = (/** @type {number} */ time) => (BOX.left + (Math.max(time - first, 0) / (last - first)) * (BOX.right - BOX.left)).toFixed(2);
+  const y = (/** @type {number} */ value) => BOX.bottom - ((value - low) / (high - low)) * (BOX.bottom - BOX.top);
+  const bars = known.map(([time, value]) => `M${x(time)} ${BOX.bottom}V${(y(value) - 0.6).toFixed(1)}H${x(time + 3600)}V${BOX.bottom}Z`);
+  const mark = (/** @type {string} */ kind, /** @type {number} */ time, /** @type {string} */ words) =>
+    svg("line", { class: kind, x1: x(time), x2: x(time), y1: BOX.top, y2: BOX.bottom }, svg("title", {}, words));
+  const summary = ` at most ${brief(peak)}, on ${minute(peakTime)}`;
+  return el("figure", {}, el("figcaption", {}, title, el("span", { class: "quiet" }, summary)),
+    svg("svg", { viewBox: `0 0 ${BOX.width} ${BOX.height}`, role: "img", "aria-label": title + summary },
+      [low, high].flatMap((value) => [
+        svg("line", { class: "axis", x1: BOX.left, x2: BOX.right, y1: y(value), y2: y(value) }),
+        svg("text", { x: BOX.left - 5, y: y(value) + 4, "text-anchor": "end" }, brief(value))]),
+      svg("text", { x: BOX.left, y: BOX.height - 4 }, minute(first)),
+      svg("text", { x: BOX.right, y: BOX.height - 4, "text-anchor": "end" }, minute(last)),
+      svg("path", { class: "hours", d: bars.join("") }),
+      moves.map((move) => mark("move", move.time, `${move.workload} ${move.to === null ? "was released" : "moved"}`)),
+      changes.filter((change) => change.of === key).map((change) => mark("shift", change.time, "Its use changed"))));
+}
+
+/** @type {(timeline: Timeline) => HTMLElement} */
+export const hourCharts = (timeline) => el("div", { class: "charts" }, hourChart("Cores wanted", timeline, "cores", 0),
+  hourChart("Slowdown", timeline, "slowdown", 1), hourChart("MB of memory in use", timeline, "memory_mb", 0));

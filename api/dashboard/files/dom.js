@@ -29,6 +29,22 @@ export const el = (tag, attributes = {}, ...contents) => dress(document.createEl
 export const svg = (tag, attributes, ...contents) =>
   dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, contents);
 
+/** The keys of the disclosures that are open, so that a refresh leaves them so.
+ * @type {Set<string>} */
+const opened = new Set();
+
+/** What it hides is built only once it is opened.
+ * @type {(summary: string, key: string, build: () => Content) => HTMLElement} */
+export function disclosure(summary, key, build) {
+  const element = el("details", { open: opened.has(key) }, el("summary", {}, summary), opened.has(key) && build());
+  element.addEventListener("toggle", () => {
+    if (element.open) opened.add(key);
+    else opened.delete(key);
+    if (element.open && element.childNodes.length === 1) dress(element, {}, [build()]);
+  });
+  return element;
+}
+
 /** The page's policy forbids style attributes, but not this.
  * @type {<E extends HTMLElement>(element: E, style: Partial<CSSStyleDeclaration>) => E} */
 export function styled(element, style) {

@@ -3,7 +3,7 @@ import { getAll, path } from "./api.js";
 import { attention } from "./attention.js";
 import { ramp } from "./colour.js";
 import { el, fill } from "./dom.js";
-import { counted, fixed, percent, times, whole } from "./format.js";
+import { counted, fixed, moment, percent, times, whole } from "./format.js";
 import { HeatMap } from "./heat-map.js";
 import { card, empty, entered, facts, field, hint, link } from "./parts.js";
 import { table } from "./table.js";
@@ -12,13 +12,35 @@ import { table } from "./table.js";
  *   mean_slowdown: number | null, worst_slowdown: number | null, worst_qoe: number | null,
  *   points_lost: number | null, missed_objectives: number, slowdown_source: string,
  *   memory: number | null, network: number | null, disk: number | null, scarcest: string | null,
- *   demand: number | null, busiest: string | null, second_homes: number, unknown: number}} NodeSummary */
+ *   demand: number | null, busiest: string | null, second_homes: number, unknown: number, guessed: number,
+ *   demand_now: number | null, demand_peak: number | null, cores: number, last_sample: number | null, is_silent?: boolean}} NodeSummary */
 /** @typedef {{title: string, ends: [string, string], blank: string, heat: (node: NodeSummary) => number | null,
  *   text: (node: NodeSummary) => string}} Measure */
 
 /** @type {(node: NodeSummary) => string} */
 const worstSlowdown = (node) =>
-  (node.workloads > 0 && node.slowdown_source === "unknown" ? "unknown" : times(node.worst_slowdown));
+  (node.workloads > 0 && node.slowdown_source === "unknown" ? "unknown" : times(node.worst_slowdown) + (isGuessed(node) ? " (guessed)" : ""));
+
+/** Whether most of its demand is taken from other workloads of the same size.
+ * @type {(node: NodeSummary) => boolean} */
+const isGuessed = (node) => node.slowdown_source === "demand" && 2 * node.guessed > node.workloads;
+
+// A node is silent once the rest of the fleet has reported for this long without it.
+const SILENT_AFTER = 2 * 3600;
+
+/** What samples said of a silent node no longer shows how it fares.
+ * @type {(nodes: NodeSummary[]) => NodeSummary[]} */
+function withSilenceMarked(nodes) {
+  const newest = nodes.reduce((most, node) => Math.max(most, node.last_sample ?? 0), 0);
+  return nodes.map((node) => (node.last_sample === null || node.workloads === 0 || node.last_sample >= newest - SILENT_AFTER ? node : {
+    ...node, is_silent: true, demand: null, demand_peak: null, memory: null, network: null, disk: null, scarcest: null,
+    ...(!["matrix", "levels", "model"].includes(node.slowdown_source) &&
+      { slowdown_source: "unknown", unknown: node.workloads, mean_slowdown: 1, worst_slowdown: 1 }),
+  }));
+}
+
+/** @type {(node: NodeSummary) => number | null} */
+const presentDemand = (node) => node.demand_now ?? node.demand;
 
 /** The scales are fixed, so that a colour means the same from day to day.
  * @type {Record<string, Measure>} */
@@ -28,7 +50,7 @@ export const MEASURES = {
     heat: (node) => node.use, text: (node) => percent(node.use),
   },
   Slowdown: {
-    title: "Worst predicted slowdown", ends: ["1×", "2× or more"], blank: "no workloads, or not known",
+    title: "Worst predicted slowdown", ends: ["1×", "2× or more"], blank: "no workloads, silent, or not known",
     heat: (node) => (node.worst_slowdown === null || node.slowdown_source === "unknown" ? null : node.worst_slowdown - 1),
     text: worstSlowdown,
   },
@@ -38,14 +60,19 @@ export const MEASURES = {
     text: (node) => fixed(node.worst_qoe),
   },
   Demand: {
-    title: "Share of the cores that is wanted", ends: ["0%", "100% or more"], blank: "no samples",
-    heat: (node) => node.demand, text: (node) => percent(node.demand),
+    title: "Cores wanted, forecast for the next day", ends: ["0%", "100% or more"], blank: "no samples, or silent",
+    heat: (node) => node.demand, text: (node) => percent(node.demand) + (isGuessed(node) ? " (guessed)" : ""),
   },
   Memory: {
-    title: "Physical memory in use", ends: ["0%", "100% or more"], blank: "no samples",
+    title: "Physical memory in use", ends: ["0%", "100% or more"], blank: "no samples, or silent",
     heat: (node) => node.memory, text: (node) => percent(node.memory),
   },
 };
+/** @type {Record<string, Measure>} */
+const COLOURINGS = { ...MEASURES, "CPU now": {
+  title: "Cores wanted in the last three hours", ends: ["0%", "100% or more"], blank: "no sample so new",
+  heat: (node) => node.demand_now, text: (node) => percent(node.demand_now),
+} };
 const WORST_LISTED = 12;
 // They outlast a visit to a node.
 const chosen = { measure: "Slowdown", filter: "" };
@@ -54,7 +81,9 @@ const chosen = { measure: "Slowdown", filter: "" };
 const inWords = (node) => [
   `${node.name}${node.enabled ? "" : " (disabled)"}: ${counted(node.workloads, "workload")}`,
   `use ${percent(node.use)}`, `worst slowdown ${worstSlowdown(node)}`, `worst QoE ${fixed(node.worst_qoe)}`,
-  ...(node.demand !== null ? [`CPU wanted ${percent(node.demand)}`] : []),
+  ...(node.is_silent ? [`silent since ${moment(node.last_sample ?? 0)}`] : []),
+  ...(node.demand_now !== null ? [`CPU wanted now ${percent(node.demand_now)}`] : []),
+  ...(node.demand !== null ? [`CPU forecast ${percent(node.demand)}`] : []),
   ...(node.memory !== null ? [`memory in use ${percent(node.memory)}`] : []),
   ...(node.scarcest !== null ? [`scarcest: ${node.scarcest}`] : []),
   ...(node.missed_objectives > 0 ? [`${node.missed_objectives} missing the objective`] : []),
@@ -71,8 +100,8 @@ function totals(nodes) {
   return facts([
     ["Nodes", whole(nodes.length)],
     ["Workloads", whole(sum((node) => node.workloads - node.second_homes))],
-    ["Mean use", nodes.length > 0 && percent(sum((node) => node.use) / nodes.length)],
-    ["Mean CPU wanted", measured > 0 ? percent(sum((node) => node.demand ?? 0) / measured) : "unknown"],
+    ["Mean share claimed", nodes.length > 0 && percent(sum((node) => node.use) / nodes.length)],
+    ["Mean CPU wanted, forecast", measured > 0 ? percent(sum((node) => node.demand ?? 0) / measured) : "unknown"],
     ["Mean slowdown", known > 0 ? times(slowdown) : "unknown"],
     ["Missing their QoE objective", el("span", { class: missed > 0 && "bad" }, whole(missed))],
   ]);
@@ -88,9 +117,10 @@ function worstOf(nodes, measure) {
 
 /** @type {(nodes: NodeSummary[]) => HTMLElement | false} */
 function hottestOf(nodes) {
-  const hottest = nodes.filter((node) => node.demand !== null).sort((a, b) => (b.demand ?? 0) - (a.demand ?? 0)).slice(0, 5);
-  return hottest.length > 0 && card("Most CPU wanted", table(["Node", "CPU", "Busiest"], hottest.map((node) =>
-    [link("nodes", node.name), percent(node.demand), node.busiest ? link("workloads", node.busiest) : "–"])));
+  const hottest = nodes.filter((node) => node.demand !== null).sort((a, b) => (presentDemand(b) ?? 0) - (presentDemand(a) ?? 0)).slice(0, 5);
+  return hottest.length > 0 && card("Most CPU wanted", table(["Node", "Now", "Busiest", "Forecast"], hottest.map((node) =>
+    [link("nodes", node.name), percent(node.demand_now), node.busiest ? link("workloads", node.busiest) : "–", MEASURES.Demand.text(node)])),
+  hint("Now is the last three hours. The forecast is the next day's mean."));
 }
 
 /** @type {(nodes: NodeSummary[]) => HTMLElement | false} */
@@ -112,7 +142,7 @@ export function fleetView() {
     if (node && readout.textContent !== inWords(node)) readout.textContent = inWords(node);
   }, (name) => { location.hash = path`#/nodes/${name}`; });
   const controls = el("form", { onsubmit: (event) => event.preventDefault() },
-    el("fieldset", {}, el("legend", {}, "Colour by"), Object.keys(MEASURES).map((value) =>
+    el("fieldset", {}, el("legend", {}, "Colour by"), Object.keys(COLOURINGS).map((value) =>
       el("label", { class: "choice" },
         el("input", { type: "radio", name: "measure", value, checked: value === chosen.measure }), value))),
     field("Name or zone", "filter", { type: "search", value: chosen.filter }));
@@ -121,7 +151,7 @@ export function fleetView() {
     `curl --data-binary @nodes.csv ${new URL("../v1/nodes", import.meta.url)}`));
 
   function draw() {
-    const measure = MEASURES[chosen.measure];
+    const measure = COLOURINGS[chosen.measure];
     const wanted = chosen.filter.toLowerCase();
     const shown = [...nodes.values()].filter((node) => `${node.name}\n${node.zone ?? ""}`.toLowerCase().includes(wanted));
     fleet.hidden = top.hidden = nodes.size === 0;
@@ -144,7 +174,7 @@ export function fleetView() {
     title: "Fleet",
     content: [findings, top, fleet, nothing],
     async refresh() {
-      nodes = new Map((await getAll("v1/overview", "nodes")).map((node) => [node.name, node]));
+      nodes = new Map(withSilenceMarked(await getAll("v1/overview", "nodes")).map((node) => [node.name, node]));
       draw();
       fill(findings, nodes.size > 0 && await attention([...nodes.values()]));
     },

@@ -9,9 +9,9 @@ export const fixed = (value, digits = 2) => (value === null || value === undefin
 export const times = (value) => (value === null || value === undefined ? "–" : `${fixed(value)}×`);
 
 /** berth gives an unknown slowdown as 1, which must not look healthy.
- * @type {(of: {slowdown: Figure, slowdown_source: string}) => string} */
-export const sourced = ({ slowdown, slowdown_source: source }) =>
-  (source === "unknown" ? "unknown" : `${times(slowdown)} (${source})`);
+ * @type {(of: {slowdown: Figure, slowdown_source: string, demand_source?: string}) => string} */
+export const sourced = ({ slowdown, slowdown_source: source, demand_source: demand }) =>
+  (source === "unknown" ? "unknown" : `${times(slowdown)} (${source === "demand" && demand === "typical" ? "guessed " : ""}${source})`);
 
 /** @type {(share: Figure) => string} */
 export const percent = (share) => (share === null || share === undefined ? "–" : `${Math.round(share * 100)}%`);
@@ -40,6 +40,25 @@ export const moment = (seconds) =>
 /** In the largest unit of which it has two.
  * @type {(seconds: number) => string} */
 export function span(seconds) {
-  const [size, unit] = /** @type {const} */ ([[86400, "day"], [3600, "hour"], [60, "minute"]]).find(([each]) => seconds >= 2 * each) ?? [1, "second"];
+  const [size, unit] = /** @type {const} */ ([[86400, "day"], [3600, "hour"], [60, "minute"]]).find(([each]) => seconds >= 1.95 * each) ?? [1, "second"];
   return counted(Math.round(seconds / size), unit);
 }
+
+/** Every time on every page is in this zone, which is the browser's. */
+export const TIME_ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+export const UTC_OFFSET = -new Date().getTimezoneOffset() / 60;
+
+/** With the weekday, by which people remember.
+ * @type {(seconds: number) => string} */
+export const minute = (seconds) => new Date(seconds * 1000).toLocaleString("en-GB",
+  { weekday: "short", day: "numeric", month: "short", hour: "2-digit", minute: "2-digit" });
+
+/** Of a day that berth counts from midnight in UTC.
+ * @type {(seconds: number) => string} */
+export const day = (seconds) =>
+  new Date(seconds * 1000).toLocaleDateString("en-GB", { weekday: "short", day: "numeric", month: "short", timeZone: "UTC" });
+
+/** A guess must not look like a measurement.
+ * @type {(cores: Figure, source: string | undefined) => string} */
+export const wanted = (cores, source) =>
+  fixed(cores) + ({ typical: " (guessed)", node: " (share of its node's)" }[source ?? ""] ?? "");

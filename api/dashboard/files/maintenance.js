@@ -2,6 +2,7 @@
 import { ask, get, getAll, path, post, remove } from "./api.js";
 import { el, fill } from "./dom.js";
 import { counted, moment, whole } from "./format.js";
+import { checkZone } from "./lookup.js";
 import { actionForm, card, entered, field, given, hint, link, questionForm } from "./parts.js";
 import { table } from "./table.js";
 
@@ -43,6 +44,7 @@ export function maintenanceView() {
     field("Keep room for the failure of one", "survive", { value: "node", size: 12, required: true }),
   ], "Show the rounds", foreseen, async () => {
     const body = { max_at_once: Number(entered(form, "max_at_once")), ...given(form, ["zone", "survive"], String) };
+    await checkZone(entered(form, "zone"));
     /** @type {Maintenance} */
     const plan = await ask("v1/maintenance?dry_run=true", body);
     fill(foreseen, el("p", {}, `These rounds copy ${whole(Math.round(plan.copied_mb / 1024))} GB, in about ${counted(Math.ceil(plan.seconds / 60), "minute")}.`),

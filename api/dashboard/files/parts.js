@@ -1,6 +1,6 @@
 // The pieces that pages are made of.
 import { ApiError, cancelQuestions, may, path } from "./api.js";
-import { el, fill, styled } from "./dom.js";
+import { disclosure, el, fill, styled } from "./dom.js";
 
 /** @typedef {import("./dom.js").Content} Content */
 /** A page. `refresh` loads its data, first and again from time to time.
@@ -8,6 +8,17 @@ import { el, fill, styled } from "./dom.js";
 
 /** @type {(kind: string, name: string, text?: string) => HTMLElement} */
 export const link = (kind, name, text = name) => el("a", { href: path`#/${kind}/${name}` }, text);
+
+const FEW_NAMES = 5;
+
+/** A few names, with the rest behind a click. They link to pages of that kind, if it is not blank.
+ * @type {(kind: string, names: string[]) => HTMLElement} */
+export function links(kind, names) {
+  const row = (/** @type {string[]} */ some) => some.flatMap((name, at) => [at > 0 && ", ", kind ? link(kind, name) : name]);
+  const rest = names.slice(FEW_NAMES);
+  return el("span", {}, row(names.slice(0, FEW_NAMES)), rest.length > 0 &&
+    disclosure(`${rest.length.toLocaleString("en")} more`, rest.join(), () => row(rest)));
+}
 
 /** @type {(title: string, ...contents: Content[]) => HTMLElement} */
 export const card = (title, ...contents) => el("section", { class: "card" }, title && el("h2", {}, title), ...contents);
@@ -29,7 +40,8 @@ export const facts = (entries) => el("dl", { class: "facts" }, entries
  * @type {(rows: string[], columns: string[], cell: (row: number, column: number) => HTMLElement) => HTMLElement} */
 export const pairTable = (rows, columns, cell) => el("div", { class: "scroll" }, el("table", { class: "cells" },
   el("thead", {}, el("tr", {}, el("th", {}, "↓ suffers beside →"),
-    columns.map((name) => el("th", { scope: "col", title: name }, name)))),
+    columns.map((name) => el("th", { scope: "col", title: name },
+      el("span", { class: columns.some((each) => each.length > 8) && "upright" }, name))))),
   el("tbody", {}, rows.map((name, row) => el("tr", {}, el("th", { scope: "row", title: name }, name),
     columns.map((_, column) => cell(row, column)))))));
 
@@ -57,6 +69,20 @@ export const entered = (form, name) => String(new FormData(form).get(name) ?? ""
 export const given = (form, names, read) =>
   Object.fromEntries(names.filter((name) => entered(form, name)).map((name) => [name, read(entered(form, name))]));
 
+/** Of what a field for a date and time holds, which is local time.
+ * @type {(text: string) => number} */
+export const secondsOf = (text) => Math.floor(new Date(text).getTime() / 1000);
+
+/** @type {(query: URLSearchParams) => HTMLElement[]} */
+export const periodFields = (query) => Object.entries({ from: "From", to: "To" }).map(([name, label]) => {
+  const time = new Date(1000 * Number(query.get(name) ?? NaN));
+  const value = !Number.isNaN(time.getTime()) && new Date(time.getTime() - 60_000 * time.getTimezoneOffset()).toISOString().slice(0, 16);
+  return field(label, name, { type: "datetime-local", value });
+});
+
+/** @type {(form: HTMLFormElement) => URLSearchParams} */
+export const periodIn = (form) => new URLSearchParams(Object.entries(given(form, ["from", "to"], secondsOf)));
+
 /** @type {(text: string) => string[]} */
 export const listed = (text) => text.split(",").map((item) => item.trim()).filter(Boolean);
 
@@ -70,7 +96,7 @@ export function errorNotice(error) {
 /** A form that runs one `action` at a time, and shows in `result` what went wrong. A caller who lacks `role` gets no button.
  * @type {(fields: Content, verb: string, result: HTMLElement, action: (form: HTMLFormElement) => Promise<void>,
  *   role?: "admin" | "scheduler") => HTMLFormElement} */
-export function actionForm(fields, verb, result, action, role) {
+export function actionForm(fields, verb, result, action, role = undefined) {
   if (role && !may(role)) return el("form", {}, hint(`“${verb}” needs the role ${role}.`));
   const button = el("button", { class: "main" }, verb);
   const form = el("form", {}, fields, button);
@@ -87,7 +113,7 @@ export function actionForm(fields, verb, result, action, role) {
 
 /** The same for an action that only asks, with a button to give up on it meanwhile.
  * @type {typeof actionForm} */
-export function questionForm(fields, verb, result, action, role) {
+export function questionForm(fields, verb, result, action, role = undefined) {
   const cancel = el("button", { type: "button", hidden: true, onclick: cancelQuestions }, "Cancel");
   const form = actionForm(fields, verb, result, async () => {
     cancel.hidden = false;

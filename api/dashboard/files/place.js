@@ -2,6 +2,7 @@
 import { ApiError, ask, get, getAll, path } from "./api.js";
 import { el, fill } from "./dom.js";
 import { placementFigures, refusalFigures } from "./explanation.js";
+import { checkZone, hasWorkloadWith } from "./lookup.js";
 import { card, entered, field, given, hint, keepInAddress, listed, menu, notice, questionForm } from "./parts.js";
 
 const RESOURCES = ["VCPU", "MEMORY_MB", "DISK_GB"];
@@ -52,6 +53,9 @@ export async function placeView(query) {
     menu("Chain", "chain", chains.map((/** @type {{name: string}} */ chain) => chain.name), "default"),
   ], "Ask", result, async () => {
     const warnings = doubts(form, chains.find((/** @type {{name: string}} */ each) => each.name === entered(form, "chain")), classes);
+    await checkZone(entered(form, "zone"));
+    const group = entered(form, "group");
+    if (group && !await hasWorkloadWith("group", group)) warnings.push(notice("", `No workload is in the group “${group}”, so this would be its first.`));
     try {
       const target = path`v1/schedule?dry_run=true&explain=true&chain=${entered(form, "chain")}`;
       fill(result, warnings, placementFigures(await ask(target, workloadIn(form)), "It would go to"));
@@ -59,7 +63,7 @@ export async function placeView(query) {
       if (!(error instanceof ApiError) || error.problem?.code !== "berth.no_valid_host") throw error;
       fill(result, warnings, refusalFigures(error.problem));
     }
-  });
+  }, "scheduler");
   keepInAddress(form, "place", query);
   return { title: "Where would this go?", content: [card("", form, hint("Nothing is claimed.")), result] };
 }

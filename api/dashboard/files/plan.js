@@ -3,18 +3,18 @@ import { get, may, path, post } from "./api.js";
 import { heated } from "./colour.js";
 import { el, fill } from "./dom.js";
 import { MEASURES } from "./fleet.js";
-import { counted, fixed, moment, whole } from "./format.js";
-import { actionForm, bar, card, facts, hint, link, notice } from "./parts.js";
-import { table } from "./table.js";
+import { brief, counted, fixed, moment, percent, whole } from "./format.js";
+import { actionForm, bar, card, facts, hint, link, links, notice } from "./parts.js";
+import { longTable, table } from "./table.js";
 
 /** @typedef {import("./fleet.js").NodeSummary} NodeSummary */
-/** @typedef {Record<"before" | "after", {load: number | null, wait: number | null}>} Change */
+/** @typedef {Record<"before" | "after", {load: number | null, mean_load: number | null, wait: number | null}>} Change */
 /** @typedef {{id: string, time: number, cause: string, applied: boolean, chain: string, before: number, after: number,
  *   goal: string, reason: string, drained?: string[], switch_off?: string[], stale?: boolean, stale_reason?: string,
  *   moves: {workload: string, from: string, to: string, gain: number, wave: number, why: string, state: string,
  *   reason?: string, detail?: string}[], claimed_elsewhere: boolean, uncovered: string[], timed_out: boolean,
- *   state: string, approved_by?: string, waits_for?: string,
- *   stranded: Record<string, string>, outcome?: {hours: number, measured?: Change, predicted?: Change}}} Plan */
+ *   state: string, approved_by?: string, waits_for?: string, taken_up: boolean, score?: {name: string, before: number, after: number},
+ *   stranded: Record<string, string>, outcome?: {hours: number, whole: boolean, measured?: Change, predicted?: Change}}} Plan */
 /** @typedef {Record<"before" | "after", {mean_slowdown: number, nodes: NodeSummary[]}>} Preview */
 
 const MOST_MOVES = 500;
@@ -32,8 +32,10 @@ export function purposeOf({ goal, drained }) {
 /** @type {(plan: Plan) => string} */
 export function stateOf(plan) {
   const staying = Object.keys(plan.stranded).length;
+  const done = `${movesIn(plan, "done")} of ${counted(plan.moves.length, "move")}`;
+  const progress = !plan.taken_up && movesIn(plan, "done") > 0 ? `not applied, but ${done} made by other means` : `${done} done`;
   return [
-    plan.stale && "stale", plan.moves.length > 0 ? `${movesIn(plan, "done")} of ${counted(plan.moves.length, "move")} done` : "no moves",
+    plan.stale && "stale", plan.state === "cancelled" && "cancelled", plan.moves.length > 0 ? progress : "no moves",
     ...["running", "failed", "skipped"].map((state) => movesIn(plan, state) > 0 && `${movesIn(plan, state)} ${state}`),
     staying > 0 && `${counted(staying, "workload")} cannot move`,
     plan.stale === undefined && movesIn(plan, "waiting") > 0 && "not checked lately",
@@ -63,12 +65,15 @@ function nodeTable({ before, after }) {
 }
 
 /** @type {(outcome: NonNullable<Plan["outcome"]>) => HTMLElement} */
-function outcomeCard({ hours, measured, predicted }) {
-  /** @type {(change: Change | undefined, figure: "load" | "wait") => string} */
-  const shift = (change, figure) => (change ? `${fixed(change.before[figure], 1)}% → ${fixed(change.after[figure], 1)}%` : "–");
+function outcomeCard({ hours, whole: isWhole, measured, predicted }) {
+  /** @type {(change: Change | undefined, figure: "load" | "mean_load" | "wait") => string} */
+  const shift = (change, figure) => (change && change.before[figure] !== null && change.after[figure] !== null
+    ? `${fixed(change.before[figure], 1)}% → ${fixed(change.after[figure], 1)}%` : "–");
   return card("Did it help?", hint(`On the nodes that it touched, over ${hours < 1 ? "less than an hour" : `${fixed(hours, 1)} hours`}.`),
     table(["", "Measured", "Predicted"], [["Wait for a core", shift(measured, "wait"), shift(predicted, "wait")],
-      ["Load", shift(measured, "load"), shift(predicted, "load")]]));
+      ["Load of the busiest node", shift(measured, "load"), shift(predicted, "load")],
+      ["Mean load of these nodes", shift(measured, "mean_load"), shift(predicted, "mean_load")]]),
+    !isWhole && hint("Only some of the moves were made, so the prediction for all of them is left out."));
 }
 
 /** A button that asks once more before it acts.
@@ -115,9 +120,9 @@ export function planView(id) {
       .catch((error) => (error.status === 409 ? null : Promise.reject(error))) : null;
     const stranded = Object.entries(plan.stranded);
     const emptied = await Promise.all((plan.drained ?? []).slice(0, 20).map((name) => get(path`v1/nodes/${name}`).catch(() => null)));
-    const occupied = movesIn(plan, "waiting") > 0 ? [] : emptied.filter((node) => node?.workload_count > 0);
-    stop.hidden = !["proposed", "approved", "running"].includes(plan.state);
-    undo.hidden = movesIn(plan, "done") === 0 || movesIn(plan, "waiting") + movesIn(plan, "running") > 0;
+    const occupied = movesIn(plan, "waiting") > 0 ? [] : emptied.filter((node) => node?.workload_count > 0 && !node.enabled);
+    stop.hidden = !may("scheduler") || plan.state === "cancelled" || movesIn(plan, "waiting") + movesIn(plan, "running") === 0 || (plan.state === "stale" && !plan.taken_up);
+    undo.hidden = !may("scheduler") || !plan.taken_up || movesIn(plan, "done") === 0 || movesIn(plan, "waiting") + movesIn(plan, "running") > 0;
     control.button.hidden = !preview || plan.claimed_elsewhere || plan.state !== "proposed";
     approval.button.hidden = plan.state !== "proposed" || !plan.claimed_elsewhere;
     fill(head,
@@ -127,19 +132,20 @@ export function planView(id) {
       plan.applied && notice(occupied.length > 0 ? "" : "good", "This plan has been applied."),
       occupied.map((node) => notice("bad", link("nodes", node.name), ` is not empty: it still runs ${counted(node.workload_count, "workload")}.`)),
       plan.claimed_elsewhere && plan.state === "proposed" && notice("", "Nova or Kubernetes owns these claims, so an executor must make the moves."),
-      plan.uncovered.length > 0 && notice("bad", `After these moves, a failure of ${plan.uncovered.slice(0, 20).join(", ")} could not be absorbed.`),
+      plan.uncovered.length > 0 && el("div", { class: "notice bad" }, "After these moves, a failure of these could not be absorbed: ", links("", plan.uncovered)),
       plan.stale && notice("bad", plan.stale_reason, " ", el("a", { href: "#/plans" }, "Make a new plan")),
-      stranded.length > 0 && card("Should move, but stays", table(["Workload", "Why"],
-        stranded.slice(0, MOST_MOVES).map(([name, why]) => [link("workloads", name), why]))));
+      stranded.length > 0 && card("Should move, but stays", longTable(["Workload", "Why"], stranded, ([name, why]) => [link("workloads", name), why])));
+    // A gain is a fall in slowdown, which a goal with a score of its own does not seek.
+    const { score } = plan;
     fill(body, plan.outcome && outcomeCard(plan.outcome),
       card(preview ? "The fleet now, and after the moves" : "The fleet, when the plan was made",
+        score && el("p", {}, `The goal's own score, ${score.name.replaceAll("_", " ")}, goes from ${brief(score.before)} to ${brief(score.after)}.`),
         preview ? meanTable(preview.before.mean_slowdown, preview.after.mean_slowdown) : meanTable(plan.before, plan.after),
         hint(plan.reason), !!plan.switch_off?.length && el("p", {}, `Can then be switched off: ${plan.switch_off.join(", ")}`)),
-      plan.moves.length > 0 && card("Moves, in order", table(["Workload", "From", "To", "Gain", "Wave", "Why", "State"],
-        plan.moves.slice(0, MOST_MOVES).map(({ workload, from, to, gain, wave, why, reason, state, detail }) =>
-          [link("workloads", workload), link("nodes", from), link("nodes", to), fixed(gain, 3), whole(wave),
-            reason ?? why, detail ? `${state}: ${detail}` : state])),
-      plan.moves.length > MOST_MOVES && hint(`These are the first ${MOST_MOVES}.`)),
+      plan.moves.length > 0 && card("Moves, in order", longTable(["Workload", "From", "To", ...(score ? [] : ["Gain"]), "Wave", "Why", "State"], plan.moves,
+        ({ workload, from, to, gain, wave, why, reason, state, detail }) => [link("workloads", workload), link("nodes", from), link("nodes", to),
+          ...(score ? [] : [percent(gain)]), whole(wave), reason ?? why, el("span", { class: state === "failed" && "bad" }, detail ? `${state}: ${detail}` : state)], MOST_MOVES),
+      !score && hint("A move's gain is the run time that it saves, summed over all workloads, in per cent of one workload's.")),
       preview && card("Nodes, before and after", nodeTable(preview)));
   }
   return { title: "Plan", content: [head, control.button, ...control.rest, approval.button, ...approval.rest, stop, undo, trouble, body], refresh };

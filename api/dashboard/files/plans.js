@@ -26,7 +26,7 @@ export function planList() {
       ...(entered(form, "goal") === "defragment" && { workload: { resources: given(form, ["VCPU", "MEMORY_MB"], Number) } }),
     });
     location.hash = path`#/plans/${plan.id}`;
-  });
+  }, "scheduler");
   return {
     title: "Plans",
     content: [card("", form, hint("Making a plan changes nothing. To drain a node, go to its page."), trouble),

@@ -1,5 +1,5 @@
 // Tables that sort by any column: in the page, or on the server where the page holds only some of the rows.
-import { el, fill } from "./dom.js";
+import { disclosure, el, fill } from "./dom.js";
 
 /** @typedef {import("./dom.js").Content} Content */
 /** @typedef {{head: string, descends: boolean}} Order */
@@ -11,7 +11,7 @@ const orders = new Map();
 
 /** @type {(cell: Element) => number} */
 const figureIn = (cell) => Number(/^[+-]?[\d,]*\.?\d+(?![\d:-]| \p{Lu})/u.exec(cell.textContent ?? "")?.[0].replaceAll(",", "") ??
-  Date.parse(/^\d+ \p{Lu}.*:\d\d$/u.exec(cell.textContent ?? "")?.[0].replace("Sept", "Sep") ?? ""));
+  Date.parse(/^(?:\p{Lu}\w+,? )?(\d+ \p{Lu}.*:\d\d)$/u.exec(cell.textContent ?? "")?.[1].replace("Sept", "Sep") ?? ""));
 
 /** Cells with no figure come last either way.
  * @type {(rows: HTMLTableRowElement[], column: number, descends: boolean) => HTMLTableRowElement[]} */
@@ -27,7 +27,12 @@ const heading = (head, order, onclick) => el(head ? "th" : "td",
   head && onclick ? el("button", { type: "button", onclick }, head) : head);
 
 /** @type {(rows: Content[][]) => HTMLTableRowElement[]} */
-const linesOf = (rows) => rows.map((row) => el("tr", {}, row.map((cell) => el("td", {}, cell))));
+const linesOf = (rows) => rows.map((row) => el("tr", {}, row.map((cell) => {
+  const element = el("td", {}, cell);
+  // On a narrow screen a sentence would otherwise stand one word to a line.
+  if ((element.textContent ?? "").length > 40) element.className = "prose";
+  return element;
+})));
 
 /** @type {(heads: string[], rows: Content[][]) => HTMLElement} */
 export function table(heads, rows) {
@@ -43,6 +48,13 @@ export function table(heads, rows) {
   draw();
   return el("div", { class: "scroll" }, el("table", {}, el("thead", {}, top), body));
 }
+
+const FIRST_ROWS = 50;
+
+/** The first rows, with the rest behind a click.
+ * @type {<T>(heads: string[], items: T[], row: (item: T) => Content[], first?: number) => HTMLElement} */
+export const longTable = (heads, items, row, first = FIRST_ROWS) => el("div", {}, table(heads, items.slice(0, first).map(row)),
+  items.length > first && disclosure(`${(items.length - first).toLocaleString("en")} more`, heads.join(), () => table(heads, items.slice(first).map(row))));
 
 /** `keys` are the server's, by head; `sort` is the one in force.
  * @type {(keys: Record<string, string>, rows: Content[][], sort: string, choose: (sort: string) => void) => HTMLElement} */

@@ -85,8 +85,9 @@ class TrialCloud(ExitStack):
         """Kills the one that runs, if one does."""
         if self.processes.is_running("berth"):
             self.processes.kill("berth")
-        sections: dict[str, dict[str, object]] = {"nova": {**self.login, "interval": interval},
-                                                  "executor": {"mode": executor_mode, "poll_interval": 1}}
+        sections: dict[str, dict[str, object]] = {
+            "nova": {**self.login, "interval": interval, "instance_sync_interval": settings.INSTANCE_SYNC_SECONDS},
+            "executor": {"mode": executor_mode, "poll_interval": 1}}
         if not self._replaces_placement:
             sections["mirror"] = {"placement_url": self.url("placement"), "interval": interval}
         settings.write_ini(self.folder / "berth.conf", sections)

@@ -1,6 +1,7 @@
 """The configuration files of the trial cloud."""
 from pathlib import Path
 
+INSTANCE_SYNC_SECONDS = 5
 FILTERS = ("ComputeFilter,ImagePropertiesFilter,ServerGroupAntiAffinityFilter,ServerGroupAffinityFilter,"
            "AggregateMultiTenancyIsolation")
 PASTE = """
@@ -55,7 +56,8 @@ def nova(folder: Path, ports: dict[str, int], password: str) -> dict[str, dict[s
                     "host": "control", "state_path": folder, "compute_driver": "fake.TrialDriver",
                     "osapi_compute_listen": "127.0.0.1", "osapi_compute_listen_port": ports["nova"],
                     "osapi_compute_workers": 1, "cpu_allocation_ratio": 6,
-                    "service_down_time": 600},
+                    "service_down_time": 600, "scheduler_instance_sync_interval": INSTANCE_SYNC_SECONDS,
+                    "periodic_fuzzy_delay": 0},
         "api": {"max_limit": 25},  # So that clients must page.
         "api_database": {"connection": database_url(ports, password, "nova_api")},
         "database": {"connection": database_url(ports, password, "nova")},
