@@ -17,7 +17,8 @@ set(CMAKE_CXX_FLAGS_SANITIZE "-O0 -g1")
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  # Without these two it would cache nothing that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 find_program(LLD ld.lld)
 if(LLD)
@@ -30,6 +31,7 @@ add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-subobject-linkage)  # It takes the files of a unity build for headers.
   add_compile_options(-Wno-psabi)  # A note on aligned arguments, about GCC 4.6.
+  add_compile_options(--param=ggc-min-heapsize=524288)  # Fewer collections of the compiler's own garbage.
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options(-Wno-deprecated-declarations)  # GCC 12's stable_sort calls a deprecated function.
@@ -88,7 +90,7 @@ string(SHA256 digest "${digests}")
 string(SUBSTRING ${digest} 0 16 BERTH_BUILD_ID)
 configure_file(core/build_id.h.in generated/core/build_id.h)
 
-# Each subfolder compiles as a few large units: most of a small file's time goes on library headers.
+# Each subfolder compiles as one unit: most of a small file's time goes on library headers.
 function(berth_unity target)
   get_target_property(sources ${target} SOURCES)
   foreach(source ${sources})
@@ -99,15 +101,43 @@ function(berth_unity target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 endfunction()
 
+# Clang's builds go without the precompiled header, so CI still finds a missing include.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
+  add_library(common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cpp)
+  target_precompile_headers(common_headers PRIVATE cmake/common_headers.h)
+endif()
+
+function(berth_part target kind sources)
+  add_library(${target} ${kind} ${sources})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(${target} PUBLIC ${ARGN})
+  if(TARGET common_headers)
+    target_precompile_headers(${target} REUSE_FROM common_headers)
+  endif()
+  # Plugins are written alone, so each is a unit.
+  if(sources AND NOT target MATCHES "filters|weighers")
+    berth_unity(${target})
+  endif()
+endfunction()
+
+# This code spends its time waiting for others, or runs seldom. Optimised lightly, it compiles in two thirds of the time.
+set(light_folders cli agent "sim/(iada|qoe|ts_dtw)" "connectors/(keystone|kubernetes|nova|placement)" api/openapi
+                  "service/(answers|auth|cloud|config|executor|iada|kubernetes|plans|settings|ts_dtw)")
+string(JOIN | light_pattern ${light_folders})
+
 # A folder is a library of every source file in it, so a new plugin or route needs no edit here.
 function(berth_library folder)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
-  add_library(berth_${folder} STATIC ${sources})
-  target_include_directories(berth_${folder} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
-  target_link_libraries(berth_${folder} PUBLIC ${ARGN})
-  # Plugins are written alone, so each is a unit.
-  if(NOT folder MATCHES "filters|weighers")
-    berth_unity(berth_${folder})
+  file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
+  list(REMOVE_ITEM sources cli/allocator.cpp)
+  set(light ${sources})
+  list(FILTER light INCLUDE REGEX "^(${light_pattern})/")
+  list(FILTER sources EXCLUDE REGEX "^(${light_pattern})/")
+  berth_part(berth_${folder} STATIC "${sources}" ${ARGN})
+  if(light)
+    berth_part(berth_${folder}_light OBJECT "${light}" ${ARGN})
+    target_compile_options(berth_${folder}_light PRIVATE $<$<CONFIG:Release>:-Og>)
+    target_sources(berth_${folder} PRIVATE $<TARGET_OBJECTS:berth_${folder}_light>)
   endif()
 endfunction()
 
@@ -144,16 +174,19 @@ function(berth_link_plugins target)
   foreach(folder base core models filters weighers ${ARGN})
     target_link_libraries(${target} PRIVATE $<TARGET_OBJECTS:berth_${folder}>)
   endforeach()
+  # These come last, since the linker keeps the first copy of each template, which should be a fully optimised one.
+  foreach(folder ${ARGN})
+    target_link_libraries(${target} PRIVATE $<TARGET_OBJECTS:berth_${folder}_light>)
+  endforeach()
   set_target_properties(${target} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS cli/*.cpp)
-add_executable(berth ${cli_sources})
-berth_unity(berth)
+berth_library(cli berth_agent berth_api berth_connectors berth_db berth_sim CLI11::CLI11)
 # CLI11 is slow to compile, so it is kept apart from the files that change.
 set_source_files_properties(cli/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(berth PRIVATE berth_agent berth_api berth_connectors berth_db berth_sim CLI11::CLI11)
+add_executable(berth cli/allocator.cpp)
 berth_link_plugins(berth service connectors api)
+target_link_libraries(berth PRIVATE berth_cli)
 # Most of a request's memory is freed by another thread than took it, at which glibc is slow. Sanitizers bring their own.
 if(NOT BERTH_SANITIZE)
   find_library(JEMALLOC jemalloc REQUIRED)

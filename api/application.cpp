@@ -230,6 +230,7 @@ void Application::serve(http::Request request, http::Reply reply, bool rehearsal
   };
   if (is_own_path(call.path)) {
     note(exchange->route = find_route(call.request.method, call.path));
+    exchange->is_slow |= call.parameter("preempt").has_value();  // It may search for victims.
   } else {
     note(placement::find_route(call.request.method, call.path));
   }

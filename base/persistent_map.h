@@ -42,6 +42,14 @@ class PersistentMap {
     }
   }
 
+  // Its value, made private to this map first; a default one if there was none.
+  Value& edit(const Key& key) {
+    if (find(key) == nullptr) set(key, {});
+    Block* block = &root_.edit();
+    while (!block->is_leaf()) block = &block->children[block->child_for(key)].edit();
+    return block->values[block->position_of(key)];
+  }
+
   void erase(const Key& key) {
     if (find(key) == nullptr) return;
     remove(root_.edit(), key);

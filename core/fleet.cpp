@@ -5,6 +5,13 @@
 
 namespace berth {
 
+Fleet::Fleet() = default;
+Fleet::Fleet(const Fleet& other) = default;
+Fleet::Fleet(Fleet&& other) noexcept = default;
+Fleet& Fleet::operator=(const Fleet& other) = default;
+Fleet& Fleet::operator=(Fleet&& other) noexcept = default;
+Fleet::~Fleet() = default;
+
 NodeId Fleet::id_of(const Uuid& provider) const {
   const NodeId* id = trees_.find(provider);
   if (id == nullptr) throw std::logic_error("the ledger has no provider " + provider.text());

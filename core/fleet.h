@@ -42,6 +42,14 @@ struct GroupCounts {
 // of threads may read or copy one that nobody changes. Pointers into a fleet last until it changes.
 class Fleet {
  public:
+  // These are long, and are compiled once rather than in every file that copies a fleet.
+  Fleet();
+  Fleet(const Fleet& other);
+  Fleet(Fleet&& other) noexcept;
+  Fleet& operator=(const Fleet& other);
+  Fleet& operator=(Fleet&& other) noexcept;
+  ~Fleet();
+
   [[nodiscard]] std::span<const Cow<NodePage>> pages() const { return pages_; }
   [[nodiscard]] const NodePage& page_of(NodeId id) const { return *pages_[id / kPageRows]; }
   [[nodiscard]] const Node& node(NodeId id) const { return *page_of(id).node(id % kPageRows); }
@@ -101,6 +109,8 @@ class Fleet {
   [[nodiscard]] const PersistentMap<std::string, Documents>& documents_by_kind() const { return documents_; }
   [[nodiscard]] const Documents& documents(std::string_view kind) const;
   [[nodiscard]] const std::string* document(std::string_view kind, std::string_view key) const;
+  // By provider and the key of the document. Each is under the nil UUID too.
+  [[nodiscard]] const PersistentMap<std::pair<Uuid, std::string>, Cow<Hold>>& holds() const { return holds_; }
 
   [[nodiscard]] const Overlays& overlays() const { return overlays_; }
   Overlays& overlays() { return overlays_; }
@@ -170,7 +180,9 @@ class Fleet {
   void refresh_demand(NodeId id);
   [[nodiscard]] std::int64_t held_on(const Uuid& provider, const Symbol& resource) const;
   void recount_held(Cow<Provider>& provider) const;
-  void count_hold(const std::string& key, const std::string* text, int sign);
+  // Null withdraws it.
+  void set_hold(const std::string& key, const std::string* text);
+  void count_hold(const std::string& key, const Cow<Hold>& hold, int sign);
   void index(const Cow<Consumer>& consumer);
   ClassSlot count_class(const Consumer& consumer, int sign);
   void redeclare(const Symbol& workload_class, const Cow<WorkloadClass>& declared);
@@ -194,7 +206,9 @@ class Fleet {
   PersistentMap<Symbol, Cow<WorkloadClass>> classes_;
   PersistentMap<Uuid, Cow<Aggregate>> aggregates_;
   PersistentMap<std::string, Documents> documents_;
-  PersistentMap<std::pair<Uuid, std::string>, Cow<Hold>> holds_;  // By provider, and the key of its document.
+  PersistentMap<std::pair<Uuid, std::string>, Cow<Hold>> holds_;
+  PersistentMap<std::tuple<Uuid, Symbol, Timestamp>, std::int64_t>
+      held_steps_;  // By how much more is held from then on.
   Cow<std::vector<CensusEntry>> census_{std::vector<CensusEntry>()};
   PersistentMap<Uuid, std::monostate> in_plain_slots_;  // Despite their measured levels.
   Cow<TypicalDemand> typical_demand_;

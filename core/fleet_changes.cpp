@@ -324,20 +324,13 @@ void Fleet::perform(const PutAggregate& change) {
 }
 
 void Fleet::perform(const PutDocument& change) {
-  if (change.kind == kHoldDocuments) {
-    count_hold(change.key, document(change.kind, change.key), -1);
-    count_hold(change.key, change.text.get(), 1);
-  }
-  Documents of_kind = documents(change.kind);
-  of_kind.set(change.key, change.text);
-  documents_.set(change.kind, std::move(of_kind));
+  if (change.kind == kHoldDocuments) set_hold(change.key, change.text.get());
+  documents_.edit(change.kind).set(change.key, change.text);
 }
 
 void Fleet::perform(const DropDocument& change) {
-  if (change.kind == kHoldDocuments) count_hold(change.key, document(change.kind, change.key), -1);
-  Documents of_kind = documents(change.kind);
-  of_kind.erase(change.key);
-  documents_.set(change.kind, std::move(of_kind));
+  if (change.kind == kHoldDocuments) set_hold(change.key, nullptr);
+  documents_.edit(change.kind).erase(change.key);
 }
 
 }  // namespace berth

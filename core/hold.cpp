@@ -1,7 +1,5 @@
 #include "core/hold.h"
 
-#include <map>
-
 #include "core/fleet.h"
 #include "core/json_forms.h"
 
@@ -12,18 +10,13 @@ std::string Hold::text() const { return to_json_text(*this); }
 
 // The most that is held at any one time.
 std::int64_t Fleet::held_on(const Uuid& provider, const Symbol& resource) const {
-  std::map<Timestamp, std::int64_t> steps;
-  holds_.scan_from(std::pair(provider, std::string()), [&](const auto& key, const Cow<Hold>& hold) {
-    for (const Allocation& each : hold->allocations) {
-      if (key.first != provider || each.provider != provider || each.resource != resource) continue;
-      steps[hold->start] += each.amount;
-      steps[hold->end] -= each.amount;
-    }
-    return key.first == provider;
-  });
   std::int64_t level = 0;
   std::int64_t peak = 0;
-  for (const auto& [time, step] : steps) peak = std::max(peak, level += step);
+  held_steps_.scan_from(std::tuple(provider, resource, Timestamp{INT64_MIN}), [&](const auto& key, std::int64_t step) {
+    if (std::get<Uuid>(key) != provider || std::get<Symbol>(key) != resource) return false;
+    peak = std::max(peak, level += step);
+    return true;
+  });
   return peak;
 }
 
@@ -34,12 +27,24 @@ void Fleet::recount_held(Cow<Provider>& provider) const {
   }
 }
 
+void Fleet::set_hold(const std::string& key, const std::string* text) {
+  if (const Cow<Hold>* old = holds_.find(std::pair(Uuid(), key))) count_hold(key, Cow<Hold>(*old), -1);
+  if (text != nullptr) count_hold(key, Cow(Hold::parse(*text)), 1);
+}
+
 // A hold may name a provider that is gone, or not yet loaded.
-void Fleet::count_hold(const std::string& key, const std::string* text, int sign) {
-  if (text == nullptr) return;
-  const Cow hold(Hold::parse(*text));
-  for (const Allocation& each : hold->allocations)
-    sign > 0 ? holds_.set({each.provider, key}, hold) : holds_.erase({each.provider, key});
+void Fleet::count_hold(const std::string& key, const Cow<Hold>& hold, int sign) {
+  const auto index = [&](const Uuid& provider) {
+    sign > 0 ? holds_.set({provider, key}, hold) : holds_.erase({provider, key});
+  };
+  index(Uuid());
+  for (const Uuid* last = nullptr; const auto& [provider, resource, amount] : hold->allocations) {
+    if (last == nullptr || *last != provider) index(*(last = &provider));
+    for (const auto& [time, step] : {std::pair(hold->start, amount), std::pair(hold->end, -amount)}) {
+      if ((held_steps_.edit({provider, resource, time}) += sign * step) == 0)
+        held_steps_.erase({provider, resource, time});
+    }
+  }
   for (const Allocation& each : hold->allocations) {
     const NodeId* id = trees_.find(each.provider);
     if (id == nullptr) continue;

@@ -39,7 +39,7 @@ Reservation read_reservation(const Call& call, const Field& body) {
 void write_reservation(JsonWriter& out, Fleet fleet, const Config& config, const Reservation& reservation) {
   std::vector<Change> discarded;
   Transaction rehearsal(fleet, discarded, unix_time());
-  mend_reservation(rehearsal, config, reservation);
+  if (const Writer::Job mend = plan_mending(fleet, config, reservation)) mend(rehearsal);
   const auto places = sound_places(fleet, reservation, chain_of(config, reservation).node_filters);
   const bool is_honoured = std::ssize(places) >= reservation.places_due(rehearsal.now());
   std::string_view state = rehearsal.now() < reservation.start ? "waiting" : "active";
@@ -62,25 +62,24 @@ void write_reservation(JsonWriter& out, Fleet fleet, const Config& config, const
   });
 }
 
-Response reservation_response(int status, const Call& call, const Fleet& fleet) {
-  return json_response(status, [&](JsonWriter& out) {
-    write_reservation(out, fleet, *call.config, require_reservation(fleet, call.arguments[0]));
-  });
-}
-
 Outcome put_reservation(Call& call) {
   if (call.config->mirror.is_on()) refuse_as_mirrored();
   const Json json = call.json();
   Reservation reservation = read_reservation(call, Field(json));
   reservation.chain = call.config->chain(call.parameter("chain").value_or("")).name;
-  return WriteJob([&call, reservation](Transaction& transaction) {
-    const bool existed = kReservations.has(transaction.fleet(), reservation.name);
-    reserve(transaction, call.config->chain(reservation.chain), reservation);
-    return reservation_response(existed ? 200 : 201, call, transaction.fleet());
+  const bool is_new = reserve(call.service.writer(), call.origin, call.config->chain(reservation.chain), reservation);
+  return json_response(is_new ? 201 : 200, [&](JsonWriter& out) {
+    const Snapshot fleet = call.service.writer().snapshot();
+    const auto stored = kReservations.get(*fleet, reservation.name);
+    write_reservation(out, *fleet, *call.config, stored ? *stored : reservation);
   });
 }
 
-Outcome get_reservation(Call& call) { return reservation_response(200, call, call.fleet()); }
+Outcome get_reservation(Call& call) {
+  return json_response(200, [&](JsonWriter& out) {
+    write_reservation(out, call.fleet(), *call.config, require_reservation(call.fleet(), call.arguments[0]));
+  });
+}
 
 Outcome list_reservations(Call& call) {
   return paged(call, "reservations", kReservations, [&](JsonWriter& out, const Reservation& each) {
@@ -99,7 +98,7 @@ const RouteRegistration kReservationRoutes{
     {"GET", "/v1/reservations", list_reservations, kRead, kSlow, "List reservations", "limit,marker", "",
      "ReservationList"},
     {"GET", "/v1/reservations/{name}", get_reservation, kRead, kSlow, "Show a reservation", "", "", "Reservation"},
-    {"PUT", "/v1/reservations/{name}", put_reservation, kAdmin, kQuick, "Hold room for workloads to come", "chain",
+    {"PUT", "/v1/reservations/{name}", put_reservation, kAdmin, kSlow, "Hold room for workloads to come", "chain",
      "Reservation", "Reservation", 201},
     {"DELETE", "/v1/reservations/{name}", delete_reservation, kAdmin, kQuick, "Give a reservation's room back", "", "",
      "", 204},

@@ -15,10 +15,6 @@ constexpr ClientFlag kFromFlag{"--from", "TIME", "The start, such as 2026-01-06 
 constexpr ClientFlag kToFlag{"--to", "TIME", "The end; a date includes that day (default: now)"};
 constexpr ClientFlag kTimesFlag{"--timezone", "NAME", "The zone of these times, such as Europe/Berlin (default: UTC)"};
 
-void add_cell(Json& row, std::string key, std::string text) {
-  std::get<Json::Object>(row.value()).emplace_back(std::move(key), std::move(text));
-}
-
 ClientStatus show_timeline(Remote& remote, const std::string& kind) {
   constexpr std::size_t kMostNamed = 3;
   const Json timeline =
@@ -38,7 +34,10 @@ ClientStatus show_timeline(Remote& remote, const std::string& kind) {
         busiest.push_back(fmt::format("{} ({:.1f} cores)", each["workload"].text(), each["cores"].number()));
     }
     add_cell(hour, kind == "nodes" ? "busiest" : "busiest_neighbours", join(busiest));
-    add_cell(hour, "wait", hour["cores"].is_null() ? "" : hour["wait_measured"].is_true() ? "measured" : "inferred");
+    add_cell(hour, "wait",
+             std::string(hour["cores"].is_null()           ? ""
+                         : hour["wait_measured"].is_true() ? "measured"
+                                                           : "inferred"));
     add_cell(hour, "hour", minute_of(hour));
   }
   print_rows(hours,

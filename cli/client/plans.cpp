@@ -27,6 +27,17 @@ std::int64_t moves_in(const Json& plan, std::string_view state) {
   return std::ranges::count(plan["moves"].items(), state, [](const Json& move) { return move["state"].text(); });
 }
 
+// A gain is a fall in the chain's cost, which has no unit that a person knows. So a table shows each move's share of
+// it, and only for a plan that seeks it.
+void print_moves(const Json& plan, std::string_view format) {
+  Json::Array moves = plan["moves"].items();
+  if (format != "table") return print_rows(moves, "wave,workload,from,to,why,gain,state,reason", format);
+  if (!plan["score"].is_null() || plan["drains"].is_true() || plan["gain"].number() <= 0)
+    return print_rows(moves, "wave,workload,from,to,why,state,reason", format);
+  for (Json& move : moves) add_cell(move, "share_of_gain", Json(move["gain"].number() / plan["gain"].number()));
+  print_rows(moves, "wave,workload,from,to,why,share_of_gain:share,state,reason", format);
+}
+
 ClientStatus show_plan(const Remote& remote, const Json& plan) {
   const bool is_table = remote.format() == "table";
   if (is_table) {
@@ -54,16 +65,7 @@ ClientStatus show_plan(const Remote& remote, const Json& plan) {
       fmt::print("Measured wait: {:.1f}% before, {:.1f}% after\n", measured["before"]["wait"].number(),
                  measured["after"]["wait"].number());
   }
-  // A gain is a fall in slowdown, which a goal with a score of its own does not seek.
-  const bool shows_gain = !is_table || plan["score"].is_null();
-  remote.format() == "json" ? print_fields(plan, "json")
-                            : print_rows(plan["moves"].items(),
-                                         shows_gain ? "wave,workload,from,to,why,gain:share,state,reason"
-                                                    : "wave,workload,from,to,why,state,reason",
-                                         remote.format());
-  if (is_table && shows_gain && !plan["moves"].items().empty())
-    print_line(
-        "A move's gain is the run time that it saves, summed over all workloads, in per cent of one workload's.");
+  remote.format() == "json" ? print_fields(plan, "json") : print_moves(plan, remote.format());
   return plan["drains"].is_true() && !plan["stranded"].members().empty() ? kRefused : kDone;
 }
 
@@ -73,7 +75,7 @@ ClientStatus list_plans(Remote& remote) {
     const bool was_overtaken = !plan["taken_up"].is_true() && moves_in(plan, "done") > 0;
     const std::string progress = fmt::format("{} of {}{}", moves_in(plan, "done"), plan["moves"].items().size(),
                                              was_overtaken ? " by other means" : "");
-    std::get<Json::Object>(plan.value()).emplace_back("done", progress);
+    add_cell(plan, "done", progress);
   }
   return show_rows(remote, plans, "id,time,goal,cause,done,before:times,after:times");
 }

@@ -49,18 +49,25 @@ void Importer::show_progress() const {
   history_left_.set(static_cast<double>(progress_.pass_until - progress_.pass_from));
 }
 
-void Importer::hand_over(const Fleet& fleet, std::span<const Sample> samples, const Progress& reached) {
-  if (!samples.empty()) {
-    intake_->take(fleet, samples);
+std::size_t Importer::read_window(const Fleet& fleet, const TimeRange& range,
+                                  const WindowReader::SubjectTest& is_wanted, const Progress& reached) {
+  const bool is_newest = range.last >= latest_step();
+  std::size_t count = 0;
+  reader_.read(fleet, range, is_newest, is_wanted, [&](std::span<const Sample> samples) {
+    // Only profiles have a use for older ones.
+    const bool is_recent = is_newest || range.last >= unix_time() - kHourSeconds;
+    is_recent ? void(intake_->take(fleet, samples)) : intake_->take_history(fleet, samples);
     const auto taken = std::make_shared<std::promise<std::exception_ptr>>();
     demand_->when_settled([taken](const std::exception_ptr& error) { taken->set_value(error); });
     intake_->when_in_force([](const std::exception_ptr& /*error*/) {});
     if (const std::exception_ptr error = taken->get_future().get()) std::rethrow_exception(error);
     samples_.add(static_cast<double>(samples.size()));
-  }
+    count += samples.size();
+  });
   context_.writer->run([&](Transaction& transaction) { store_progress(transaction, reached); });
   progress_ = reached;
   show_progress();
+  return count;
 }
 
 bool Importer::read_new() {
@@ -78,7 +85,7 @@ bool Importer::read_new() {
   const TimeRange range{start_of_hour(from), std::min(end - kStepSeconds, latest)};
   Progress reached = progress_;
   reached.newest = range.last;
-  hand_over(*fleet, reader_.read(*fleet, range, range.last == latest), reached);
+  read_window(*fleet, range, {}, reached);
   has_read_new_ = true;
   return true;
 }
@@ -90,9 +97,10 @@ Timestamp Importer::start_of_history(const Fleet& fleet, const SubjectIds& subje
   for (Timestamp first = from; first < seen;) {
     const Timestamp points = reader_.window_seconds(fleet) / kStepSeconds;
     const TimeRange range{first, std::min(first + ((points - 1) * kProbeStepSeconds), present), kProbeStepSeconds};
-    for (const Sample& sample : reader_.read(fleet, range)) {
-      if (subjects.contains(sample.subject.uuid)) seen = std::min(seen, static_cast<Timestamp>(sample.time));
-    }
+    const auto is_wanted = [&](const Uuid& uuid) { return subjects.contains(uuid); };
+    reader_.read(fleet, range, false, is_wanted, [&](std::span<const Sample> samples) {
+      for (const Sample& sample : samples) seen = std::min(seen, static_cast<Timestamp>(sample.time));
+    });
     first = range.last + kProbeStepSeconds;
   }
   return std::max(seen - kProbeStepSeconds, from);
@@ -134,11 +142,9 @@ bool Importer::read_history() {
   Progress reached = progress_;
   reached.pass_until = std::max(progress_.pass_until - reader_.window_seconds(*fleet), progress_.pass_from);
   const Timestamp last = std::min(progress_.pass_until - kStepSeconds, std::max(latest_step(), reached.pass_until));
-  std::vector<Sample> samples = reader_.read(*fleet, {reached.pass_until, last}, last >= latest_step());
   const SubjectIds wanted = with_their_nodes(*fleet, members_);
-  std::erase_if(samples, [&](const Sample& sample) { return !wanted.contains(sample.subject.uuid); });
-  hand_over(*fleet, samples, reached);
-  samples_in_pass_ += samples.size();
+  samples_in_pass_ +=
+      read_window(*fleet, {reached.pass_until, last}, [&](const Uuid& uuid) { return wanted.contains(uuid); }, reached);
   if (!progress_.is_in_pass()) {
     const std::size_t found = std::exchange(samples_in_pass_, 0);
     log(found > 0 ? LogLevel::kInfo : LogLevel::kWarning,

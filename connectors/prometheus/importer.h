@@ -23,7 +23,9 @@ class Importer {
  private:
   void take_on_newcomers(const Fleet& fleet);
   Timestamp start_of_history(const Fleet& fleet, const SubjectIds& subjects, Timestamp from);
-  void hand_over(const Fleet& fleet, std::span<const Sample> samples, const Progress& reached);
+  // Returns how many samples it found.
+  std::size_t read_window(const Fleet& fleet, const TimeRange& range, const WindowReader::SubjectTest& is_wanted,
+                          const Progress& reached);
   void show_progress() const;
 
   JobContext context_;

@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/secrecy.h"
 #include "base/text.h"
+#include "connectors/prometheus/range_reply.h"
 #include "http/url.h"
 
 namespace berth::prom {
@@ -30,35 +31,6 @@ std::string basic_credential(const PrometheusConfig& config) {
 std::string current_credential(const PrometheusConfig& config) {
   if (!config.username.empty()) return basic_credential(config);
   return config.token_file.empty() ? config.token : std::string(trim(read_file(config.token_file)));
-}
-
-bool is_non_finite_text(std::string_view text) { return text == "NaN" || text == "+Inf" || text == "-Inf"; }
-
-RangeSeries read_range_series(const Json& entry, std::size_t index, const TimeRange& range) {
-  if (entry["metric"].as<Json::Object>() == nullptr || entry["values"].as<Json::Array>() == nullptr) {
-    invalid("result[{}] lacks its metric or its values", index);
-  }
-  RangeSeries series;
-  for (const auto& [label, value] : entry["metric"].members()) series.labels[label] = value.text();
-  for (const Json& point : entry["values"].items()) {
-    const auto& pair = point.items();
-    if (pair.size() != 2 || !pair[0].is_number()) invalid("result[{}] has a value that is not [time, text]", index);
-    const auto value = parse_number(pair[1].text());
-    if (!value && !is_non_finite_text(pair[1].text())) invalid("result[{}] has a value that is no number", index);
-    // A caching proxy may widen the range to its own steps.
-    const double time = pair[0].number();
-    if (!value || time < static_cast<double>(range.first) || time > static_cast<double>(range.last)) continue;
-    series.points.emplace_back(std::llround(time), *value);
-  }
-  return series;
-}
-
-std::vector<RangeSeries> read_range_matrix(const Json& data, const TimeRange& range) {
-  if (data["resultType"].text() != "matrix" || data["result"].as<Json::Array>() == nullptr)
-    invalid("it holds no matrix");
-  std::vector<RangeSeries> matrix;
-  for (const Json& entry : data["result"].items()) matrix.push_back(read_range_series(entry, matrix.size(), range));
-  return matrix;
 }
 
 // Prometheus, VictoriaMetrics, Mimir and Thanos each word their many limits differently, and a proxy in front of them
@@ -140,7 +112,8 @@ RangeClient::Reply RangeClient::ask(const std::string& name, const std::string& 
     response = send(text, range);
     if (asks_too_much(response))
       return {.excess = fmt::format("status {}: {}", response.status, shown(error_in(response)))};
-    const Json reply = response.status == 200 ? Json::parse(response.body) : Json();
+    RangeReply whole(response.status == 200 ? std::string_view(response.body) : "{}", range);
+    const Json& reply = whole.outline();
     if (reply["status"].text() != "success")
       throw ReadFailure(fmt::format("{} got status {}: {}", name, response.status, shown(error_in(response))));
     if (const std::string why = why_partial(reply); !why.empty())
@@ -148,7 +121,7 @@ RangeClient::Reply RangeClient::ask(const std::string& name, const std::string& 
     if (const auto& warnings = reply["warnings"].items(); !warnings.empty() && !std::exchange(has_warned_, true)) {
       log(LogLevel::kWarning, "Prometheus warns of {}: {}", name, shown(warnings.front().text()));
     }
-    return {.series = read_range_matrix(reply["data"], range)};
+    return {.series = std::move(whole).matrix(), .bytes = response.body.size()};
   } catch (const Error& error) {
     if (error.fault() == Fault::kTooLarge) return {.excess = error.what()};
     if (response.status == 0) throw ReadFailure(error.what());
@@ -156,9 +129,9 @@ RangeClient::Reply RangeClient::ask(const std::string& name, const std::string& 
   }
 }
 
-std::vector<RangeSeries> RangeClient::query(const std::string& name, const std::string& text, const TimeRange& range) {
+void RangeClient::query(const std::string& name, const std::string& text, const TimeRange& range,
+                        const std::function<void(std::vector<RangeSeries>&)>& take) {
   Appetite& appetite = appetites_[name];
-  std::vector<RangeSeries> all;
   for (Timestamp first = range.first; first <= range.last;) {
     const TimeRange piece{first, std::min(range.last, first + ((appetite.points - 1) * range.step)), range.step};
     Reply reply = ask(name, text, piece);
@@ -170,12 +143,11 @@ std::vector<RangeSeries> RangeClient::query(const std::string& name, const std::
       appetite = {.points = piece.points() / 2};
       continue;
     }
-    if (++appetite.replies == kRepliesBeforeGrowth)
+    if (++appetite.replies >= kRepliesBeforeGrowth && reply.bytes < kMaxRangeReplyBytes / 2)
       appetite = {.points = std::min(2 * appetite.points, Appetite().points)};
-    std::ranges::move(reply.series, std::back_inserter(all));
+    take(reply.series);
     first = piece.last + range.step;
   }
-  return all;
 }
 
 }  // namespace berth::prom

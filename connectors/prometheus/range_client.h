@@ -41,14 +41,16 @@ class RangeClient {
  public:
   RangeClient(const PrometheusConfig& config, Metrics& metrics, std::stop_token stop);
 
-  // A range that is too much for one reply is asked for in pieces, so a series may be there more than once. `name` is
-  // for messages. Throws ReadFailure.
-  std::vector<RangeSeries> query(const std::string& name, const std::string& text, const TimeRange& range);
+  // A range that is too much for one reply is asked for in pieces, and `take` gets each. `name` is for messages. Throws
+  // ReadFailure.
+  void query(const std::string& name, const std::string& text, const TimeRange& range,
+             const std::function<void(std::vector<RangeSeries>&)>& take);
 
  private:
   struct Reply {
     std::vector<RangeSeries> series;
     std::string excess;  // Why the range was too much; empty if it was not.
+    std::size_t bytes = 0;
   };
   // What a query's replies were found to hold.
   struct Appetite {

@@ -10,8 +10,9 @@
 namespace berth::prom {
 namespace {
 
-// A point is three JSON values, so one reply stays well below the parser's limit.
-constexpr std::size_t kPointsInWindow = 300'000;
+// Each window rewrites every profile, so they are long. A point takes 48 bytes.
+constexpr std::size_t kPointsInWindow = 3'000'000;
+constexpr std::size_t kSamplesAtOnce = 200'000;
 constexpr std::size_t kLongestWindowHours = 24;
 constexpr std::size_t kUnmatchedNamed = 3;
 
@@ -24,6 +25,14 @@ std::string label_value(const SeriesLabels& labels, std::string_view label) {
 
 LentLabels::key_type lending_key(const SeriesLabels& labels) {
   return {label_value(labels, "instance"), label_value(labels, "domain")};
+}
+
+LentLabels read_lent_labels(RangeClient& client, const PrometheusExporter& exporter, const TimeRange& range) {
+  LentLabels lent;
+  client.query(exporter.name + "_names", exporter.names_query, range, [&](std::vector<RangeSeries>& matrix) {
+    for (RangeSeries& info : matrix) lent[lending_key(info.labels)].merge(info.labels);
+  });
+  return lent;
 }
 
 void borrow_labels(SeriesLabels& labels, const LentLabels& lent) {
@@ -91,20 +100,33 @@ class WindowReader::Table {
     return dropped;
   }
 
-  [[nodiscard]] std::vector<Sample> samples() const {
+  // A node's come with its residents', since the one's profile is worked out with the others'.
+  void hand_over(const SubjectTest& is_wanted, const TakeSamples& take) const {
     const std::vector<Symbol> names(PrometheusQuery::kMetricNames.begin(), PrometheusQuery::kMetricNames.end());
-    std::vector<Sample> samples;
+    std::map<NodeId, std::vector<Subject>> by_node;
     for (const auto& [subject, rows] : rows_) {
-      for (std::int64_t at = 0; at < std::ssize(rows.values); ++at) {
-        Sample sample{subject, static_cast<double>(range_.first + (at * range_.step))};
-        const Row row = clamped(subject.kind, rows.values[at], rows.greatest);
-        for (std::size_t metric = 0; metric < row.size(); ++metric) {
-          if (!std::isnan(row[metric])) sample.metrics.emplace_back(names[metric], row[metric]);
-        }
-        if (!sample.metrics.empty()) samples.push_back(std::move(sample));
-      }
+      const bool is_node = subject.kind == SubjectKind::kNode;
+      if (!is_wanted || is_wanted(subject.uuid))
+        by_node[is_node ? fleet_->tree_of(subject.uuid)->id : home_of(*fleet_, *fleet_->consumer(subject.uuid))]
+            .push_back(subject);
     }
-    return samples;
+    // The samples are written over, which spares an allocation for each.
+    std::vector<Sample> samples;
+    std::size_t count = 0;
+    for (const auto& [node, subjects] : by_node) {
+      for (const Subject& subject : subjects) {
+        const Rows& rows = rows_.at(subject);
+        samples.resize(std::max(samples.size(), count + rows.values.size()));
+        for (std::int64_t at = 0; at < std::ssize(rows.values); ++at) {
+          Sample& sample = samples[count];
+          std::tie(sample.subject, sample.time) =
+              std::pair(subject, static_cast<double>(range_.first + (at * range_.step)));
+          count += set_metrics(sample, clamped(subject.kind, rows.values[at], rows.greatest), names) ? 1 : 0;
+        }
+      }
+      if (count >= kSamplesAtOnce) take(std::span(samples).first(std::exchange(count, 0)));
+    }
+    if (count > 0) take(std::span(samples).first(count));
   }
 
  private:
@@ -115,6 +137,20 @@ class WindowReader::Table {
     float greatest = 100;
     std::vector<Row> values;
   };
+
+  // Returns whether it has any.
+  static bool set_metrics(Sample& sample, const Row& row, std::span<const Symbol> names) {
+    std::size_t count = 0;
+    for (std::size_t metric = 0; metric < row.size(); ++metric) {
+      if (std::isnan(row[metric])) continue;
+      auto& [name, value] = count < sample.metrics.size() ? sample.metrics[count] : sample.metrics.emplace_back();
+      if (name != names[metric]) name = names[metric];
+      value = row[metric];
+      ++count;
+    }
+    sample.metrics.resize(count);
+    return count > 0;
+  }
 
   static Row clamped(SubjectKind kind, Row row, float greatest) {
     const auto [cpu, wait, memory] = std::tuple(row[0], row[1], row[2]);
@@ -177,20 +213,17 @@ void WindowReader::read_exporter(const PrometheusExporter& exporter, Table& tabl
   std::optional<LentLabels> lent;
   std::set<std::string> unmatched;
   for (const PrometheusQuery& query : exporter.queries) {
-    std::vector<RangeSeries> matrix = client_.query(query.name, query.text, table.range());
-    if (!matrix.empty() && !lent && !exporter.names_query.empty()) {
-      lent.emplace();
-      for (RangeSeries& info : client_.query(exporter.name + "_names", exporter.names_query, table.range())) {
-        (*lent)[lending_key(info.labels)].merge(info.labels);
+    client_.query(query.name, query.text, table.range(), [&](std::vector<RangeSeries>& matrix) {
+      if (!matrix.empty() && !lent && !exporter.names_query.empty())
+        lent = read_lent_labels(client_, exporter, table.range());
+      for (RangeSeries& series : matrix) {
+        if (lent) borrow_labels(series.labels, *lent);
+        auto names = candidate_names(exporter, series.labels);
+        const std::string local = label_value(series.labels, exporter.local_label);
+        if (!local.empty() && table.is_container_of(exporter, local, series.labels)) names.push_back(local);
+        if (!table.add(exporter, names, query, series)) unmatched.insert(names.empty() ? local : names.front());
       }
-    }
-    for (RangeSeries& series : matrix) {
-      if (lent) borrow_labels(series.labels, *lent);
-      auto names = candidate_names(exporter, series.labels);
-      const std::string local = label_value(series.labels, exporter.local_label);
-      if (!local.empty() && table.is_container_of(exporter, local, series.labels)) names.push_back(local);
-      if (!table.add(exporter, names, query, series)) unmatched.insert(names.empty() ? local : names.front());
-    }
+    });
   }
   subjects_seen_ += unmatched.size();
   report_unmatched(exporter, table.fleet(), unmatched);
@@ -218,7 +251,8 @@ void WindowReader::report_matches(const Table& table) {
                  : log(LogLevel::kInfo, "of {}, Prometheus describes {}", ledger, join(counts));
 }
 
-std::vector<Sample> WindowReader::read(const Fleet& fleet, const TimeRange& range, bool is_newest) {
+void WindowReader::read(const Fleet& fleet, const TimeRange& range, bool is_newest, const SubjectTest& is_wanted,
+                        const TakeSamples& take) {
   Table table(fleet, range);
   subjects_seen_ = 0;
   for (const PrometheusExporter& exporter : config_->exporters) read_exporter(exporter, table);
@@ -230,7 +264,7 @@ std::vector<Sample> WindowReader::read(const Fleet& fleet, const TimeRange& rang
         quote(fleet.provider(ambiguous.front())->name));
   }
   if (is_newest) report_matches(table);
-  return table.samples();
+  table.hand_over(is_wanted, take);
 }
 
 }  // namespace berth::prom

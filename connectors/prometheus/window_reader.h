@@ -14,8 +14,12 @@ class WindowReader {
  public:
   WindowReader(const PrometheusConfig& config, Metrics& metrics, std::stop_token stop);
 
-  // One sample for each subject and time, by subject and then by time. Throws ReadFailure.
-  std::vector<Sample> read(const Fleet& fleet, const TimeRange& range, bool is_newest = false);
+  using SubjectTest = std::function<bool(const Uuid&)>;  // Empty passes all.
+  using TakeSamples = std::function<void(std::span<const Sample>)>;
+  // Once the whole window is read, `take` gets one sample for each subject and time, some nodes at a time. Throws
+  // ReadFailure.
+  void read(const Fleet& fleet, const TimeRange& range, bool is_newest, const SubjectTest& is_wanted,
+            const TakeSamples& take);
   // Whether the newest window had no series of any of the ledger's nodes and workloads.
   [[nodiscard]] bool finds_nothing() const { return finds_nothing_; }
   // The longest window, in whole hours, whose samples take a bounded amount of memory.

@@ -44,6 +44,7 @@ Failover::Failover(const Fleet& fleet, const Symbol& scope, Filters node_filters
   });
   residents_.resize(domains_.size());
   free_.resize(is_open_.size() * width());
+  free_at_rest_.resize(free_.size());
   largest_unit_.resize(free_.size());
   weights_.resize(width());
   std::vector<double> spare(width(), 1);
@@ -67,6 +68,9 @@ void Failover::count_free(const Node& node) {
     }
   }
   free[resources_.size()] = largest[resources_.size()] = kMaxAmount;
+  std::int64_t* at_rest = &free_at_rest_[node.id * width()];
+  has_gained_room_ |= !std::equal(free, free + width(), at_rest, std::less_equal());
+  std::copy_n(free, width(), at_rest);
 }
 
 std::vector<NodeId> Failover::follow(const Fleet& later) {
@@ -74,19 +78,28 @@ std::vector<NodeId> Failover::follow(const Fleet& later) {
   for (std::size_t page = 0; page < later.pages().size(); ++page) {
     const NodePage& was = *fleet_.pages()[page];
     const NodePage& is = *later.pages()[page];
-    for (NodeId row = 0; row < kPageRows && &was != &is; ++row) {
-      if (was.stamps()[row] != is.stamps()[row]) changed.push_back(is.first_id() + row);
-    }
+    if (&was == &is) continue;
+    for (std::size_t row = 0; (row = next_different(is.present(), was.stamps(), is.stamps(), row)) < kPageRows; ++row)
+      changed.push_back(is.first_id() + static_cast<NodeId>(row));
   }
   fleet_ = later;
+  has_gained_room_ = false;
   for (const NodeId node : changed) {
     count_free(fleet_.node(node));
     residents_[domain_at_[node]].reset();
   }
+  if (has_gained_room_) targets_by_size_.clear();
   members_.clear();
   homeless_.reset();
   work_left_ = kMostWork;
   return changed;
+}
+
+bool Failover::has_homeless_changed() {
+  std::vector<Uuid> now;
+  for (const Evacuee* each : homeless()) now.push_back(each->consumer->uuid);
+  std::ranges::sort(now);
+  return std::exchange(homeless_before_, now) != now;
 }
 
 bool Failover::has_room(NodeId node, std::span<const std::int64_t> amounts) const {
@@ -137,6 +150,7 @@ const std::vector<Failover::Evacuee>& Failover::residents_of(std::size_t domain)
 // The workloads of nodes that are down. Those that find no home even now count against their own domain alone.
 const std::vector<const Failover::Evacuee*>& Failover::homeless() {
   if (homeless_) return *homeless_;
+  if (!is_sorted_) sort_targets();
   std::vector<const Evacuee*>& found = homeless_.emplace();
   for (const std::size_t domain : with_down_nodes_) {
     for (const Evacuee& each : residents_of(domain)) {
@@ -151,7 +165,6 @@ const std::vector<const Failover::Evacuee*>& Failover::homeless() {
 }
 
 std::vector<const Failover::Evacuee*> Failover::evacuees_of(std::size_t domain) {
-  if (!is_sorted_) sort_targets();
   std::vector<const Evacuee*> evacuees;
   for (const Evacuee& each : residents_of(domain)) evacuees.push_back(&each);
   const std::ptrdiff_t own = std::ssize(evacuees);
@@ -177,6 +190,8 @@ void Failover::sort_targets() {
   roomiest_first_.clear();
   for (const auto& [room, id] : ranked) roomiest_first_.push_back(id);
   targets_.clear();
+  targets_by_size_.clear();
+  work_left_ = kMostWork;
   is_sorted_ = true;
 }
 
@@ -188,6 +203,20 @@ const std::vector<NodeId>& Failover::targets_for(const NodeRules::Allowed* allow
                          [&](NodeId id) { return allowed->contains(id); });
   }
   return known->second;
+}
+
+const std::vector<NodeId>& Failover::targets_for(const Evacuee& evacuee) {
+  constexpr std::size_t kMostSizes = 256;
+  const std::vector<NodeId>& all = targets_for(evacuee.allowed);
+  if (all.size() <= kMostNodesOfASmallFleet) return all;
+  auto& by_size = targets_by_size_[evacuee.allowed];
+  if (const auto known = by_size.find(evacuee.amounts); known != by_size.end()) return known->second;
+  if (by_size.size() == kMostSizes) return all;
+  std::vector<NodeId>& fitting = by_size[evacuee.amounts];
+  std::ranges::copy_if(all, std::back_inserter(fitting), [&](NodeId id) {
+    return std::equal(evacuee.amounts.begin(), evacuee.amounts.end(), &free_at_rest_[id * width()], std::less_equal());
+  });
+  return fitting;
 }
 
 Failover::Members& Failover::members_of(const Group& group) {
@@ -242,9 +271,14 @@ std::int64_t Failover::copies_in(std::span<const std::int64_t> amounts) const {
   return copies;
 }
 
-void Failover::expect(const Workload& newcomer, const std::vector<std::int64_t>& most) {
+void Failover::name_newcomer(const Workload& newcomer) {
   newcomer_ = {nullptr, rules_.allowed(newcomer), hard_group(newcomer.constraints), amounts_of(newcomer.resources)};
   newcomer_.amounts.back() = 1;
+  homeless();  // Those that can find a home now must still find one once the newcomers are there.
+}
+
+void Failover::expect(const Workload& newcomer, const std::vector<std::int64_t>& most) {
+  name_newcomer(newcomer);
   spare_.assign(width(), 0);
   for (NodeId node = 0; node < most.size(); ++node) {
     free_on(node)[resources_.size()] = most[node];
@@ -253,7 +287,6 @@ void Failover::expect(const Workload& newcomer, const std::vector<std::int64_t>&
     spare_.back() += copies_in({free_on(node), width()});
   }
   sort_targets();
-  homeless();  // Those that can find a home now must still find one once the newcomers are there.
 }
 
 // By the sums of the amounts, and by places: a resident as large as several newcomers takes as many places.
@@ -288,32 +321,29 @@ void Failover::add_newcomers(NodeId node, std::int64_t count) {
   occupy(newcomer_, node, count);
 }
 
-std::optional<std::size_t> Failover::harmed_by_newcomer(NodeId node) {
-  if (left_before_.empty()) {
-    relying_on_.resize(is_open_.size());
-    for (std::size_t domain = 0; domain < domains_.size(); ++domain) {
-      const Evacuation way = evacuate(domain);
-      left_before_.push_back(way.left);
-      for (const Landing& landing : way.landings) {
-        std::vector<std::size_t>& relying = relying_on_[landing.node];
-        if (relying.empty() || relying.back() != domain) relying.push_back(domain);
-      }
+bool Failover::has_place_for_newcomer(std::size_t domain,
+                                      const std::function<std::span<const std::int64_t>(NodeId)>& taken) {
+  constexpr std::size_t kMostNodesTried = 64;
+  const std::span<const NodeId> targets = targets_for(newcomer_.allowed);
+  const auto has_place = [&](NodeId node) {
+    if (is_open_[node] == 0 || domain_at_[node] == domain) return false;
+    const auto spoken_for = taken(node);
+    for (std::size_t at = 0; at < width(); ++at) {
+      const std::int64_t left = free_on(node)[at] - (spoken_for.empty() ? 0 : spoken_for[at]);
+      if (newcomer_.amounts[at] > std::min(left, largest_unit_[(node * width()) + at])) return false;
     }
-  }
-  std::vector<std::size_t> at_stake{domain_at_[node]};
-  // A group's new member bars, or draws, its whole rack.
-  if (newcomer_.group != nullptr) {
-    for (const Consumer* member : fleet_.group_members(newcomer_.group->name))
-      at_stake.push_back(domain_at_[source_of(*member)]);
-  }
-  at_stake.insert(at_stake.end(), relying_on_[node].begin(), relying_on_[node].end());
-  add_newcomers(node, 1);
-  const auto harmed = std::ranges::find_if(at_stake, [&](std::size_t domain) {
-    const std::int64_t before = left_before_[domain];
-    return evacuate(domain, before == 0 ? Effort::kAllOrNothing : Effort::kFewestLeft).left > before;
-  });
-  add_newcomers(node, -1);
-  return harmed != at_stake.end() ? std::optional(*harmed) : std::nullopt;
+    return true;
+  };
+  return newcomer_.group == nullptr &&
+         std::ranges::any_of(targets.first(std::min(targets.size(), kMostNodesTried)), has_place);
+}
+
+std::vector<std::size_t> Failover::domains_of_newcomers_group() const {
+  std::vector<std::size_t> domains;
+  if (newcomer_.group == nullptr) return domains;
+  for (const Consumer* member : fleet_.group_members(newcomer_.group->name))
+    domains.push_back(domain_at_[source_of(*member)]);
+  return domains;
 }
 
 }  // namespace berth

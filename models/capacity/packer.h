@@ -12,12 +12,17 @@ class Failover::Packer {
 
   Evacuation run(Effort effort) {
     for (const Evacuee* each : evacuees_) total_ += each->count;
-    if (owner_->roomiest_first_.size() >= kLeastNodesToSpreadOver && first_fit(true)) return best_;
-    if (first_fit(false) || effort == Effort::kFirstFit) return best_;
+    const std::size_t nodes = owner_->roomiest_first_.size();
+    if (std::ssize(evacuees_) > kMostSearched && nodes > kMostNodesOfASmallFleet) {
+      if (next_fit(effort) || effort == Effort::kFirstFit || effort == Effort::kAllOrNothing) return best_;
+    } else {
+      if ((nodes >= kLeastNodesToSpreadOver || owner_->spreads_) && first_fit(true)) return best_;
+      if (first_fit(false) || effort == Effort::kFirstFit) return best_;
+    }
     const bool had_work = best_.is_certain;
     const bool is_beyond_hope = is_hopeless();
     bool is_certain = had_work && is_beyond_hope;
-    if (total_ <= kMostSearched) {
+    if (total_ <= kMostSearched && effort != Effort::kQuickest) {
       for (const Evacuee* each : evacuees_) items_.insert(items_.end(), each->count, each);
       is_certain = is_beyond_hope || search_for_fewer_than(1);
       if (effort == Effort::kFewestLeft && best_.left > 1) search_for_fewer_than(best_.left);
@@ -28,7 +33,9 @@ class Failover::Packer {
 
  private:
   static constexpr std::int64_t kMostSearched = 200;
+  // For one domain, and for all together.
   static constexpr std::int64_t kSearchSteps = 200'000;
+  static constexpr std::int64_t kAllSearchSteps = 50'000'000;
   // In a large fleet each domain first tries a few nodes of its own, so that no node is every domain's way out.
   static constexpr std::size_t kLeastNodesToSpreadOver = 512;
   static constexpr std::size_t kOwnNodes = 32;
@@ -83,9 +90,13 @@ class Failover::Packer {
     std::size_t at = 0;
     path_.reserve(evacuees_.size());
     for (const Evacuee* evacuee : evacuees_) {
-      std::span<const NodeId> targets = owner_->targets_for(evacuee->allowed);
-      if (on_own_nodes && targets.size() > 4 * kOwnNodes)
+      std::span<const NodeId> targets =
+          on_own_nodes ? owner_->targets_for(evacuee->allowed) : owner_->targets_for(*evacuee);
+      if (on_own_nodes && targets.size() > 4 * kOwnNodes) {
         targets = targets.subspan(domain_ % (targets.size() / 4), kOwnNodes);
+      } else if (on_own_nodes && owner_->spreads_) {
+        targets = targets.subspan(domain_ % ((targets.size() / 2) + 1));
+      }
       // The nodes that the one before passed over have no more room now.
       if (last == nullptr || !last->is_like(*evacuee)) at = 0;
       last = evacuee;
@@ -99,6 +110,33 @@ class Failover::Packer {
       if (waiting > 0) path_.push_back({evacuee, std::nullopt, waiting});
       left += waiting;
     }
+    return finish_fit(left);
+  }
+
+  // For a whole rack or zone, where starting from the first node each time would take quadratic time. Each workload
+  // goes on from where the last one landed, and comes round to the nodes before it.
+  bool next_fit(Effort effort) {
+    std::int64_t left = 0;
+    std::map<const NodeRules::Allowed*, std::size_t> positions;
+    const Evacuee* stranded = nullptr;
+    for (const Evacuee* evacuee : evacuees_) {
+      const std::vector<NodeId>& targets = owner_->targets_for(evacuee->allowed);
+      std::size_t& at = positions[evacuee->allowed];
+      std::int64_t waiting = evacuee->count;
+      const bool is_hopeless = stranded != nullptr && (effort == Effort::kAllOrNothing || stranded->is_like(*evacuee));
+      for (std::size_t tried = 0; !is_hopeless && tried < targets.size() && owner_->work_left_ > 0; ++tried) {
+        const std::int64_t count = room_for(*evacuee, targets[at], waiting);
+        if (count > 0) take(path_.emplace_back(Step{evacuee, targets[at], count}), 1);
+        if ((waiting -= count) == 0) break;
+        at = at + 1 < targets.size() ? at + 1 : 0;
+      }
+      if (waiting > 0) path_.push_back({stranded = evacuee, std::nullopt, waiting});
+      left += waiting;
+    }
+    return finish_fit(left);
+  }
+
+  bool finish_fit(std::int64_t left) {
     keep_path(left);
     best_.is_certain = left == 0 || owner_->work_left_ > 0;
     for (const Step& step : std::exchange(path_, {})) take(step, -1);
@@ -108,24 +146,22 @@ class Failover::Packer {
   // Whether some kind of workload has too few places even with the rest left out, or the sums alone forbid it.
   bool is_hopeless() {
     std::vector<std::int64_t> lacking(owner_->width());
-    for (const Evacuee* evacuee : evacuees_) {
+    for (auto next = evacuees_.begin(); next != evacuees_.end();) {
+      const Evacuee& kind = **next;
       std::int64_t alike = 0;
-      for (const Evacuee* other : evacuees_) {
-        if (other->is_like(*evacuee)) alike += other->count;
-      }
-      for (const NodeId node : owner_->targets_for(evacuee->allowed)) {
-        alike -= room_for(*evacuee, node, alike);
-        if (alike == 0) break;
+      for (; next != evacuees_.end() && (*next)->is_like(kind); ++next) alike += (*next)->count;
+      for (std::size_t at = 0; at < lacking.size(); ++at) lacking[at] += alike * kind.amounts[at];
+      for (const NodeId node : owner_->targets_for(kind)) {
+        if ((alike -= room_for(kind, node, alike)) == 0) break;
       }
       if (alike > 0) return true;
-      owner_->work_left_ -= std::ssize(evacuees_);
       if (owner_->work_left_ < 0) return false;
-      for (std::size_t at = 0; at < lacking.size(); ++at) lacking[at] += evacuee->count * evacuee->amounts[at];
     }
     for (const NodeId node : owner_->roomiest_first_) {
       if (owner_->domain_at_[node] == domain_ || owner_->is_open_[node] == 0) continue;
       for (std::size_t at = 0; at < lacking.size(); ++at)
         lacking[at] -= std::max<std::int64_t>(owner_->free_on(node)[at], 0);
+      if (std::ranges::max(lacking) <= 0) return false;
     }
     return std::ranges::max(lacking) > 0;
   }
@@ -133,7 +169,7 @@ class Failover::Packer {
   // Returns whether the search ran to its end.
   bool search_for_fewer_than(std::int64_t left) {
     bound_ = left;
-    steps_left_ = kSearchSteps;
+    steps_left_ = std::min(kSearchSteps, kAllSearchSteps / std::ssize(owner_->domains_));
     search(0, 0);
     return steps_left_ > 0;
   }
@@ -144,7 +180,7 @@ class Failover::Packer {
     if (depth == items_.size()) return keep_path(bound_ = left);
     const Evacuee& item = *items_[depth];
     const bool is_next_alike = depth + 1 < items_.size() && items_[depth + 1]->is_like(item);
-    const std::vector<NodeId>& targets = owner_->targets_for(item.allowed);
+    const std::vector<NodeId>& targets = owner_->targets_for(item);
     for (std::size_t at = first; at <= targets.size() && bound_ > left && steps_left_ > 0; ++at) {
       steps_left_ = owner_->work_left_ > 0 ? steps_left_ - 1 : 0;
       const bool is_stranded = at == targets.size();

@@ -189,6 +189,11 @@ void tally_hour(Profile& node, float cores, std::span<ResidentProfile> residents
   kept = tally;
 }
 
+float overflow_share(const HourTally& tally, float cores) {
+  return cores > 0 && tally.timed_running == 0 && tally.running > cores * kMostCredibleUse ? 1 - (cores / tally.running)
+                                                                                           : 0;
+}
+
 Unexplained unexplained_use(const Profile& node, float cores) {
   Unexplained unexplained;
   bool has_background = false;

@@ -20,6 +20,10 @@ struct ResidentProfile {
 // if it saw more CPUs than are here now, so a workload that has left is not taken for the node's own load.
 void tally_hour(Profile& node, float cores, std::span<ResidentProfile> residents, std::int64_t hour);
 
+// Samples that add up to more than the node's cores say what was wanted, not what was had. This is the share of it that
+// cannot have run; 0 for any other hour.
+float overflow_share(const HourTally& tally, float cores);
+
 // The part of a node's own samples that no resident's explain.
 struct Unexplained {
   Timeline<HourUse> of_silent;  // Put down to the residents that had no samples, as far as their CPUs go.

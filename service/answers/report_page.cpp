@@ -13,7 +13,7 @@ body { max-width: 920px; margin: 0 auto; padding: 16px; background: #fff; color:
 h1 { font-size: 22px; } h2 { display: inline; margin-right: 10px; font-size: 17px; }
 section { margin-top: 28px; } p { margin: 8px 0; overflow-wrap: anywhere; } div { overflow-x: auto; }
 small { padding: 2px 8px; border-radius: 4px; background: #e4e9ee; }
-table { width: 100%; border-collapse: collapse; font-size: 14px; }
+table { width: 100%; min-width: 720px; border-collapse: collapse; font-size: 14px; }
 th, td { padding: 4px 12px 4px 0; border-bottom: 1px solid #d7dee5; text-align: left; vertical-align: top; }
 td { min-width: 5.5em; max-width: 26em; overflow-wrap: break-word; } th { color: #566574; font-weight: 500; }
 </style>

@@ -29,9 +29,11 @@ void review_node(const demand::Profile& profile, const Node& node, Period period
       day->waited += tally.timed_waiting;
     }
     const float running = std::max(tally.running, own.means[demand::kRunning] * cores);
-    const float waiting = std::max(tally.waiting, running * (tally.stretch - 1));
+    const float overflow = tally.running * demand::overflow_share(tally, cores);
+    const float waiting = std::max({tally.waiting, running * (tally.stretch - 1), overflow});
     const bool is_out_of_memory = own.means[demand::kMemory] > 1;
-    const bool is_bad = is_out_of_memory || waiting >= std::max(kBadWait * (running + waiting), kLeastWaitingCores);
+    const bool is_bad =
+        is_out_of_memory || waiting >= std::max(kBadWait * (running + waiting - overflow), kLeastWaitingCores);
     if (!std::exchange(goes_on, is_bad) && is_bad) incidents.push_back({node.root().name, {hour * kHour, 0}});
     if (!is_bad) continue;
     Incident& incident = incidents.back();

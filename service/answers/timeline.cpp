@@ -71,6 +71,12 @@ MeasuredHour measured_in(const Hour& then, const demand::Size& size, std::int64_
           .is_wait_measured = then.has(demand::kWaiting)};
 }
 
+void add_overflow(MeasuredHour& hour, const demand::Profile& node, float cores) {
+  if (!hour.is_wait_measured)
+    hour.waiting =
+        std::fmax(hour.waiting, hour.cores * demand::overflow_share(node.tallies.at(hour.time / kHour), cores));
+}
+
 // All that run on the node, or did.
 std::vector<Traveller> guests_of(const DemandTracker& tracker, const Fleet& fleet, const Uuid& node) {
   const std::vector<Uuid> former = demand::former_residents(fleet, node);
@@ -145,13 +151,17 @@ History workload_history(const DemandTracker& tracker, const Fleet& fleet, std::
       history.hours.push_back(std::move(own));
   }
   keep_period(history, profile.size, period);
-  std::map<Uuid, std::vector<Traveller>> guests;
+  std::map<Uuid, std::pair<demand::Profile, std::vector<Traveller>>> hosts;
   for (MeasuredHour& hour : history.hours) {
     const Stay* stay = workload.stay_in(hour.time / kHour);
     if (stay == nullptr) continue;
-    if (!guests.contains(stay->node)) guests[stay->node] = guests_of(tracker, fleet, stay->node);
+    if (!hosts.contains(stay->node))
+      hosts[stay->node] = {tracker.profile(fleet, {SubjectKind::kNode, stay->node}),
+                           guests_of(tracker, fleet, stay->node)};
+    const auto& [host, guests] = hosts[stay->node];
     hour.node = stay->node_name;
-    hour.top = sum_of(guests[stay->node], stay->node, hour.time / kHour, workload.uuid()).top;
+    hour.top = sum_of(guests, stay->node, hour.time / kHour, workload.uuid()).top;
+    if (const Node* node = fleet.tree_of(stay->node)) add_overflow(hour, host, shared_cores(*node));
   }
   workload.add_moves(history.moves, period);
   return history;
@@ -178,6 +188,7 @@ History node_history(const DemandTracker& tracker, const Fleet& fleet, const Nod
           std::tie(itself.cores, itself.waiting, itself.is_wait_measured);
     if (!std::isnan(itself.memory_mb)) all.memory_mb = itself.memory_mb;
     all.node = root.name;
+    add_overflow(all, own, size.cpus);
     if (has_figure(all)) history.hours.push_back(std::move(all));
   }
   keep_period(history, size, period);

@@ -79,7 +79,8 @@ FailoverReport report_failover(const Fleet& fleet, const Chain& chain, const Sym
   FailoverReport report{.domains = model.domain_count()};
   for (std::size_t domain = 0; domain < model.domain_count(); ++domain) {
     if (only != nullptr && !only->contains(model.name_of(domain))) continue;
-    const Failover::Evacuation way = model.evacuate(domain);
+    const Failover::Evacuation way =
+        model.evacuate(domain, watch.seconds() < seconds ? Failover::Effort::kFewestLeft : Failover::Effort::kQuickest);
     std::vector<const Consumer*> stranded = way.stranded;
     if (asks_chain && !way.landings.empty() && watch.seconds() < seconds) {
       std::ranges::copy(stranded_by_chain(fleet, rules, model.nodes_of(domain), way, open),

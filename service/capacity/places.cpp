@@ -11,58 +11,99 @@ namespace {
 // No name has a line feed.
 std::string place_prefix(const std::string& reservation) { return "reservation\n" + reservation + '\n'; }
 
-}  // namespace
+using GivenUp = std::map<std::pair<Uuid, Symbol>, std::int64_t>;
 
-std::map<std::string, Hold> holds_of(const Fleet& fleet, const std::string& reservation) {
-  const std::string prefix = place_prefix(reservation);
-  std::map<std::string, Hold> holds;
-  fleet.documents(kHoldDocuments).scan_from(prefix, [&](const std::string& key, const Cow<std::string>& text) {
-    if (key.starts_with(prefix)) holds.emplace(key, Hold::parse(*text));
-    return key.starts_with(prefix);
-  });
-  return holds;
+// Null unless its node is open and has room for all its holds but those that are given up.
+const Node* honouring_node(const Fleet& fleet, const Hold& hold, const GivenUp& given_up = {}) {
+  const auto is_there = [&](const Allocation& each) {
+    const Provider* provider = fleet.provider(each.provider);
+    const Inventory* inventory = provider != nullptr ? provider->inventory(each.resource) : nullptr;
+    const auto freed = given_up.find({each.provider, each.resource});
+    return inventory != nullptr && inventory->free() + (freed != given_up.end() ? freed->second : 0) >= 0;
+  };
+  const Node* node = std::ranges::all_of(hold.allocations, is_there) ? node_of(fleet, hold) : nullptr;
+  return node != nullptr && node->is_open() ? node : nullptr;
 }
 
-std::map<std::string, Hold> holds_apart_from(const Fleet& fleet, const Reservation& reservation) {
-  std::map<std::string, Hold> holds;
-  for (const auto& [name, other] : kReservations.rows(fleet)) {
-    const Hold window{.start = other->start, .end = other->end};
-    if (name != reservation.name && !window.meets(reservation.start, reservation.end))
-      holds.merge(holds_of(fleet, name));
+std::vector<std::string> keys_of(const Fleet& fleet, const std::string& reservation, const Uuid& provider = {}) {
+  std::vector<std::string> keys;
+  const auto add = [&](const std::string& key, const Hold& /*hold*/) {
+    keys.push_back(key);
+    return true;
+  };
+  scan_places(fleet, reservation, add, provider);
+  return keys;
+}
+
+}  // namespace
+
+void scan_places(const Fleet& fleet, const std::string& reservation,
+                 const std::function<bool(const std::string& key, const Hold& hold)>& visit, const Uuid& provider) {
+  const std::pair first(provider, place_prefix(reservation));
+  fleet.holds().scan_from(first, [&](const auto& key, const Cow<Hold>& hold) {
+    return key.first == provider && key.second.starts_with(first.second) && visit(key.second, *hold);
+  });
+}
+
+std::int64_t count_places(const Fleet& fleet, const std::string& reservation) {
+  std::int64_t count = 0;
+  scan_places(fleet, reservation, [&](const std::string& /*key*/, const Hold& /*hold*/) { return ++count > 0; });
+  return count;
+}
+
+const Node* node_of(const Fleet& fleet, const Hold& hold) {
+  const Uuid& first = hold.allocations.front().provider;
+  if (std::ranges::count(hold.allocations, first, &Allocation::provider) == std::ssize(hold.allocations))
+    return fleet.tree_of(first);
+  const auto is_gone = [&](const Allocation& each) { return fleet.provider(each.provider) == nullptr; };
+  return std::ranges::any_of(hold.allocations, is_gone) ? nullptr : &node_holding(fleet, hold.allocations);
+}
+
+std::vector<std::string> holds_apart_from(const Fleet& fleet, const Reservation& reservation, const Node* node) {
+  if (kReservations.texts(fleet).size() == 1 && kReservations.has(fleet, reservation.name)) return {};
+  std::vector<Uuid> providers(node == nullptr ? 1 : 0);
+  if (node != nullptr) {
+    for (const auto& provider : node->providers) providers.push_back(provider->uuid);
+    fleet.sharing_providers().for_each([&](const Uuid& pool, std::monostate) { providers.push_back(pool); });
   }
-  return holds;
+  std::set<std::string> keys;
+  for (const auto& [name, other] : kReservations.rows(fleet)) {
+    if (name == reservation.name ||
+        Hold{.start = other->start, .end = other->end}.meets(reservation.start, reservation.end))
+      continue;
+    for (const Uuid& provider : providers)
+      std::ranges::move(keys_of(fleet, name, provider), std::inserter(keys, keys.end()));
+  }
+  return {keys.begin(), keys.end()};
 }
 
 std::map<std::string, NodeId> sound_places(const Fleet& fleet, const Reservation& reservation, Filters node_filters) {
   NodeRules rules(fleet, node_filters);
   const NodeRules::Allowed* allowed = rules.allowed(reservation.workload);
   std::map<std::string, NodeId> places;
-  std::map<std::pair<Uuid, Symbol>, std::int64_t> given_up;
-  for (const auto& [key, hold] : holds_of(fleet, reservation.name)) {
-    const auto is_there = [&](const Allocation& each) {
-      const Provider* provider = fleet.provider(each.provider);
-      const Inventory* inventory = provider != nullptr ? provider->inventory(each.resource) : nullptr;
-      return inventory != nullptr && inventory->free() + given_up[{each.provider, each.resource}] >= 0;
-    };
-    const Node* node =
-        std::ranges::all_of(hold.allocations, is_there) ? &node_holding(fleet, hold.allocations) : nullptr;
-    if (node != nullptr && node->is_open() && (allowed == nullptr || allowed->contains(node->id))) {
-      places.emplace(key, node->id);
+  GivenUp given_up;
+  scan_places(fleet, reservation.name, [&](const std::string& key, const Hold& hold) {
+    if (const Node* node = honouring_node(fleet, hold, given_up);
+        node != nullptr && (allowed == nullptr || allowed->contains(node->id))) {
+      places.emplace_hint(places.end(), key, node->id);
     } else {
       for (const Allocation& each : hold.allocations) given_up[{each.provider, each.resource}] += each.amount;
     }
-  }
+    return true;
+  });
   return places;
 }
 
-Places find_places(Fleet fleet, const Chain& chain, const Reservation& reservation, std::int64_t wanted) {
-  for (const auto& holds : {holds_of(fleet, reservation.name), holds_apart_from(fleet, reservation)}) {
-    for (const auto& entry : holds) fleet.apply(DropDocument{kHoldDocuments, entry.first});
+Places find_places(Fleet fleet, const Chain& chain, const Reservation& reservation, std::int64_t wanted,
+                   const std::map<std::string, NodeId>& kept) {
+  Places places{keys_of(fleet, reservation.name)};
+  std::erase_if(places.given_up, [&](const std::string& key) { return kept.contains(key); });
+  for (const auto& keys : {places.given_up, holds_apart_from(fleet, reservation)}) {
+    for (const std::string& key : keys) fleet.apply(DropDocument{kHoldDocuments, key});
   }
   const std::vector<const Workload*> items(wanted, &reservation.workload);
   const Draft empty(std::move(fleet), chain, items);
   Draft draft = empty;
-  Places places;
   std::size_t placed = 0;
   for (; placed < items.size(); ++placed) {
     const Ranking ranking = draft.rank(placed, 1, true);
@@ -80,14 +121,21 @@ Places find_places(Fleet fleet, const Chain& chain, const Reservation& reservati
   return places;
 }
 
-void add_place(Transaction& transaction, const std::string& reservation, const Hold& hold) {
-  transaction.record(PutDocument{kHoldDocuments, place_prefix(reservation) + Uuid::ordered().text(), Cow(hold.text())});
+std::int64_t take_places(Transaction& transaction, const std::string& reservation, std::span<const Hold> holds,
+                         std::int64_t most) {
+  std::int64_t taken = 0;
+  for (auto hold = holds.begin(); hold != holds.end() && taken < most; ++hold) {
+    const std::string key = place_prefix(reservation) + Uuid::ordered().text();
+    transaction.record(PutDocument{kHoldDocuments, key, Cow(hold->text())});
+    honouring_node(transaction.fleet(), *hold) != nullptr ? void(++taken)
+                                                          : transaction.record(DropDocument{kHoldDocuments, key});
+  }
+  return taken;
 }
 
-void replace_places(Transaction& transaction, const std::string& reservation, std::span<const Hold> holds) {
-  for (const auto& entry : holds_of(transaction.fleet(), reservation))
-    transaction.record(DropDocument{kHoldDocuments, entry.first});
-  for (const Hold& hold : holds) add_place(transaction, reservation, hold);
+void give_up_places(Transaction& transaction, const std::string& reservation) {
+  for (std::string& key : keys_of(transaction.fleet(), reservation))
+    transaction.record(DropDocument{kHoldDocuments, std::move(key)});
 }
 
 }  // namespace berth

@@ -4,6 +4,7 @@
 #include "service/capacity/victims.h"
 #include "service/input/workload.h"
 #include "service/scheduler/chain.h"
+#include "service/scheduler/rehearsal.h"
 #include "service/scheduler/scheduler.h"
 
 namespace berth {
@@ -89,11 +90,24 @@ bool is_promised(const Fleet& fleet, const Uuid& victim) {
   return !fleet.documents(kVictimDocuments).empty() && fleet.document(kVictimDocuments, victim.text()) != nullptr;
 }
 
+Foresight foresee_preemption(const Fleet& fleet, const Chain& chain, const Workload& workload) {
+  if (!workload.constraints.reservation.empty() || !Evaluation(fleet, chain, workload).rank({}).best.empty()) return {};
+  const auto eviction = choose_victims(fleet, chain, workload, open_nodes(fleet));
+  return eviction ? Foresight{fleet.node(eviction->node).root().uuid, eviction->victims.size()}
+                  : Foresight{.is_hopeless = true};
+}
+
 std::optional<Decision> preempt(Transaction& transaction, const Chain& chain, const Workload& workload,
-                                const std::string& body, Timestamp expires_at) {
+                                const std::string& body, Timestamp expires_at, const Foresight& foresight) {
   const Fleet& fleet = transaction.fleet();
-  const auto eviction =
-      workload.constraints.reservation.empty() ? choose_victims(fleet, chain, workload) : std::nullopt;
+  if (!workload.constraints.reservation.empty() || foresight.is_hopeless) return std::nullopt;
+  NodeSet foreseen;
+  if (const Node* node = fleet.tree_of(foresight.node)) foreseen.insert(node->id);
+  auto eviction = choose_victims(fleet, chain, workload, foreseen);
+  if (!eviction || eviction->victims.size() > foresight.victims) {
+    if (foresight.may_retry) throw Rehearsal::Overtaken();
+    eviction = choose_victims(fleet, chain, workload, open_nodes(fleet));
+  }
   if (!eviction) return std::nullopt;
   const Consumer newcomer = new_consumer(workload);
   const std::string name = newcomer.display_name();

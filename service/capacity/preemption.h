@@ -35,9 +35,18 @@ extern const Table<Preemption> kPreemptions;  // By the newcomer's name.
 
 [[nodiscard]] bool is_promised(const Fleet& fleet, const Uuid& victim);
 
+// What a search on a snapshot has found, so that the writer need look at one node only.
+struct Foresight {
+  Uuid node;
+  std::size_t victims = 0;
+  bool is_hopeless = false;
+  bool may_retry = true;  // If that node will no longer do, `preempt` then throws Rehearsal::Overtaken.
+};
+Foresight foresee_preemption(const Fleet& fleet, const Chain& chain, const Workload& workload);
+
 // For a workload that found no room. `body` is its JSON. Nothing if no victims would help.
 std::optional<Decision> preempt(Transaction& transaction, const Chain& chain, const Workload& workload,
-                                const std::string& body, Timestamp expires_at);
+                                const std::string& body, Timestamp expires_at, const Foresight& foresight);
 // The decision that stands, if one of this name waits. Throws Error if it has another body.
 std::optional<Decision> pending_preemption(const Fleet& fleet, const Chain& chain, const Workload& workload);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "service/ledger/table.h"
+#include "service/ledger/writer.h"
 #include "service/scheduler/decision.h"
 #include "service/settings/sections.h"
 
@@ -35,14 +36,16 @@ std::map<std::string, NodeId> sound_places(const Fleet& fleet, const Reservation
 // Its own, or the default if that is gone.
 const Chain& chain_of(const Sections& config, const Reservation& reservation);
 
-// Creates or replaces it. Throws Error (conflict) unless there is room for all of it.
-void reserve(Transaction& transaction, const Chain& chain, Reservation reservation);
+// Creates or replaces it, and returns whether it is new. The calling thread searches, and then waits for the writer.
+// Throws Error (conflict) unless there is room for all of it.
+bool reserve(Writer& writer, const Origin& origin, const Chain& chain, const Reservation& asked);
 // With no places yet. It takes them as room appears.
 void store_reservation(Transaction& transaction, const Reservation& reservation);
 void cancel_reservation(Transaction& transaction, const std::string& name);
 
-// Gives up its room once it has ended, and finds new places for those that were lost, as far as it can.
-void mend_reservation(Transaction& transaction, const Sections& config, const Reservation& reservation);
+// The job that gives up its room once it has ended, or takes new places for those that were lost; empty if there is
+// nothing to do. The search is made here.
+Writer::Job plan_mending(const Fleet& fleet, const Sections& config, const Reservation& reservation);
 // For a workload that drew on one, as it was before it changed or went.
 void return_place(Transaction& transaction, const Sections& config, const Consumer& before);
 

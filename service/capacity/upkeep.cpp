@@ -12,17 +12,20 @@
 namespace berth {
 namespace {
 
+void run_for(Writer& writer, const std::string& why, const Writer::Job& job) {
+  writer.run([&](Transaction& transaction) {
+    transaction.events().origin.why = why;
+    job(transaction);
+  });
+}
+
 // It is tried on a snapshot first, so the writer hears only of what changes something.
 void run_if_needed(Writer& writer, const std::string& why, const Writer::Job& job) {
   Fleet copy = *writer.snapshot();
   std::vector<Change> changes;
   Transaction rehearsal(copy, changes, unix_time());
   job(rehearsal);
-  if (changes.empty()) return;
-  writer.run([&](Transaction& transaction) {
-    transaction.events().origin.why = why;
-    job(transaction);
-  });
+  if (!changes.empty()) run_for(writer, why, job);
 }
 
 }  // namespace
@@ -60,10 +63,8 @@ void CapacityUpkeep::run(Writer& writer, const Sections& config) {
                   [&](Transaction& transaction) { advance_preemption(transaction, config, waiting.first); });
   }
   for (const auto& reserved : kReservations.rows(*fleet)) {
-    run_if_needed(writer, "a reservation", [&](Transaction& transaction) {
-      if (const auto now = kReservations.get(transaction.fleet(), reserved.first))
-        mend_reservation(transaction, config, *now);
-    });
+    const Writer::Job mend = plan_mending(*writer.snapshot(), config, *reserved.second);
+    if (mend) run_for(writer, "a reservation", mend);
   }
   run_if_needed(writer, "", [&](Transaction& transaction) {
     if (is_usage_due(transaction.fleet(), transaction.now())) note_usage(transaction);

@@ -114,11 +114,12 @@ Suffices by_amounts(const Fleet& fleet, const Node& node, const Workload& worklo
 }  // namespace
 
 // Amounts give each node's best possible set. The chain is asked about the nodes in that order, until none could win.
-std::optional<Eviction> choose_victims(const Fleet& fleet, const Chain& chain, const Workload& workload) {
-  const NodeSet open = open_nodes(fleet);
+std::optional<Eviction> choose_victims(const Fleet& fleet, const Chain& chain, const Workload& workload,
+                                       const NodeSet& among) {
   const Chain fixed = chain.reading_at_most(Reads::kNode);
   std::multimap<Merit, Eviction> hopes;
-  Evaluation(fleet, fixed, workload).passing(open).for_each([&](NodeId id) {
+  Evaluation(fleet, fixed, workload).passing(among).for_each([&](NodeId id) {
+    if (!fleet.node(id).is_open()) return;
     Victims candidates = possible_victims(fleet, fleet.node(id), workload);
     if (candidates.empty()) return;
     const Suffices suffices = by_amounts(fleet, fleet.node(id), workload);

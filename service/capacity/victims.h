@@ -1,7 +1,7 @@
 // Whom to evict, so that a workload fits: the fewest, then the least important, then the smallest.
 #pragma once
 
-#include "service/scheduler/chain.h"
+#include "service/scheduler/evaluation.h"
 
 namespace berth {
 
@@ -11,6 +11,7 @@ struct Eviction {
 };
 
 // Victims are preemptible, of lower priority, at rest, and promised to nobody else.
-std::optional<Eviction> choose_victims(const Fleet& fleet, const Chain& chain, const Workload& workload);
+std::optional<Eviction> choose_victims(const Fleet& fleet, const Chain& chain, const Workload& workload,
+                                       const NodeSet& among);
 
 }  // namespace berth

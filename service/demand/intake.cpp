@@ -67,9 +67,13 @@ float TelemetryIntake::covered_cpus(const Fleet& fleet, const Node& node, double
   return claimed_cpus(fleet.page_of(node.id), node.id % kPageRows) - later - (reports_workloads ? booting : 0);
 }
 
-std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
+void TelemetryIntake::take_history(const Fleet& fleet, std::span<const Sample> samples) {
   demand_->take(fleet, samples);
   learn_hardware(*context_.writer, fleet, samples);
+}
+
+std::size_t TelemetryIntake::take(const Fleet& fleet, std::span<const Sample> samples) {
+  take_history(fleet, samples);
   if (context_.replicas->are_possible()) context_.replicas->send(kSamplesTopic, encode_samples(samples));
   return keep(fleet, samples);
 }

@@ -17,6 +17,8 @@ class TelemetryIntake {
 
   // Passes them on to the profiles and the other replicas too. Returns how many found no room. Throws Error.
   std::size_t take(const Fleet& fleet, std::span<const Sample> samples);
+  // For the profiles alone.
+  void take_history(const Fleet& fleet, std::span<const Sample> samples);
   void take_from_replica(std::string_view encoded);
   // Calls `done` once decisions see all that was taken so far.
   void when_in_force(Writer::Done done);

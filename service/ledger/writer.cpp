@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 
 namespace berth {
 namespace {
@@ -14,6 +15,7 @@ constexpr std::chrono::milliseconds kIdleBeforeTidying{50};
 constexpr std::chrono::milliseconds kPauseBetweenReloads{200};
 // Fewer tasks than this wait for the commit under way, which they could not join, and are then decided together.
 constexpr std::size_t kWorthWaking = 16;
+constexpr double kLongJobSeconds = 0.025;
 // A sync costs several requests' worth of CPU. So while writers overlap, a small group waits this long for company.
 constexpr std::chrono::microseconds kWaitForCompany{200};
 
@@ -55,6 +57,8 @@ Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& m
       queue_limit_(queue_limit),
       hooks_(std::move(hooks)),
       failures_(metrics.counter("storage_failures_total", "Failed writes to the database.")),
+      long_jobs_(metrics.counter("writer_long_jobs_total", "Jobs that held every other write up for over 25 ms.")),
+      long_job_seconds_(metrics.counter("writer_long_job_seconds_total", "For how long those jobs did, in all.")),
       commit_time_(metrics.timer("commit_duration_seconds", "Time to make a group of writes durable.")),
       queue_depth_(metrics.gauge("write_queue_depth", "Writes accepted and not yet answered.")),
       journal_length_(metrics.gauge("journal_length", "Commits that are yet to be folded into the tables.")),
@@ -126,6 +130,14 @@ Snapshot Writer::reload() {
   return std::make_shared<const Fleet>(std::move(fleet));
 }
 
+void Writer::note_long_job(double seconds, const Origin& origin) {
+  long_jobs_.add();
+  long_job_seconds_.add(seconds);
+  log(LogLevel::kWarning, "{} held the writer for {:.0f} ms{}",
+      origin.why.empty() ? "a background job" : printable(origin.why), 1000 * seconds,
+      origin.request != Uuid() ? ", as req-" + origin.request.text() : "");
+}
+
 Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
   Group group{std::move(tasks)};
   Fleet fleet = *base;
@@ -139,6 +151,11 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
     const std::size_t mark = group.changes.size();
     Transaction transaction(fleet, group.changes, unix_time(), task.is_durable);
     transaction.set_mirrored(is_mirrored);
+    const Stopwatch watch;
+    const auto check_time = [&] {
+      if (const double seconds = watch.seconds(); seconds > kLongJobSeconds)
+        note_long_job(seconds, transaction.events().origin);
+    };
     try {
       task.job(transaction);
       if (hooks_.after_job && task.is_durable) hooks_.after_job(transaction);
@@ -148,8 +165,10 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
         checkpoint_mark = group.changes.size();
       }
       feed.add(transaction.events());
+      check_time();
     } catch (...) {
       task.error = std::current_exception();
+      check_time();
       feed.add(as_refusal(std::move(transaction.events()), task.error));
       // Few jobs fail half way, so going back is paid for here rather than by a copy before each job.
       if (group.changes.size() == mark && !transaction.has_derived()) continue;

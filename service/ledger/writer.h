@@ -80,6 +80,7 @@ class Writer {
   [[nodiscard]] Snapshot reload();
   void decide_forever();
   Group decide(std::vector<Task> tasks, const Snapshot& base);
+  void note_long_job(double seconds, const Origin& origin);
   void commit_forever();
   // On the thread that uses the store; at most once a second, unless it is forced.
   void measure_journal(bool is_forced);
@@ -99,6 +100,8 @@ class Writer {
   std::size_t queue_limit_;
   Hooks hooks_;
   Metrics::Counter failures_;
+  Metrics::Counter long_jobs_;
+  Metrics::Counter long_job_seconds_;
   Metrics::Timer commit_time_;
   Metrics::Gauge queue_depth_;
   Metrics::Gauge journal_length_;

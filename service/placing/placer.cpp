@@ -31,6 +31,7 @@ struct Placer::Pending {
   PlacementRequest request;
   Done done;
   std::optional<Attempt> attempt;  // Unless it is sure to be decided on the writer alone.
+  Foresight foresight{.may_retry = false};
   Stopwatch queued;
   std::vector<Decision> decisions;
 };
@@ -51,8 +52,8 @@ void Placer::place(PlacementRequest request, Done done) {
     finish(*pending, nullptr);
     return;
   }
-  if (asked.is_batch) {
-    place_batch(*pending);
+  if (asked.is_batch || !asked.preempts_for.empty()) {
+    asked.is_batch ? place_batch(*pending) : place_with_victims(*pending);
     finish(*pending, nullptr);
     return;
   }
@@ -77,6 +78,17 @@ void Placer::place_batch(Pending& pending) {
     try_optimism([&] { place_from_snapshot(pending, passage); }, on_writer);
   }
   passage.finish();
+}
+
+void Placer::place_with_victims(Pending& pending) {
+  const auto attempt = [&](bool may_retry) {
+    pending.foresight =
+        foresee_preemption(*writer_->snapshot(), *pending.request.chain, pending.request.workloads.front());
+    pending.foresight.may_retry = may_retry;
+    pending.queued = {};
+    writer_->run([&](Transaction& transaction) { decide(pending, transaction); });
+  };
+  try_optimism([&] { attempt(true); }, [&] { attempt(false); });
 }
 
 void Placer::write(WayChooser::Passage& passage, const Writer::Job& job) {
@@ -144,7 +156,8 @@ Decision Placer::decide_one(Pending& pending, Transaction& transaction) {
                                       : schedule(transaction, *asked.chain, workload, asked.explained);
   if (!decision.is_refusal() || asked.preempts_for.empty()) return decision;
   const Timestamp expires_at = transaction.now() + asked.config->of<CapacityConfig>().preemption_timeout_seconds;
-  return preempt(transaction, *asked.chain, workload, asked.preempts_for, expires_at).value_or(std::move(decision));
+  return preempt(transaction, *asked.chain, workload, asked.preempts_for, expires_at, pending.foresight)
+      .value_or(std::move(decision));
 }
 
 void Placer::finish(Pending& pending, const std::exception_ptr& error) {

@@ -31,7 +31,7 @@ class Placer {
   Placer(Writer& writer, Metrics& metrics, Concurrency concurrency);
 
   // Calls `done` once all that the decisions rest on is durable; for a dry run, at once. Or else throws Error.
-  // For a batch, the calling thread waits for the writer; an optimistic one is searched on it first.
+  // For a batch or a pre-emption, the calling thread searches, and then waits for the writer.
   void place(PlacementRequest request, Done done);
 
   // Counts decisions, and keeps them for whoever asks why.
@@ -43,6 +43,7 @@ class Placer {
   struct Pending;
 
   void place_batch(Pending& pending);
+  void place_with_victims(Pending& pending);
   void place_from_snapshot(Pending& pending, WayChooser::Passage& passage);
   void write(WayChooser::Passage& passage, const Writer::Job& job);
   void decide(Pending& pending, Transaction& transaction);

@@ -79,6 +79,15 @@ class Timelines(Answers):
         self.assertGreater(hour["slowdown"], 1.1)
         self.assertRegex(self.client("workload", "timeline", "a", "--from", iso(self.fleet.storm)), r"× +inferred +b ")
 
+    def test_more_use_than_the_node_has_cores_is_a_wait(self):
+        self.fleet.host("h", 48)
+        self.fleet.vm("victim", "h", 10, use={"cpu": 50})
+        self.fleet.vm("hog", "h", 64, use=self.fleet.in_storm({"cpu": 100}, {"cpu": 1}))
+        for of in ("workloads/victim", "nodes/h"):
+            self.assertAlmostEqual(self.in_storm(of)["slowdown"], 69 / 48, delta=0.02)
+        (incidents,) = (each for each in self.server.get("/v1/report")["sections"] if "incidents" in each["title"])
+        self.assertRegex("|".join(incidents["rows"][0]), r"\|1\.4\d× \(inferred\)\|hog")
+
     def test_a_lasting_change_is_dated_and_weekends_are_none(self):
         self.fleet.host("h", 32)
         changed = (self.fleet.now // DAY - 8) * DAY

@@ -154,7 +154,7 @@ class Plans(AnswersTest):
     def test_balance_shows_its_own_score_and_no_gain(self):
         self.open("plans/" + self.server.post("/v1/plans", {"goal": "balance"}).expect(201)["id"])
         page.wait_for("The goal's own score")
-        self.assertNotIn("Gain", page.texts("th"))
+        self.assertNotIn("Share of the gain", page.texts("th"))
         self.look("plan-balance")
 
     def test_a_finished_drain_stays_green_once_its_host_is_used_again(self):

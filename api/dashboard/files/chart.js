@@ -89,7 +89,7 @@ function hourChart(title, { from, to, hours, moves, changes }, key, low) {
   const mark = (/** @type {string} */ kind, /** @type {number} */ time, /** @type {string} */ words) =>
     svg("line", { class: kind, x1: x(time), x2: x(time), y1: BOX.top, y2: BOX.bottom }, svg("title", {}, words));
   const summary = ` at most ${brief(peak)}, on ${minute(peakTime)}`;
-  return el("figure", {}, el("figcaption", {}, title, el("span", { class: "quiet" }, summary)),
+  return el("figure", {}, el("figcaption", {}, title, el("span", { class: "quiet peak" }, summary)),
     svg("svg", { viewBox: `0 0 ${BOX.width} ${BOX.height}`, role: "img", "aria-label": title + summary },
       [low, high].flatMap((value) => [
         svg("line", { class: "axis", x1: BOX.left, x2: BOX.right, y1: y(value), y2: y(value) }),

@@ -10,7 +10,7 @@ import { longTable, table } from "./table.js";
 /** @typedef {import("./fleet.js").NodeSummary} NodeSummary */
 /** @typedef {Record<"before" | "after", {load: number | null, mean_load: number | null, wait: number | null}>} Change */
 /** @typedef {{id: string, time: number, cause: string, applied: boolean, chain: string, before: number, after: number,
- *   goal: string, reason: string, drained?: string[], switch_off?: string[], stale?: boolean, stale_reason?: string,
+ *   goal: string, gain: number, reason: string, drained?: string[], switch_off?: string[], stale?: boolean, stale_reason?: string,
  *   moves: {workload: string, from: string, to: string, gain: number, wave: number, why: string, state: string,
  *   reason?: string, detail?: string}[], claimed_elsewhere: boolean, uncovered: string[], timed_out: boolean,
  *   state: string, approved_by?: string, waits_for?: string, taken_up: boolean, score?: {name: string, before: number, after: number},
@@ -35,7 +35,7 @@ export function stateOf(plan) {
   const done = `${movesIn(plan, "done")} of ${counted(plan.moves.length, "move")}`;
   const progress = !plan.taken_up && movesIn(plan, "done") > 0 ? `not applied, but ${done} made by other means` : `${done} done`;
   return [
-    plan.stale && "stale", plan.state === "cancelled" && "cancelled", plan.moves.length > 0 ? progress : "no moves",
+    plan.state === "cancelled" ? "cancelled" : plan.stale && "stale", plan.moves.length > 0 ? progress : "no moves",
     ...["running", "failed", "skipped"].map((state) => movesIn(plan, state) > 0 && `${movesIn(plan, state)} ${state}`),
     staying > 0 && `${counted(staying, "workload")} cannot move`,
     plan.stale === undefined && movesIn(plan, "waiting") > 0 && "not checked lately",
@@ -133,19 +133,19 @@ export function planView(id) {
       occupied.map((node) => notice("bad", link("nodes", node.name), ` is not empty: it still runs ${counted(node.workload_count, "workload")}.`)),
       plan.claimed_elsewhere && plan.state === "proposed" && notice("", "Nova or Kubernetes owns these claims, so an executor must make the moves."),
       plan.uncovered.length > 0 && el("div", { class: "notice bad" }, "After these moves, a failure of these could not be absorbed: ", links("", plan.uncovered)),
-      plan.stale && notice("bad", plan.stale_reason, " ", el("a", { href: "#/plans" }, "Make a new plan")),
+      plan.stale && plan.state !== "cancelled" && notice("bad", plan.stale_reason, " ", el("a", { href: "#/plans" }, "Make a new plan")),
       stranded.length > 0 && card("Should move, but stays", longTable(["Workload", "Why"], stranded, ([name, why]) => [link("workloads", name), why])));
-    // A gain is a fall in slowdown, which a goal with a score of its own does not seek.
+    // A gain is a fall in cost, which neither a drain nor a goal with a score of its own seeks.
     const { score } = plan;
+    const showsGain = !score && plan.gain > 0 && !plan.drained?.length;
     fill(body, plan.outcome && outcomeCard(plan.outcome),
       card(preview ? "The fleet now, and after the moves" : "The fleet, when the plan was made",
         score && el("p", {}, `The goal's own score, ${score.name.replaceAll("_", " ")}, goes from ${brief(score.before)} to ${brief(score.after)}.`),
         preview ? meanTable(preview.before.mean_slowdown, preview.after.mean_slowdown) : meanTable(plan.before, plan.after),
         hint(plan.reason), !!plan.switch_off?.length && el("p", {}, `Can then be switched off: ${plan.switch_off.join(", ")}`)),
-      plan.moves.length > 0 && card("Moves, in order", longTable(["Workload", "From", "To", ...(score ? [] : ["Gain"]), "Wave", "Why", "State"], plan.moves,
+      plan.moves.length > 0 && card("Moves, in order", longTable(["Workload", "From", "To", ...(showsGain ? ["Share of the gain"] : []), "Wave", "Why", "State"], plan.moves,
         ({ workload, from, to, gain, wave, why, reason, state, detail }) => [link("workloads", workload), link("nodes", from), link("nodes", to),
-          ...(score ? [] : [percent(gain)]), whole(wave), reason ?? why, el("span", { class: state === "failed" && "bad" }, detail ? `${state}: ${detail}` : state)], MOST_MOVES),
-      !score && hint("A move's gain is the run time that it saves, summed over all workloads, in per cent of one workload's.")),
+          ...(showsGain ? [percent(gain / plan.gain)] : []), whole(wave), reason ?? why, el("span", { class: state === "failed" && "bad" }, detail ? `${state}: ${detail}` : state)], MOST_MOVES)),
       preview && card("Nodes, before and after", nodeTable(preview)));
   }
   return { title: "Plan", content: [head, control.button, ...control.rest, approval.button, ...approval.rest, stop, undo, trouble, body], refresh };

@@ -30,7 +30,9 @@ const heading = (head, order, onclick) => el(head ? "th" : "td",
 const linesOf = (rows) => rows.map((row) => el("tr", {}, row.map((cell) => {
   const element = el("td", {}, cell);
   // On a narrow screen a sentence would otherwise stand one word to a line.
-  if ((element.textContent ?? "").length > 40) element.className = "prose";
+  const { length } = element.textContent ?? "";
+  if (length > 40) element.className = "prose";
+  else if (length <= 24) element.className = "brief";
   return element;
 })));
 

@@ -26,14 +26,20 @@ class Balancer {
     while (proposal_->moves_left() > 0 && proposal_->has_time()) {
       const std::vector<NodeId> sources = extremes(1, kSourcesAtEachEnd);
       if (sources.empty()) return;
-      const Choice choice = best_choice(sources, extremes(-1, kTargetsAtEachEnd));
-      if (choice.mover == nullptr) {
-        spent_.insert(sources.begin(), sources.end());
-      } else if (choice.mover->unit.size() > proposal_->moves_left()) {
-        return;  // Passing over it would let a smaller budget take a path that a larger one does not.
-      } else if (!take(*choice.mover, choice.to)) {
+      const std::vector<NodeId> targets = extremes(-1, kTargetsAtEachEnd);
+      std::vector<Choice> choices = choices_from(sources, targets);
+      // Only the workload that was turned down is looked at again, since nothing else has changed.
+      while (!choices.empty() && proposal_->has_time()) {
+        std::ranges::pop_heap(choices, std::less());
+        const Choice choice = choices.back();
+        // Passing over it would let a smaller budget take a path that a larger one does not.
+        if (choice.mover->unit.size() > proposal_->moves_left()) return;
+        if (take(*choice.mover, choice.to)) break;
         rule_out(*choice.mover, choice.to);
+        choices.back() = best_choice(*choice.mover, targets, choice.order);
+        choices.back().worth > 0 ? void(std::ranges::push_heap(choices, std::less())) : choices.pop_back();
       }
+      if (choices.empty()) spent_.insert(sources.begin(), sources.end());
     }
   }
 
@@ -44,11 +50,14 @@ class Balancer {
     Portions amounts{};
     double copied_mb = 0;
     std::optional<std::vector<NodeId>> targets;  // Once the chain has turned it down somewhere: where it may go.
-    std::size_t listed_at = 0;                   // The number of moves when they were listed.
   };
   struct Choice {
     Mover* mover = nullptr;
     NodeId to = 0;
+    double worth = 0;
+    std::size_t order = 0;  // The earlier wins a tie.
+
+    bool operator<(const Choice& other) const { return std::pair(worth, other.order) < std::pair(other.worth, order); }
   };
 
   // The fullest nodes for `sign` 1, and the emptiest for -1.
@@ -118,24 +127,37 @@ class Balancer {
                  std::max(highest[kInUseShare], std::min(fullest, 1.0))};
   }
 
-  Choice best_choice(const std::vector<NodeId>& sources, const std::vector<NodeId>& targets) {
-    find_ceilings();
-    Choice best;
-    double most = 0;
-    for (const NodeId source : sources) {
-      for (Mover& mover : movers_on(source)) {
-        // In a small fleet it costs little to ask again, and a move may have made room.
-        if (shares_.nodes().size() <= kMostNodesSearchedWhole && mover.listed_at != proposal_->size())
-          mover.targets.reset();
-        for (const NodeId target : mover.targets ? *mover.targets : targets) {
-          if (const double value = target != source ? worth(mover, target) : 0; value > most) {
-            most = value;
-            best = {&mover, target};
-          }
-        }
-      }
+  [[nodiscard]] Choice best_choice(Mover& mover, const std::vector<NodeId>& targets, std::size_t order) const {
+    Choice best{.mover = &mover, .order = order};
+    for (const NodeId target : mover.targets ? *mover.targets : targets) {
+      if (const double value = target != mover.home ? worth(mover, target) : 0; value > best.worth)
+        std::tie(best.to, best.worth) = std::pair(target, value);
     }
     return best;
+  }
+
+  // A heap of each workload's best move.
+  std::vector<Choice> choices_from(const std::vector<NodeId>& sources, const std::vector<NodeId>& targets) {
+    find_ceilings();
+    std::vector<Choice> choices;
+    for (const NodeId source : sources) {
+      for (Mover& mover : movers_on(source)) {
+        if (const Choice best = best_choice(mover, targets, choices.size()); best.worth > 0) choices.push_back(best);
+      }
+    }
+    std::ranges::make_heap(choices, std::less());
+    return choices;
+  }
+
+  [[nodiscard]] bool is_searched_whole() const { return shares_.nodes().size() <= kMostNodesSearchedWhole; }
+
+  // A node that a workload has left may now take those that it turned down.
+  void offer_again(NodeId node) {
+    for (auto& [home, movers] : movers_) {
+      for (Mover& mover : movers) {
+        if (mover.targets && std::ranges::count(*mover.targets, node) == 0) mover.targets->push_back(node);
+      }
+    }
   }
 
   bool take(Mover& mover, NodeId to) {
@@ -146,6 +168,7 @@ class Balancer {
     }
     *proposal_ = std::move(trial);
     shares_.move(mover.amounts, mover.home, to);
+    if (is_searched_whole()) offer_again(mover.home);
     auto& neighbours = movers_[mover.home];
     neighbours.erase(neighbours.begin() + (&mover - neighbours.data()));
     return true;
@@ -157,13 +180,13 @@ class Balancer {
     if (!mover.targets) {
       std::vector<std::pair<double, NodeId>> ranked;
       proposal_->harmless_targets(mover.unit, proposal_->context().open).for_each([&](NodeId node) {
-        if (const double value = worth(mover, node); value > 0) ranked.emplace_back(-value, node);
+        if (const double value = worth(mover, node); value > 0 || is_searched_whole())
+          ranked.emplace_back(-value, node);
       });
       const std::size_t kept = std::min(ranked.size(), kMostNodesSearchedWhole);
       std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(kept));
       mover.targets.emplace();
       for (std::size_t at = 0; at < kept; ++at) mover.targets->push_back(ranked[at].second);
-      mover.listed_at = proposal_->size();
     }
     std::erase(*mover.targets, to);
   }
