@@ -1,60 +1,189 @@
 #!/usr/bin/python3
-"""How long single placements wait while somebody else's long request runs."""
+"""How long single placements wait while somebody else's long request runs, and how that request's cost grows.
+
+Each case runs at its size and at a tenth of it. The cost is the server's CPU time with no placements beside it.
+"""
 import argparse
 import random
 import time
-from typing import Callable
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Iterator
 
 from harness import ROOT, Connection, await_idle, percentile, placing, serving
 
 SINGLE: dict[str, object] = {"class": "w1", "resources": {"VCPU": 1, "MEMORY_MB": 1024}}
-Request = tuple[str, object]
+SMALL: dict[str, object] = {"resources": {"VCPU": 2, "MEMORY_MB": 4096}}
+SIZES = ((1, 2048), (2, 4096), (2, 8192), (4, 8192), (4, 16384), (8, 32768))
+CONFIG = ("[chain:safe]\nfilters = resource_fit, traits, zone, affinity, "
+          "tenant_isolation, complementarity, interference, qoe_threshold, failover\n")
+Request = tuple[str, str, object]
 
 
-def batch(size: int, group: dict[str, str] | None = None) -> Callable[[Connection], Request]:
-    rng = random.Random(1)
-    workloads = [{"class": f"w{rng.randint(1, 8)}", "resources": {"VCPU": 2, "MEMORY_MB": 4096}, "group": group}
-                 for _ in range(size)]
-    return lambda _: ("/v1/schedule/batch", {"workloads": workloads})
+@dataclass
+class Case:
+    label: str
+    nodes: int
+    residents: int
+    request: Callable[[Connection, int], Request]  # From the number of nodes.
+    cores: int = 256
+    has_samples: bool = False
 
 
-def drain(berth: Connection) -> Request:
-    plan = berth.call("POST", "/v1/plans", {"drain": [f"n{at}" for at in range(200)], "max_moves": 100_000,
-                                            "goal": "repair", "time_limit": 20})
-    return f"/v1/plans/{plan['id']}/apply", {}
+def exact_cpu_seconds(pid: int) -> float:
+    return sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
 
 
-def measure(label: str, nodes: int, residents: int, prepare: Callable[[Connection], Request]) -> None:
+def add_fleet(berth: Connection, case: Case, nodes: int) -> None:
+    """With 0 cores, each node has room for its residents and for a single placement, and no more."""
+    berth.call("PUT", "/v1/rebalancer", {"enabled": False})
     rng = random.Random(2)
-    with serving() as (port, pid):
+    sizes = [[rng.choice(SIZES) for _ in range(case.residents)] for _ in range(nodes)]
+    cores = [case.cores or sum(vcpus for vcpus, _ in own) + 1 for own in sizes]
+    berth.call("POST", "/v1/nodes", "name,VCPU,MEMORY_MB,rack,zone\n" + "".join(
+        f"n{at},{cores[at]},1048576,r{at // 20},z{at % 3}\n" for at in range(nodes)))
+    names = [(f"v{at}-{slot}", at, *size) for at in range(nodes) for slot, size in enumerate(sizes[at])]
+    for first in range(0, len(names), 200_000):
+        berth.call("POST", "/v1/workloads", "name,node,class,VCPU,MEMORY_MB,preemptible\n" + "".join(
+            f"{name},n{at},w{rng.randint(1, 8)},{vcpus},{mb},true\n"
+            for name, at, vcpus, mb in names[first:first + 200_000]))
+    berth.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
+    for hours in range(4 if case.has_samples else 0):
+        berth.call("POST", "/v1/telemetry?wait=true", "workload,time,cpu,cpu_wait\n" + "".join(
+            f"{name},{int(time.time()) - 3600 * hours},{100 * rng.random() ** 3:.0f},0\n" for name, *_ in names))
+
+
+@contextmanager
+def prepared(case: Case, nodes: int) -> Iterator[tuple[int, int, Callable[[], bytes]]]:
+    with serving(CONFIG) as (port, pid):
         berth = Connection(port)
-        berth.call("PUT", "/v1/rebalancer", {"enabled": False})
-        berth.call("POST", "/v1/nodes", "name,VCPU,MEMORY_MB,rack\n" + "".join(
-            f"n{at},256,1048576,r{at // 20}\n" for at in range(nodes)))
-        berth.call("POST", "/v1/workloads", "name,node,class,VCPU,MEMORY_MB\n" + "".join(
-            f"v{at},n{at % nodes},w{rng.randint(1, 8)},2,4096\n" for at in range(nodes * residents)))
-        berth.call("PUT", "/v1/matrices/default", (ROOT / "etc/example/matrix.csv").read_text())
-        path, body = prepare(berth)
+        add_fleet(berth, case, nodes)
+        request = case.request(berth, nodes)
         await_idle(pid)
-        with placing(port, SINGLE) as latencies:
-            began = time.perf_counter()
-            berth.send("POST", path, body)
-            seconds = time.perf_counter() - began
-    print(f"{label}, {nodes} nodes of {residents}: {seconds:.2f} s; meanwhile {len(latencies)} placements, "
-          f"p99 {percentile(latencies, 0.99):.1f} ms, worst {max(latencies):.1f} ms", flush=True)
+        yield port, pid, lambda: Connection(port).send(*request)
+
+
+def cost(case: Case, nodes: int) -> float:
+    with prepared(case, nodes) as (_, pid, send):
+        before = exact_cpu_seconds(pid)
+        send()
+        return exact_cpu_seconds(pid) - before
+
+
+def measure(case: Case) -> None:
+    small, large = cost(case, case.nodes // 10), cost(case, case.nodes)
+    with prepared(case, case.nodes) as (port, _, send), placing(port, SINGLE) as latencies:
+        began = time.perf_counter()
+        reply = send()
+        seconds = time.perf_counter() - began
+    print(f"{case.label}, {case.nodes} nodes of {case.residents}: {seconds:.2f} s; {large:.3f} s of CPU, "
+          f"{large / small:.1f} times a tenth's; meanwhile {len(latencies)} placements, "
+          f"p99 {percentile(latencies, 0.99):.1f} ms, worst {max(latencies):.1f} ms",
+          reply[:48].decode() if reply.startswith(b'{"fits"') else "", flush=True)
+
+
+def get(path: str) -> Callable[[Connection, int], Request]:
+    return lambda berth, nodes: ("GET", path, None)
+
+
+def post(path: str, body: Callable[[int], object]) -> Callable[[Connection, int], Request]:
+    return lambda berth, nodes: ("POST", path, body(nodes))
+
+
+def batch(per_node: float, group: dict[str, str] | None = None) -> Callable[[Connection, int], Request]:
+    return post("/v1/schedule/batch", lambda nodes: {"workloads": [
+        SMALL | {"class": f"w{at % 8 + 1}", "group": group} for at in range(int(per_node * nodes))]})
+
+
+def reservation(per_node: int) -> Callable[[Connection, int], Request]:
+    return lambda berth, nodes: ("PUT", "/v1/reservations/r?chain=safe", {"workload": SMALL, "count": per_node * nodes})
+
+
+def drain(berth: Connection, nodes: int) -> Request:
+    plan = berth.call("POST", "/v1/plans", {"drain": [f"n{at}" for at in range(nodes * 2 // 25)], "goal": "repair",
+                                            "max_moves": 100_000, "time_limit": 20})
+    return "POST", f"/v1/plans/{plan['id']}/apply", {}
+
+
+def capacity(**question: object) -> Callable[[Connection, int], Request]:
+    return post("/v1/capacity", lambda nodes: {"workload": SMALL} | {
+        key: value(nodes) if callable(value) else value for key, value in question.items()})
+
+
+def upload(nodes: int) -> str:
+    return "name,node,VCPU,MEMORY_MB\n" + "".join(f"u{at},n{at % nodes},2,4096\n" for at in range(40 * nodes))
+
+
+CASES = [
+    Case("a batch of 300", 10_000, 4, batch(0.03)),
+    Case("2,000 in an anti-affinity group", 2500, 4, batch(0.8, {"name": "g", "policy": "anti-affinity"})),
+    Case("2,000 in a soft group by rack", 2500, 4,
+         batch(0.8, {"name": "g", "policy": "soft-anti-affinity", "scope": "rack"})),
+    Case("applying a drain of 200 nodes", 2500, 40, drain),
+    Case("reserving 2,000 places with failover", 1000, 15, reservation(2)),
+    Case("reserving 10,000 places with failover", 1000, 15, reservation(10)),
+    Case("what fits while a zone may fail", 3000, 18, capacity(survive="zone")),
+    Case("rehoming 300 nodes in 1 s", 3000, 40,
+         capacity(without=lambda nodes: [f"n{at}" for at in range(nodes // 10)], time_limit=1), cores=160),
+    Case("buying 100 nodes and growing by a third", 1000, 40, capacity(growth=1.33, add=lambda nodes: [
+        {"count": nodes // 10, "resources": {"VCPU": 256, "MEMORY_MB": 1048576}}])),
+    Case("explaining with failover", 5000, 15, post("/v1/schedule?chain=safe&explain=true&dry_run=true", lambda _: SMALL)),
+    Case("/metrics of a full fleet", 5000, 15, get("/metrics"), cores=0),
+    Case("the failover report of a full fleet", 5000, 15, get("/v1/capacity/failover"), cores=0),
+    Case("uploading 200,000 workloads", 5000, 1, post("/v1/workloads", upload)),
+    Case("a pre-emption", 5000, 15, post("/v1/schedule?preempt=true", lambda _: {
+        "resources": {"VCPU": 16}, "priority": 9}), cores=0),
+    Case("a timeline", 2500, 40, get("/v1/workloads/v1-1/timeline"), has_samples=True),
+    Case("advice on sizes", 2500, 40, get("/v1/advice/sizes"), has_samples=True),
+    Case("advice on ratios", 2500, 40, get("/v1/advice/ratios"), has_samples=True),
+    Case("the report", 2500, 40, get("/v1/report"), has_samples=True),
+    Case("a maintenance's rounds", 500, 20, post("/v1/maintenance?dry_run=true", lambda nodes: {"max_at_once": nodes})),
+]
+
+
+def compare_placements() -> None:
+    """The CPU time of a plain placement, of a draw on a reservation of 10,000, and of one that keeps failover."""
+    with prepared(Case("", 1000, 15, reservation(10)), 1000) as (port, pid, reserve):
+        berth = Connection(port)
+
+        def milliseconds(query: str, workload: dict[str, object]) -> float:
+            before = exact_cpu_seconds(pid)
+            for _ in range(2000):
+                berth.send("POST", "/v1/schedule" + query, workload)
+            return (exact_cpu_seconds(pid) - before) / 2
+        plain, safe = milliseconds("", SMALL), milliseconds("?chain=safe", SMALL)
+        reserve()
+        draw = milliseconds("", SMALL | {"reservation": "r"})
+    print(f"one client, 1000 nodes of 15: a placement {plain:.3f} ms of CPU; with failover {safe / plain:.2f} times "
+          f"that; a draw {draw / plain:.2f} times", flush=True)
+
+
+def balance_beside_gpus() -> None:
+    rng = random.Random(3)
+    with serving(CONFIG) as (port, _):
+        berth = Connection(port)
+        berth.call("POST", "/v1/nodes", "name,VCPU,MEMORY_MB,VGPU\n" + "".join(
+            f"n{at},512,2097152,{8 if at >= 54 else ''}\n" for at in range(60)))
+        berth.call("POST", "/v1/workloads", "name,node,VCPU,MEMORY_MB\n" + "".join(
+            "v{},n{},{},{}\n".format(at, int(54 * rng.random() ** 1.2), *rng.choice(SIZES)) for at in range(2500)))
+        began = time.perf_counter()
+        plan = berth.call("POST", "/v1/plans", {"goal": "balance", "max_moves": 100})
+    print(f"balance of 60 hosts, 6 with GPUs, and 2,500 workloads: {len(plan['moves'])} moves in "
+          f"{time.perf_counter() - began:.2f} s{', cut short' if plan['timed_out'] else ''}", flush=True)
 
 
 def main() -> None:
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    apart = {"name": "g", "policy": "anti-affinity"}
-    soft = {"name": "g", "policy": "soft-anti-affinity"}
-    measure("a batch of 300", 10_000, 4, batch(300))
-    measure("200 in an anti-affinity group", 2500, 4, batch(200, apart))
-    measure("2,000 in an anti-affinity group", 2500, 4, batch(2000, apart))
-    measure("2,000 in a soft group", 2500, 4, batch(2000, soft))
-    measure("2,000 in a soft group by rack", 2500, 4, batch(2000, soft | {"scope": "rack"}))
-    for residents in (4, 40):
-        measure("applying a drain of 200 nodes", 2500, residents, drain)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="run only the cases whose labels have one of these")
+    words = parser.parse_args().words
+    others = {"draws": compare_placements, "balance": balance_beside_gpus}
+    for case in CASES:
+        if not words or any(word in case.label for word in words):
+            measure(case)
+    for label, run in others.items():
+        if not words or label in words:
+            run()
 
 
 if __name__ == "__main__":
