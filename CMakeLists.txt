@@ -105,6 +105,8 @@ endfunction()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   file(CONFIGURE OUTPUT generated/empty.cpp CONTENT "")
   add_library(common_headers OBJECT ${PROJECT_BINARY_DIR}/generated/empty.cpp)
+  target_include_directories(common_headers PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/generated)
+  target_link_libraries(common_headers PRIVATE fmt::fmt)
   target_precompile_headers(common_headers PRIVATE cmake/common_headers.h)
 endif()
 
@@ -122,7 +124,7 @@ function(berth_part target kind sources)
 endfunction()
 
 # This code spends its time waiting for others, or runs seldom. Optimised lightly, it compiles in two thirds of the time.
-set(light_folders cli agent "sim/(iada|qoe|ts_dtw)" "connectors/(keystone|kubernetes|nova|placement)" api/openapi
+set(light_folders cli agent "sim/(boost|iada|qoe|ts_dtw)" "connectors/(keystone|kubernetes|nova|placement)" api/openapi
                   "service/(answers|auth|cloud|config|executor|iada|kubernetes|plans|settings|ts_dtw)")
 string(JOIN | light_pattern ${light_folders})
 

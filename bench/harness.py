@@ -2,6 +2,7 @@
 import http.client
 import importlib
 import json
+import math
 import os
 import re
 import statistics
@@ -116,17 +117,24 @@ def percentile(values: list[float], share: float) -> float:
 
 @contextmanager
 def placing(port: int, workload: dict[str, object]) -> Iterator[list[float]]:
-    """Places and deletes a workload over and over meanwhile, and collects each placement's milliseconds."""
+    """Places and deletes a workload every 5 ms meanwhile, and collects each placement's milliseconds.
+
+    Each is timed from when it was due, so that a stall counts against all that it held up.
+    """
     latencies: list[float] = []
     done = threading.Event()
 
     def place() -> None:
         connection = Connection(port)
-        while not done.is_set():
-            began = time.perf_counter()
+        due = time.perf_counter()
+        ended = math.inf
+        while due < ended or not latencies:
             name = connection.call("POST", "/v1/schedule", workload)["name"]
-            latencies.append(1000 * (time.perf_counter() - began))
+            latencies.append(1000 * (time.perf_counter() - due))
             connection.call("DELETE", "/v1/workloads/" + name)
+            due += 0.005
+            if done.wait(due - time.perf_counter()):
+                ended = min(ended, time.perf_counter())
 
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(place)

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""How long each page of the dashboard takes to show, in Chromium, for a large fleet with profiles."""
+"""How long the answers take, and each page of the dashboard in Chromium, for a large fleet with a week of history."""
 import argparse
 import importlib
 import sys
@@ -17,10 +17,16 @@ def main() -> None:
     with serving() as (port, pid), importlib.import_module("browser").Browser() as page:
         berth = Connection(port)
         berth.call("PUT", "/v1/rebalancer", {"enabled": False})
-        send_history(berth, add_fleet(berth, nodes), 1, 8 * 3600)
+        send_history(berth, add_fleet(berth, nodes), 7.25, 2 * 3600, with_all=False)
+        for path in ("workloads/vm1/timeline", "nodes/h1/timeline", "advice/sizes", "advice/ratios", "report"):
+            await_idle(pid)
+            began = time.perf_counter()
+            size = len(berth.send("GET", "/v1/" + path, None))
+            print(f"/v1/{path}: {time.perf_counter() - began:.3f} s, {size} bytes", flush=True)
         plan = berth.call("POST", "/v1/plans", {})["id"]
         for place in ("", "nodes/h1", "workloads", "workloads?sort=-slowdown", "workloads?name=123", "workloads/vm1",
-                      "plans", "plans/" + plan, "capacity", "events", "decisions", "place", "matrices"):
+                      "plans", "plans/" + plan, "maintenance", "cloud", "capacity", "advice", "report", "events",
+                      "decisions", "place", "matrices"):
             await_idle(pid)
             began = time.perf_counter()
             page.open(f"http://127.0.0.1:{port}/ui#/{place}")

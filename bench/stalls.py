@@ -125,7 +125,7 @@ CASES = [
     Case("reserving 10,000 places with failover", 1000, 15, reservation(10)),
     Case("what fits while a zone may fail", 3000, 18, capacity(survive="zone")),
     Case("rehoming 300 nodes in 1 s", 3000, 40,
-         capacity(without=lambda nodes: [f"n{at}" for at in range(nodes // 10)], time_limit=1), cores=160),
+         capacity(without=lambda nodes: [f"n{at}" for at in range(nodes // 10)], time_limit=1), cores=208),
     Case("buying 100 nodes and growing by a third", 1000, 40, capacity(growth=1.33, add=lambda nodes: [
         {"count": nodes // 10, "resources": {"VCPU": 256, "MEMORY_MB": 1048576}}])),
     Case("explaining with failover", 5000, 15, post("/v1/schedule?chain=safe&explain=true&dry_run=true", lambda _: SMALL)),

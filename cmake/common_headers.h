@@ -16,3 +16,7 @@
 #include <thread>
 #include <unordered_map>
 #include <variant>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "core/plugin.h"

@@ -36,7 +36,7 @@ float greatest_weekly_level(const Timeline<float>& levels) {
 }  // namespace
 
 SizeNeed need_in(const Profile& profile) {
-  const std::int64_t span = profile.span_in_slots() / kSlotsInHour;
+  const std::int64_t span = (profile.span_in_slots() + kSlotsInHour - 1) / kSlotsInHour;
   if (span < kDaysForNeed * kHoursInDay) return {};
   Timeline<float> levels{profile.hours.first};
   std::vector<float> known;

@@ -7,7 +7,7 @@
 namespace berth::demand {
 
 // A whole week must have been seen, or a weekly job could be missed.
-inline constexpr std::int64_t kDaysForNeed = 8;
+inline constexpr std::int64_t kDaysForNeed = 7;
 
 // Not known with less history than that.
 SizeNeed need_in(const Profile& profile);

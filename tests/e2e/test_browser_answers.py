@@ -268,7 +268,7 @@ class NewPages(AnswersTest):
         self.open("advice")
         self.assertEqual([row[:2] for row in page.rows("Sizes")], [["roomy", "oversized"], ["asleep", "idle"]])
         self.assertEqual(self.fact("Resizing would free"), "21 vCPUs, 17 GB")
-        page.wait_for("Not judged: 1 workload with under 8 days")
+        page.wait_for("Not judged: 1 workload with under 7 days")
         self.assertEqual(page.rows("Allocation ratios")[0][2:5], ["1 of 1", "VCPU", "8.0"])
         self.look("advice")
 
