@@ -138,7 +138,9 @@ function(berth_library folder)
   berth_part(berth_${folder} STATIC "${sources}" ${ARGN})
   if(light)
     berth_part(berth_${folder}_light OBJECT "${light}" ${ARGN})
-    target_compile_options(berth_${folder}_light PRIVATE $<$<CONFIG:Release>:-Og>)
+    # At this level GCC takes a moved variant for uninitialised.
+    target_compile_options(berth_${folder}_light PRIVATE $<$<CONFIG:Release>:-Og>
+                           $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
     target_sources(berth_${folder} PRIVATE $<TARGET_OBJECTS:berth_${folder}_light>)
   endif()
 endfunction()

@@ -128,7 +128,8 @@ CASES = [
          capacity(without=lambda nodes: [f"n{at}" for at in range(nodes // 10)], time_limit=1), cores=208),
     Case("buying 100 nodes and growing by a third", 1000, 40, capacity(growth=1.33, add=lambda nodes: [
         {"count": nodes // 10, "resources": {"VCPU": 256, "MEMORY_MB": 1048576}}])),
-    Case("explaining with failover", 5000, 15, post("/v1/schedule?chain=safe&explain=true&dry_run=true", lambda _: SMALL)),
+    Case("explaining with failover", 5000, 15,
+         post("/v1/schedule?chain=safe&explain=true&dry_run=true", lambda _: SMALL)),
     Case("/metrics of a full fleet", 5000, 15, get("/metrics"), cores=0),
     Case("the failover report of a full fleet", 5000, 15, get("/v1/capacity/failover"), cores=0),
     Case("uploading 200,000 workloads", 5000, 1, post("/v1/workloads", upload)),

@@ -18,8 +18,10 @@ class Guides(unittest.TestCase):
         home = cloud.folder / "operator"
         home.mkdir()
         (home / "usage.csv").write_text(tenants.usage_table(cloud))
-        environment = {"OS_" + key.upper(): value for key, value in cloud.login.items()} | {"BERTH_URL": cloud.url("berth")}
-        stands_for = {ADDRESS: cloud.url("berth").removeprefix("http://"), "https://berth.example:8778": cloud.url("berth"),
+        environment = {"OS_" + key.upper(): value for key,
+                       value in cloud.login.items()} | {"BERTH_URL": cloud.url("berth")}
+        stands_for = {ADDRESS: cloud.url("berth").removeprefix("http://"),
+                      "https://berth.example:8778": cloud.url("berth"),
                       "https://cloud.example/placement": cloud.url("placement"),
                       "https://old.example/placement": cloud.url("placement"), "/etc/placement/": ""}
 
@@ -37,7 +39,8 @@ class Guides(unittest.TestCase):
         (home / "placement.conf").touch()
         (home / "berth.conf").write_text(f"[api]\nlisten = {stands_for[ADDRESS]}\n[storage]\ndb = copy.db\n")
         self.assertIn("Imported 5 providers and 40 consumers",
-                      follow("replace-placement.md", before=f"berth serve --listen {stands_for[ADDRESS]} 2> again.log &\n"))
+                      follow("replace-placement.md",
+                             before=f"berth serve --listen {stands_for[ADDRESS]} 2> again.log &\n"))
 
 
 if __name__ == "__main__":

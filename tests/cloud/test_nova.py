@@ -1,4 +1,4 @@
-"""berth under a real Nova, first mirroring the real Placement and then in its place: the sync, plans and the executor."""
+"""berth under a real Nova, first mirroring the real Placement and then in its place."""
 import os
 import subprocess
 import sys
@@ -48,7 +48,8 @@ class Mirroring(unittest.TestCase):
 
     def migrations(self):
         found = []
-        while page := self.nova("GET", "/os-migrations" + (f"?marker={found[-1]['uuid']}" if found else ""))["migrations"]:
+        while page := self.nova("GET",
+                                "/os-migrations" + (f"?marker={found[-1]['uuid']}" if found else ""))["migrations"]:
             found += page
         return found
 
@@ -96,7 +97,8 @@ class Mirroring(unittest.TestCase):
         self.assertLessEqual({hosts["db-0"], hosts["db-1"]}, set(tenants.TRAITS["CUSTOM_SSD"]))
         self.assertIn(hosts["render"], tenants.TRAITS["CUSTOM_GPU_DRIVER"])
         for prefix, most in (("cache", 1), ("queue", 2)):
-            self.assertLessEqual(max(Counter(host for name, host in hosts.items() if name.startswith(prefix)).values()), most)
+            self.assertLessEqual(max(Counter(host for name, host in hosts.items() if name.startswith(prefix)).values()),
+                                 most)
         self.expect_no_difference()
 
     def the_sync_shows_what_nova_knows(self):
@@ -105,8 +107,10 @@ class Mirroring(unittest.TestCase):
         shown = self.berth("GET", "/v1/workloads/cache-0")
         self.assertEqual((shown["class"], shown["zone"], shown["group"]["policy"]), ("web", "east", "anti-affinity"))
         self.assertEqual(self.shown("queue-0")["group"]["max_per_domain"], 2)
-        self.assertEqual([self.shown(name)["required"] for name in ("db-0", "render")], [["CUSTOM_SSD"], ["CUSTOM_GPU_DRIVER"]])
-        self.assertEqual([self.shown("old-0")["properties"][key] for key in ("nova:power", "nova:flavor")], ["shut down", "small"])
+        self.assertEqual([self.shown(name)["required"] for name in ("db-0", "render")],
+                         [["CUSTOM_SSD"], ["CUSTOM_GPU_DRIVER"]])
+        self.assertEqual([self.shown("old-0")["properties"][key] for key in ("nova:power", "nova:flavor")],
+                         ["shut down", "small"])
         self.assertIn("affinity group", self.shown("pair-0")["properties"]["berth:held"])
 
     def refusals_reverts_resizes_and_deletions_lose_nothing(self):
@@ -172,7 +176,8 @@ class Mirroring(unittest.TestCase):
         ended = self.await_end(plan)
         self.nova("DELETE", f"/servers/{live[0]['uuid']}/metadata/migration")
         self.assertEqual((ended["state"], self.status_of("host1")), ("cancelled", "disabled"))
-        self.assertEqual([move["detail"] for move in ended["moves"] if move["uuid"] == live[0]["uuid"]], ["it was aborted"])
+        self.assertEqual([move["detail"] for move in ended["moves"] if move["uuid"] == live[0]["uuid"]],
+                         ["it was aborted"])
         self.assertEqual(set(self.states(plan)), {"done", "skipped"})
         self.berth("DELETE", f"/v1/nodes/host1{DOMAIN}/drain")
         self.wait_until(lambda: self.status_of("host1") == "enabled", "the service to be enabled")
@@ -188,7 +193,8 @@ class Mirroring(unittest.TestCase):
         self.await_end(self.approve(plan))
         self.assertEqual(self.states(plan), {"failed": 1, "done": 1})
         self.nova("DELETE", f"/servers/{uuid}/metadata/migration")
-        before, again = self.migrations(), self.berth("POST", f"/v1/nodes/host5{DOMAIN}/drain", {"retry": True, "max_per_source": 4, "max_per_target": 4})
+        before, again = self.migrations(), self.berth("POST", f"/v1/nodes/host5{DOMAIN}/drain",
+                                                      {"retry": True, "max_per_source": 4, "max_per_target": 4})
         self.expect_done_once(self.approve(again), before)
         self.assertNotIn("host5", {server[HOST] for server in tenants.servers(self.cloud).values()})
         self.berth("DELETE", f"/v1/nodes/host5{DOMAIN}/drain")
@@ -203,10 +209,12 @@ class Mirroring(unittest.TestCase):
             self.expect_done_once(self.berth("GET", "/v1/plans/" + maintenance["rounds"][-1]["plan"]), before)
             before = self.migrations()
             for node in maintenance["out"]:
-                self.wait_until(lambda: self.status_of(node.removesuffix(DOMAIN)) == "disabled", "the service to be disabled")
+                self.wait_until(lambda: self.status_of(node.removesuffix(DOMAIN)) == "disabled",
+                                "the service to be disabled")
                 self.berth("POST", f"{route}/nodes/{node}/done")
         self.assertEqual((len(maintenance["done"]), maintenance["left"]), (5, {}))
-        self.wait_until(lambda: all(self.status_of(host) == "enabled" for host in self.cloud.hosts), "every host to open")
+        self.wait_until(lambda: all(self.status_of(host) == "enabled" for host in self.cloud.hosts),
+                        "every host to open")
         self.expect_rules_and_books_hold()
         self.cloud.manage("placement", "audit")
 

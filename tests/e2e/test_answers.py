@@ -222,7 +222,8 @@ class Buying(Answers):
         self.server.schedule(workload("vm", 2, reservation="launch", project="shop")).expect(201)
         ended = self.server.get("/v1/events?kind=reservation%20ended&wait=60").expect(200)
         self.assertEqual([event["subject"] for event in ended["events"]], ["launch"])
-        self.assertEqual(self.server.get(f"/v1/events?wait=1&kind=reservation_ended&after={ended['next']}")["events"], [])
+        self.assertEqual(self.server.get(f"/v1/events?wait=1&kind=reservation_ended&after={ended['next']}")["events"],
+                         [])
         self.client("capacity", "cancel", "launch")
         self.server.get("/v1/reservations/launch").expect(404)
 
@@ -262,7 +263,8 @@ class Reports(Answers):
         self.server.patch("/v1/nodes/h", {"zone": HOSTILE}).expect(200)
         self.fleet.delete(HOSTILE)
         file = self.server.folder / "report.html"
-        self.client("report", "--from", iso(self.fleet.storm - DAY)[:10], "--to", iso(self.fleet.now)[:10], "--out", file)
+        self.client("report", "--from", iso(self.fleet.storm - DAY)[:10], "--to", iso(self.fleet.now)[:10], "--out",
+                    file)
         page = Page(file.read_text())
         self.assertFalse(page.tags & {"script", "link", "img", "a"})
         self.assertIn(f"|1|12.8|1.61×|{HOSTILE} (12.0 cores), victim (0.8 cores)|", page.words)

@@ -109,7 +109,8 @@ class Pages(DashboardTest):
         page.wait_for("crowded: 2 workloads, use 50%, worst slowdown 1.80×, worst QoE 1.80, 1 missing", ".readout")
         page.press(Keys.ENTER)
         page.wait_for("Node crowded", "h1")
-        self.assertIn(["shop", "web", "2", "–", "1.80× (matrix)", "+20%", "miner (+80%)", "1.80 (curve), misses 3.00", "–"],
+        self.assertIn(["shop", "web", "2", "–", "1.80× (matrix)", "+20%", "miner (+80%)", "1.80 (curve), misses 3.00",
+                       "–"],
                       page.rows("Workloads"))
         self.assertEqual({row[0]: "".join(row[1:]) for row in page.rows("Who hurts whom")},
                          {"shop": "+80%", "miner": "+20%"})

@@ -78,7 +78,8 @@ class FleetAndHosts(AnswersTest):
         for at in range(130):
             self.server.patch(f"/v1/workloads/vm{at}", {"class": {0: "frail", 1: "bully"}.get(at, "crowd")}).expect(200)
         self.open()
-        self.assertRegex(page.texts(".findings li")[0], r"vm0 is predicted to run 1\.\d+× as long. It suffers most from vm1\.")
+        self.assertRegex(page.texts(".findings li")[0],
+                         r"vm0 is predicted to run 1\.\d+× as long. It suffers most from vm1\.")
         self.open("nodes/h")
         self.assertIn("vm0", [row[0] for row in page.rows("Workloads")])
         page.wait_for("These are the 100 most involved")
@@ -106,7 +107,8 @@ class FleetAndHosts(AnswersTest):
         self.fleet.migrate("victim", "other")
         self.open("workloads/victim")
         self.assertEqual(page.rows("What was measured")[0][1:4:2], ["h", "1.60×"])
-        self.assertIn(time.strftime("%H:00", time.gmtime(self.fleet.storm + TOKYO)), page.rows("What was measured")[0][0])
+        self.assertIn(time.strftime("%H:00", time.gmtime(self.fleet.storm + TOKYO)),
+                      page.rows("What was measured")[0][0])
         page.wait_for("victim moved from h to other")
         self.look("timeline")
         page.activate("td a", "hog")
@@ -128,7 +130,8 @@ class Plans(AnswersTest):
         self.add_many("hot", 6, 4, {"cpu": 33, "cpu_wait": 50}, days=2)
 
     def report(self, plan, at, state, **more):
-        self.server.put(f"/v1/plans/{plan['id']}/moves/{plan['moves'][at]['uuid']}", {"state": state} | more).expect(204)
+        self.server.put(f"/v1/plans/{plan['id']}/moves/{plan['moves'][at]['uuid']}",
+                        {"state": state} | more).expect(204)
 
     def test_a_failure_has_its_reason_and_the_rest_can_be_stopped(self):
         plan = self.server.post("/v1/plans", {}).expect(201)
@@ -183,7 +186,8 @@ class CapacityAndEvents(AnswersTest):
         page.activate("summary", "14 more")
         page.activate("summary", "20 more")
         page.wait_for("lone68")
-        self.assertLessEqual({f"vm{at}" for at in range(19)} | {f"small{at:02}" for at in range(69)}, set(page.texts("a")))
+        self.assertLessEqual({f"vm{at}" for at in range(19)} | {f"small{at:02}" for at in range(69)},
+                             set(page.texts("a")))
         page.wait_for("too little history: it takes 7 more days")
         self.server.patch("/v1/workloads/" + uid("vm0"), {"name": "renamed"}).expect(200)
         page.wait_for("renamed")
@@ -246,7 +250,8 @@ class CapacityAndEvents(AnswersTest):
         self.fleet.vm("vm", "host-east")
         self.open("workloads?node=east")
         self.assertEqual(page.texts("tbody a"), ["vm", "host-east"])
-        for query, words in {"node=host": "host-east, host-west", "node=x": "No node's name", "zone=n": "north"}.items():
+        for query, words in {"node=host": "host-east, host-west", "node=x": "No node's name",
+                             "zone=n": "north"}.items():
             self.open("workloads?" + query)
             page.wait_for(words, "[role=alert]")
             self.assertEqual(page.texts("h1"), ["Workloads"])

@@ -192,7 +192,8 @@ class ApprovedPlans(ClusterTest):
         plan = "/v1/plans/" + self.server.post("/v1/nodes/a/drain", None).expect(201)["id"]
         self.server.post(plan + "/approve", None).expect(200)
         wait_until(lambda: self.server.get(plan)["state"] == "done", "the eviction")
-        self.assertEqual((len(self.kube.evictions), self.kube.objects["nodes"]["a"]["spec"]), (1, {"unschedulable": True}))
+        self.assertEqual((len(self.kube.evictions), self.kube.objects["nodes"]["a"]["spec"]),
+                         (1, {"unschedulable": True}))
         self.server.delete("/v1/nodes/a/drain").expect(204)
         wait_until(lambda: not self.kube.objects["nodes"]["a"]["spec"]["unschedulable"], "the node to be uncordoned")
         wait_until(lambda: self.server.get("/v1/nodes/a")["enabled"], "the node to be open")

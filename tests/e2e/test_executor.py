@@ -61,14 +61,16 @@ class AsThePlacement(ServerTest):
         self.server.post("/v1/cloud/sync", None).expect(200)
         self.assertEqual((self.server.get(plan)["waits_for"], {method for method, _, _ in self.nova.requests}),
                          ("[executor] mode is off", {"GET"}))
-        self.assertEqual(self.server.post(plan + "/apply?force=true", None).expect(409).error["code"], "berth.plan_under_way")
+        self.assertEqual(self.server.post(plan + "/apply?force=true", None).expect(409).error["code"],
+                         "berth.plan_under_way")
 
     def test_a_drain_disables_the_service_moves_a_stopped_vm_cold_and_is_undone(self):
         self.nova.boot("on", "a")
         self.nova.boot("off", "a", status="SHUTOFF")
         plan = self.approve(self.drain())
         self.assertEqual(self.await_end(plan), "done")
-        self.assertCountEqual(self.nova.actions, [("on", "os-migrateLive"), ("off", "migrate"), ("off", "confirmResize")])
+        self.assertCountEqual(self.nova.actions,
+                              [("on", "os-migrateLive"), ("off", "migrate"), ("off", "confirmResize")])
         self.assertEqual((self.nova.services["a"]["status"], self.placement.usages("a")), ("disabled", {"VCPU": 0}))
         (step,) = self.server.get("/v1/events?workload=on&kind=step_done")["events"]
         self.assertEqual((step["plan"], step["approved_by"], step["why"]),
@@ -77,7 +79,8 @@ class AsThePlacement(ServerTest):
         self.server.delete("/v1/nodes/a/drain").expect(204)
         wait_until(lambda: self.nova.services["a"]["status"] == "enabled", "the service to be enabled")
         self.server.post("/v1/cloud/sync", None).expect(200)
-        self.assertEqual(self.await_end(self.approve("/v1/plans/" + self.server.post(plan + "/undo", None)["id"])), "done")
+        self.assertEqual(self.await_end(self.approve("/v1/plans/" + self.server.post(plan + "/undo", None)["id"])),
+                         "done")
         self.assertEqual(self.server.layout(), {"on": "a", "off": "a"})
 
     def test_a_service_that_the_operator_disabled_is_not_enabled(self):
@@ -122,8 +125,10 @@ class AsThePlacement(ServerTest):
         plan = self.approve(self.crowd())
         wait_until(lambda: "stand_in" in self.server.get("/v1/workloads/small").json, "the migration")
         self.server.post(plan + "/cancel", None).expect(200)
-        self.assertEqual((self.await_end(plan), self.nova.actions), ("cancelled", [("small", "os-migrateLive"), ("small", "abort")]))
-        self.assertCountEqual(self.kinds("small"), ["step_started", "move_started", "step_aborting", "move_undone", "step_skipped"])
+        self.assertEqual((self.await_end(plan), self.nova.actions),
+                         ("cancelled", [("small", "os-migrateLive"), ("small", "abort")]))
+        self.assertCountEqual(self.kinds("small"),
+                              ["step_started", "move_started", "step_aborting", "move_undone", "step_skipped"])
 
     def test_an_approved_maintenance_empties_and_opens_every_host(self):
         for name in "abc":
@@ -137,7 +142,8 @@ class AsThePlacement(ServerTest):
             wait_until(lambda: self.nova.services[name]["status"] == "disabled", "the service to be disabled")
             self.server.post(f"{route}/nodes/{name}/done", None).expect(200)
         self.assertCountEqual(maintenance["done"], "abc")
-        wait_until(lambda: all(each["status"] == "enabled" for each in self.nova.services.values()), "all to be enabled")
+        wait_until(lambda: all(each["status"] == "enabled" for each in self.nova.services.values()),
+                   "all to be enabled")
 
     def test_it_waits_and_alerts_while_nova_has_not_been_read(self):
         self.nova.boot("vm", "a")

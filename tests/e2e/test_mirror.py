@@ -34,7 +34,8 @@ class Mirror(ServerTest):
         self.server.patch("/v1/workloads/" + uuid_of("vm"), {"name": "vm", "class": "web"}).expect(200)
 
     def kinds(self):
-        return [each["kind"] for each in self.server.get("/v1/events?workload=vm")["events"] if each["kind"] != "changed"]
+        return [each["kind"] for each in self.server.get("/v1/events?workload=vm")["events"]
+                if each["kind"] != "changed"]
 
     def test_it_converges_while_placement_changes_and_only_reads(self):
         churn = Churn(self.placement, random.Random(1))
@@ -59,7 +60,8 @@ class Mirror(ServerTest):
                 ("PUT", "/v1/nodes/c", node("c")), ("PATCH", "/v1/nodes/a", {"resources": {"VCPU": 9}}),
                 ("DELETE", "/v1/nodes/b", None)):
             self.assertEqual(self.server.request(method, path, body).expect(409).error["code"], "berth.mirrored", path)
-        self.assertEqual(PlacementClient(self.server).claim("y", "a", VCPU=1).expect(409).error["code"], "berth.mirrored")
+        self.assertEqual(PlacementClient(self.server).claim("y", "a", VCPU=1).expect(409).error["code"],
+                         "berth.mirrored")
         self.assertEqual(self.server.state(), before)
         self.server.schedule(workload("x"), "?dry_run=true").expect(200)
         self.server.patch("/v1/nodes/b", {"labels": {"rack": "1"}}).expect(200)
@@ -67,13 +69,16 @@ class Mirror(ServerTest):
         self.placement.set_totals("a", VCPU=16)
         self.placement.set_totals("b", VCPU=16)
         self.sync()
-        self.assertEqual([(each["resources"]["VCPU"]["total"], each["enabled"], each["labels"]) for each in self.server.list("nodes")],
+        self.assertEqual([(each["resources"]["VCPU"]["total"], each["enabled"], each["labels"])
+                          for each in self.server.list("nodes")],
                          [(16, False, {}), (16, True, {"rack": "1"})])
 
     def swap(self, giver, taker, host, generation=None):
         giving = self.placement.call("GET", "/allocations/" + uuid_of(giver))["consumer_generation"]
-        claim = self.placement.claim_body(host, generation, VCPU=2) | {"consumer_type": "MIGRATION" if taker == "m" else "INSTANCE"}
-        self.placement.call("POST", "/allocations", {uuid_of(giver): self.placement.claim_body(None, giving), uuid_of(taker): claim}).expect(204)
+        claim = self.placement.claim_body(host, generation, VCPU=2) | {"consumer_type": "MIGRATION"
+                                                                       if taker == "m" else "INSTANCE"}
+        self.placement.call("POST", "/allocations", {uuid_of(giver): self.placement.claim_body(None, giving),
+                                                     uuid_of(taker): claim}).expect(204)
 
     def test_a_migration_keeps_what_berth_knows_and_an_undone_one_reads_as_undone(self):
         self.two_hosts()

@@ -90,8 +90,10 @@ class Sync(NovaTest):
         self.nova.images["tpm"] = {"hw_tpm_version": "2.0"}
         tpm, alias = {"hw:tpm_version": "2.0"}, {"pci_passthrough:alias": "gpu:1"}
         cases = {"tpm": (tpm, {}, "TPM"), "tpm-image": ({}, {"image": {"id": "tpm"}}, "TPM"),
-                 "tpm-off": (tpm, {"status": "SHUTOFF"}, ""), "tpm-host": (tpm | {"hw:tpm_secret_security": "host"}, {}, ""),
-                 "sev": ({"hw:mem_encryption": "True"}, {}, "encrypted"), "no-sev": ({"hw:mem_encryption": "false"}, {}, ""),
+                 "tpm-off": (tpm, {"status": "SHUTOFF"}, ""),
+                 "tpm-host": (tpm | {"hw:tpm_secret_security": "host"}, {}, ""),
+                 "sev": ({"hw:mem_encryption": "True"}, {}, "encrypted"),
+                 "no-sev": ({"hw:mem_encryption": "false"}, {}, ""),
                  "fpga": ({"accel:device_profile": "f"}, {"status": "SHUTOFF"}, "accelerator"),
                  "pmem": ({"hw:pmem": "4GB"}, {}, ""), "pci": (alias, {}, "PCI")}
         for name, (specs, fields, _) in cases.items():
@@ -113,7 +115,8 @@ class Sync(NovaTest):
                 self.call("PUT", "/allocations/" + uuid_of(name), body).expect(204)
         self.sync()
         self.assertEqual([self.shown(name).get("zone") for name in ("free", "bound")], [None, "z"])
-        self.assertEqual([(bool(self.held(name)), "sticky" in self.shown(name)) for name in ("marked", "unmarked", "untracked")],
+        self.assertEqual([(bool(self.held(name)), "sticky" in self.shown(name))
+                          for name in ("marked", "unmarked", "untracked")],
                          [(False, False), (True, False), (False, True)])
         self.assertEqual({version for _, _, version in self.nova.requests} - {None}, {"compute 2.100"})
 
@@ -129,11 +132,13 @@ class Sync(NovaTest):
                 self.nova.change(far, age=2000, status="SHUTOFF")
                 self.nova.change(near, status="SHUTOFF")
                 self.assertIn("a cell does not answer", self.sync()["warning"])
-                self.assertEqual([self.shown(near)["running"], self.server.get("/v1/nodes/c")["enabled"], self.held(far)],
+                self.assertEqual([self.shown(near)["running"], self.server.get("/v1/nodes/c")["enabled"],
+                                  self.held(far)],
                                  [False, False, "its cell does not answer"])
                 self.nova.silent_hosts = ""
                 self.sync()
-                self.assertEqual([self.shown(far)["running"], self.server.get("/v1/nodes/c")["enabled"], self.held(far)],
+                self.assertEqual([self.shown(far)["running"], self.server.get("/v1/nodes/c")["enabled"],
+                                  self.held(far)],
                                  [False, True, ""])
                 self.nova.change(near, age=3000)
 
@@ -148,7 +153,8 @@ class Sync(NovaTest):
         self.server.put("/v1/aggregates/" + uuid_of("old"), {"metadata": {"a": "b"}}).expect(201)
         saved = self.server.folder / "saved.json"
         saved.write_text(json.dumps({"aggregates": [{"uuid": uuid_of("new"), "metadata": {"k": "v", "bad": "\x1b"}}]}))
-        for flags, last in ((["--prune", "--dry-run"], "2 of 2 aggregates would change"), ([], "1 of 1 aggregates changed"),
+        for flags, last in ((["--prune", "--dry-run"], "2 of 2 aggregates would change"),
+                            ([], "1 of 1 aggregates changed"),
                             (["--prune"], "1 of 2 aggregates changed")):
             done = run("cloud", "aggregates", saved, "--url", "http://" + self.server.address, *flags)
             self.assertEqual(done.stdout.splitlines()[-1], last, done.stderr)

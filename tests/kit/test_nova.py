@@ -1,18 +1,12 @@
 """Nova's real scheduler classes against berth: with the plugin, and beside the `nova` chain."""
-from nova_cloud import PACKAGE, WITH_PLUGIN, Cloud, new_uuid, request
+from nova_cloud import WITH_PLUGIN, Cloud, new_uuid, request
 
 import hashlib
-import http.server
-import json
 import logging
 import random
 import socket
-import subprocess
-import sys
-import threading
 import time
 import unittest
-from unittest import mock
 
 from server import PATIENCE, ROOT, Server, ServerTest
 

@@ -68,7 +68,8 @@ class Mirror(unittest.TestCase):
         server = self.enterContext(Server(f"[mirror]\nplacement_url = {real.url}\ninterval = 0.1\n"))
         for _ in range(120):
             churn.step()
-        wait_until(lambda: run("verify", "--against", real.url, "--db", server.database, "--generations").returncode == 0,
+        wait_until(lambda: run("verify", "--against", real.url, "--db", server.database,
+                               "--generations").returncode == 0,
                    "no differences")
 
 

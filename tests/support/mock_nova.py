@@ -95,7 +95,8 @@ class MockNova(MockServer):
             "version": {"version": self.version}, "aggregates": self.aggregates,
             "hypervisors": [{"id": uuid_of(name), "service": each} for name, each in self.services.items()],
             "services": [each for each in services if query.get("host", each["host"]) == each["host"]],
-            "migrations": [each for each in self.migrations[::-1] if each["instance_uuid"] == query.get("instance_uuid")],
+            "migrations": [each for each in self.migrations[::-1]
+                           if each["instance_uuid"] == query.get("instance_uuid")],
             "server_groups": self.groups[int(query.get("offset", 0)):][:1]}
 
     def act(self, server, action, arguments):
@@ -107,7 +108,8 @@ class MockNova(MockServer):
             return 204, None
         if server.get("refuses") or (action == "os-migrateLive" and server["status"] == "SHUTOFF"):
             return 409, {"conflictingRequest": {"message": "it is in the wrong state", "code": 409}}
-        migration = {"id": len(self.migrations), "uuid": uuid_of(f"migration {len(self.migrations)}"), "status": "running",
+        migration = {"id": len(self.migrations), "uuid": uuid_of(f"migration {len(self.migrations)}"),
+                     "status": "running",
                      "instance_uuid": server["id"], "source_node": server[NODE], "dest_compute": arguments["host"],
                      "migration_type": "migration" if action == "migrate" else "live-migration"}
         self.migrations.append(migration)

@@ -37,7 +37,7 @@ class PastWeek:
         return lambda when: metrics if self.storm <= when < self.storm + HOUR else otherwise
 
     def add_incident(self, host="h", victim="victim", hog="hog"):
-        """For one hour, three days ago, the hog wanted 12 of the host's 8 cores, and the victim ran 1.6 times as long."""
+        """For an hour three days ago, the hog wanted 12 of 8 cores, and the victim took 1.6 times as long."""
         self.host(host)
         self.vm(victim, host, 2, use=self.in_storm({"cpu": 25, "cpu_wait": 15, "memory": 40}))
         self.vm(hog, host, 12, use=self.in_storm({"cpu": 62, "cpu_wait": 38, "memory": 40}))

@@ -49,7 +49,8 @@ def prepare(cloud: TrialCloud) -> dict[str, str]:
     for trait, hosts in TRAITS.items():
         cloud.call("placement", "PUT", "/traits/" + trait)
         for host in hosts:
-            (provider,) = cloud.call("placement", "GET", f"/resource_providers?name={host}{DOMAIN}")["resource_providers"]
+            (provider,) = cloud.call("placement", "GET",
+                                     f"/resource_providers?name={host}{DOMAIN}")["resource_providers"]
             path = f"/resource_providers/{provider['uuid']}/traits"
             known = cloud.call("placement", "GET", path)
             cloud.call("placement", "PUT", path, known | {"traits": [*known["traits"], trait]})
