@@ -41,8 +41,8 @@ ClientStatus show_timeline(Remote& remote, const std::string& kind) {
     add_cell(hour, "hour", minute_of(hour));
   }
   print_rows(hours,
-             kind == "nodes" ? "hour,cores,memory_mb,slowdown:times,wait,busiest"
-                             : "hour,node,cores,memory_mb,slowdown:times,wait,busiest_neighbours",
+             kind == "nodes" ? "hour,cores,memory_mb:whole,slowdown:times,wait,busiest"
+                             : "hour,node,cores,memory_mb:whole,slowdown:times,wait,busiest_neighbours",
              remote.format());
   if (remote.format() != "table") return kDone;
   for (const Json& move : timeline["moves"].items()) {

@@ -29,6 +29,7 @@ std::string cell_text(const Json& row, const std::string& key, const Json& value
 
 std::string with_unit(const Json& row, double value, std::string_view unit) {
   if (unit == "share") return fmt::format("{:.0f}%", 100 * value);
+  if (unit == "whole") return fmt::format("{:.0f}", value);
   if (unit == "times") return fmt::format("{:.2f}×", value);
   return fmt::format("{:.2f} cores{}", value, row["demand_source"].text() == "typical" ? " (guessed)" : "");
 }

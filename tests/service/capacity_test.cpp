@@ -150,7 +150,11 @@ TEST(FailoverFilter, RefusesOnlyWhatWouldEndFailover) {
     SeededShapes shapes(seed);
     TestLedger ledger("[chain:default]\nfilters = resource_fit, traits, affinity, failover\n");
     shapes.add_nodes(ledger.fleet, 3 + shapes.below(2), false);
-    for (int left = 10; left > 0; --left) {
+    for (int left = 12; left > 0; --left) {
+      // The filter keeps its model between decisions, so it must follow departures too.
+      std::vector<Uuid> running;
+      ledger.fleet.consumers().for_each([&](const Uuid& uuid, const auto& /*consumer*/) { running.push_back(uuid); });
+      if (left % 4 == 0 && !running.empty()) ledger.fleet.apply(DropConsumer{running.front()});
       const Workload workload = shapes.workload(false);
       if (is_placed(ledger, workload)) {
         ASSERT_THAT(uncovered_by_brute_force(ledger.fleet, plain.chain(), false), testing::IsEmpty())
@@ -187,7 +191,9 @@ TEST(Victims, AreTheFewestAndThenTheLeastImportant) {
     std::vector<std::string> names;
     const Workload newcomer = test_workload({.vcpus = 4, .constraints = {.priority = priority}});
     for (const Consumer* victim :
-         choose_victims(ledger.fleet, ledger.config.chain(), newcomer).value_or(Eviction{}).victims)
+         choose_victims(ledger.fleet, ledger.config.chain(), newcomer, open_nodes(ledger.fleet))
+             .value_or(Eviction{})
+             .victims)
       names.push_back(victim->name);
     return names;
   };

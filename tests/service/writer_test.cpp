@@ -107,6 +107,12 @@ TEST_F(WriterTest, AJobThatFailsHalfWayChangesNothing) {
   EXPECT_EQ(writer_->snapshot()->find_node("a"), nullptr);
 }
 
+TEST_F(WriterTest, CountsAJobThatHoldsTheOthersUp) {
+  restart();
+  writer_->run([](Transaction&) { std::this_thread::sleep_for(std::chrono::milliseconds(30)); });
+  EXPECT_NE(metrics_.render().find("berth_writer_long_jobs_total 1\n"), std::string::npos);
+}
+
 TEST_F(WriterTest, RefusesWritesBeyondItsQueue) {
   restart(1);
   std::promise<void> release;
