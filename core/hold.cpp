@@ -39,10 +39,12 @@ void Fleet::count_hold(const std::string& key, const Cow<Hold>& hold, int sign) 
   };
   index(Uuid());
   for (const Uuid* last = nullptr; const auto& [provider, resource, amount] : hold->allocations) {
-    if (last == nullptr || *last != provider) index(*(last = &provider));
+    if (last == nullptr || *last != provider) index(provider);
+    last = &provider;
     for (const auto& [time, step] : {std::pair(hold->start, amount), std::pair(hold->end, -amount)}) {
-      if ((held_steps_.edit({provider, resource, time}) += sign * step) == 0)
-        held_steps_.erase({provider, resource, time});
+      std::int64_t& held = held_steps_.edit({provider, resource, time});
+      held += sign * step;
+      if (held == 0) held_steps_.erase({provider, resource, time});
     }
   }
   for (const Allocation& each : hold->allocations) {

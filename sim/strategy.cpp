@@ -24,7 +24,7 @@ std::shared_ptr<const Chain> baseline_chain(const Chain& spread, const Strategy&
   auto chain = std::make_shared<Chain>();
   chain->name = strategy.name;
   chain->filters = spread.filters;
-  const auto cost_of = [cost, turn = strategy.turn](NodeId node) { return cost(*turn, node); };
+  auto cost_of = [cost, turn = strategy.turn](NodeId node) { return cost(*turn, node); };
   chain->weighers = {{strategy.name, std::make_shared<BaselineWeigher<decltype(cost_of)>>(cost_of)}};
   chain->indexes = spread.indexes;
   chain->node_budget = kMaxAmount;

@@ -1,5 +1,7 @@
 #include "cli/client/cloud.h"
 
+#include <algorithm>
+
 #include "base/encoding.h"
 #include "base/error.h"
 #include "base/json_writer.h"

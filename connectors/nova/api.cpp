@@ -1,5 +1,7 @@
 #include "connectors/nova/api.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "http/url.h"

@@ -52,10 +52,11 @@ void Importer::show_progress() const {
 std::size_t Importer::read_window(const Fleet& fleet, const TimeRange& range,
                                   const WindowReader::SubjectTest& is_wanted, const Progress& reached) {
   const bool is_newest = range.last >= latest_step();
+  // Samples from before the reach of the raw series are of use to profiles alone.
+  const auto reach = static_cast<Timestamp>(context_.config()->of<TelemetryConfig>().samples) * kStepSeconds;
+  const bool is_recent = range.last + reach >= latest_step();
   std::size_t count = 0;
   reader_.read(fleet, range, is_newest, is_wanted, [&](std::span<const Sample> samples) {
-    // Only profiles have a use for older ones.
-    const bool is_recent = is_newest || range.last >= unix_time() - kHourSeconds;
     is_recent ? void(intake_->take(fleet, samples)) : intake_->take_history(fleet, samples);
     const auto taken = std::make_shared<std::promise<std::exception_ptr>>();
     demand_->when_settled([taken](const std::exception_ptr& error) { taken->set_value(error); });

@@ -127,7 +127,8 @@ class Failover::Packer {
       for (std::size_t tried = 0; !is_hopeless && tried < targets.size() && owner_->work_left_ > 0; ++tried) {
         const std::int64_t count = room_for(*evacuee, targets[at], waiting);
         if (count > 0) take(path_.emplace_back(Step{evacuee, targets[at], count}), 1);
-        if ((waiting -= count) == 0) break;
+        waiting -= count;
+        if (waiting == 0) break;
         at = at + 1 < targets.size() ? at + 1 : 0;
       }
       if (waiting > 0) path_.push_back({stranded = evacuee, std::nullopt, waiting});
@@ -152,7 +153,8 @@ class Failover::Packer {
       for (; next != evacuees_.end() && (*next)->is_like(kind); ++next) alike += (*next)->count;
       for (std::size_t at = 0; at < lacking.size(); ++at) lacking[at] += alike * kind.amounts[at];
       for (const NodeId node : owner_->targets_for(kind)) {
-        if ((alike -= room_for(kind, node, alike)) == 0) break;
+        alike -= room_for(kind, node, alike);
+        if (alike == 0) break;
       }
       if (alike > 0) return true;
       if (owner_->work_left_ < 0) return false;

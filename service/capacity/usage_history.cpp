@@ -57,7 +57,8 @@ std::map<ZoneTotals::key_type, std::vector<DailyUse>> use_by_creation_times(cons
     auto& points = series[{std::string(key.first.text()), std::string(key.second.text())}];
     double used = 0;
     for (std::size_t age = kDays + 1; age-- > 0;) {
-      if ((used += by_age[age]) > 0) points.push_back({-static_cast<double>(age), used});
+      used += by_age[age];
+      if (used > 0) points.push_back({-static_cast<double>(age), used});
     }
   }
   return series;

@@ -27,7 +27,7 @@ class BatchRun {
         world_random_(setup.seed),
         noise_random_(setup.seed + 1),
         rule_random_(setup.seed + 2) {
-    const auto cost_of = [this](NodeId server) { return costs_[server]; };
+    auto cost_of = [this](NodeId server) { return costs_[server]; };
     baseline_->weighers = {{"baseline", std::make_shared<BaselineWeigher<decltype(cost_of)>>(cost_of)}};
     for (std::size_t server = 0; server < setup.servers; ++server) add_server(server);
   }

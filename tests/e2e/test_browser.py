@@ -312,7 +312,7 @@ class OperatorsDay(DashboardTest):
         page.enter("name", "END-1" + Keys.ENTER)
         wait_until(lambda: len(page.texts("tbody tr")) == 3, "the three that match")
         self.open("nodes/hot")
-        page.activate("th button", "Cores wanted")
+        page.activate("th button", "Cores at the peak")
         self.assertEqual(page.rows("Workloads")[-1][0], "zz-hog")
         page.press(Keys.ENTER)
         self.assertEqual(page.rows("Workloads")[0][0], "zz-hog")

@@ -44,6 +44,7 @@ class Summaries(ServerTest):
         self.assertEqual(self.summary("b"), {
             "demand": None, "slowdown_source": "unknown", "busiest": None, "second_homes": 0, "unknown": 0,
             "memory": None, "network": None, "disk": None, "scarcest": None,
+            "cores": 16, "demand_now": None, "demand_peak": None, "guessed": 0, "last_sample": None,
             "name": "b", "zone": "z", "enabled": False, "workloads": 0, "use": 0, "mean_slowdown": None,
             "worst_slowdown": None, "worst_qoe": None, "points_lost": None, "missed_objectives": 0})
         first = self.server.get("/v1/overview?limit=2")

@@ -30,7 +30,9 @@ def scrape_a_busy_server():
         server.reload("not a configuration")
         server.put("/v1/models/qoe?class=video", trained(opinion)).expect(201)
         wait_until(lambda: "berth_qoe_model_drifted" in server.get("/metrics").text, "the model's metrics")
-        return server.get("/metrics").text
+        metrics = server.get("/metrics").text
+        with Server(f"[mirror]\nplacement_url = {prometheus.url}\n") as mirror:
+            return metrics + "".join(re.findall(r"^.*berth_cloud_.*\n", mirror.get("/metrics").text, re.M))
 
 
 class Monitoring(unittest.TestCase):

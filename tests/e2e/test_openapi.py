@@ -28,7 +28,7 @@ class OpenApi(ServerTest):
                 with self.subTest(method=method, path=pattern):
                     reply = self.server.request(method.upper(), re.sub(r"{\w+}", "x", pattern))
                     if method in operations:
-                        self.assertNotIn("There is no route", reply.expect(200, 201, 202, 400, 404).text)
+                        self.assertNotIn("There is no route", reply.expect(200, 201, 202, 400, 404, 409).text)
                     else:
                         self.assertEqual(set(reply.expect(405).headers["allow"].lower().split(", ")), set(operations))
 

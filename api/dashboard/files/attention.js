@@ -9,6 +9,7 @@ import { card, link, links } from "./parts.js";
 /** @typedef {import("./dom.js").Child[]} Finding */
 
 const WORRYING_SLOWDOWN = 1.1;
+const ALIKE = 0.02;
 const WORRYING_SHARE = 0.95;
 const SUPPLIES = /** @type {const} */ (["memory", "network", "disk"]);
 const MOST_NAMED = 3;
@@ -21,8 +22,11 @@ const advice = (place, text) => el("a", { href: `#/${place}` }, text);
 async function sufferer({ name, demand, demand_now: now, scarcest, guessed }) {
   /** @type {import("./node.js").Interference} */
   const { workloads } = await get(path`v1/nodes/${name}/interference`);
-  const worst = workloads.sort((a, b) => Number(b.misses_objective) - Number(a.misses_objective) || b.slowdown - a.slowdown)[0];
-  if (!worst) return [];
+  const [first] = workloads.sort((a, b) => Number(b.misses_objective) - Number(a.misses_objective) || b.slowdown - a.slowdown);
+  if (!first) return [];
+  // Of those that are slowed alike, the victim is the one that adds least to the others.
+  const worst = workloads.filter((each) => each.misses_objective === first.misses_objective && each.slowdown > first.slowdown - ALIKE)
+    .reduce((least, each) => (each.inflicts < least.inflicts ? each : least), first);
   const load = now !== null && guessed === 0 ? `${percent(now)} of the CPU is wanted now`
     : `${percent(demand)} of the CPU is ${guessed > 0 ? "partly guessed" : "forecast"} to be wanted`;
   const isGuess = worst.slowdown_source === "demand" && worst.demand_source === "typical";
