@@ -27,7 +27,7 @@ class PointReader {
     points.reserve(range.points());
     do {
       expect('[');
-      const double time = number("not [time, text]");
+      const double time = seconds();
       expect(',');
       expect('"');
       takes('+');
@@ -53,6 +53,14 @@ class PointReader {
   }
   void skip_blanks() {
     while (at_ != end_ && *at_ <= ' ') ++at_;
+  }
+  // Times are nearly always whole, and those read several times faster.
+  double seconds() {
+    std::int64_t whole = 0;
+    const auto [next, error] = std::from_chars(at_, end_, whole);
+    if (error != std::errc() || next == end_ || *next != ',') return number("not [time, text]");
+    at_ = next;
+    return static_cast<double>(whole);
   }
   double number(std::string_view fault) {
     skip_blanks();

@@ -46,7 +46,7 @@ class Annealer {
     const double rounds = std::max(request_->effort * kLeastRounds, needed);
     const double scale = typical_change();
     keep_if_best();
-    double progress = 0;
+    double progress = seconds > 0 ? 0 : 1;
     std::int64_t round = 0;
     for (; progress < 1; ++round) {
       throw_if_cancelled();

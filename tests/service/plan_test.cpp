@@ -1,3 +1,4 @@
+#include "service/planner/annealing.h"
 #include "tests/service/plans.h"
 #include "tests/support/demand.h"
 #include "tests/support/refusal.h"
@@ -37,6 +38,17 @@ TEST(Plan, ReportsWhatPartingTwoWorkloadsGains) {
   EXPECT_NEAR(plan.after, 1, 1e-5);
   EXPECT_EQ(plan.chain, "default");
   EXPECT_FALSE(plan.drains || plan.rescues);
+}
+
+TEST(Plan, DoesNotAnnealOnceItsTimeIsUp) {
+  const Fleet fleet = fleet_with_one_good_move();
+  const PlanRequest request = quick_plan_request();
+  const NodeSet open = open_nodes(fleet);
+  const std::vector movable{*fleet.consumers().find(test_uuid("mover"))};
+  Layout layout(fleet, chain_of_pairs(), request, movable, open);
+  const Annealed found = anneal(layout, request, 1, -1);
+  EXPECT_TRUE(found.was_hurried);
+  EXPECT_THAT(found.displacements, testing::IsEmpty());
 }
 
 TEST(Plan, MovesOnlyWhatTheRequestAllows) {
