@@ -10,8 +10,9 @@ KIT = kits.require("quality/placement-quality")
 UNLABELLED = kits.require("quality/unlabelled-fleet")
 CROWDED = kits.require("quality/crowded-fleet")
 FULL = kits.require("quality/full-fleet")
+SIZES = kits.require("quality/right-sizes")
 CASES = [kits.require(f"cases/{name}") for name in ("demand", "plans", "migrations", "capacity", "files", "safety",
-                                                    "inputs", "resources", "upkeep")]
+                                                    "inputs", "resources", "upkeep", "answers")]
 
 
 class Quality(unittest.TestCase):
@@ -45,6 +46,9 @@ class Quality(unittest.TestCase):
         self.passes(FULL, "consolidate", "--at-least", "43")
         self.passes(FULL, "defragment", "--at-least", "98")
         self.passes(FULL, "maintain", "--at-most", "40", "2570", "0")
+
+    def test_advice_saves_vcpus_and_squeezes_few(self):
+        self.passes(SIZES, "--need", "36", "1.5")
 
     def test_one_plan_comes_near_the_optimum(self):
         self.require("rebalance", 45)
