@@ -6,6 +6,7 @@ import re
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl
@@ -27,7 +28,8 @@ def libvirt_exporter(vms: int) -> ThreadingHTTPServer:
             self.send_response(200)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
-            self.wfile.write(body)
+            with suppress(ConnectionError):  # berth hangs up on a reply that is too long.
+                self.wfile.write(body)
 
         def log_message(self, *arguments: object) -> None:
             pass

@@ -143,7 +143,8 @@ void RangeClient::query(const std::string& name, const std::string& text, const 
       appetite = {.points = piece.points() / 2};
       continue;
     }
-    if (++appetite.replies >= kRepliesBeforeGrowth && reply.bytes < kMaxRangeReplyBytes / 2)
+    const bool has_room = 2 * reply.bytes * appetite.points < kMaxRangeReplyBytes * piece.points();
+    if (++appetite.replies >= kRepliesBeforeGrowth && has_room)
       appetite = {.points = std::min(2 * appetite.points, Appetite().points)};
     take(reply.series);
     first = piece.last + range.step;
