@@ -3,29 +3,12 @@
 #include <date/tz.h>
 
 #include <algorithm>
-#include <sstream>
+#include <regex>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace berth {
-namespace {
-
-// The library overflows on seconds of many digits, and on a minus that two digits of an offset do not follow.
-bool would_overflow(std::string_view text) {
-  constexpr std::size_t kMostDigits = 9;
-  int dashes = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view next = text.substr(at + 1, kMostDigits + 1);
-    const std::size_t digits = std::min(next.find_first_not_of("0123456789"), next.size());
-    dashes += text[at] == '-' ? 1 : 0;
-    const bool begins_whole = text[at] != '.' && (at == 0 || std::isdigit(static_cast<unsigned char>(text[at])) == 0);
-    if ((begins_whole && digits > kMostDigits) || (text[at] == '-' && dashes > 2 && digits < 2)) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 TimeZone::TimeZone(std::string_view name) {
   if (equal_ignoring_case(name, "UTC")) return;
@@ -47,32 +30,40 @@ Timestamp TimeZone::to_local(Timestamp time) const {
 }
 
 std::optional<double> parse_iso_time(std::string_view text, const TimeZone& zone) {
-  std::string written = upper(trim(text));
-  if (would_overflow(written)) return std::nullopt;
-  const std::size_t clock_at = std::min(written.find_first_of("T Z+U"), written.size());
-  const std::size_t offset_at = std::min(written.find_first_of("Z+-U", clock_at), written.size());
-  const std::string offset = written.substr(offset_at);
-  const std::string_view clock = trim(std::string_view(written).substr(clock_at, offset_at - clock_at));
-  const bool is_basic = written.find('-') >= clock_at;
-  std::string format = is_basic ? "%4Y%2m%2d" : "%F";
-  if (!clock.empty()) {
-    const bool has_seconds = is_basic ? clock.size() > 5 : std::ranges::count(clock, ':') == 2;
-    format += written[clock_at] + std::string(is_basic ? "%2H%2M" : "%R") +
-              (!has_seconds ? ""
-               : is_basic   ? "%S"
-                            : ":%S");
+  // The date library's own parser overflows on malformed offsets and on long runs of digits.
+  static const std::regex pattern(R"((\d{4})(?:-(\d\d?)-(\d\d?)|(\d\d)(\d\d)))"
+                                  R"((?:(?:T| {1,8})(\d\d?(?=:)|\d\d):?(\d\d)(?::?(\d\d(?:\.\d{1,30})?))?)?)"
+                                  R"( ?(Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)",
+                                  std::regex::icase);
+  enum Part {
+    kYear = 1,
+    kMonth,
+    kDay,
+    kBasicMonth,
+    kBasicDay,
+    kHour,
+    kMinute,
+    kSecond,
+    kOffset,
+    kSign,
+    kHours,
+    kMinutes
+  };
+  text = trim(text);
+  std::match_results<std::string_view::const_iterator> parts;
+  if (!std::regex_match(text.begin(), text.end(), parts, pattern)) return std::nullopt;
+  const auto number = [&](Part part) { return parse_number({parts[part].first, parts[part].second}).value_or(0); };
+  const auto day = std::chrono::year(static_cast<int>(number(kYear))) /
+                   static_cast<int>(number(kMonth) + number(kBasicMonth)) /
+                   static_cast<int>(number(kDay) + number(kBasicDay));
+  if (!day.ok() || std::max(number(kHour), number(kHours)) >= 24 ||
+      std::max({number(kMinute), number(kSecond), number(kMinutes)}) >= 60) {
+    return std::nullopt;
   }
-  format += offset == "Z" || offset == "UTC" ? ' ' + offset : offset.empty() ? "" : offset.size() > 5 ? " %Ez" : " %z";
-  // The mark at the end makes the format take the whole text or fail.
-  std::istringstream input(written + '$');
-  date::fields<std::chrono::nanoseconds> parts;
-  std::chrono::minutes ahead{};
-  date::from_stream(input, (format + '$').c_str(), parts, static_cast<std::string*>(nullptr), &ahead);
-  if (input.fail() || input.peek() != EOF || !parts.ymd.ok() || !parts.tod.in_conventional_range()) return std::nullopt;
-  using Seconds = std::chrono::duration<double>;
-  const double time =
-      (Seconds(date::sys_days(parts.ymd).time_since_epoch()) - ahead + Seconds(parts.tod.to_duration())).count();
-  return offset.empty() ? zone.from_local(time) : time;
+  const double midnight = std::chrono::duration<double>(std::chrono::sys_days(day).time_since_epoch()).count();
+  const double time = midnight + (number(kHour) * 3600) + (number(kMinute) * 60) + number(kSecond);
+  const double ahead = (number(kHours) * 3600) + (number(kMinutes) * 60);
+  return parts[kOffset].matched ? time - (parts[kSign] == "-" ? -ahead : ahead) : zone.from_local(time);
 }
 
 std::string iso_date(Timestamp time) { return date::format("%F", date::sys_seconds(std::chrono::seconds(time))); }

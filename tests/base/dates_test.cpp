@@ -35,6 +35,9 @@ TEST(IsoTime, WhatWouldOverflowIsNoTime) {
   EXPECT_EQ(parse_iso_time("2024-05-30T12:00:00-1+02:00"), std::nullopt);
   EXPECT_EQ(parse_iso_time("2024-05-30T12:00:999999999999"), std::nullopt);
   EXPECT_EQ(parse_iso_time("202405301200999999999999 1234567"), std::nullopt);
+  EXPECT_EQ(parse_iso_time("65+35-05-\0205312:"), std::nullopt);
+  EXPECT_EQ(parse_iso_time("2024-05-30T12:00+99:00"), std::nullopt);
+  EXPECT_EQ(parse_iso_time("2024-05-30T12:00:00." + std::string(1'000'000, '1')), std::nullopt);
 }
 
 }  // namespace
