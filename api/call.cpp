@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/cancellation.h"
 #include "base/clock.h"
 #include "base/encoding.h"
 #include "base/text.h"
@@ -67,6 +68,16 @@ double Call::number(std::string_view name, const NumberRule& rule) const {
 const Fleet& Call::fleet() {
   if (!snapshot) snapshot = service.writer().snapshot();
   return *snapshot;
+}
+
+Response Call::write_long(std::size_t size, const WriteJob& job) {
+  Response response;
+  service.writer().run_long(size, [&](Transaction& transaction) {
+    throw_if_cancelled(request.cancellation);
+    transaction.events().origin = origin;
+    response = job(transaction);
+  });
+  return response;
 }
 
 Response Call::rehearse(const WriteJob& job) {

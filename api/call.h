@@ -56,6 +56,8 @@ struct Call {
   const Fleet& fleet();
   // Runs a job on a private copy of the fleet, which is then thrown away.
   Response rehearse(const WriteJob& job);
+  // Runs a job by Writer::run_long, and waits for it. Not for a quick route.
+  Response write_long(std::size_t size, const WriteJob& job);
 
   // `curl -d` calls everything a form, so unless the content type says CSV or JSON, the body's first character decides.
   [[nodiscard]] bool has_csv() const;

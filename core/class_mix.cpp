@@ -46,17 +46,15 @@ void ClassMix::set_row(std::size_t row, std::span<const Cohort> cohorts) {
   }
 }
 
-void ClassMix::add_to(Column<float>& sums, std::span<const float> by_slot, Weight weight) const {
+void ClassMix::add_to(Column<float>& sums, std::span<const float> by_slot, Weight weight, BlockSet blocks) const {
   const bool each = weight == Weight::kEach;
-  const auto& words = each ? counts_ : vcpus_;
-  for (std::size_t first = 0; first < lanes_.size(); first += kCountsPerWord) {
-    std::array<float, kCountsPerWord> factors{};
-    for (std::size_t at = 0; at < kCountsPerWord; ++at) {
-      if (const Lane& lane = lanes_[first + at]; lane.residents > 0) factors[at] = by_slot[lane.slot];
-    }
-    if (factors != decltype(factors){}) add_scaled(sums, words[first / kCountsPerWord], factors);
+  std::array<float, kMaxDense> factors;  // NOLINT(cppcoreguidelines-pro-type-member-init): few are needed.
+  for (std::size_t at = 0; at < lanes_.size(); ++at)
+    factors[at] = lanes_[at].residents > 0 ? by_slot[lanes_[at].slot] : 0;
+  add_scaled(sums, each ? counts_ : vcpus_, factors, blocks);
+  for (const auto& entry : listed_) {
+    if (blocks[entry.row / kBlockRows]) sums[entry.row] += by_slot[entry.slot] * (each ? entry.count : entry.vcpus);
   }
-  for (const auto& entry : listed_) sums[entry.row] += by_slot[entry.slot] * (each ? entry.count : entry.vcpus);
 }
 
 }  // namespace berth

@@ -15,8 +15,9 @@ class ClassMix {
 
   void set_row(std::size_t row, std::span<const Cohort> cohorts);
 
-  // Adds `by_slot[class]` to a row's sum once for each of its residents, or for each of their VCPUs.
-  void add_to(Column<float>& sums, std::span<const float> by_slot, Weight weight) const;
+  // Adds `by_slot[class]` to a row's sum once for each of its residents, or for each of their VCPUs. Rows outside
+  // `blocks` are left alone.
+  void add_to(Column<float>& sums, std::span<const float> by_slot, Weight weight, BlockSet blocks = kAllBlocks) const;
 
  private:
   // A column for each of a thousand classes would be mostly zeros, so classes beyond these are listed instead. On full

@@ -12,20 +12,35 @@ BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, const Column<flo
   for (std::size_t row = 0; row < kPageRows; ++row) sum[row] += factor * term[row];
 }
 
-BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, const PackedCounts& counts,
-                                 const std::array<float, kCountsPerWord>& factors) {
-  // The middle bytes are not shifted down. Their factors are instead, which is exact.
-  const float first = factors[0];
-  const float second = factors[1] / 0x100;
-  const float third = factors[2] / 0x10000;
-  const float fourth = factors[3];
+BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, std::span<const PackedCounts> counts,
+                                 std::span<const float> factors, BlockSet blocks) {
   const auto real = [](std::uint32_t bits) { return static_cast<float>(static_cast<std::int32_t>(bits)); };
+  for (std::size_t column = 0; column < counts.size(); ++column) {
+    // The middle bytes are not shifted down. Their factors are instead, which is exact.
+    const float first = factors[column * kCountsPerWord];
+    const float second = factors[(column * kCountsPerWord) + 1] / 0x100;
+    const float third = factors[(column * kCountsPerWord) + 2] / 0x10000;
+    const float fourth = factors[(column * kCountsPerWord) + 3];
+    if (first == 0 && second == 0 && third == 0 && fourth == 0) continue;
+    for (auto left = blocks.to_ulong(); left != 0; left &= left - 1) {
+      const std::size_t start = std::countr_zero(left) * kBlockRows;
+      const std::uint32_t* words = &counts[column][start];
+      float* sums = &sum[start];
 #pragma GCC unroll 4
-  for (std::size_t row = 0; row < kPageRows; ++row) {
-    const std::uint32_t word = counts[row];
-    sum[row] = sum[row] + first * real(word & 0xFFU) + second * real(word & 0xFF00U) + third * real(word & 0xFF0000U) +
-               fourth * real(word >> 24U);
+      for (std::size_t row = 0; row < kBlockRows; ++row) {
+        const std::uint32_t word = words[row];
+        sums[row] = sums[row] + first * real(word & 0xFFU) + second * real(word & 0xFF00U) +
+                    third * real(word & 0xFF0000U) + fourth * real(word >> 24U);
+      }
+    }
   }
+}
+
+BERTH_VECTORISED BlockSet blocks_of(const Mask& open) {
+  std::uint32_t blocks = 0;
+  for (std::uint32_t row = 0; row < kPageRows; ++row)
+    blocks |= static_cast<std::uint32_t>(open[row]) << (row / kBlockRows);
+  return blocks;
 }
 
 BERTH_VECTORISED int count_open(const Mask& open) {
@@ -70,12 +85,21 @@ BERTH_VECTORISED std::int32_t least_of(const Mask& open, const Column<std::int32
   return least;
 }
 
+// Floats that are not negative are in the order of their bits, and a minimum of whole numbers vectorises.
+BERTH_VECTORISED float least_of(const Mask& open, const Column<float>& values) {
+  constexpr auto kLargest = std::bit_cast<std::int32_t>(std::numeric_limits<float>::max());
+  std::int32_t least = kLargest;
+  for (std::size_t row = 0; row < kPageRows; ++row) {
+    least = std::min(least, (std::bit_cast<std::int32_t>(values[row]) & -open[row]) | (kLargest & (open[row] - 1)));
+  }
+  return std::bit_cast<float>(least);
+}
+
 BERTH_VECTORISED std::size_t next_different(const Mask& open, const Column<std::uint32_t>& a,
                                             const Column<std::uint32_t>& b, std::size_t first) {
-  constexpr std::size_t kBlock = 16;
-  for (std::size_t start = first / kBlock * kBlock; start < kPageRows; start += kBlock) {
+  for (std::size_t start = first / kBlockRows * kBlockRows; start < kPageRows; start += kBlockRows) {
     std::uint32_t differing = 0;
-    for (std::uint32_t at = 0; at < kBlock; ++at)
+    for (std::uint32_t at = 0; at < kBlockRows; ++at)
       differing |=
           (static_cast<std::uint32_t>(open[start + at]) & static_cast<std::uint32_t>(a[start + at] != b[start + at]))
           << at;

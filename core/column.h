@@ -27,6 +27,15 @@ using Mask = Column<std::int32_t>;
 
 using RowSet = std::bitset<kPageRows>;
 
+// A page is cut into blocks, so that a change to one node costs one block's work.
+inline constexpr std::size_t kBlockRows = 16;
+inline constexpr std::size_t kPageBlocks = kPageRows / kBlockRows;
+using BlockSet = std::bitset<kPageBlocks>;
+inline constexpr BlockSet kAllBlocks{~0ULL};
+
+// The blocks that have an open row.
+BlockSet blocks_of(const Mask& open);
+
 template <typename Visit>
 void for_each_row(const RowSet& rows, Visit visit) {
   if (rows.none()) return;
@@ -48,8 +57,9 @@ void add_scaled(Column<float>& sum, const Column<float>& term, float factor);
 // Four counts of one byte in each word: masks part them faster than narrow columns can be widened.
 inline constexpr std::size_t kCountsPerWord = 4;
 using PackedCounts = Column<std::uint32_t>;
-// Adds each count times its factor, from the lowest byte up.
-void add_scaled(Column<float>& sum, const PackedCounts& counts, const std::array<float, kCountsPerWord>& factors);
+// In those blocks, adds each count times its factor: four for each column of words, from the lowest byte up.
+void add_scaled(Column<float>& sum, std::span<const PackedCounts> counts, std::span<const float> factors,
+                BlockSet blocks);
 
 int count_open(const Mask& open);
 // Faster than `fill`, for which compilers pick a string instruction that is slow to start.
@@ -67,5 +77,7 @@ std::size_t next_different(const Mask& open, const Column<std::uint32_t>& a, con
 
 // The least value in the open rows; the largest number if there are none.
 std::int32_t least_of(const Mask& open, const Column<std::int32_t>& values);
+// The same for values that are not negative.
+float least_of(const Mask& open, const Column<float>& values);
 
 }  // namespace berth

@@ -12,15 +12,28 @@ Fleet& Fleet::operator=(const Fleet& other) = default;
 Fleet& Fleet::operator=(Fleet&& other) noexcept = default;
 Fleet::~Fleet() = default;
 
-NodeId Fleet::id_of(const Uuid& provider) const {
+std::optional<NodeId> Fleet::find_tree(const Uuid& provider) const {
+  // A claim asks for one provider a dozen times. The hint is checked, so it may come from any fleet.
+  thread_local std::pair<Uuid, NodeId> hint;
+  if (hint.first == provider && hint.second < node_limit_) {
+    const Node* hinted = page_of(hint.second).node(hint.second % kPageRows);
+    if (hinted != nullptr && hinted->provider(provider) != nullptr) return hint.second;
+  }
   const NodeId* id = trees_.find(provider);
-  if (id == nullptr) throw std::logic_error("the ledger has no provider " + provider.text());
+  if (id == nullptr) return std::nullopt;
+  hint = {provider, *id};
+  return *id;
+}
+
+NodeId Fleet::id_of(const Uuid& provider) const {
+  const auto id = find_tree(provider);
+  if (!id) throw std::logic_error("the ledger has no provider " + provider.text());
   return *id;
 }
 
 const Node* Fleet::tree_of(const Uuid& provider) const {
-  const NodeId* id = trees_.find(provider);
-  return id != nullptr ? &node(*id) : nullptr;
+  const auto id = find_tree(provider);
+  return id ? &node(*id) : nullptr;
 }
 
 const Provider* Fleet::provider(const Uuid& uuid) const {

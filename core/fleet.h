@@ -1,6 +1,7 @@
 // The whole ledger as a value.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,12 +17,16 @@ namespace berth {
 // counts in the plain slot of its class; its Tenant still has its own levels.
 inline constexpr std::size_t kMostSlotsWithLevels = 1024;
 
+// Beyond this many workloads, what is derived from the whole census follows it in steps.
+inline constexpr std::size_t kMostCountedExactly = 512;
+
 // A class that runs in the fleet. Workloads with no class count as one more, with the empty name.
 struct CensusEntry {
   Symbol name;
   Cow<WorkloadClass> declared;     // Null if it has no entry.
   std::int64_t count = 0;          // At 0 the slot is free.
   std::optional<Levels> measured;  // Workloads of one class that measure differently have slots of their own.
+  std::int64_t settled_count = 0;  // As it was when `Fleet::census_stamp` last changed.
 
   [[nodiscard]] const Levels* levels() const { return levels_in_force(measured, declared.get()); }
 };
@@ -97,6 +102,8 @@ class Fleet {
   [[nodiscard]] const WorkloadClass* declared_class(const Symbol& name) const;
   // Indexed by ClassSlot.
   [[nodiscard]] std::span<const CensusEntry> census() const { return *census_; }
+  // New whenever a slot opens or closes, or a sixty-fourth of the workloads has come or gone; in a small fleet, always.
+  [[nodiscard]] std::uint32_t census_stamp() const { return census_stamp_; }
   // `census().size()` if no workload of the class runs.
   [[nodiscard]] ClassSlot slot_of(const Symbol& workload_class, const std::optional<Levels>& measured = {}) const;
   [[nodiscard]] ClassSlot slot_of(const Consumer& consumer) const;
@@ -138,6 +145,9 @@ class Fleet {
   void set_samples_aside(const Uuid& subject, Timestamp last_sample);
   void set_typical_demand(Cow<TypicalDemand> typical);
   void renew_demand(NodeId id, NodeEvidence evidence);
+  // Takes over the matrices, forecasts and overlays of a fleet with the same rules and nodes, and its documents of
+  // the kinds that fail `is_own`.
+  void take_derived(const Fleet& other, const std::function<bool(const std::string& kind)>& is_own);
 
   // Keeps the indexes and columns true. It trusts the change: the ledger's rules are the transaction's job.
   void apply(const Change& change);
@@ -160,6 +170,7 @@ class Fleet {
   void perform(const PutDocument& change);
   void perform(const DropDocument& change);
 
+  [[nodiscard]] std::optional<NodeId> find_tree(const Uuid& provider) const;
   [[nodiscard]] NodeId id_of(const Uuid& provider) const;
   NodePage& edit_page(NodeId id) { return pages_[id / kPageRows].edit(); }
   Node& edit_node(NodeId id);
@@ -191,6 +202,8 @@ class Fleet {
   NodeId node_limit_ = 0;
   std::uint64_t nodes_removed_ = 0;
   std::uint32_t rules_stamp_ = 0;
+  std::uint32_t census_stamp_ = 0;
+  std::size_t unsettled_changes_ = 0;
   Overlays overlays_;
   PersistentMap<NodeId, std::monostate> free_ids_;
   PersistentMap<Uuid, NodeId> trees_;

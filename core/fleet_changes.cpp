@@ -49,7 +49,7 @@ void Fleet::apply(const Change& change) {
 Node& Fleet::edit_node(NodeId id) {
   NodePage& page = edit_page(id);
   Node& node = page.slot(id % kPageRows).edit();
-  page.stamps_[id % kPageRows] = node.stamp = new_stamp();
+  page.block_stamps_[id % kPageRows / kBlockRows] = page.stamps_[id % kPageRows] = node.stamp = new_stamp();
   node.summary.forget();
   return node;
 }
@@ -173,8 +173,16 @@ ClassSlot Fleet::count_class(const Consumer& consumer, int sign) {
   }
   if (sign < 0) in_plain_slots_.erase(consumer.uuid);
   census[slot].count += sign;
+  const bool opens_or_closes = census[slot].count == 0 || census[slot].settled_count == 0;
   if (census[slot].count == 0) census[slot] = {};
   while (!census.empty() && census.back().count == 0) census.pop_back();
+  constexpr std::size_t kSteps = 64;
+  if (opens_or_closes || consumers_.size() <= kMostCountedExactly ||
+      ++unsettled_changes_ * kSteps > consumers_.size()) {
+    for (CensusEntry& entry : census) entry.settled_count = entry.count;
+    unsettled_changes_ = 0;
+    census_stamp_ = new_stamp();
+  }
   return slot;
 }
 

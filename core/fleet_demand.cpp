@@ -63,6 +63,18 @@ void Fleet::set_typical_demand(Cow<TypicalDemand> typical) {
   }
 }
 
+void Fleet::take_derived(const Fleet& other, const std::function<bool(const std::string& kind)>& is_own) {
+  matrices_ = other.matrices_;
+  rules_stamp_ = other.rules_stamp_;
+  overlays_ = other.overlays_;
+  typical_demand_ = other.typical_demand_;
+  forecasts_ = other.forecasts_;
+  set_aside_ = other.set_aside_;
+  other.documents_.for_each([&](const std::string& kind, const Documents& documents) {
+    if (!is_own(kind)) documents_.set(kind, documents);
+  });
+}
+
 void Fleet::renew_demand(NodeId id, NodeEvidence evidence) {
   if (!typical_demand_) return;
   Node& node = edit_node(id);

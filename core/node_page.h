@@ -14,7 +14,9 @@ struct ResourceColumns {
   Symbol resource;
   double page_used = 0;
   double page_capacity = 0;
-  std::int32_t least_room = 0;  // Of the page's nodes.
+  std::int32_t least_room = 0;  // These three are the least of the page's nodes.
+  float least_used = 0;
+  float least_per_capacity = 0;
   Column<std::int32_t> room{};  // Exact, but only an upper bound on what fits where `NodePage::irregular` is set.
   Column<float> used{};
   Column<float> per_capacity{};  // 1 / capacity, since dividing is slow.
@@ -69,6 +71,9 @@ class NodePage {
 
   // Each Node::stamp.
   [[nodiscard]] const Column<std::uint32_t>& stamps() const { return stamps_; }
+  // For each block, the stamp of its latest change.
+  using BlockStamps = std::array<std::uint32_t, kPageBlocks>;
+  [[nodiscard]] const BlockStamps& block_stamps() const { return block_stamps_; }
   [[nodiscard]] const Column<float>& resident_counts() const { return resident_counts_; }
   [[nodiscard]] const ClassMix& residents() const { return residents_; }
   // Nodes with a resident that has limits of its own.
@@ -80,7 +85,6 @@ class NodePage {
   friend class Fleet;
 
   // Copying a page shares 16 blocks rather than 256 nodes.
-  static constexpr std::size_t kBlockRows = 16;
   using Block = std::array<Cow<Node>, kBlockRows>;
 
   // What a claim never changes.
@@ -106,12 +110,13 @@ class NodePage {
   void refresh_use(std::size_t row);
 
   NodeId first_id_ = 0;
-  std::array<Cow<Block>, kPageRows / kBlockRows> blocks_;
   Cow<Facts> facts_{Facts{}};
   std::vector<ResourceColumns> resources_;
   ClassMix residents_;
   RowSet guarded_;
   Cow<DemandColumns> demand_;
+  BlockStamps block_stamps_{};
+  std::array<Cow<Block>, kPageBlocks> blocks_;
   Column<float> resident_counts_{};
   Column<std::uint32_t> stamps_{};
 };

@@ -6,11 +6,13 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <type_traits>
+#include <typeindex>
 
 #include "base/error.h"
 #include "base/options.h"
@@ -22,6 +24,25 @@ namespace berth {
 
 class Filter;
 using Filters = std::span<const std::shared_ptr<const Filter>>;
+
+// Work that several plugins of one decision share. A copy starts empty, since its question may differ.
+class SharedWork {
+ public:
+  SharedWork() = default;
+  SharedWork(const SharedWork& /*other*/) {}
+  SharedWork& operator=(const SharedWork&) = delete;
+
+  // The one `Work` of this decision, which is made from `arguments` unless another plugin holds it already.
+  template <typename Work>
+  std::shared_ptr<Work> get(const auto&... arguments) const {
+    auto work = std::static_pointer_cast<Work>(parts_[typeid(Work)].lock());
+    if (!work) parts_[typeid(Work)] = work = std::make_shared<Work>(arguments...);
+    return work;
+  }
+
+ private:
+  mutable std::map<std::type_index, std::weak_ptr<void>> parts_;
+};
 
 // It and all that it refers to outlive what `prepare` returns.
 struct Question {
@@ -36,6 +57,7 @@ struct Question {
   SlowdownSources charged;
   // The chain's filters that read the node alone.
   Filters node_filters;
+  SharedWork shared;
 };
 
 // Writes a value for each row into `out`, which arrives as zeros. Rows that are not `open` may hold no node, and
@@ -83,6 +105,9 @@ struct Weighing {
   // A scan then asks for `beyond_bound` only where a node could still win.
   PageFunction bound;
   std::function<float(const NodePage& page, std::size_t row)> beyond_bound;
+  // Optional, and far quicker than `cost`: what no node of the page costs less than. If all weighers give it, the scan
+  // of a large fleet passes over the pages that cannot win.
+  std::function<float(const NodePage& page)> least;
 
   // The whole cost, in whichever way it was given.
   void find_cost(const NodePage& page, const Mask& open, Column<float>& out) const {

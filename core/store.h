@@ -38,6 +38,18 @@ class Sharing {
   virtual std::unique_ptr<Peers> join(Peers::Listener listener) = 0;
 };
 
+// Writing a large commit ahead in parts, with other commits between them. For the thread that uses the store.
+class Staging {
+ public:
+  virtual ~Staging() = default;
+
+  // A part counts for nothing until `commit_staged`, also after a crash.
+  virtual void stage(std::span<const Change> part) = 0;
+  virtual void discard_staged() = 0;
+  // As a `commit` of `before`, the staged parts and `after`.
+  virtual void commit_staged(std::span<const Change> before, std::span<const Change> after) = 0;
+};
+
 // For one thread at a time. Any method may throw; after that, only `load` or `catch_up` tells what is stored.
 class Store {
  public:
@@ -52,6 +64,8 @@ class Store {
   virtual std::int64_t journal_length() { return 0; }
   // Null if this process is the only one that writes.
   virtual Sharing* sharing() { return nullptr; }
+  // Null if it takes a commit only in one piece.
+  virtual Staging* staging() { return nullptr; }
 };
 
 }  // namespace berth

@@ -20,7 +20,7 @@ class QoeThreshold final : public Filter {
 
   [[nodiscard]] Filtering prepare(const Question& question) const override {
     if (!QoeForecast::applies(question)) return {};
-    const auto forecast = std::make_shared<QoeForecast>(question);
+    const auto forecast = question.shared.get<QoeForecast>(question);
     Filtering filtering = node_by_node(std::bind_front(&QoeForecast::greatest_shortfall, forecast),
                                        [forecast](const Node& node) { return lacks(forecast->effects(node)); });
     filtering.best_effort = best_effort_;

@@ -39,6 +39,7 @@ class Complementarity final : public Weigher {
     weighing.cost = [model, rebates](const NodePage& page, const Mask& open, Column<float>& out) {
       model->find_pair_harm(page, open, out, rebates);
     };
+    weighing.least = [model, rebates](const NodePage& page) { return model->least_pair_harm(page, rebates); };
     return weighing;
   }
 

@@ -17,9 +17,10 @@ class Interference final : public Weigher {
                   const NodePage& page, const Mask& /*open*/, Column<float>& out) { score.add_logarithm(page, out); }};
     }
     if (question.fleet.levels_of(question.workload) == nullptr) return {};
-    return {
-        [model = SlowdownModel::charging(charges(), question)](
-            const NodePage& page, const Mask& open, Column<float>& out) { model->find_pair_harm(page, open, out); }};
+    const auto model = SlowdownModel::charging(charges(), question);
+    return {.cost = [model](const NodePage& page, const Mask& open,
+                            Column<float>& out) { model->find_pair_harm(page, open, out); },
+            .least = [model](const NodePage& page) { return model->least_pair_harm(page); }};
   }
 
   [[nodiscard]] SlowdownSource charges() const override { return SlowdownSource::kLevels; }

@@ -13,7 +13,7 @@ class QoeLoss final : public Weigher {
 
   [[nodiscard]] Weighing prepare(const Question& question) const override {
     if (!QoeForecast::applies(question)) return {};
-    const auto forecast = std::make_shared<QoeForecast>(question);
+    const auto forecast = question.shared.get<QoeForecast>(question);
     Weighing weighing{.note = std::bind_front(&QoeForecast::explain, forecast)};
     QoeBound* bound = forecast->bound();
     if (bound == nullptr) {

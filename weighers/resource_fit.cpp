@@ -11,6 +11,15 @@ BERTH_VECTORISED void raise_to_share(const ResourceColumns& columns, float wante
   }
 }
 
+float least_share(const Workload& workload, const NodePage& page) {
+  float share = 0;
+  for (const auto& [resource, amount] : workload.resources) {
+    const ResourceColumns& columns = page.resource(resource);
+    share = std::max(share, (columns.least_used + static_cast<float>(amount)) * columns.least_per_capacity);
+  }
+  return share;
+}
+
 // Cost: the share of the node's capacity in use after placement, in the fullest of the resources asked for; or, to
 // pack, the share left. Shares rather than amounts, so that a node four times the size takes four times the load.
 class ResourceShare final : public Weigher {
@@ -18,7 +27,7 @@ class ResourceShare final : public Weigher {
   explicit ResourceShare(Options& options) : pack_(options.choice("strategy", {"spread", "pack"}) == "pack") {}
 
   [[nodiscard]] Weighing prepare(const Question& question) const override {
-    return {[this, &question](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+    Weighing weighing{[this, &question](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
       for (const auto& [resource, amount] : question.workload.resources) {
         raise_to_share(page.resource(resource), static_cast<float>(amount), out);
       }
@@ -26,6 +35,8 @@ class ResourceShare final : public Weigher {
         for (float& share : out) share = 1 - share;
       }
     }};
+    if (!pack_) weighing.least = std::bind_front(least_share, std::cref(question.workload));
+    return weighing;
   }
 
  private:

@@ -34,7 +34,7 @@ answers::Period period_of(const Call& call, Timestamp usual = demand::kHistoryHo
 void write_hour(JsonWriter& out, const answers::MeasuredHour& hour) {
   out.field("time", hour.time).field("node", Symbol(hour.node)).field("cores", hour.cores);
   out.field("memory_mb", std::round(hour.memory_mb)).field("slowdown", hour.slowdown());
-  out.field("wait_measured", hour.is_wait_measured).array("top", [&] {
+  out.field("out_of_memory", hour.is_out_of_memory).field("wait_measured", hour.is_wait_measured).array("top", [&] {
     for (const answers::BusyWorkload& each : hour.top)
       out.object([&] { out.field("workload", each.name).field("uuid", each.uuid).field("cores", each.cores); });
   });

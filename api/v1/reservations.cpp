@@ -88,7 +88,8 @@ Outcome list_reservations(Call& call) {
 }
 
 Outcome delete_reservation(Call& call) {
-  return WriteJob([&call](Transaction& transaction) {
+  const std::int64_t places = require_reservation(call.fleet(), call.arguments[0]).count;
+  return call.write_long(places, [&call](Transaction& transaction) {
     cancel_reservation(transaction, call.arguments[0]);
     return no_content();
   });
@@ -100,7 +101,7 @@ const RouteRegistration kReservationRoutes{
     {"GET", "/v1/reservations/{name}", get_reservation, kRead, kSlow, "Show a reservation", "", "", "Reservation"},
     {"PUT", "/v1/reservations/{name}", put_reservation, kAdmin, kSlow, "Hold room for workloads to come", "chain",
      "Reservation", "Reservation", 201},
-    {"DELETE", "/v1/reservations/{name}", delete_reservation, kAdmin, kQuick, "Give a reservation's room back", "", "",
+    {"DELETE", "/v1/reservations/{name}", delete_reservation, kAdmin, kSlow, "Give a reservation's room back", "", "",
      "", 204},
 };
 

@@ -56,8 +56,14 @@ Outcome list_workloads(Call& call) {
 }
 
 Outcome post_workloads(Call& call) {
-  return WriteJob([&call, upload = read_workload_upload(call, call.fleet())](Transaction& transaction) mutable {
-    if (is_outdated(upload, transaction.fleet())) upload = read_workload_upload(call, transaction.fleet());
+  std::optional<WorkloadUpload> unused = read_workload_upload(call, call.fleet());
+  // What replaces the whole truth may release every workload.
+  const std::size_t size = unused->workloads.size() + (unused->rules.replaces ? call.fleet().consumers().size() : 0);
+  return call.write_long(size, [&](Transaction& transaction) {
+    WorkloadUpload upload = unused && !is_outdated(*unused, transaction.fleet())
+                                ? std::move(*unused)
+                                : read_workload_upload(call, transaction.fleet());
+    unused.reset();
     const std::size_t count = upload.workloads.size();
     const UploadOutcome outcome = register_workloads(transaction, std::move(upload.workloads), upload.rules);
     std::ranges::copy(outcome.warnings, std::back_inserter(upload.report.warnings));

@@ -34,10 +34,10 @@ ClientStatus show_timeline(Remote& remote, const std::string& kind) {
         busiest.push_back(fmt::format("{} ({:.1f} cores)", each["workload"].text(), each["cores"].number()));
     }
     add_cell(hour, kind == "nodes" ? "busiest" : "busiest_neighbours", join(busiest));
-    add_cell(hour, "wait",
-             std::string(hour["cores"].is_null()           ? ""
-                         : hour["wait_measured"].is_true() ? "measured"
-                                                           : "inferred"));
+    std::vector<std::string> wait;
+    if (!hour["cores"].is_null()) wait.emplace_back(hour["wait_measured"].is_true() ? "measured" : "inferred");
+    if (hour["out_of_memory"].is_true()) wait.emplace_back("out of memory");
+    add_cell(hour, "wait", join(wait));
     add_cell(hour, "hour", minute_of(hour));
   }
   print_rows(hours,

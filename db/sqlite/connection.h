@@ -34,7 +34,7 @@ struct Blob {
 // One run of a prepared statement. Text that is bound or read lasts only as long as its owner, or the row.
 class Rows {
  public:
-  explicit Rows(sqlite3_stmt* statement) : statement_(statement) {}
+  explicit Rows(sqlite3_stmt* statement, const auto&... values) : statement_(statement) { bind_all(values...); }
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;
   ~Rows() { sqlite3_reset(statement_); }
@@ -78,7 +78,7 @@ class Connection {
   // Any number of statements, not kept.
   void execute(const std::string& script);
 
-  Rows query(const char* sql) { return Rows(prepared(sql)); }
+  Rows query(const char* sql, const auto&... values) { return Rows(prepared(sql), values...); }
   template <typename... Values>
   void run(const char* sql, const Values&... values) {
     Rows rows(prepared(sql));

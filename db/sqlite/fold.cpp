@@ -1,7 +1,6 @@
 #include "db/sqlite/fold.h"
 
 #include "db/change_codec.h"
-#include "db/net_changes.h"
 
 namespace berth::db {
 namespace {
@@ -130,19 +129,6 @@ class TableWriter {
 
 }  // namespace
 
-std::int64_t fold_journal(Connection& connection, std::int64_t budget) {
-  NetChanges net;
-  std::int64_t weight = 0;
-  std::int64_t last_serial = 0;
-  for (Rows rows = connection.query("SELECT serial, weight, changes FROM journal ORDER BY serial");
-       weight < budget && rows.next();) {
-    last_serial = rows.integer(0);
-    weight += rows.integer(1);
-    for (auto& change : decode_changes(rows.bytes(2))) net.add(std::move(change));
-  }
-  TableWriter(connection).write(net);
-  connection.run("DELETE FROM journal WHERE serial <= ?", last_serial);
-  return weight;
-}
+void write_to_tables(Connection& connection, const NetChanges& net) { TableWriter(connection).write(net); }
 
 }  // namespace berth::db

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "db/assembly.h"
 #include "db/change_codec.h"
+#include "db/sqlite/journal.h"
 #include "db/sqlite/schema.h"
 
 namespace berth::db {
@@ -42,14 +43,6 @@ class RecentSymbols {
  private:
   std::array<Symbol, 256> recent_;
 };
-
-NetChanges read_journal(Connection& connection) {
-  NetChanges net;
-  for (Rows rows = connection.query("SELECT changes FROM journal ORDER BY serial"); rows.next();) {
-    for (auto& change : decode_changes(rows.bytes(0))) net.add(std::move(change));
-  }
-  return net;
-}
 
 ProvidersByUuid read_providers(Connection& connection) {
   OwnedRows inventories(connection, "SELECT * FROM inventories ORDER BY provider, position");

@@ -3,9 +3,8 @@
 #include <filesystem>
 
 #include "db/assembly.h"
-#include "db/change_codec.h"
 #include "db/sqlite/checkpointer.h"
-#include "db/sqlite/fold.h"
+#include "db/sqlite/journal.h"
 #include "db/sqlite/ledger_file.h"
 #include "db/sqlite/load.h"
 #include "db/sqlite/schema.h"
@@ -15,8 +14,6 @@ namespace berth {
 namespace db {
 namespace {
 
-// A journal row weighs one for each change and for each kibibyte, so large documents count too.
-constexpr std::int64_t kBytesPerWeight = 1024;
 constexpr std::int64_t kSliceWeight = 512;
 constexpr std::int64_t kMostBacklog = 32768;
 constexpr std::string_view kInMemory = ":memory:";
@@ -54,7 +51,7 @@ bool failed_to_write(const SqliteError& error) {
   return error.result() == SQLITE_FULL || error.result() == SQLITE_IOERR_WRITE;
 }
 
-class SqliteStore final : public Store {
+class SqliteStore final : public Store, public Staging {
  public:
   SqliteStore(std::string path, const std::string& vfs) : path_(std::move(path)) {
     const std::string file = path_ == kInMemory ? path_ : true_path(path_);
@@ -67,7 +64,7 @@ class SqliteStore final : public Store {
     migrate(*sql_);
     // A server that was killed may have left a commit that is written but not synced.
     if (vetted_) settle();
-    count_backlog();
+    journal_ = Journal(*sql_);
     if (lock_) checkpointer_.emplace(*sql_, file, vfs);
   }
   SqliteStore(const SqliteStore&) = delete;
@@ -77,7 +74,8 @@ class SqliteStore final : public Store {
     checkpointer_.reset();
     try {
       recover();
-      while (backlog_ > 0) write([this] { return -fold(kMostBacklog); });
+      while (journal_.length() > 0) write([this](Journal& journal) { journal.fold(*sql_, kMostBacklog); });
+      discard_staged();
       sqlite3_busy_timeout(sql_->handle(), 0);  // A reader must not hold up the stop.
       sql_->execute("PRAGMA wal_checkpoint(TRUNCATE)");
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what is not folded is safe in the journal.
@@ -95,27 +93,40 @@ class SqliteStore final : public Store {
 
   void commit(std::span<const Change> changes) override {
     if (changes.empty()) return;
-    vetted_.reset();
-    encode_changes(changes, encoded_);
-    const std::int64_t weight = std::ssize(changes) + (std::ssize(encoded_) / kBytesPerWeight);
-    const std::int64_t slice = sizer_.slice_beside(weight);
-    on_database(path_, [&] {
-      write([&] {
-        // Folding at least as much as is added bounds the journal, and shares this commit's sync.
-        const auto folded = backlog_ > kMostBacklog ? fold(slice) : 0;
-        sql_->run("INSERT INTO journal (weight, changes) VALUES (?, ?)", weight, Blob{encoded_});
-        return weight - folded;
-      });
+    row_.encode(changes);
+    const std::int64_t slice = sizer_.slice_beside(row_.weight);
+    write([&](Journal& journal) {
+      // Folding at least as much as is added bounds the journal, and shares this commit's sync.
+      if (journal.weight() > kMostBacklog) journal.fold(*sql_, slice);
+      journal.append(*sql_, row_);
     });
   }
 
   bool tidy() override {
-    if (backlog_ > 0) on_database(path_, [this] { write([this] { return -fold(kSliceWeight); }); });
-    return backlog_ > 0;
+    if (journal_.length() > 0) write([this](Journal& journal) { journal.fold(*sql_, kSliceWeight); });
+    return journal_.length() > 0;
   }
 
-  std::int64_t journal_length() override {
-    return sql_->integer("SELECT (SELECT max(rowid) FROM journal) - (SELECT min(rowid) FROM journal) + 1");
+  std::int64_t journal_length() override { return journal_.length(); }
+  Staging* staging() override { return this; }
+
+  void stage(std::span<const Change> part) override {
+    row_.encode(part);
+    write([this](Journal& journal) { journal.stage(*sql_, row_); });
+  }
+
+  void discard_staged() override {
+    write([this](Journal& journal) { journal.discard_staged(*sql_); });
+  }
+
+  void commit_staged(std::span<const Change> before, std::span<const Change> after) override {
+    write([&](Journal& journal) {
+      row_.encode(before);
+      journal.append(*sql_, row_);
+      journal.adopt_staged();
+      row_.encode(after);
+      journal.append(*sql_, row_);
+    });
   }
 
  private:
@@ -130,27 +141,23 @@ class SqliteStore final : public Store {
         "PRAGMA cache_size = -32768; PRAGMA journal_size_limit = 67108864");
   }
 
-  void count_backlog() { backlog_ = sql_->integer("SELECT sum(weight) FROM journal"); }
-
-  std::int64_t fold(std::int64_t budget) {
-    const auto folded = fold_journal(*sql_, budget);
-    return folded < budget ? backlog_ : folded;  // Short of the budget, the journal is empty.
-  }
-
-  // One transaction. `work` returns the change in the backlog.
-  template <typename Work>
-  void write(Work work) {
-    SqlTransaction transaction(*sql_, Mode::kWrite);
-    const std::int64_t growth = work();
-    try {
-      transaction.commit();
-    } catch (const SqliteError& error) {
-      failed_ = true;
-      in_doubt_ = in_doubt_ || !failed_to_write(error);
-      throw;
-    }
-    failed_ = in_doubt_ = false;
-    backlog_ += growth;
+  // One transaction.
+  void write(const auto& work) {
+    on_database(path_, [&] {
+      vetted_.reset();
+      SqlTransaction transaction(*sql_, Mode::kWrite);
+      Journal next = journal_;
+      work(next);
+      try {
+        transaction.commit();
+      } catch (const SqliteError& error) {
+        failed_ = true;
+        in_doubt_ = in_doubt_ || !failed_to_write(error);
+        throw;
+      }
+      failed_ = in_doubt_ = false;
+      journal_ = next;
+    });
   }
 
   // A commit whose sync failed is hidden from readers but still in the log, where recovery after a crash would find
@@ -167,7 +174,7 @@ class SqliteStore final : public Store {
   void recover() {
     if (!failed_) return;
     settle();
-    count_backlog();
+    journal_ = Journal(*sql_);
   }
 
   std::string path_;
@@ -175,9 +182,9 @@ class SqliteStore final : public Store {
   std::unique_ptr<Connection> sql_;
   std::optional<Checkpointer> checkpointer_;
   std::optional<Fleet> vetted_;  // Opening has read everything, so the first `load` need not.
-  std::string encoded_;
+  Journal journal_;
+  Journal::Row row_;
   SliceSizer sizer_;
-  std::int64_t backlog_ = 0;
   bool failed_ = false;    // The last commit failed,
   bool in_doubt_ = false;  // and may be whole in the log.
 };

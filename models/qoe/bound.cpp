@@ -154,7 +154,10 @@ void QoeBound::add_losses(const NodePage& page, const Mask& open, const PairTabl
 }
 
 const Column<float>& QoeBound::on(const NodePage& page, const Mask& open) {
-  Column<float>& all = losses_[&page];
+  auto& [rows, all] = losses_[&page];
+  // An explanation asks again for rows that the scan has seen.
+  if (least_of(open, rows) == 1) return all;
+  rows = open;
   clear(all);
   model_->for_each_table(page, all,
                          [&](const PairTable& table, Column<float>& losses) { add_losses(page, open, table, losses); });

@@ -37,7 +37,7 @@ class QoeBound {
   // For the open rows.
   const Column<float>& on(const NodePage& page, const Mask& open);
   // What that last gave for a row.
-  [[nodiscard]] float last_at(const NodePage& page, std::size_t row) const { return losses_.at(&page)[row]; }
+  [[nodiscard]] float last_at(const NodePage& page, std::size_t row) const { return losses_.at(&page).losses[row]; }
 
  private:
   struct WaitSlopes {
@@ -56,6 +56,10 @@ class QoeBound {
     Column<float> residents_loss{};
     Column<float> own_excess{};
   };
+  struct PageLosses {
+    Mask rows{};
+    Column<float> losses;
+  };
   using Slopes = NodeMemory<PageSlopes, 4096>;
   using Waits = NodeMemory<PageWaits, 4096>;  // About 12 MB for each thread that decides.
 
@@ -73,7 +77,7 @@ class QoeBound {
   float reach_ = 0;            // Half of it covers what is inflicted on anybody, and half the longer wait.
   std::shared_ptr<Slopes> slopes_;
   std::shared_ptr<Waits> waits_;
-  std::map<const NodePage*, Column<float>> losses_;
+  std::map<const NodePage*, PageLosses> losses_;
 };
 
 }  // namespace berth

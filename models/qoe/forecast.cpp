@@ -170,6 +170,8 @@ bool QoeForecast::is_safe(const Node& node, const Occupant& occupant, float most
 
 // Flattened, so that the effects stay in registers.
 [[gnu::flatten]] float QoeForecast::greatest_shortfall(const Node& node) {
+  if (const Verdict& known = verdicts_[node.id % verdicts_.size()]; known.node == &node)
+    return known.greatest_shortfall;
   float greatest = 0;
   if (const auto effect = on_newcomer(node)) greatest = effect->shortfall();
   const float most_waiting = slowdown_.most_waiting_on(node);
@@ -181,12 +183,15 @@ bool QoeForecast::is_safe(const Node& node, const Occupant& occupant, float most
 }
 
 [[gnu::flatten]] float QoeForecast::points_lost(const Node& node) {
-  auto& [known, points] = points_lost_[node.id % points_lost_.size()];
-  if (std::exchange(known, &node) == &node) return points;
-  float sum = 0;
-  for_each_effect(node, [&](const QoeEffect& effect) { sum += effect.count * effect.points_lost; });
-  points = sum;
-  return points;
+  Verdict& known = verdicts_[node.id % verdicts_.size()];
+  if (known.node == &node) return known.points_lost;
+  Verdict verdict{&node};
+  for_each_effect(node, [&](const QoeEffect& effect) {
+    verdict.points_lost += effect.count * effect.points_lost;
+    verdict.greatest_shortfall = std::max(verdict.greatest_shortfall, effect.shortfall());
+  });
+  known = verdict;
+  return verdict.points_lost;
 }
 
 QoeBound* QoeForecast::bound() {

@@ -82,6 +82,12 @@ class QoeForecast {
     float points_per_unit = 1;  // Negative if lower is better.
   };
 
+  struct Verdict {
+    const Node* node = nullptr;
+    float points_lost = 0;
+    float greatest_shortfall = 0;
+  };
+
   [[nodiscard]] const ClassPredictions::Prediction* prediction(const Predictors& own, const Node& node) const;
   float with_latest_claims(const Predictors& own, const Node& node, const ClassPredictions::Prediction& predicted);
   template <typename Visit>
@@ -97,7 +103,7 @@ class QoeForecast {
   const NodePage* claimed_page_ = nullptr;
   Column<float> claimed_;
   std::optional<QoeBound> bound_;
-  std::array<std::pair<const Node*, float>, 32> points_lost_{};  // An explanation asks again for the best nodes.
+  std::array<Verdict, 32> verdicts_{};  // The filter and the explanation ask again for the best nodes.
 };
 
 }  // namespace berth

@@ -1,6 +1,7 @@
 #include "models/slowdown/arrival_rebate.h"
 
 #include "models/slowdown/rebate.h"
+#include "models/ts_dtw/history.h"
 
 namespace berth {
 
@@ -8,6 +9,8 @@ ArrivalRebate::ArrivalRebate(const Question& question) : question_(&question) {
   for (const auto& wanted : question.workload.resources) {
     fill_ = std::max(fill_, static_cast<float>(question.fleet.fill(wanted.resource)));
   }
+  constexpr float kFillSteps = 256;
+  if (question.fleet.consumers().size() > kMostCountedExactly) fill_ = std::ceil(fill_ * kFillSteps) / kFillSteps;
 }
 
 std::vector<float> ArrivalRebate::by_slot(PairTable& table) const {
@@ -23,9 +26,10 @@ std::vector<float> ArrivalRebate::by_slot(PairTable& table) const {
     running.push_back(static_cast<float>(count));
   };
   const ClassSlot own_slot = question_->fleet.slot_of(own_class, question_->workload.measured_levels);
-  enlist(own_slot, own_slot < census.size() ? census[own_slot].count : 0);  // Past the census is the newcomer's party.
+  enlist(own_slot,
+         own_slot < census.size() ? census[own_slot].settled_count : 0);  // Past the census is the newcomer's party.
   for (std::size_t slot = 0; slot < census.size(); ++slot) {
-    if (slot != own_slot && census[slot].count > 0) enlist(slot, census[slot].count);
+    if (slot != own_slot && census[slot].count > 0) enlist(slot, census[slot].settled_count);
   }
   if (table.matrix()->size() <= kRebateMixClasses) {
     for (const auto& name : table.matrix()->classes()) {
@@ -42,10 +46,27 @@ std::vector<float> ArrivalRebate::by_slot(PairTable& table) const {
   return rebates;
 }
 
+Cow<std::vector<float>> ArrivalRebate::remembered(PairTable& table) const {
+  constexpr std::size_t kMostKept = 1024;
+  const Fleet& fleet = question_->fleet;
+  const Workload& workload = question_->workload;
+  const ClassSlot slot = fleet.slot_of(workload.workload_class, workload.measured_levels);
+  if (slot == fleet.census().size() || fleet.overlays().find<HistoryMatches>() != nullptr) return Cow(by_slot(table));
+  // All that the rebate depends on: what changes seldom, and what differs between decisions.
+  using Setting = std::tuple<std::uint32_t, std::uint32_t, PairSources, decltype(DegradationIndexes::values)>;
+  thread_local Setting known_setting;
+  thread_local std::map<std::tuple<ClassSlot, const SlowdownMatrix*, float>, Cow<std::vector<float>>> kept;
+  const Setting setting(fleet.rules_stamp(), fleet.census_stamp(), table.sources(), question_->indexes.values);
+  if (std::exchange(known_setting, setting) != setting || kept.size() > kMostKept) kept.clear();
+  auto& rebates = kept[{slot, table.matrix(), fill_}];
+  if (!rebates) rebates = Cow(by_slot(table));
+  return rebates;
+}
+
 std::span<const float> ArrivalRebate::per_resident(PairTable& table) {
-  auto found = by_table_.find(&table);
-  if (found == by_table_.end()) found = by_table_.emplace(&table, by_slot(table)).first;
-  return found->second;
+  auto& rebates = by_table_[&table];
+  if (!rebates) rebates = remembered(table);
+  return *rebates;
 }
 
 }  // namespace berth

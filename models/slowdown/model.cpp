@@ -274,7 +274,7 @@ void SlowdownModel::find_excess(const NodePage& page, const Mask& open, Column<f
 
 void SlowdownModel::find_pair_harm(const NodePage& page, const Mask& open, Column<float>& out, const Rebates& less) {
   for_each_table(page, out, [&](PairTable& table, auto& sum) {
-    less ? table.add_net_harm(page, less(table), sum) : table.add_harm(page, sum);
+    table.add_net_harm(page, less ? less(table) : std::span<const float>(), sum, blocks_of(open));
   });
   for_each_row_by_share(page, open, [&](std::size_t row) {
     const PairSums sums = pairs_by_share(*page.node(row), less);
@@ -282,9 +282,21 @@ void SlowdownModel::find_pair_harm(const NodePage& page, const Mask& open, Colum
   });
 }
 
+float SlowdownModel::least_pair_harm(const NodePage& page, const Rebates& less) {
+  float least = INFINITY;
+  for (const Symbol& type : page.distinct_types()) {
+    PairTable& table = pairs_on(type);
+    if (page.demand() != nullptr && table.has_pairs_by_share()) return -INFINITY;
+    least = std::min(least, table.least_net_harm(page, less ? less(table) : std::span<const float>()));
+  }
+  return least;
+}
+
 void SlowdownModel::find_pair_rebate(const NodePage& page, const Mask& open, Column<float>& out,
                                      const Rebates& rebates) {
-  for_each_table(page, out, [&](PairTable& table, auto& sum) { table.add_pair_costs(page, rebates(table), sum); });
+  for_each_table(page, out, [&](PairTable& table, auto& sum) {
+    table.add_pair_costs(page, rebates(table), sum, blocks_of(open));
+  });
   for_each_row_by_share(page, open,
                         [&](std::size_t row) { out[row] = pairs_by_share(*page.node(row), rebates).rebate; });
 }

@@ -151,25 +151,46 @@ void PairTable::add_harm(const NodePage& page, Column<float>& out) const {
   if (scales()) add_suffered(page, out);
 }
 
-void PairTable::add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out) {
-  for (std::size_t slot = net_each_.size(); slot < harm_.size(); ++slot) {
-    net_each_.push_back(harm_[slot] - (less_by_slot[slot] * (scales() ? newcomer_weight_ / 2 : 1)));
-    if (scales()) net_per_vcpu_.push_back(suffered_[slot] - (less_by_slot[slot] * weight(1) / 2));
+void PairTable::find_net_factors(std::span<const float> less_by_slot) {
+  if (!net_.empty()) return;
+  const std::size_t slots = harm_.size();
+  net_.resize(scales() ? 2 * slots : slots);
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    const float less = less_by_slot.empty() ? 0 : less_by_slot[slot];
+    net_[slot] = harm_[slot] - (less * (scales() ? newcomer_weight_ / 2 : 1));
+    if (scales()) net_[slots + slot] = suffered_[slot] - (less * weight(1) / 2);
   }
-  page.residents().add_to(out, net_each_, ClassMix::Weight::kEach);
-  if (scales()) page.residents().add_to(out, net_per_vcpu_, ClassMix::Weight::kPerVcpu);
 }
 
-void PairTable::add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out) const {
+void PairTable::add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out,
+                             BlockSet blocks) {
+  find_net_factors(less_by_slot);
+  page.residents().add_to(out, net_, ClassMix::Weight::kEach, blocks);
+  if (scales()) page.residents().add_to(out, std::span(net_).subspan(harm_.size()), ClassMix::Weight::kPerVcpu, blocks);
+}
+
+float PairTable::least_net_harm(const NodePage& page, std::span<const float> less_by_slot) {
+  if (!floors_) {
+    find_net_factors(less_by_slot);
+    std::vector<float> key = net_;
+    key.push_back(scales() ? 1 : 0);
+    floors_ = PageFloors::of(key);
+  }
+  return floors_->on(page,
+                     [&](Column<float>& costs, BlockSet blocks) { add_net_harm(page, less_by_slot, costs, blocks); });
+}
+
+void PairTable::add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out,
+                               BlockSet blocks) const {
   if (!scales()) {
-    page.residents().add_to(out, by_slot, ClassMix::Weight::kEach);
+    page.residents().add_to(out, by_slot, ClassMix::Weight::kEach, blocks);
     return;
   }
   // Half of a pair's cost grows with the resident's size, and half with the newcomer's.
   Column<float> per_vcpu{};
   Column<float> each{};
-  page.residents().add_to(per_vcpu, by_slot, ClassMix::Weight::kPerVcpu);
-  page.residents().add_to(each, by_slot, ClassMix::Weight::kEach);
+  page.residents().add_to(per_vcpu, by_slot, ClassMix::Weight::kPerVcpu, blocks);
+  page.residents().add_to(each, by_slot, ClassMix::Weight::kEach, blocks);
   add_scaled(out, per_vcpu, weight(1) / 2);
   add_scaled(out, each, newcomer_weight_ / 2);
 }

@@ -6,6 +6,7 @@
 #include "core/fleet.h"
 #include "core/slowdown_source.h"
 #include "models/slowdown/contention.h"
+#include "models/slowdown/page_floors.h"
 
 namespace berth {
 
@@ -43,6 +44,7 @@ class PairTable {
             const DegradationIndexes& indexes, PairSources sources);
 
   [[nodiscard]] const SlowdownMatrix* matrix() const { return matrix_; }
+  [[nodiscard]] const PairSources& sources() const { return sources_; }
   [[nodiscard]] std::size_t newcomer() const { return fleet_->census().size(); }
   std::size_t add_party(const Symbol& workload_class);
   // Whether history records, rather than pairs, say what the party suffers.
@@ -75,14 +77,16 @@ class PairTable {
   // What one workload of each cohort costs the other, both ways.
   [[nodiscard]] float pair_cost(const Cohort& a, const Cohort& b) const;
 
-  // These four take every node's use for unknown.
+  // These five take every node's use for unknown.
   // For each row, add the excess that the newcomer would suffer, or that and what it would inflict.
   void add_suffered(const NodePage& page, Column<float>& out) const;
   void add_harm(const NodePage& page, Column<float>& out) const;
   // Adds a cost that is stated for each resident as if it and the newcomer were of the size that was measured.
-  void add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out) const;
-  // Adds the harm less such a cost, which must be the same at every call.
-  void add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out);
+  void add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out, BlockSet blocks) const;
+  // Adds the harm less such a cost, which may be empty and must be the same at every call.
+  void add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out, BlockSet blocks);
+  // The least of that in the page.
+  float least_net_harm(const NodePage& page, std::span<const float> less_by_slot);
 
  private:
   struct Party {
@@ -92,6 +96,7 @@ class PairTable {
   };
 
   void add_party(const Symbol& workload_class, const Levels* levels);
+  void find_net_factors(std::span<const float> less_by_slot);
   [[nodiscard]] bool has_measured_row(std::size_t index) const;
   [[nodiscard]] bool is_listed(std::size_t party) const {
     return matrix_ != nullptr && parties_[party].index < matrix_->size();
@@ -113,8 +118,8 @@ class PairTable {
   // By slot. `suffered_` is for each VCPU of the resident if the matrix scales; if not, `harm_` includes it.
   std::vector<float> suffered_;
   std::vector<float> harm_;
-  std::vector<float> net_each_;
-  std::vector<float> net_per_vcpu_;
+  std::vector<float> net_;  // For each resident; and then, if the matrix scales, for each of its VCPUs.
+  std::shared_ptr<PageFloors> floors_;
 };
 
 }  // namespace berth

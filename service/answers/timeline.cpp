@@ -77,6 +77,12 @@ void add_overflow(MeasuredHour& hour, const demand::Profile& node, float cores) 
         std::fmax(hour.waiting, hour.cores * demand::overflow_share(node.tallies.at(hour.time / kHour), cores));
 }
 
+// By the node's own samples if it has any, and else by its workloads'.
+bool was_out_of_memory(const Node& node, const Hour& own, const MeasuredHour& of_guests) {
+  const auto total = static_cast<float>(summed_inventory(node, kMemoryMb).total);
+  return own.has(demand::kMemory) ? own.means[demand::kMemory] > 1 : total > 0 && of_guests.memory_mb > total;
+}
+
 // All that run on the node, or did.
 std::vector<Traveller> guests_of(const DemandTracker& tracker, const Fleet& fleet, const Uuid& node) {
   const std::vector<Uuid> former = demand::former_residents(fleet, node);
@@ -160,8 +166,13 @@ History workload_history(const DemandTracker& tracker, const Fleet& fleet, std::
                            guests_of(tracker, fleet, stay->node)};
     const auto& [host, guests] = hosts[stay->node];
     hour.node = stay->node_name;
-    hour.top = sum_of(guests, stay->node, hour.time / kHour, workload.uuid()).top;
-    if (const Node* node = fleet.tree_of(stay->node)) add_overflow(hour, host, shared_cores(*node));
+    MeasuredHour all = sum_of(guests, stay->node, hour.time / kHour, workload.uuid());
+    hour.top = std::move(all.top);
+    const Node* node = fleet.tree_of(stay->node);
+    if (node == nullptr) continue;
+    add_overflow(hour, host, shared_cores(*node));
+    all.memory_mb = std::fmax(all.memory_mb, 0.0F) + std::fmax(hour.memory_mb, 0.0F);
+    hour.is_out_of_memory = was_out_of_memory(*node, host.hours.at(hour.time / kHour), all);
   }
   workload.add_moves(history.moves, period);
   return history;
@@ -176,6 +187,7 @@ History node_history(const DemandTracker& tracker, const Fleet& fleet, const Nod
   const std::int64_t now = unix_time() / kHour;
   for (std::int64_t hour = now - demand::kHistoryHours; hour <= now; ++hour) {
     MeasuredHour all = sum_of(guests, root.uuid, hour);
+    all.is_out_of_memory = was_out_of_memory(node, own.hours.at(hour), all);
     MeasuredHour itself = measured_in(own.hours.at(hour), size, hour);
     if (const float stretch = own.tallies.at(hour).stretch; !itself.is_wait_measured && stretch > 1) {
       itself.waiting = itself.cores * (stretch - 1);

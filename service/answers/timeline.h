@@ -21,6 +21,7 @@ struct MeasuredHour {
   float waiting = 0;
   float memory_mb = NAN;
   bool is_wait_measured = false;  // If not, it was inferred from how full the node was.
+  bool is_out_of_memory = false;  // Its node was. Then the slowdown is only the least that it can have been.
   std::vector<BusyWorkload> top;  // A node's residents, or a workload's neighbours; the busiest first.
 
   [[nodiscard]] float slowdown() const;

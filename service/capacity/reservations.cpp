@@ -93,7 +93,7 @@ void offer_room(Transaction& transaction, const Chain& chain, const Reservation&
   }
 }
 
-// On the writer. A few places that were taken since the search are sought again, which is no longer than a small batch.
+// A few places that were taken since the search are sought again, which is no longer than a small batch.
 bool commit_reservation(Transaction& transaction, const Chain& chain, Reservation reservation, const Places& places,
                         std::int64_t drawn_before) {
   constexpr std::int64_t kMostSoughtAgain = 64;
@@ -141,7 +141,7 @@ bool reserve(Writer& writer, const Origin& origin, const Chain& chain, const Res
     const std::int64_t wanted = reservation.places_due(unix_time());
     const Places places = find_places(*fleet, chain, reservation, wanted);
     // A refusal goes by the writer too, which tells the feed.
-    writer.run([&](Transaction& transaction) {
+    writer.run_long(places.found.size() + places.given_up.size(), [&](Transaction& transaction) {
       transaction.events().origin = origin;
       if (std::ssize(places.found) < wanted) {
         throw Error(Fault::kConflict,

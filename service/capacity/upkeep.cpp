@@ -12,8 +12,8 @@
 namespace berth {
 namespace {
 
-void run_for(Writer& writer, const std::string& why, const Writer::Job& job) {
-  writer.run([&](Transaction& transaction) {
+void run_for(Writer& writer, const std::string& why, std::size_t size, const Writer::Job& job) {
+  writer.run_long(size, [&](Transaction& transaction) {
     transaction.events().origin.why = why;
     job(transaction);
   });
@@ -25,7 +25,7 @@ void run_if_needed(Writer& writer, const std::string& why, const Writer::Job& jo
   std::vector<Change> changes;
   Transaction rehearsal(copy, changes, unix_time());
   job(rehearsal);
-  if (!changes.empty()) run_for(writer, why, job);
+  if (!changes.empty()) run_for(writer, why, 1, job);
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ void CapacityUpkeep::run(Writer& writer, const Sections& config) {
   }
   for (const auto& reserved : kReservations.rows(*fleet)) {
     const Writer::Job mend = plan_mending(*writer.snapshot(), config, *reserved.second);
-    if (mend) run_for(writer, "a reservation", mend);
+    if (mend) run_for(writer, "a reservation", reserved.second->count, mend);
   }
   run_if_needed(writer, "", [&](Transaction& transaction) {
     if (is_usage_due(transaction.fleet(), transaction.now())) note_usage(transaction);

@@ -64,7 +64,7 @@ void FeedWriter::add(const EventLines& job) {
   bool has_origin = false;
   for (const EventLines::Line& line : job.lines()) {
     const bool is_event = line.kind == LineKind::kEvent;
-    if (chunks_.empty() || (is_event && chunks_.back().lines.size() > kChunkBytes)) {
+    if (chunks_.empty() || chunks_.back().is_sealed || (is_event && chunks_.back().lines.size() > kChunkBytes)) {
       chunks_.emplace_back().lines.reserve(kChunkBytes / 4);
       has_origin = false;
     }
@@ -81,6 +81,17 @@ void FeedWriter::add(const EventLines& job) {
   }
 }
 
+void FeedWriter::seal(const FeedLimits& limits) {
+  std::int64_t later_events = 0;
+  for (auto chunk = chunks_.rbegin(); chunk != chunks_.rend(); later_events += chunk++->events) {
+    if (std::exchange(chunk->is_sealed, true)) continue;
+    if (later_events >= limits.most_events) std::string().swap(chunk->lines);
+    if (chunk->lines.size() >= kLeastCompressed) chunk->lines = compress(chunk->lines).insert(0, kCompressedMark);
+  }
+}
+
+void FeedWriter::take(FeedWriter sealed) { std::ranges::move(sealed.chunks_, std::back_inserter(chunks_)); }
+
 std::vector<Change> FeedWriter::finish(const Fleet& fleet, const FeedLimits& limits, Timestamp now) {
   std::erase_if(chunks_, [](const Chunk& chunk) { return chunk.events == 0; });
   if (chunks_.empty() || limits.most_events == 0) return {};
@@ -88,9 +99,9 @@ std::vector<Change> FeedWriter::finish(const Fleet& fleet, const FeedLimits& lim
   std::int64_t newest = last;
   for (const Chunk& chunk : chunks_) newest += chunk.events;
   std::vector<Change> changes = chunks_to_drop(fleet, limits, now, newest);
+  seal(limits);
   for (const Chunk& chunk : std::exchange(chunks_, {})) {
-    std::string text = fmt::format("{} {}", last + 1, now);
-    text += chunk.lines.size() < kLeastCompressed ? chunk.lines : std::string(kCompressedMark) + compress(chunk.lines);
+    std::string text = fmt::format("{} {}", last + 1, now) + chunk.lines;
     last += chunk.events;
     if (last > newest - limits.most_events)
       changes.emplace_back(PutDocument{kEventDocuments, chunk_key(last), Cow(std::move(text))});

@@ -19,6 +19,9 @@ struct FeedLimits {
 class FeedWriter {
  public:
   void add(const EventLines& job);
+  // Does the slow part of `finish` ahead, for lines that will join another commit's by `take`.
+  void seal(const FeedLimits& limits);
+  void take(FeedWriter sealed);
   // The changes that append them to the fleet's feed, and drop what is past the limits.
   std::vector<Change> finish(const Fleet& fleet, const FeedLimits& limits, Timestamp now);
 
@@ -27,6 +30,7 @@ class FeedWriter {
     std::string lines;
     std::int64_t events = 0;
     std::string chain;
+    bool is_sealed = false;  // Its lines are as they will be stored.
   };
 
   std::vector<Chunk> chunks_;

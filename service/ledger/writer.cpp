@@ -54,6 +54,7 @@ std::exception_ptr Writer::storage_failure() {
 Writer::Writer(std::unique_ptr<Store> store, std::size_t queue_limit, Metrics& metrics, Hooks hooks)
     : store_(std::move(store)),
       sharing_(store_->sharing()),
+      staging_(store_->staging()),
       queue_limit_(queue_limit),
       hooks_(std::move(hooks)),
       failures_(metrics.counter("storage_failures_total", "Failed writes to the database.")),
@@ -107,18 +108,18 @@ void Writer::enqueue(Task task) {
   if (wakes) has_tasks_.notify_one();
 }
 
-void Writer::await(Job job, bool is_durable) {
+void Writer::await(Task task) {
   const auto outcome = std::make_shared<std::promise<void>>();
   auto future = outcome->get_future();
-  enqueue({std::move(job),
-           [outcome](const auto& error) { error ? outcome->set_exception(error) : outcome->set_value(); }, is_durable});
+  task.done = [outcome](const auto& error) { error ? outcome->set_exception(error) : outcome->set_value(); };
+  enqueue(std::move(task));
   future.get();
 }
 
 void Writer::submit(Job job, Done done) { enqueue({std::move(job), std::move(done), true}); }
-void Writer::run(Job job) { await(std::move(job), true); }
+void Writer::run(Job job) { await({.job = std::move(job)}); }
 void Writer::submit_derivation(Job job, Done done) { enqueue({std::move(job), std::move(done), false}); }
-void Writer::run_derivation(Job job) { await(std::move(job), false); }
+void Writer::run_derivation(Job job) { await({.job = std::move(job), .is_durable = false}); }
 
 void Writer::when_current(Done done) {
   sharing_ != nullptr ? submit_derivation([](Transaction& /*transaction*/) {}, std::move(done)) : done(nullptr);
@@ -157,8 +158,9 @@ Writer::Group Writer::decide(std::vector<Task> tasks, const Snapshot& base) {
         note_long_job(seconds, transaction.events().origin);
     };
     try {
-      task.job(transaction);
+      if (task.job) task.job(transaction);
       if (hooks_.after_job && task.is_durable) hooks_.after_job(transaction);
+      if (task.landing != nullptr) land(*task.landing, transaction, group, feed);
       if (!task.is_durable && group.changes.size() > mark) throw std::logic_error("a derivation recorded a change");
       if (transaction.has_derived()) {
         checkpoint = fleet;
@@ -199,6 +201,8 @@ void Writer::decide_forever() {
     if (base) group = decide(std::move(group.tasks), base);
     lock.lock();
     if (base && base == tip_) {
+      if (since_branch_) std::ranges::copy(group.changes, std::back_inserter(*since_branch_));
+      if (group.staged_at) decided_.staged_at = decided_.changes.size() + *group.staged_at;
       move_to_end(group.tasks, decided_.tasks);
       move_to_end(group.changes, decided_.changes);
       tip_ = group.result;
@@ -228,8 +232,9 @@ void Writer::report(std::vector<Task>& tasks, const std::exception_ptr& failure)
 void Writer::commit(Group group) {
   try {
     const Stopwatch watch;
-    if (!group.changes.empty()) {
-      store_->commit(group.changes);
+    if (const std::span changes = group.changes; group.staged_at || !changes.empty()) {
+      group.staged_at ? staging_->commit_staged(changes.first(*group.staged_at), changes.subspan(*group.staged_at))
+                      : store_->commit(changes);
       commit_time_.observe(watch.seconds());
       has_failed_write_ = false;
     }
@@ -241,7 +246,20 @@ void Writer::commit(Group group) {
     const std::scoped_lock lock(mutex_);
     std::swap(published_, group.result);
   }
+  std::vector<Task> chores;
+  for (Task& task : group.tasks) {
+    if (task.on_store) chores.push_back(std::exchange(task, {}));
+  }
+  std::erase_if(group.tasks, [](const Task& task) { return !task.done; });
   report(group.tasks, nullptr);
+  if (chores.empty()) return;
+  try {
+    for (const Task& chore : chores) chore.on_store();
+  } catch (const std::exception& error) {
+    recover(error.what(), std::move(chores));
+    return;
+  }
+  report(chores, nullptr);
 }
 
 // After an I/O error only the store knows what it kept, so nothing more is decided until it has been read back.
@@ -251,6 +269,7 @@ void Writer::recover(std::string_view cause, std::vector<Task> lost) {
   log(LogLevel::kError, "the database failed: {}", cause);
   std::unique_lock lock(mutex_);
   tip_ = nullptr;
+  since_branch_.reset();
   move_to_end(decided_.tasks, lost);
   decided_ = {};
   while (!tip_ && (deciding_ || !lost.empty())) {

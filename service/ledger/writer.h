@@ -17,7 +17,7 @@
 #include "base/metrics.h"
 #include "core/store.h"
 #include "service/events/feed.h"
-#include "service/ledger/transaction.h"
+#include "service/ledger/branch.h"
 
 namespace berth {
 
@@ -52,7 +52,10 @@ class Writer {
   void submit(Job job, Done done);
   // Waits, and throws what went wrong.
   void run(Job job);
-  // The same two for a job that only derives, which need not lock a shared ledger.
+  // The same for a job that changes about `size` things. A large one runs on the calling thread, perhaps several times,
+  // while other writes go on. `judge` is asked about the claims that those make.
+  void run_long(std::size_t size, const Job& job, const Branch::Judge& judge = {});
+  // `submit` and `run` for a job that only derives, which need not lock a shared ledger.
   void submit_derivation(Job job, Done done);
   void run_derivation(Job job);
   // Calls `done` once the snapshot holds every write that any replica has acknowledged so far.
@@ -62,21 +65,28 @@ class Writer {
   [[nodiscard]] Sharing* sharing() const { return sharing_; }
 
  private:
+  struct Landing {
+    Branch branch;
+    FeedWriter feed;
+  };
   struct Task {
     Job job;
     Done done;
     bool is_durable = true;
+    std::function<void()> on_store;  // In place of a job, for the thread that commits.
+    Landing* landing = nullptr;      // It lands after the job.
     std::exception_ptr error;
   };
   struct Group {
     std::vector<Task> tasks;
     std::vector<Change> changes;
     Snapshot result;
+    std::optional<std::size_t> staged_at;  // Where in `changes` those of a branch that has landed belong.
   };
 
   static std::exception_ptr storage_failure();
   void enqueue(Task task);
-  void await(Job job, bool is_durable);
+  void await(Task task);
   [[nodiscard]] Snapshot reload();
   void decide_forever();
   Group decide(std::vector<Task> tasks, const Snapshot& base);
@@ -88,6 +98,12 @@ class Writer {
   void recover(std::string_view cause, std::vector<Task> lost);
   void report(std::vector<Task>& tasks, const std::exception_ptr& failure);
 
+  // In writer_long.cpp.
+  void run_on_branch(const Job& job, const Branch::Judge& judge);
+  // The tip, and the changes that have led to it since the last call.
+  std::pair<Snapshot, std::vector<Change>> take_news();
+  void land(Landing& landing, Transaction& transaction, Group& group, FeedWriter& feed);
+
   // In writer_shared.cpp.
   void share_forever();
   void share(std::vector<Task> tasks);
@@ -96,6 +112,7 @@ class Writer {
 
   std::unique_ptr<Store> store_;
   Sharing* sharing_;
+  Staging* staging_;
   bool is_behind_ = false;  // The snapshot lacks changes that the shared store has handed out.
   std::size_t queue_limit_;
   Hooks hooks_;
@@ -107,6 +124,7 @@ class Writer {
   Metrics::Gauge journal_length_;
   Stopwatch journal_measured_;
 
+  std::mutex branch_mutex_;
   mutable std::mutex mutex_;
   std::condition_variable has_tasks_;
   std::condition_variable has_group_;
@@ -115,6 +133,7 @@ class Writer {
   Group decided_;
   Snapshot tip_;  // Null while the store is failing.
   Snapshot published_;
+  std::optional<std::vector<Change>> since_branch_;  // Kept while there is a branch that could still land.
   bool stopping_ = false;
   bool deciding_ = true;
   std::atomic<bool> has_failed_write_ = false;

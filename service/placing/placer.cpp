@@ -25,6 +25,22 @@ double fill_for(const Fleet& fleet, const Workload& workload) {
   return fill;
 }
 
+// For a job that is about to be handed to the writer.
+Writer::Job timed(WayChooser::Passage& passage, Writer::Job job) {
+  return [&passage, job = std::move(job), queued = Stopwatch()](Transaction& transaction) {
+    passage.note_queue_time(queued.seconds());
+    const Stopwatch writing;
+    try {
+      job(transaction);
+    } catch (const Rehearsal::Overtaken&) {
+      passage.note_writing(writing.seconds());
+      passage.note_conflict();
+      throw;
+    }
+    passage.note_writing(writing.seconds());
+  };
+}
+
 }  // namespace
 
 struct Placer::Pending {
@@ -71,7 +87,9 @@ void Placer::place_batch(Pending& pending) {
   WayChooser::Passage passage(
       way_chooser_, *asked.config, WayChooser::Kind::kBatch,
       {static_cast<double>(asked.workloads.size()), fill_for(*writer_->snapshot(), asked.workloads.front())});
-  const auto on_writer = [&] { write(passage, [&](Transaction& transaction) { decide(pending, transaction); }); };
+  const auto on_writer = [&] {
+    writer_->run(timed(passage, [&](Transaction& transaction) { decide(pending, transaction); }));
+  };
   if (passage.way() == Way::kPessimistic) {
     on_writer();
   } else {
@@ -91,22 +109,6 @@ void Placer::place_with_victims(Pending& pending) {
   try_optimism([&] { attempt(true); }, [&] { attempt(false); });
 }
 
-void Placer::write(WayChooser::Passage& passage, const Writer::Job& job) {
-  const Stopwatch queued;
-  writer_->run([&](Transaction& transaction) {
-    passage.note_queue_time(queued.seconds());
-    const Stopwatch writing;
-    try {
-      job(transaction);
-    } catch (const Rehearsal::Overtaken&) {
-      passage.note_writing(writing.seconds());
-      passage.note_conflict();
-      throw;
-    }
-    passage.note_writing(writing.seconds());
-  });
-}
-
 void Placer::place_from_snapshot(Pending& pending, WayChooser::Passage& passage) {
   constexpr int kMostMended = 64;
   const PlacementRequest& asked = pending.request;
@@ -122,12 +124,15 @@ void Placer::place_from_snapshot(Pending& pending, WayChooser::Passage& passage)
     note_providers(transaction.fleet(), *decision);
     return !decision->is_refusal();
   };
-  write(passage, [&](Transaction& transaction) {
+  const std::vector<Decision> rehearsed = pending.decisions;
+  rehearsal.write(*writer_, *asked.chain, timed(passage, [&](Transaction& transaction) {
+    // An earlier try may have mended some.
+    if (std::exchange(mended, 0) > 0) pending.decisions = rehearsed;
     throw_if_cancelled(asked.cancellation);
     transaction.events().origin = asked.origin;
     rehearsal.replay(transaction, *asked.chain, mend);
     for (const Decision& decision : pending.decisions) tell_feed(transaction.events(), decision);
-  });
+  }));
 }
 
 void Placer::decide(Pending& pending, Transaction& transaction) {

@@ -45,7 +45,6 @@ class Placer {
   void place_batch(Pending& pending);
   void place_with_victims(Pending& pending);
   void place_from_snapshot(Pending& pending, WayChooser::Passage& passage);
-  void write(WayChooser::Passage& passage, const Writer::Job& job);
   void decide(Pending& pending, Transaction& transaction);
   Decision decide_one(Pending& pending, Transaction& transaction);
   void finish(Pending& pending, const std::exception_ptr& error);

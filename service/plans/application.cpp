@@ -156,9 +156,10 @@ AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& con
         std::rethrow_exception(error);
       });
     }
-    writer.run([&](Transaction& transaction) {
+    const Chain& chain = chain_of(config, applied.stored.plan);
+    rehearsal.value().write(writer, chain, [&](Transaction& transaction) {
       transaction.events().origin = origin;
-      rehearsal.value().replay(transaction, chain_of(config, applied.stored.plan));
+      rehearsal.value().replay(transaction, chain);
     });
   };
   try_optimism(from_snapshot, [&] { writer.run(apply); });

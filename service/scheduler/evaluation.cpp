@@ -13,6 +13,8 @@ namespace {
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+constexpr std::size_t kFewestPagesForFloors = 8;
+
 constexpr Mask kEveryRow = [] {
   Mask rows{};
   rows.fill(1);
@@ -102,8 +104,7 @@ std::vector<const Chain::FilterStep*> Evaluation::active_filters() const {
   return steps;
 }
 
-int Evaluation::filter(const NodePage& page, Mask& open, int* removed) {
-  int left = count_open(open);
+int Evaluation::filter(const NodePage& page, Mask& open, int left, int* removed) {
   for (std::size_t at = 0; at < filters_.size() && left > 0; ++at) {
     if (!filters_[at].miss || is_put_off(filters_[at]) || (tolerant_ && filters_[at].best_effort)) continue;
     const int before = std::exchange(left, close_missed(open, compute_column(filters_[at].miss, page, open)));
@@ -231,6 +232,8 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
       !tolerant_ &&
       (std::ranges::any_of(terms_, &Term::is_bounded) ||
        (puts_off_ && std::ranges::any_of(filters_, [](const Filtering& each) { return bool(each.node_miss); })));
+  const bool has_floors = scope.among == nullptr && !tolerant_ && pages.size() >= kFewestPagesForFloors &&
+                          std::ranges::all_of(terms_, &Term::has_floor);
   for (std::size_t step = 0; step < pages.size(); ++step) {
     if (budgeted && passed >= chain_->node_budget) {
       leaders.settle();
@@ -240,8 +243,9 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
     const Mask* rows = rows_in_scope(page, scope.among);
     if (rows == nullptr) continue;
     Mask open;
-    ranking.considered += open_rows(open, *rows);
-    const int left = filter(page, open, ranking.removed.data());
+    const int considered = open_rows(open, *rows);
+    ranking.considered += considered;
+    const int left = filter(page, open, considered, ranking.removed.data());
     if (left == 0) continue;
     int unfit = 0;
     if (chain_->min_max) {
@@ -251,6 +255,8 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
       }
       ranking.removed.back() += unfit;
       deferred.emplace_back(&page, open);
+    } else if (has_floors) {
+      leaders.put_off(page);
     } else if (is_slow) {
       leaders.put_off(page, open, weigh_bounds(page, open));
     } else {

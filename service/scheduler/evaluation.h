@@ -82,7 +82,7 @@ class Evaluation {
   // The chain's filters that could turn a node down.
   [[nodiscard]] std::vector<const Chain::FilterStep*> active_filters() const;
   // Closes the rows that a filter turns down, and returns how many stay open.
-  int filter(const NodePage& page, Mask& open, int* removed = nullptr);
+  int filter(const NodePage& page, Mask& open) { return filter(page, open, count_open(open), nullptr); }
   // The summed cost of each row, in absolute units.
   const Column<float>& weigh(const NodePage& page, const Mask& open);
 
@@ -110,6 +110,7 @@ class Evaluation {
 
     // A negative multiplier would turn a lower bound into an upper one.
     [[nodiscard]] bool is_bounded() const { return weighing.bound && factor > 0; }
+    [[nodiscard]] bool has_floor() const { return weighing.least && factor > 0; }
   };
   struct TermValues {
     Column<float> cost;  // Before the rebate.
@@ -117,6 +118,7 @@ class Evaluation {
   };
   class Leaders;
 
+  int filter(const NodePage& page, Mask& open, int left, int* removed);
   const Column<float>& weigh_bounds(const NodePage& page, const Mask& open);
   [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row) const;
   void scan(const Scope& scope, Ranking& ranking);

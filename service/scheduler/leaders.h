@@ -20,6 +20,9 @@ class Evaluation::Leaders {
     return removed_->back() - before;
   }
 
+  // For a page that need be weighed only if its floor is low enough: it waits for `settle`.
+  void put_off(const NodePage& page) { unweighed_.push_back({0, pages_seen_++ * kPageRows, &page}); }
+
   // For nodes that are slow to judge: they wait for `settle`.
   void put_off(const NodePage& page, const Mask& open, const Column<float>& bounds) {
     waiting_.push_back(std::make_unique<Waiting>(Waiting{open, bounds, &page, pages_seen_++ * kPageRows}));
@@ -27,6 +30,7 @@ class Evaluation::Leaders {
 
   // Those with the least bounds go first, so that few others can still win.
   void settle() {
+    settle_pages();
     std::vector<std::pair<float, std::size_t>> likeliest;
     for (std::size_t at = 0; at < waiting_.size() && scope_->top < kPageRows; ++at) {
       const Waiting& each = *waiting_[at];
@@ -78,6 +82,40 @@ class Evaluation::Leaders {
     std::size_t order;
   };
 
+  struct Unweighed {
+    float floor = 0;
+    std::size_t order = 0;
+    const NodePage* page = nullptr;
+
+    bool operator>(const Unweighed& other) const { return std::tie(floor, order) > std::tie(other.floor, other.order); }
+  };
+
+  // Floors are summed by the very steps that sum costs, so that rounding cannot lift one above its page's best cost.
+  void find_floors(std::span<Unweighed> pages) const {
+    Column<float> sums{};
+    Column<float> floors{};
+    for (const Term& term : evaluation_->terms_) {
+      for (std::size_t at = 0; at < pages.size(); ++at) floors[at] = term.weighing.least(*pages[at].page);
+      add_scaled(sums, floors, term.factor);
+    }
+    for (std::size_t at = 0; at < pages.size(); ++at) pages[at].floor = std::isnan(sums[at]) ? -INFINITY : sums[at];
+  }
+
+  void settle_pages() {
+    for (std::size_t first = 0; first < unweighed_.size(); first += kPageRows)
+      find_floors(std::span(unweighed_).subspan(first, std::min(kPageRows, unweighed_.size() - first)));
+    std::make_heap(unweighed_.begin(), unweighed_.end(), std::greater());
+    for (; !unweighed_.empty(); unweighed_.pop_back()) {
+      std::pop_heap(unweighed_.begin(), unweighed_.end(), std::greater());
+      const auto& [floor, order, page] = unweighed_.back();
+      if (is_full() && !(Entry{0, order, {0, floor}} < heap_.front())) break;
+      Mask open = page->present();
+      evaluation_->filter(*page, open);
+      offer(*page, open, evaluation_->weigh_bounds(*page, open), order);
+    }
+    unweighed_.clear();
+  }
+
   void offer(const NodePage& page, const Mask& open, const Column<float>& costs, std::size_t order) {
     const bool tolerant = evaluation_->tolerant_;
     const auto next_from = [&](std::size_t first) {
@@ -119,6 +157,7 @@ class Evaluation::Leaders {
   std::vector<int>* removed_;
   std::vector<Entry> heap_;  // The worst is at the front.
   std::vector<std::unique_ptr<Waiting>> waiting_;
+  std::vector<Unweighed> unweighed_;
   std::size_t pages_seen_ = 0;
 };
 

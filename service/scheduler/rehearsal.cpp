@@ -6,6 +6,19 @@
 namespace berth {
 namespace {
 
+// `rules` has filters alone.
+bool admits(const Chain& rules, const Fleet& fleet, const Consumer& consumer) {
+  const auto is_gone = [&](const Allocation& each) { return fleet.provider(each.provider) == nullptr; };
+  if (std::ranges::any_of(consumer.allocations, is_gone)) return false;
+  const NodeId node = home_of(fleet, consumer);
+  const Consumer* before = fleet.consumer(consumer.uuid);
+  const Workload workload = before != nullptr ? rules.moving(fleet, *before) : consumer.workload();
+  if (before == nullptr) return Evaluation(fleet, rules, workload, false).admits(node);
+  Fleet without = fleet;
+  without.apply(DropConsumer{consumer.uuid});
+  return Evaluation(without, rules, workload, false).admits(node);
+}
+
 // What has changed between the snapshot and the writer's fleet.
 class Interim {
  public:
@@ -27,16 +40,7 @@ class Interim {
 
   // `fleet` has the rehearsal's earlier changes too.
   [[nodiscard]] bool still_admits(const Fleet& fleet, const Consumer& consumer) const {
-    const auto is_gone = [&](const Allocation& each) { return fleet.provider(each.provider) == nullptr; };
-    if (!is_in_doubt(consumer)) return true;
-    if (std::ranges::any_of(consumer.allocations, is_gone)) return false;
-    const NodeId node = home_of(fleet, consumer);
-    const Consumer* before = fleet.consumer(consumer.uuid);
-    const Workload workload = before != nullptr ? rules_.moving(fleet, *before) : consumer.workload();
-    if (before == nullptr) return Evaluation(fleet, rules_, workload, false).admits(node);
-    Fleet without = fleet;
-    without.apply(DropConsumer{consumer.uuid});
-    return Evaluation(without, rules_, workload, false).admits(node);
+    return !is_in_doubt(consumer) || admits(rules_, fleet, consumer);
   }
 
  private:
@@ -90,6 +94,10 @@ void Rehearsal::replay(Transaction& transaction, const Chain& chain, const Mend&
       throw Overtaken();
     }
   }
+}
+
+void Rehearsal::write(Writer& writer, const Chain& chain, const Writer::Job& job) const {
+  writer.run_long(changes_.size() / 2, job, std::bind_front(admits, chain.reading_at_most(Reads::kFleet)));
 }
 
 void try_optimism(const std::function<void()>& optimistic, const std::function<void()>& pessimistic) {

@@ -20,6 +20,9 @@ class Rehearsal {
   // holds.
   void replay(Transaction& transaction, const Chain& chain, const Mend& mend = {}) const;
 
+  // As Writer::run_long, for a job that replays it.
+  void write(Writer& writer, const Chain& chain, const Writer::Job& job) const;
+
   struct Overtaken : std::exception {};
 
  private:

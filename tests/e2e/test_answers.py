@@ -79,6 +79,17 @@ class Timelines(Answers):
         self.assertGreater(hour["slowdown"], 1.1)
         self.assertRegex(self.client("workload", "timeline", "a", "--from", iso(self.fleet.storm)), r"× +inferred +b ")
 
+    def test_an_hour_in_which_the_node_paged_is_not_shown_as_calm(self):
+        self.fleet.placement.add("h", inventories={"VCPU": {"total": 16},
+                                                   "MEMORY_MB": {"total": 6000, "allocation_ratio": 3}})
+        for name in "ab":
+            self.fleet.vm(name, "h")
+        self.fleet.report("ab", self.fleet.in_storm({"cpu": 5, "memory": 95}, {"cpu": 5, "memory": 40}))
+        for of in ("workloads/a", "nodes/h"):
+            self.assertEqual([hour["time"] for hour in self.timeline(of)["hours"] if hour["out_of_memory"]],
+                             [self.fleet.storm])
+        self.assertIn("out of memory", self.client("workload", "timeline", "a", "--from", iso(self.fleet.storm)))
+
     def test_more_use_than_the_node_has_cores_is_a_wait(self):
         self.fleet.host("h", 48)
         self.fleet.vm("victim", "h", 10, use={"cpu": 50})

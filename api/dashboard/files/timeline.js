@@ -7,7 +7,7 @@ import { actionForm, card, empty, errorNotice, hint, link, periodFields, periodI
 import { table } from "./table.js";
 
 /** @typedef {{time: number, node: string | null, cores: number | null, memory_mb: number | null, slowdown: number | null,
- *   wait_measured: boolean, top: {workload: string, uuid: string, cores: number}[]}} Hour */
+ *   wait_measured: boolean, out_of_memory: boolean, top: {workload: string, uuid: string, cores: number}[]}} Hour */
 /** @typedef {{name: string, gone: boolean, from: number, to: number, hours: Hour[],
  *   moves: {time: number, workload: string, from: string, to: string | null}[],
  *   changes: {time: number, of: string, before: number, after: number}[]}} Timeline */
@@ -22,16 +22,22 @@ const MOST_NAMED = 3;
 const busiest = ({ top }) => top.slice(0, MOST_NAMED).flatMap(({ workload, uuid, cores }, at) =>
   [at > 0 && ", ", link("workloads", uuid, workload), ` (${fixed(cores, 1)})`]);
 
+/** @type {(hour: Hour) => string} */
+function slowdownIn(hour) {
+  if (hour.out_of_memory) return `over ${times(hour.slowdown ?? 1)} (out of memory)`;
+  return `${times(hour.slowdown)}${hour.slowdown === null || hour.wait_measured ? "" : " (inferred)"}`;
+}
+
 /** @type {(kind: string, hours: Hour[]) => HTMLElement[]} */
 function hourTable(kind, hours) {
   const isLong = hours.length > MOST_HOURS_LISTED;
-  const severity = (/** @type {Hour} */ hour) => Math.round(100 * (hour.slowdown ?? 0));
+  const severity = (/** @type {Hour} */ hour) => Math.round(100 * (hour.slowdown ?? 0)) + (hour.out_of_memory ? 1e6 : 0);
   const listed = isLong ? [...hours].sort((a, b) => severity(b) - severity(a) || (b.cores ?? 0) - (a.cores ?? 0)).slice(0, WORST_LISTED) : hours;
   const ofNode = kind === "nodes";
   return [el("h3", {}, isLong ? "The slowest and busiest hours" : "Hour by hour"),
     table(["Hour", ...(ofNode ? [] : ["Node"]), "Cores wanted", "Slowdown", "MB in use", `Busiest ${ofNode ? "workloads" : "neighbours"} (cores)`],
       listed.map((hour) => [minute(hour.time), ...(ofNode ? [] : [hour.node === null ? "not known" : link("nodes", hour.node)]), fixed(hour.cores),
-        `${times(hour.slowdown)}${hour.slowdown === null || hour.wait_measured ? "" : " (inferred)"}`,
+        slowdownIn(hour),
         hour.memory_mb === null ? "–" : whole(hour.memory_mb), busiest(hour)]))];
 }
 
