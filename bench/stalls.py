@@ -5,13 +5,16 @@ Each case runs at its size and at a tenth of it. The cost is the server's CPU ti
 """
 import argparse
 import random
+import tempfile
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator
 
 from harness import ROOT, Connection, await_idle, percentile, placing, serving
+from peer_placement import NOAUTH, postgres_in
 
 SINGLE: dict[str, object] = {"class": "w1", "resources": {"VCPU": 1, "MEMORY_MB": 1024}}
 SMALL: dict[str, object] = {"resources": {"VCPU": 2, "MEMORY_MB": 4096}}
@@ -100,10 +103,19 @@ def reservation(per_node: int) -> Callable[[Connection, int], Request]:
     return lambda berth, nodes: ("PUT", "/v1/reservations/r?chain=safe", {"workload": SMALL, "count": per_node * nodes})
 
 
-def drain(berth: Connection, nodes: int) -> Request:
-    plan = berth.call("POST", "/v1/plans", {"drain": [f"n{at}" for at in range(nodes * 2 // 25)], "goal": "repair",
-                                            "max_moves": 100_000, "time_limit": 20})
-    return "POST", f"/v1/plans/{plan['id']}/apply", {}
+def large_drain(nodes: int) -> object:
+    return {"drain": [f"n{at}" for at in range(nodes * 2 // 25)], "goal": "repair", "max_moves": 100_000,
+            "time_limit": 20}
+
+
+def on_drain(*actions: str) -> Callable[[Connection, int], Request]:
+    """The last action on a large drain's plan, after the others."""
+    def request(berth: Connection, nodes: int) -> Request:
+        path = "/v1/plans/" + berth.call("POST", "/v1/plans", large_drain(nodes))["id"]
+        for action in actions[:-1]:
+            berth.call("POST", f"{path}/{action}", {})
+        return "POST", f"{path}/{actions[-1]}", {}
+    return request
 
 
 def capacity(**question: object) -> Callable[[Connection, int], Request]:
@@ -120,7 +132,11 @@ CASES = [
     Case("2,000 in an anti-affinity group", 2500, 4, batch(0.8, {"name": "g", "policy": "anti-affinity"})),
     Case("2,000 in a soft group by rack", 2500, 4,
          batch(0.8, {"name": "g", "policy": "soft-anti-affinity", "scope": "rack"})),
-    Case("applying a drain of 200 nodes", 2500, 40, drain),
+    Case("planning a drain of 200 nodes", 2500, 40, post("/v1/plans", large_drain)),
+    Case("approving that drain", 2500, 40, on_drain("approve")),
+    Case("cancelling that drain", 2500, 40, on_drain("approve", "cancel")),
+    Case("applying that drain", 2500, 40, on_drain("apply")),
+    Case("undoing that drain", 2500, 40, on_drain("apply", "undo")),
     Case("reserving 2,000 places with failover", 1000, 15, reservation(2)),
     Case("reserving 10,000 places with failover", 1000, 15, reservation(10)),
     Case("what fits while a zone may fail", 3000, 18, capacity(survive="zone")),
@@ -139,6 +155,7 @@ CASES = [
     Case("advice on sizes", 2500, 40, get("/v1/advice/sizes"), has_samples=True),
     Case("advice on ratios", 2500, 40, get("/v1/advice/ratios"), has_samples=True),
     Case("the report", 2500, 40, get("/v1/report"), has_samples=True),
+    Case("the newest events", 2500, 40, get("/v1/events?last=1000&kind=node_added")),
     Case("a maintenance's rounds", 500, 20, post("/v1/maintenance?dry_run=true", lambda nodes: {"max_at_once": nodes})),
 ]
 
@@ -160,6 +177,51 @@ def compare_placements() -> None:
           f"that; a draw {draw / plain:.2f} times", flush=True)
 
 
+def reserve_beside_a_replica() -> None:
+    """One replica reserves 10,000 places, while the other takes placements and is asked for its health."""
+    with tempfile.TemporaryDirectory() as folder, postgres_in(folder):
+        config = CONFIG + f"[storage]\ndb = postgresql://postgres@/postgres?host={folder}\n"
+        with serving(config) as (port, pid), serving(config) as (other, _):
+            case = Case("", 1000, 15, reservation(10))
+            berth = Connection(port)
+            add_fleet(berth, case, case.nodes)
+            await_idle(pid)
+            with placing(other, SINGLE) as latencies, ThreadPoolExecutor(1) as pool:
+                began, slowest = time.perf_counter(), 0.0
+                reply = pool.submit(berth.send, *case.request(berth, case.nodes))
+                while not reply.done():
+                    asked = time.perf_counter()
+                    Connection(other).send("GET", "/healthz")
+                    slowest = max(slowest, time.perf_counter() - asked)
+                    time.sleep(0.01)
+                reply.result()
+                seconds = time.perf_counter() - began
+    print(f"reserving 10,000 places on one of two replicas: {seconds:.2f} s; meanwhile on the other, /healthz took "
+          f"{1000 * slowest:.0f} ms at worst, and {len(latencies)} placements p99 {percentile(latencies, 0.99):.1f} ms",
+          flush=True)
+
+
+def mirror_first_round() -> None:
+    """Another berth is the Placement. A mirror takes no claims, so the placements beside it are dry runs."""
+    def first_round(nodes: int) -> tuple[float, list[float]]:
+        with serving(NOAUTH) as (source, _):
+            add_fleet(Connection(source, {"x-auth-token": "admin"}), Case("", nodes, 40, get("")), nodes)
+            config = f"[mirror]\nplacement_url = http://127.0.0.1:{source}\ninterval = 3600\ntoken = admin\n"
+            with serving(config) as (port, pid):
+                berth, latencies = Connection(port), []
+                before = exact_cpu_seconds(pid)
+                while not berth.call("GET", "/v1/cloud")["sources"][0]["read_at"]:
+                    asked = time.perf_counter()
+                    with suppress(RuntimeError):  # It has no nodes yet.
+                        berth.send("POST", "/v1/schedule?dry_run=true", SINGLE)
+                    latencies.append(1000 * (time.perf_counter() - asked))
+                    time.sleep(0.005)
+                return exact_cpu_seconds(pid) - before, latencies
+    (small, _), (large, latencies) = first_round(100), first_round(1000)
+    print(f"a mirror's first round, 1000 nodes of 40: {large:.3f} s of CPU, {large / small:.1f} times a tenth's; "
+          f"meanwhile {len(latencies)} dry runs, p99 {percentile(latencies, 0.99):.1f} ms", flush=True)
+
+
 def balance_beside_gpus() -> None:
     rng = random.Random(3)
     with serving(CONFIG) as (port, _):
@@ -178,7 +240,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the cases whose labels have one of these")
     words = parser.parse_args().words
-    others = {"draws": compare_placements, "balance": balance_beside_gpus}
+    others = {"draws": compare_placements, "replicas": reserve_beside_a_replica, "mirror": mirror_first_round,
+              "balance": balance_beside_gpus}
     for case in CASES:
         if not words or any(word in case.label for word in words):
             measure(case)

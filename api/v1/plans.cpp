@@ -113,12 +113,15 @@ void write_outcome(JsonWriter& out, const PlanOutcome& outcome, const Plan& plan
   });
 }
 
-WriteJob store_new_plan(const Call& call, Plan plan, Timestamp time) {
-  return [&call, stored = StoredPlan{Uuid::ordered(), time, std::string(kRequestCause), false, std::move(plan)}](
-             Transaction& transaction) {
+Response store_new_plan(Call& call, Plan plan, Timestamp time, const std::optional<Reservation>& reservation = {}) {
+  const StoredPlan stored{Uuid::ordered(), time, std::string(kRequestCause), false, std::move(plan)};
+  return call.write_long(stored.plan.moves.size(), [&](Transaction& transaction) {
+    if (reservation && kReservations.has(transaction.fleet(), reservation->name))
+      fail(Fault::kConflict, "reserve: there is a reservation {} already.", quote(reservation->name));
+    if (reservation) store_reservation(transaction, *reservation);
     add_plan(transaction, *call.config, stored);
     return json_response(201, [&](JsonWriter& out) { write_with_progress(out, transaction.fleet(), stored); });
-  };
+  });
 }
 
 Outcome post_plan(Call& call) {
@@ -128,9 +131,8 @@ Outcome post_plan(Call& call) {
               "time_limit", "seed", "survive", "retry", "workload", "count", "reserve"});
   const PlanRequest request = read_plan_request(call, body);
   const Plan plan = plan_amid_others(call.fleet(), *call.config, chain_for_plan(call, body), request);
-  WriteJob store = store_new_plan(call, plan, request.now);
   const auto name = body.find("reserve");
-  if (!name || !(plan.score_after > 0)) return store;
+  if (!name || !(plan.score_after > 0)) return store_new_plan(call, plan, request.now);
   // It is short at first, and takes its places as the moves free them.
   const Reservation reservation{name->name(),
                                 body.at("workload").json(),
@@ -138,12 +140,7 @@ Outcome post_plan(Call& call) {
                                 plan.chain,
                                 std::min(static_cast<std::int64_t>(plan.score_after), kMostReservedPlaces),
                                 request.now};
-  return WriteJob([store, reservation](Transaction& transaction) {
-    if (kReservations.has(transaction.fleet(), reservation.name))
-      fail(Fault::kConflict, "reserve: there is a reservation {} already.", quote(reservation.name));
-    store_reservation(transaction, reservation);
-    return store(transaction);
-  });
+  return store_new_plan(call, plan, request.now, reservation);
 }
 
 Outcome post_drain(Call& call) {
@@ -219,7 +216,8 @@ Outcome post_plan_approval(Call& call) {
   const StoredPlan stored = require_plan(call.fleet(), call.arguments[0]);
   const auto progress = progress_of(call.fleet(), stored);
   const Outlook outlook = outlook_of(call.fleet(), stored, progress, call.config.get());
-  return WriteJob([&call, stored, why_stale = outlook.why_stale](Transaction& transaction) {
+  const std::string& why_stale = outlook.why_stale;
+  return call.write_long(progress.size(), [&](Transaction& transaction) {
     const Fleet& fleet = transaction.fleet();
     const auto now = progress_of(fleet, stored);
     if (!is_approved(fleet, stored, now, transaction.now())) {
@@ -240,7 +238,8 @@ Outcome post_plan_approval(Call& call) {
 }
 
 Outcome post_plan_cancellation(Call& call) {
-  return WriteJob([&call](Transaction& transaction) {
+  const std::size_t moves = require_plan(call.fleet(), call.arguments[0]).plan.moves.size();
+  return call.write_long(moves, [&call](Transaction& transaction) {
     const StoredPlan stored = require_plan(transaction.fleet(), call.arguments[0]);
     cancel_plan(transaction, stored);
     return json_response(200, [&](JsonWriter& out) { write_with_progress(out, transaction.fleet(), stored); });

@@ -96,7 +96,8 @@ http::Response RangeClient::send(const std::string& text, const TimeRange& range
                        .ca_file = config_->ca_file,
                        .stop = stop_});
   queries_.add();
-  std::string body;
+  std::string body = std::move(spare_buffer_);
+  body.clear();
   http::Response response = client.stream(request, [&](std::string_view piece) {
     body += piece;
     if (body.size() > kMaxRangeReplyBytes)
@@ -121,7 +122,9 @@ RangeClient::Reply RangeClient::ask(const std::string& name, const std::string& 
     if (const auto& warnings = reply["warnings"].items(); !warnings.empty() && !std::exchange(has_warned_, true)) {
       log(LogLevel::kWarning, "Prometheus warns of {}: {}", name, shown(warnings.front().text()));
     }
-    return {.series = std::move(whole).matrix(), .bytes = response.body.size()};
+    const std::size_t bytes = response.body.size();
+    if (bytes > response.body.capacity() / 4) spare_buffer_ = std::move(response.body);
+    return {.series = std::move(whole).matrix(), .bytes = bytes};
   } catch (const Error& error) {
     if (error.fault() == Fault::kTooLarge) return {.excess = error.what()};
     if (response.status == 0) throw ReadFailure(error.what());

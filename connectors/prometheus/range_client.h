@@ -65,7 +65,8 @@ class RangeClient {
   const PrometheusConfig* config_;
   std::stop_token stop_;
   Metrics::Counter queries_;
-  std::string credential_;  // Of the latest request.
+  std::string credential_;    // Of the latest request.
+  std::string spare_buffer_;  // A long reply is followed by more, and fresh memory is slow to map.
   std::map<std::string, Appetite> appetites_;
   bool has_warned_ = false;
 };

@@ -14,7 +14,7 @@ class PointReader {
 
   // Returns whether the character came next.
   bool takes(char wanted) {
-    skip_blanks();
+    if (at_ != end_ && *at_ != wanted) skip_blanks();
     const bool is_next = at_ != end_ && *at_ == wanted;
     at_ += is_next ? 1 : 0;
     return is_next;
@@ -27,7 +27,7 @@ class PointReader {
     points.reserve(range.points());
     do {
       expect('[');
-      const double time = seconds();
+      const Timestamp time = seconds();
       expect(',');
       expect('"');
       takes('+');
@@ -35,8 +35,7 @@ class PointReader {
       if (!takes('"')) refuse("no number");
       expect(']');
       // A caching proxy may widen the range to its own steps.
-      if (std::isfinite(value) && time >= static_cast<double>(range.first) && time <= static_cast<double>(range.last))
-        points.emplace_back(std::llround(time), value);
+      if (std::isfinite(value) && time >= range.first && time <= range.last) points.emplace_back(time, value);
     } while (takes(','));
     expect(']');
     return points;
@@ -55,12 +54,13 @@ class PointReader {
     while (at_ != end_ && *at_ <= ' ') ++at_;
   }
   // Times are nearly always whole, and those read several times faster.
-  double seconds() {
+  Timestamp seconds() {
     std::int64_t whole = 0;
     const auto [next, error] = std::from_chars(at_, end_, whole);
-    if (error != std::errc() || next == end_ || *next != ',') return number("not [time, text]");
+    if (error != std::errc() || next == end_ || *next != ',')
+      return std::llround(std::fmin(std::fmax(number("not [time, text]"), -1e18), 1e18));
     at_ = next;
-    return static_cast<double>(whole);
+    return whole;
   }
   double number(std::string_view fault) {
     skip_blanks();

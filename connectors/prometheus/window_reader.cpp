@@ -170,8 +170,10 @@ class WindowReader::Table {
     blank.fill(NAN);
     rows.values.resize(range_.points(), blank);
     for (const auto& [time, value] : series.points) {
-      float& cell = rows.values[(time - range_.first) / range_.step][static_cast<std::size_t>(query.metric)];
-      cell = std::fmax(cell, static_cast<float>(std::clamp(value * scale, 0.0, most)));
+      // This runs for every point, and a narrow division and a comparison are quicker than a wide one and fmax.
+      const std::size_t at = static_cast<std::uint32_t>(time - range_.first) / static_cast<std::uint32_t>(range_.step);
+      float& cell = rows.values[at][static_cast<std::size_t>(query.metric)];
+      if (const auto amount = static_cast<float>(std::clamp(value * scale, 0.0, most)); !(cell > amount)) cell = amount;
     }
   }
 

@@ -14,8 +14,10 @@ namespace berth {
 namespace db {
 namespace {
 
-constexpr std::int64_t kSliceWeight = 512;
+constexpr std::int64_t kSliceWeight = 256;
 constexpr std::int64_t kMostBacklog = 32768;
+// A row is folded whole, while a commit waits.
+constexpr std::size_t kChangesInAStagedRow = 32;
 constexpr std::string_view kInMemory = ":memory:";
 
 using Mode = SqlTransaction::Mode;
@@ -34,9 +36,11 @@ auto on_database(const std::string& path, Work work) {
 // mean that requests are queueing anyway, so a slice weighs as much as the recent commits: one burst hardly moves it.
 class SliceSizer {
  public:
-  std::int64_t slice_beside(std::int64_t weight) {
+  // How much to fold beside a commit of that weight. A journal that is too long shrinks as fast as it would have grown.
+  std::int64_t slice_beside(std::int64_t weight, bool is_too_long) {
     recent_ = std::min(recent_ - (recent_ / kCommitsPerSlice) + weight, kLargestSlice);
-    return std::max(recent_, 2 * weight);
+    owed_ = is_too_long ? owed_ + (2 * weight) : 0;
+    return owed_ >= recent_ ? std::exchange(owed_, 0) : 0;
   }
 
  private:
@@ -44,6 +48,7 @@ class SliceSizer {
   static constexpr std::int64_t kLargestSlice = 4096;
 
   std::int64_t recent_ = 0;
+  std::int64_t owed_ = 0;
 };
 
 // A write that failed left no whole commit in the log. Any other failure, above all a sync's, may have.
@@ -94,10 +99,9 @@ class SqliteStore final : public Store, public Staging {
   void commit(std::span<const Change> changes) override {
     if (changes.empty()) return;
     row_.encode(changes);
-    const std::int64_t slice = sizer_.slice_beside(row_.weight);
+    const std::int64_t slice = sizer_.slice_beside(row_.weight, journal_.weight() > kMostBacklog);
     write([&](Journal& journal) {
-      // Folding at least as much as is added bounds the journal, and shares this commit's sync.
-      if (journal.weight() > kMostBacklog) journal.fold(*sql_, slice);
+      if (slice > 0) journal.fold(*sql_, slice);  // It shares this commit's sync.
       journal.append(*sql_, row_);
     });
   }
@@ -111,8 +115,13 @@ class SqliteStore final : public Store, public Staging {
   Staging* staging() override { return this; }
 
   void stage(std::span<const Change> part) override {
-    row_.encode(part);
-    write([this](Journal& journal) { journal.stage(*sql_, row_); });
+    write([&](Journal& journal) {
+      if (journal.weight() > kMostBacklog) journal.fold(*sql_, std::ssize(part));
+      for (std::size_t first = 0; first < part.size(); first += kChangesInAStagedRow) {
+        row_.encode(part.subspan(first, std::min(kChangesInAStagedRow, part.size() - first)));
+        journal.stage(*sql_, row_);
+      }
+    });
   }
 
   void discard_staged() override {

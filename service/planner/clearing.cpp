@@ -137,13 +137,20 @@ bool Clearing::send_directly(Cells::ItemId item) {
   std::optional<std::pair<NodeId, Cells::Spots>> best;
   float least = INFINITY;
   const float size = 0.999F * cells_->kind(sent.kind).size;
-  for (const NodeId node : order_) {
-    if (node == sent.node || cells_->free_on(node) < size) continue;
+  const bool is_limited = order_.size() > most_compared_;
+  const std::size_t first = first_compared_;
+  for (std::size_t step = 0, compared = 0; step < order_.size() && compared < most_compared_; ++step) {
+    const std::size_t at = first + step - (first + step < order_.size() ? 0 : order_.size());
+    const NodeId node = order_[at];
+    if (node == sent.node || cells_->free_on(node) < size || (is_limited && dislike_(node) >= least)) continue;
     const auto fit = cells_->fit(sent.kind, node, spared_);
+    compared += fit ? 1 : 0;
     if (!fit || fit->slack >= least || is_barred(node)) continue;
     const float cost =
         fit->slack + (kCostOfLostRoom * static_cast<float>(fit->room_lost)) + dislike_(node) + noise(random_);
-    if (cost < least) std::tie(least, best) = std::pair(cost, std::pair(node, fit->spots));
+    if (!(cost < least)) continue;
+    std::tie(least, best) = std::pair(cost, std::pair(node, fit->spots));
+    if (is_limited) first_compared_ = at;
   }
   if (best) cells_->move(item, best->first, best->second);
   return best.has_value();

@@ -25,6 +25,8 @@ class Clearing {
   // Starts from the model as it was read, with so much noise in each choice.
   void restart(std::uint64_t seed, float noise);
   [[nodiscard]] bool may_enter(NodeId node) const { return !std::isinf(dislike_(node)); }
+  // A workload then takes the best of so many places, from the last one chosen on, however large the fleet is.
+  void limit_places_compared(std::size_t most) { most_compared_ = most; }
   std::mt19937_64& random() { return random_; }
 
   // Sends them all away, with up to `extra` moves of others. False, with nothing changed, if it finds no way. Unless
@@ -48,7 +50,9 @@ class Clearing {
   std::mt19937_64 random_;
   float noise_ = 0;
   std::vector<NodeId> order_;
-  std::vector<NodeId> barred_;  // The node being cleared, unless others may go there, and then those that make way.
+  std::size_t most_compared_ = SIZE_MAX;
+  std::size_t first_compared_ = 0;  // In `order_`.
+  std::vector<NodeId> barred_;      // The node being cleared, unless others may go there, and then those that make way.
   int own_barred_ = 0;
   std::size_t first_hop_ = 0;
   std::map<std::size_t, int> failed_with_;  // By kind: the most extra moves with which it has found no way.

@@ -18,6 +18,7 @@ constexpr float kCostOfWork = 0.2F;
 constexpr int kRoundWork = 12'000;
 constexpr float kOrderNoise = 1.0F;
 constexpr int kMostRoundRestarts = 64;
+constexpr std::size_t kMostPlacesCompared = 100;
 constexpr int kMostFailoverRefusals = 3;
 
 }  // namespace
@@ -86,6 +87,7 @@ Rounds::Choice Rounds::choose() {
   Clearing clearing(cells, [this](NodeId node) {
     return is_down_[node] ? INFINITY : is_pending_[node] ? kDislikeOfPending : 0;
   });
+  clearing.limit_places_compared(kMostPlacesCompared);
   const int restarts = std::clamp(kRoundWork / static_cast<int>(cells.nodes().size() + 1), 2, kMostRoundRestarts);
   Choice best;
   float most = -INFINITY;
