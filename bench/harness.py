@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+import signal
 import statistics
 import subprocess
 import tempfile
@@ -17,6 +18,7 @@ from typing import Any, Iterator
 
 ROOT = Path(__file__).resolve().parents[1]
 BERTH = os.environ.get("BERTH", str(ROOT / "build/berth"))
+STOP_SIGNAL = signal.SIGKILL
 DATA = ROOT / "bench/data"  # Public data sets, which the user supplies: see docs/benchmarks.md.
 
 
@@ -57,7 +59,7 @@ def serving_in(folder: str, config: str = "", environment: dict[str, str] | None
                 time.sleep(0.01)
             yield int(found[1]), process.pid
         finally:
-            process.kill()
+            process.send_signal(STOP_SIGNAL)
 
 
 @contextmanager

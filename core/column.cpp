@@ -36,6 +36,15 @@ BERTH_VECTORISED void add_scaled(Column<float>& __restrict sum, std::span<const 
   }
 }
 
+BERTH_VECTORISED void open_blocks(Mask& __restrict open, const Mask& rows, std::span<const float, kPageBlocks> floors,
+                                  float bar) {
+  for (std::size_t block = 0; block < kPageBlocks; ++block) {
+    const auto is_open = static_cast<std::int32_t>(!(floors[block] >= bar));
+    for (std::size_t at = 0; at < kBlockRows; ++at)
+      open[(block * kBlockRows) + at] = rows[(block * kBlockRows) + at] & is_open;
+  }
+}
+
 BERTH_VECTORISED BlockSet blocks_of(const Mask& open) {
   std::uint32_t blocks = 0;
   for (std::uint32_t row = 0; row < kPageRows; ++row)

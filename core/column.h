@@ -1,6 +1,7 @@
 // One value for each row of a page, and the loops over them that every decision runs.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bitset>
 #include <cstddef>
@@ -30,9 +31,18 @@ using RowSet = std::bitset<kPageRows>;
 // A page is cut into blocks, so that a change to one node costs one block's work.
 inline constexpr std::size_t kBlockRows = 16;
 inline constexpr std::size_t kPageBlocks = kPageRows / kBlockRows;
+template <typename T>
+using PerBlock = std::array<T, kPageBlocks>;
 using BlockSet = std::bitset<kPageBlocks>;
 inline constexpr BlockSet kAllBlocks{~0ULL};
 
+template <typename T>
+T least_in_block(const Column<T>& values, std::size_t block) {
+  return std::ranges::min(std::span(values).subspan(block * kBlockRows, kBlockRows));
+}
+
+// Opens those of `rows` whose block's floor is not at or above `bar`, and closes all others.
+void open_blocks(Mask& open, const Mask& rows, std::span<const float, kPageBlocks> floors, float bar);
 // The blocks that have an open row.
 BlockSet blocks_of(const Mask& open);
 

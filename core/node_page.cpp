@@ -115,7 +115,8 @@ void NodePage::refresh_use(std::size_t row) {
     columns.page_capacity += columns.capacity[row];
     columns.per_capacity[row] = columns.capacity[row] > 0 ? 1 / columns.capacity[row] : 0;
     columns.least_room = least_of(present(), columns.room);
-    columns.least_used = least_of(present(), columns.used);
+    columns.least_room_in[row / kBlockRows] = least_in_block(columns.room, row / kBlockRows);
+    columns.least_used_in[row / kBlockRows] = least_in_block(columns.used, row / kBlockRows);
     columns.least_per_capacity = least_of(present(), columns.per_capacity);
   }
   resident_counts_[row] = static_cast<float>(current.resident_count());

@@ -14,9 +14,10 @@ struct ResourceColumns {
   Symbol resource;
   double page_used = 0;
   double page_capacity = 0;
-  std::int32_t least_room = 0;  // These three are the least of the page's nodes.
-  float least_used = 0;
+  std::int32_t least_room = 0;  // These two are the least of the page's nodes.
   float least_per_capacity = 0;
+  PerBlock<std::int32_t> least_room_in{};  // In these two, a row with no node counts as 0.
+  PerBlock<float> least_used_in{};
   Column<std::int32_t> room{};  // Exact, but only an upper bound on what fits where `NodePage::irregular` is set.
   Column<float> used{};
   Column<float> per_capacity{};  // 1 / capacity, since dividing is slow.
@@ -72,8 +73,7 @@ class NodePage {
   // Each Node::stamp.
   [[nodiscard]] const Column<std::uint32_t>& stamps() const { return stamps_; }
   // For each block, the stamp of its latest change.
-  using BlockStamps = std::array<std::uint32_t, kPageBlocks>;
-  [[nodiscard]] const BlockStamps& block_stamps() const { return block_stamps_; }
+  [[nodiscard]] const PerBlock<std::uint32_t>& block_stamps() const { return block_stamps_; }
   [[nodiscard]] const Column<float>& resident_counts() const { return resident_counts_; }
   [[nodiscard]] const ClassMix& residents() const { return residents_; }
   // Nodes with a resident that has limits of its own.
@@ -115,7 +115,7 @@ class NodePage {
   ClassMix residents_;
   RowSet guarded_;
   Cow<DemandColumns> demand_;
-  BlockStamps block_stamps_{};
+  PerBlock<std::uint32_t> block_stamps_{};
   std::array<Cow<Block>, kPageBlocks> blocks_;
   Column<float> resident_counts_{};
   Column<std::uint32_t> stamps_{};

@@ -79,6 +79,9 @@ struct Filtering {
   // Optional, for a filter that is slow: what `miss` gives for one node. A scan then asks only about the nodes that
   // could still win.
   std::function<float(const Node&)> node_miss;
+  // Optional, and quicker than `miss`: the nodes for which that is above 0. It counts those in the blocks that a scan
+  // passes over.
+  std::function<RowSet(const NodePage& page)> missed;
 };
 
 // A slow filter's part, from its verdict on one node.
@@ -105,9 +108,9 @@ struct Weighing {
   // A scan then asks for `beyond_bound` only where a node could still win.
   PageFunction bound;
   std::function<float(const NodePage& page, std::size_t row)> beyond_bound;
-  // Optional, and far quicker than `cost`: what no node of the page costs less than. If all weighers give it, the scan
-  // of a large fleet passes over the pages that cannot win.
-  std::function<float(const NodePage& page)> least;
+  // Optional, and far quicker than `cost`: for each block, what none of its nodes costs less than. If all weighers give
+  // it, the scan of a large fleet passes over the blocks that cannot win.
+  std::function<PerBlock<float>(const NodePage& page)> least;
 
   // The whole cost, in whichever way it was given.
   void find_cost(const NodePage& page, const Mask& open, Column<float>& out) const {

@@ -38,12 +38,31 @@ std::string lacks(const Fleet& fleet, const Node& node, const Workload& workload
   return join(reasons, "; ");
 }
 
+RowSet rows_without_room(const NodePage& page, std::span<const Amount> amounts) {
+  RowSet rows = page.closed();
+  const bool is_full = page.node_count() == static_cast<int>(kPageRows);
+  for (const Amount& wanted : amounts) {
+    const ResourceColumns& columns = page.resource(wanted.resource);
+    const std::int64_t amount = std::min(wanted.amount, kMaxAmount);
+    for (std::size_t block = 0; block < kPageBlocks && columns.least_room < amount; ++block) {
+      if (columns.least_room_in[block] >= amount) continue;
+      for (std::size_t row = block * kBlockRows; row < (block + 1) * kBlockRows; ++row) {
+        if (columns.room[row] < amount && (is_full || page.node(row) != nullptr)) rows.set(row);
+      }
+    }
+    for_each_row(page.irregular(),
+                 [&](std::size_t row) { rows[row] = rows[row] || breaks_unit(*page.node(row), wanted); });
+  }
+  return rows;
+}
+
 class ResourceFit final : public Filter {
  public:
   [[nodiscard]] Filtering prepare(const Question& question) const override {
-    const auto miss = [&question](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
-      for (const auto& wanted : question.workload.resources) {
-        if (question.fleet.is_shared(wanted.resource)) continue;
+    const auto own = std::make_shared<std::vector<Amount>>(question.workload.resources);
+    std::erase_if(*own, [&](const Amount& wanted) { return question.fleet.is_shared(wanted.resource); });
+    const auto miss = [own](const NodePage& page, const Mask& /*open*/, Column<float>& out) {
+      for (const auto& wanted : *own) {
         // A sum over request groups may pass the bound on one amount; `room` stops at that bound too.
         const auto amount = static_cast<std::int32_t>(std::min(wanted.amount, kMaxAmount));
         const ResourceColumns& columns = page.resource(wanted.resource);
@@ -54,7 +73,9 @@ class ResourceFit final : public Filter {
       }
       for_each_row(page.closed(), [&](std::size_t row) { out[row] += 1; });
     };
-    return {miss, [&question](const Node& node) { return lacks(question.fleet, node, question.workload); }};
+    return {.miss = miss,
+            .reason = [&question](const Node& node) { return lacks(question.fleet, node, question.workload); },
+            .missed = [own](const NodePage& page) { return rows_without_room(page, *own); }};
   }
 
   [[nodiscard]] Keeps keeps() const override { return Keeps::kCapacity; }

@@ -11,13 +11,16 @@ BERTH_VECTORISED void raise_to_share(const ResourceColumns& columns, float wante
   }
 }
 
-float least_share(const Workload& workload, const NodePage& page) {
-  float share = 0;
+PerBlock<float> least_shares(const Workload& workload, const NodePage& page) {
+  PerBlock<float> shares{};
   for (const auto& [resource, amount] : workload.resources) {
     const ResourceColumns& columns = page.resource(resource);
-    share = std::max(share, (columns.least_used + static_cast<float>(amount)) * columns.least_per_capacity);
+    for (std::size_t block = 0; block < kPageBlocks; ++block) {
+      const float own = (columns.least_used_in[block] + static_cast<float>(amount)) * columns.least_per_capacity;
+      shares[block] = own > shares[block] ? own : shares[block];
+    }
   }
-  return share;
+  return shares;
 }
 
 // Cost: the share of the node's capacity in use after placement, in the fullest of the resources asked for; or, to
@@ -35,7 +38,7 @@ class ResourceShare final : public Weigher {
         for (float& share : out) share = 1 - share;
       }
     }};
-    if (!pack_) weighing.least = std::bind_front(least_share, std::cref(question.workload));
+    if (!pack_) weighing.least = std::bind_front(least_shares, std::cref(question.workload));
     return weighing;
   }
 

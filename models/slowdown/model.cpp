@@ -282,12 +282,20 @@ void SlowdownModel::find_pair_harm(const NodePage& page, const Mask& open, Colum
   });
 }
 
-float SlowdownModel::least_pair_harm(const NodePage& page, const Rebates& less) {
-  float least = INFINITY;
-  for (const Symbol& type : page.distinct_types()) {
-    PairTable& table = pairs_on(type);
-    if (page.demand() != nullptr && table.has_pairs_by_share()) return -INFINITY;
-    least = std::min(least, table.least_net_harm(page, less ? less(table) : std::span<const float>()));
+PerBlock<float> SlowdownModel::least_pair_harm(const NodePage& page, const Rebates& less) {
+  PerBlock<float> least;
+  least.fill(INFINITY);
+  const auto lower_by = [&](PairTable& table) {
+    if (page.demand() != nullptr && table.has_pairs_by_share()) return least.fill(-INFINITY);
+    const PerBlock<float>& own = table.least_net_harm(page, less ? less(table) : std::span<const float>());
+    for (std::size_t block = 0; block < kPageBlocks; ++block) least[block] = std::min(least[block], own[block]);
+  };
+  // Most fleets have one matrix for all types, and a page's types take long to fetch from memory.
+  const auto& matrices = fleet_->matrices();
+  if (matrices.empty() || (matrices.size() == 1 && matrices.last().first == kDefaultNodeType)) {
+    lower_by(pairs_on(Symbol()));
+  } else {
+    for (const Symbol& type : page.distinct_types()) lower_by(pairs_on(type));
   }
   return least;
 }

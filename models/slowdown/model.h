@@ -92,8 +92,8 @@ class SlowdownModel {
   using Rebates = std::function<std::span<const float>(PairTable& table)>;
   void find_pair_harm(const NodePage& page, const Mask& open, Column<float>& out, const Rebates& less = {});
   void find_pair_rebate(const NodePage& page, const Mask& open, Column<float>& out, const Rebates& rebates);
-  // What `find_pair_harm` gives no node of the page less than.
-  float least_pair_harm(const NodePage& page, const Rebates& less = {});
+  // What `find_pair_harm` gives no node of each block less than.
+  PerBlock<float> least_pair_harm(const NodePage& page, const Rebates& less = {});
   // What history records say that the newcomer would suffer, where no better source does.
   void find_modelled_harm(const NodePage& page, const Mask& open, Column<float>& out);
 

@@ -1,6 +1,6 @@
-// The least that any node of a page costs, for a cost that is a sum over its residents' classes.
+// The least that any node of each block costs, for a cost that is a sum over its residents' classes.
 //
-// A placement changes one block of one page, so each thread remembers each block's least until the block changes.
+// A placement changes one block of one page, so each thread remembers each least until the block changes.
 #pragma once
 
 #include <map>
@@ -24,7 +24,7 @@ class PageFloors {
   }
 
   // `add_cost(column, blocks)` is called for the blocks that have changed.
-  float on(const NodePage& page, const auto& add_cost) {
+  const PerBlock<float>& on(const NodePage& page, const auto& add_cost) {
     const std::size_t index = page.first_id() / kPageRows;
     if (index >= pages_.size()) pages_.resize(index + 1);
     Page& known = pages_[index];
@@ -37,11 +37,8 @@ class PageFloors {
       std::fill_n(&costs[block * kBlockRows], kBlockRows, 0.0F);
     }
     add_cost(costs, changed);
-    known.least = INFINITY;
     for (std::size_t block = 0; block < kPageBlocks; ++block) {
-      if (changed[block])
-        known.by_block[block] = std::ranges::min(std::span(costs).subspan(block * kBlockRows, kBlockRows));
-      known.least = std::min(known.least, known.by_block[block]);
+      if (changed[block]) known.least[block] = least_in_block(costs, block);
     }
     known.stamps = page.block_stamps();
     return known.least;
@@ -50,9 +47,8 @@ class PageFloors {
  private:
   // A row with no node counts as an empty node, which costs nothing.
   struct Page {
-    NodePage::BlockStamps stamps{};
-    float least = 0;
-    std::array<float, kPageBlocks> by_block{};
+    PerBlock<std::uint32_t> stamps{};
+    PerBlock<float> least{};
   };
 
   std::vector<Page> pages_;

@@ -169,7 +169,7 @@ void PairTable::add_net_harm(const NodePage& page, std::span<const float> less_b
   if (scales()) page.residents().add_to(out, std::span(net_).subspan(harm_.size()), ClassMix::Weight::kPerVcpu, blocks);
 }
 
-float PairTable::least_net_harm(const NodePage& page, std::span<const float> less_by_slot) {
+const PerBlock<float>& PairTable::least_net_harm(const NodePage& page, std::span<const float> less_by_slot) {
   if (!floors_) {
     find_net_factors(less_by_slot);
     std::vector<float> key = net_;

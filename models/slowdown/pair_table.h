@@ -85,8 +85,8 @@ class PairTable {
   void add_pair_costs(const NodePage& page, std::span<const float> by_slot, Column<float>& out, BlockSet blocks) const;
   // Adds the harm less such a cost, which may be empty and must be the same at every call.
   void add_net_harm(const NodePage& page, std::span<const float> less_by_slot, Column<float>& out, BlockSet blocks);
-  // The least of that in the page.
-  float least_net_harm(const NodePage& page, std::span<const float> less_by_slot);
+  // The least of that in each block.
+  const PerBlock<float>& least_net_harm(const NodePage& page, std::span<const float> less_by_slot);
 
  private:
   struct Party {

@@ -5,7 +5,7 @@
 namespace berth {
 namespace {
 
-constexpr std::size_t kLeastLongJob = 200;
+constexpr std::size_t kLeastLongJob = 400;
 constexpr std::size_t kChangesInAPart = 256;
 constexpr int kTriesOnABranch = 3;
 // So few changes the writer can take in itself. A branch that is still further behind after the last round lands

@@ -113,6 +113,23 @@ int Evaluation::filter(const NodePage& page, Mask& open, int left, int* removed)
   return left;
 }
 
+int Evaluation::count_passing(const NodePage& page, int* removed) {
+  const auto is_quick = [this](const Filtering& each) { return !each.miss || each.missed || is_put_off(each); };
+  int left = page.node_count();
+  if (!std::ranges::all_of(filters_, is_quick)) {
+    Mask open = page.present();
+    return filter(page, open, left, removed);
+  }
+  RowSet gone;
+  for (std::size_t at = 0; at < filters_.size(); ++at) {
+    if (!filters_[at].missed || is_put_off(filters_[at])) continue;
+    gone |= filters_[at].missed(page);
+    const int before = std::exchange(left, page.node_count() - static_cast<int>(gone.count()));
+    removed[at] += before - left;
+  }
+  return left;
+}
+
 Column<float> Evaluation::tolerated_miss(const NodePage& page, const Mask& open) {
   Column<float> sum{};
   for (const auto& filtering : filters_) {
@@ -232,8 +249,8 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
       !tolerant_ &&
       (std::ranges::any_of(terms_, &Term::is_bounded) ||
        (puts_off_ && std::ranges::any_of(filters_, [](const Filtering& each) { return bool(each.node_miss); })));
-  const bool has_floors = scope.among == nullptr && !tolerant_ && pages.size() >= kFewestPagesForFloors &&
-                          std::ranges::all_of(terms_, &Term::has_floor);
+  const bool has_floors = scope.among == nullptr && !tolerant_ && !chain_->min_max &&
+                          pages.size() >= kFewestPagesForFloors && std::ranges::all_of(terms_, &Term::has_floor);
   for (std::size_t step = 0; step < pages.size(); ++step) {
     if (budgeted && passed >= chain_->node_budget) {
       leaders.settle();
@@ -242,6 +259,13 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
     const NodePage& page = *pages[(first + step) % pages.size()];
     const Mask* rows = rows_in_scope(page, scope.among);
     if (rows == nullptr) continue;
+    if (has_floors) {
+      ranking.considered += page.node_count();
+      const int left = count_passing(page, ranking.removed.data());
+      if (left > 0) leaders.put_off(page);
+      passed += left;
+      continue;
+    }
     Mask open;
     const int considered = open_rows(open, *rows);
     ranking.considered += considered;
@@ -255,8 +279,6 @@ void Evaluation::scan(const Scope& scope, Ranking& ranking) {
       }
       ranking.removed.back() += unfit;
       deferred.emplace_back(&page, open);
-    } else if (has_floors) {
-      leaders.put_off(page);
     } else if (is_slow) {
       leaders.put_off(page, open, weigh_bounds(page, open));
     } else {

@@ -119,6 +119,7 @@ class Evaluation {
   class Leaders;
 
   int filter(const NodePage& page, Mask& open, int left, int* removed);
+  int count_passing(const NodePage& page, int* removed);
   const Column<float>& weigh_bounds(const NodePage& page, const Mask& open);
   [[nodiscard]] float beyond_bound(const NodePage& page, std::size_t row) const;
   void scan(const Scope& scope, Ranking& ranking);

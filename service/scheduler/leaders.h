@@ -20,8 +20,11 @@ class Evaluation::Leaders {
     return removed_->back() - before;
   }
 
-  // For a page that need be weighed only if its floor is low enough: it waits for `settle`.
-  void put_off(const NodePage& page) { unweighed_.push_back({0, pages_seen_++ * kPageRows, &page}); }
+  // For a page that need be weighed only where its floors are low enough: it waits for `settle`.
+  void put_off(const NodePage& page) {
+    if (unweighed_.empty()) unweighed_.reserve(evaluation_->question_.fleet.pages().size());
+    unweighed_.push_back({&page, pages_seen_++ * kPageRows});
+  }
 
   // For nodes that are slow to judge: they wait for `settle`.
   void put_off(const NodePage& page, const Mask& open, const Column<float>& bounds) {
@@ -30,7 +33,7 @@ class Evaluation::Leaders {
 
   // Those with the least bounds go first, so that few others can still win.
   void settle() {
-    settle_pages();
+    if (!unweighed_.empty()) settle_pages();
     std::vector<std::pair<float, std::size_t>> likeliest;
     for (std::size_t at = 0; at < waiting_.size() && scope_->top < kPageRows; ++at) {
       const Waiting& each = *waiting_[at];
@@ -83,36 +86,57 @@ class Evaluation::Leaders {
   };
 
   struct Unweighed {
-    float floor = 0;
-    std::size_t order = 0;
     const NodePage* page = nullptr;
-
-    bool operator>(const Unweighed& other) const { return std::tie(floor, order) > std::tie(other.floor, other.order); }
+    std::size_t order = 0;
   };
 
-  // Floors are summed by the very steps that sum costs, so that rounding cannot lift one above its page's best cost.
-  void find_floors(std::span<Unweighed> pages) const {
-    Column<float> sums{};
+  // What a node at that place in the scan must cost less than to join them. Nothing is at or above NaN.
+  [[nodiscard]] float bar_for(std::size_t order) const {
+    if (!is_full()) return NAN;
+    const Entry& last = heap_.front();
+    return order < last.order ? std::nextafter(last.node.cost, INFINITY) : last.node.cost;
+  }
+
+  // One for each block of the pages in turn. They are summed by the very steps that sum costs, so that rounding cannot
+  // lift one above its block's best cost.
+  [[nodiscard]] std::vector<Column<float>> find_floors() const {
+    constexpr std::size_t kPagesInAColumn = kPageRows / kPageBlocks;
+    std::vector<Column<float>> sums((unweighed_.size() + kPagesInAColumn - 1) / kPagesInAColumn);
     Column<float> floors{};
-    for (const Term& term : evaluation_->terms_) {
-      for (std::size_t at = 0; at < pages.size(); ++at) floors[at] = term.weighing.least(*pages[at].page);
-      add_scaled(sums, floors, term.factor);
+    for (std::size_t first = 0; first < unweighed_.size(); first += kPagesInAColumn) {
+      for (const Term& term : evaluation_->terms_) {
+        for (std::size_t at = first; at < std::min(first + kPagesInAColumn, unweighed_.size()); ++at)
+          std::ranges::copy(term.weighing.least(*unweighed_[at].page), &floors[(at - first) * kPageBlocks]);
+        add_scaled(sums[first / kPagesInAColumn], floors, term.factor);
+      }
     }
-    for (std::size_t at = 0; at < pages.size(); ++at) pages[at].floor = std::isnan(sums[at]) ? -INFINITY : sums[at];
+    return sums;
   }
 
   void settle_pages() {
-    for (std::size_t first = 0; first < unweighed_.size(); first += kPageRows)
-      find_floors(std::span(unweighed_).subspan(first, std::min(kPageRows, unweighed_.size() - first)));
-    std::make_heap(unweighed_.begin(), unweighed_.end(), std::greater());
-    for (; !unweighed_.empty(); unweighed_.pop_back()) {
-      std::pop_heap(unweighed_.begin(), unweighed_.end(), std::greater());
-      const auto& [floor, order, page] = unweighed_.back();
-      if (is_full() && !(Entry{0, order, {0, floor}} < heap_.front())) break;
-      Mask open = page->present();
-      evaluation_->filter(*page, open);
-      offer(*page, open, evaluation_->weigh_bounds(*page, open), order);
+    const std::vector<Column<float>> sums = find_floors();
+    const auto floors_of = [&](std::size_t at) {
+      return std::span(sums[at * kPageBlocks / kPageRows]).subspan(at * kPageBlocks % kPageRows).first<kPageBlocks>();
+    };
+    const auto weigh = [&](std::size_t at) {
+      const auto& [page, order] = unweighed_[at];
+      Mask open;
+      open_blocks(open, page->present(), floors_of(at), bar_for(order));
+      if (evaluation_->filter(*page, open) > 0) offer(*page, open, evaluation_->weigh_bounds(*page, open), order);
+    };
+    std::vector<std::pair<float, std::size_t>> waiting(unweighed_.size());
+    for (std::size_t at = 0; at < waiting.size(); ++at) {
+      const float floor = std::ranges::min(floors_of(at));
+      waiting[at] = {std::isnan(floor) ? -INFINITY : floor, at};
     }
+    const auto is_out = [this](const auto& each) { return each.first >= bar_for(unweighed_[each.second].order); };
+    // The likeliest page rules most others out, which then need no sorting.
+    const auto likeliest = std::ranges::min_element(waiting);
+    weigh(likeliest->second);
+    waiting.erase(likeliest);
+    std::erase_if(waiting, is_out);
+    std::ranges::sort(waiting);
+    for (auto next = waiting.begin(); next != waiting.end() && !is_out(*next); ++next) weigh(next->second);
     unweighed_.clear();
   }
 
@@ -121,9 +145,7 @@ class Evaluation::Leaders {
     const auto next_from = [&](std::size_t first) {
       if (!is_full() || tolerant)
         return static_cast<std::size_t>(std::find(open.begin() + first, open.end(), 1) - open.begin());
-      const Entry& last = heap_.front();
-      const bool wins_ties = order + first < last.order;
-      return next_below(open, costs, wins_ties ? std::nextafter(last.node.cost, INFINITY) : last.node.cost, first);
+      return next_below(open, costs, bar_for(order + first), first);
     };
     std::size_t row = next_from(0);
     if (row == kPageRows) return;

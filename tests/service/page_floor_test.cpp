@@ -18,7 +18,10 @@ class WideFleet {
   explicit WideFleet(unsigned seed) : random_(seed), class_count_(seed % 2 == 0 ? 40 : 3) {
     for (int at = 0; at < kNodes; ++at) {
       const bool is_odd = seed > 0 && below(3) == 0;
-      add_node(ledger.fleet, {.name = std::to_string(at), .vcpus = is_odd ? 4 : 8, .type = is_odd ? "other" : ""});
+      TestNode node{.name = std::to_string(at), .vcpus = is_odd ? 4 : 8, .type = is_odd ? "other" : ""};
+      if (below(50) == 0) node.traits.emplace_back(kDisabledTrait.text());
+      if (below(50) == 0) node.inventories.push_back({.resource = kVcpu, .total = 8, .step_size = 2});
+      add_node(ledger.fleet, node);
     }
     change_matrices();
     for (int at = 0; at < 2 * kNodes; ++at) add_resident(ledger.fleet, std::to_string(below(kNodes)), any_workload());
@@ -27,7 +30,7 @@ class WideFleet {
   void change_matrices() {
     std::vector<std::string> classes(class_count_);
     for (int at = 0; at < class_count_; ++at) classes[at] = std::to_string(at);
-    for (const char* type : {"default", "other"}) {
+    for (const char* type : {"default", class_count_ > 3 ? "other" : "default"}) {
       std::vector rows(class_count_, std::vector<float>(class_count_));
       for (auto& row : rows)
         std::ranges::generate(row, [this] { return 0.98F + (static_cast<float>(below(30)) / 100); });
@@ -60,7 +63,8 @@ TEST(PageFloors, KeepTheChoiceTheTiesAndTheCountsOfTheExactCalculation) {
     WideFleet wide(seed);
     Fleet& fleet = wide.ledger.fleet;
     const Chain& chain = wide.ledger.config.chain();
-    const NodeSet all = open_nodes(fleet);
+    NodeSet all;
+    fleet.for_each_node([&](const Node& node) { all.insert(node.id); });
     const Fleet first = fleet;
     for (int step = 0; step < 150; ++step) {
       if (step == 100) wide.change_matrices();
