@@ -26,6 +26,10 @@ target_sources(http_tests PRIVATE support/certificates.cpp)
 berth_test(service berth_service berth_db)
 target_sources(service_tests PRIVATE support/faulty_vfs.cpp)
 berth_link_plugins(service_tests service)
+if(BERTH_SANITIZE)
+  # These would take three minutes, and run the same code as the planner's other property tests.
+  set_tests_properties(service PROPERTIES ENVIRONMENT GTEST_FILTER=-NoPlan.*)
+endif()
 
 berth_test(plugins berth_core)
 berth_link_plugins(plugins_tests)

@@ -28,6 +28,15 @@ BERTH_VECTORISED void add_products(Hourly<float>& __restrict sum, const Hourly<f
   for (std::size_t hour = 0; hour < kForecastHours; ++hour) sum[hour] += factor * a[hour] * b[hour];
 }
 
+BERTH_VECTORISED Hourly<float> rises_of(const Hourly<float>& before, const Hourly<float>& after, float most) {
+  Hourly<float> rises;
+  for (std::size_t hour = 0; hour < kForecastHours; ++hour) {
+    const float rise = after[hour] - before[hour];
+    rises[hour] = rise < most ? rise : most;
+  }
+  return rises;
+}
+
 }  // namespace
 
 float LossCurve::gentlest_slope(float from, float to) const {
@@ -105,16 +114,12 @@ const QoeBound::PageWaits& QoeBound::waits_on(const NodePage& page, const Mask& 
     const WaitSlopes* before = slopes.waits[row].get();
     if (before == nullptr) return;
     const NodeDemand& node = *page.node(row)->demand;
-    Hourly<float> rises = waiting_shares(node.runnable, model_->waiting().joining(), node.cores);
-    int too_far = 0;
+    prefetch(*before);  // It arrives while the shares are worked out.
+    const Hourly<float> shares = waiting_shares(node.runnable, model_->waiting().joining(), node.cores);
     const float farthest = reach_ / 2 / std::max(before->steepest, 1e-6F);
-    for (std::size_t hour = 0; hour < kForecastHours; ++hour) {
-      rises[hour] -= before->shares[hour];
-      too_far += rises[hour] > farthest ? 1 : 0;
-    }
-    if (too_far > 0) std::ranges::for_each(rises, [farthest](float& rise) { rise = std::min(rise, farthest); });
-    waits.residents_loss[row] = std::max(weighted_sum(rises, before->by_hour), 0.0F);
-    waits.own_excess[row] = model_->waiting().newcomer_excess(node);
+    waits.residents_loss[row] =
+        std::max(weighted_sum(rises_of(before->shares, shares, farthest), before->by_hour), 0.0F);
+    waits.own_excess[row] = model_->waiting().newcomer_excess(node, shares);
   });
 }
 

@@ -114,6 +114,12 @@ float WaitTerm::newcomer_excess(const NodeDemand& node) {
   return excess_of(*newcomer_forecast(), shares_on(node, joining(), after_), node.weights());
 }
 
+float WaitTerm::newcomer_excess(const NodeDemand& node, Hourly<float> shares) const {
+  if (joining().threads == 0) return 0;
+  weigh_hours(shares, node.weights());
+  return excess_of(*newcomer_forecast(), shares, node.weights());
+}
+
 float WaitTerm::excess_before(const NodeDemand& node, const Tenant& tenant) {
   if (tenant.cpus == 0 || node.runnable.threads <= node.cores) return 0;
   return excess_of(*tenant.forecast, shares_on(node, kNobodyJoins, before_), node.weights());

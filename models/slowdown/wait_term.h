@@ -23,6 +23,8 @@ class WaitTerm {
   Shortages& shortages() { return shortages_; }
 
   float newcomer_excess(const NodeDemand& node);
+  // The same, for a caller that has the `waiting_shares` with the newcomer already.
+  [[nodiscard]] float newcomer_excess(const NodeDemand& node, Hourly<float> shares) const;
   float excess_before(const NodeDemand& node, const Tenant& tenant);
   float excess_after(const NodeDemand& node, const Tenant& tenant);
   // For one that is busy in the worst hour alone.
