@@ -3,7 +3,6 @@ project(berth VERSION 0.1.0 LANGUAGES CXX)
 
 option(BERTH_TESTS "Build the tests" OFF)
 set(BERTH_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
-set(BERTH_TUNING "" CACHE STRING "With GCC: count, for a program that counts its branches; or use, for one built on the counts")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -22,7 +21,7 @@ if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 find_program(LLD ld.lld)
-if(LLD AND NOT BERTH_TUNING)  # It cannot optimise GCC's objects at link time.
+if(LLD)
   add_link_options(-fuse-ld=lld)
 endif()
 # Without this a loop that chooses between two floats does not vectorise. Nothing here reads the exception flags.
@@ -50,15 +49,6 @@ if(BERTH_SANITIZE)
   endif()
   add_compile_definitions(BERTH_SANITIZED _GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${BERTH_SANITIZE})
-endif()
-# The two passes of scripts/build --tuned. Warnings after inlining across files are mostly false.
-if(BERTH_TUNING STREQUAL "count")
-  add_compile_options(-fprofile-generate -Wno-error)
-  add_link_options(-fprofile-generate)
-elseif(BERTH_TUNING STREQUAL "use")
-  set(tuning -flto=auto -fprofile-use -fprofile-correction -fprofile-partial-training -w)
-  add_compile_options(${tuning})
-  add_link_options(${tuning})
 endif()
 
 find_package(Threads REQUIRED)

@@ -5,7 +5,6 @@ import json
 import math
 import os
 import re
-import signal
 import statistics
 import subprocess
 import tempfile
@@ -18,7 +17,6 @@ from typing import Any, Iterator
 
 ROOT = Path(__file__).resolve().parents[1]
 BERTH = os.environ.get("BERTH", str(ROOT / "build/berth"))
-STOP_SIGNAL = signal.SIGKILL
 DATA = ROOT / "bench/data"  # Public data sets, which the user supplies: see docs/benchmarks.md.
 
 
@@ -59,7 +57,7 @@ def serving_in(folder: str, config: str = "", environment: dict[str, str] | None
                 time.sleep(0.01)
             yield int(found[1]), process.pid
         finally:
-            process.send_signal(STOP_SIGNAL)
+            process.kill()
 
 
 @contextmanager
