@@ -2,9 +2,11 @@
 import http.client
 import itertools
 import resource
+import sqlite3
 import unittest
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from server import ServerTest, node, run, wait_until, workload
 
@@ -54,6 +56,32 @@ class Durability(ServerTest):
             self.assertGreaterEqual(len(self.acknowledged), target)
             self.server.start()
             self.check_ledger()
+        self.assertEqual(run("db", "check", self.server.database).returncode, 0)
+
+    def staged_rows(self):
+        with closing(sqlite3.connect(f"file:{self.server.database}?mode=ro", uri=True)) as ledger:
+            return ledger.execute("SELECT count(*) FROM journal WHERE weight >= 1 << 40").fetchone()[0]
+
+    def test_killed_while_a_large_upload_is_staged_and_right_after_one(self):
+        count = 6000
+        self.server.add_nodes(*(node(f"n{at}", 2000) for at in range(20)))
+        table = "name,node,VCPU\n" + "".join(f"u{at},n{at % 20},1\n" for at in range(count))
+
+        def uploaded_after_a_kill(when):
+            with ThreadPoolExecutor(2) as pool:
+                client = pool.submit(self.claim_until_cut_off)
+                upload = pool.submit(self.server.post, "/v1/workloads", table)
+                try:
+                    while not (upload.done() or when()):
+                        pass
+                finally:
+                    self.server.kill()
+            client.result()
+            self.server.start()
+            self.check_ledger()
+            return sum(name.startswith("u") for name in self.server.layout())
+        self.assertIn(uploaded_after_a_kill(self.staged_rows), (0, count))
+        self.assertEqual(uploaded_after_a_kill(lambda: False), count)
         self.assertEqual(run("db", "check", self.server.database).returncode, 0)
 
     def limit_files(self, size):

@@ -96,6 +96,18 @@ class Maintenance(FullFleet):
         self.start(nodes=["h1", "h2"])
 
 
+class LargeMaintenance(PlanTest):
+    def test_a_fleet_too_large_to_compare_every_place_still_needs_few_rounds(self):
+        hosts = [f"h{at}" for at in range(150)]
+        self.server.post("/v1/nodes", "name,VCPU\n" + "".join(f"{host},16\n" for host in hosts)).expect(201)
+        self.server.post("/v1/workloads", "name,node,VCPU\n" + "".join(
+            f"{host}-{at},{host},4\n" for host in hosts for at in range(3))).expect(201)
+        shown = self.server.post("/v1/maintenance?dry_run=true", {"max_at_once": 150, "survive": "none"}).expect(200)
+        self.assertCountEqual([host for each in shown["rounds"] for host in each["nodes"]], hosts)
+        # A quarter of the room is free, so 37 hosts can be empty at once.
+        self.assertLessEqual(len(shown["rounds"]), 5)
+
+
 class SecondThoughts(PlanTest):
     def test_a_plan_is_cancelled_halfway_and_what_it_did_is_undone(self):
         self.host("a", "b")
