@@ -143,10 +143,14 @@ bool Importer::read_history() {
   Progress reached = progress_;
   reached.pass_until = std::max(progress_.pass_until - reader_.window_seconds(*fleet), progress_.pass_from);
   const Timestamp last = std::min(progress_.pass_until - kStepSeconds, std::max(latest_step(), reached.pass_until));
+  // A window that fails again and again must not keep plans away for good.
+  if (std::exchange(last_tried_, reached.pass_until) != reached.pass_until)
+    demand_->expect_more_history(2 * members_.size() >= fleet->node_count() + fleet->consumers().size());
   const SubjectIds wanted = with_their_nodes(*fleet, members_);
   samples_in_pass_ +=
       read_window(*fleet, {reached.pass_until, last}, [&](const Uuid& uuid) { return wanted.contains(uuid); }, reached);
   if (!progress_.is_in_pass()) {
+    demand_->expect_more_history(false);
     const std::size_t found = std::exchange(samples_in_pass_, 0);
     log(found > 0 ? LogLevel::kInfo : LogLevel::kWarning,
         "read Prometheus's history for {} nodes and workloads, and found {} samples", members_.size(), found);

@@ -39,6 +39,7 @@ class Importer {
   Progress progress_;
   SubjectIds members_;  // Of the pass under way.
   bool has_read_new_ = false;
+  Timestamp last_tried_ = 0;  // Where the latest window of history began.
   std::size_t samples_in_pass_ = 0;
   std::size_t largest_ledger_ = 0;  // In nodes and workloads, at any look for newcomers.
   Stopwatch since_look_;

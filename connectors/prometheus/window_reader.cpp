@@ -11,9 +11,9 @@ namespace berth::prom {
 namespace {
 
 // Each window rewrites every profile, so they are long. A point takes 48 bytes.
-constexpr std::size_t kPointsInWindow = 3'000'000;
+constexpr std::size_t kPointsInWindow = 6'000'000;
 constexpr std::size_t kSamplesAtOnce = 200'000;
-constexpr std::size_t kLongestWindowHours = 24;
+constexpr std::size_t kLongestWindowHours = 48;
 constexpr std::size_t kUnmatchedNamed = 3;
 
 using LentLabels = std::map<std::pair<std::string, std::string>, SeriesLabels>;

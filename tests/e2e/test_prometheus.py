@@ -227,11 +227,11 @@ class Real(ConnectorTest):
     def test_a_restart_reads_only_what_is_left(self):
         server = self.fleet()
         url = self.proxy()
-        self.is_refused = lambda start: start < PRESENT - 30 * HOUR
+        self.is_refused = lambda start: start < PRESENT - 54 * HOUR
         server.reload(settings(url))
         server.wait_for_log("cannot read Prometheus: libvirt_cpu got status 502: Bad Gateway")
         done = min(first for first, _, _ in self.asked)
-        self.assertEqual(series(server, "web")["times"][0], done)  # The latest day came first.
+        self.assertEqual(series(server, "web")["times"][0], done)  # The latest days came first.
         self.assertEqual({first % HOUR for first, _, _ in self.asked}, {0})
 
         def restart():
@@ -404,6 +404,31 @@ class Misbehaving(ConnectorTest):
             self.assertEqual((series(server, "web")["metrics"], metric(server, "up")), ({"cpu": [25, 0]}, 1))
             self.assertEqual(server.log.count("warns of libvirt_cpu: PromQL warning: odd"), 1)
             server.stop()
+
+    def test_an_overload_asks_for_no_plan_until_all_history_is_there(self):
+        is_waiting, released = threading.Event(), threading.Event()
+
+        def answer(method, path, headers, body):
+            form = dict(parse_qsl(body.decode()))
+            times = range(int(form["start"]), int(form["end"]) + 1, int(form["step"]))
+            if times[0] < PRESENT - 54 * HOUR:
+                is_waiting.set()
+                released.wait()
+            busy = [{"metric": {"domain": name}, "values": [[when, "4"] for when in times]} for name in "ab"]
+            is_cpu = form["query"].startswith("rate(libvirt_domain_info_cpu")
+            return 200, EMPTY | {"data": {"resultType": "matrix", "result": busy if is_cpu else []}}
+        mock = self.enterContext(MockServer(answer))
+        self.addCleanup(released.set)
+        server = self.enterContext(Server(""))
+        server.post("/v1/nodes", {"nodes": [
+            {"name": "n", "resources": {"VCPU": {"total": 4, "allocation_ratio": 4}}}]}).expect(201)
+        server.post("/v1/workloads", "name,node,VCPU\na,n,4\nb,n,4\n").expect(201)
+        server.reload(settings(mock.url))
+        wait_until(is_waiting.is_set, "the older window")
+        time.sleep(1)  # The rebalancer would have acted on a trigger by now.
+        self.assertEqual(server.get("/v1/rebalancer")["runs"], 0)
+        released.set()
+        wait_until(lambda: server.get("/v1/rebalancer")["runs"] > 0, "a plan")
 
     def test_a_query_that_always_times_out(self):
         refusal = {"status": "error", "errorType": "timeout", "error": "too slow"}
