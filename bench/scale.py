@@ -17,7 +17,7 @@ MOST_CONNECTIONS = 512
 
 def workload(rng: random.Random) -> dict[str, object]:
     return {"name": f"vm-{rng.getrandbits(48):012x}",
-            "resources": {"VCPU": rng.choice((1, 2, 4)), "MEMORY_MB": rng.randint(512, 8192)}}
+            "resources": {"VCPU": rng.choice((1, 2, 4)), "MEMORY_MB": rng.randint(128, 1024)}}
 
 
 def place_at_rate(port: int, rate: float, seconds: float, rng: random.Random) -> list[float]:

@@ -79,7 +79,7 @@ void DemandTracker::take(const Fleet& fleet, std::span<const Sample> samples) { 
 
 void DemandTracker::expect_more_history(bool expects) {
   constexpr double kPatienceSeconds = 120;
-  expects_history_until_ = expects ? steady_seconds() + kPatienceSeconds : 0;
+  rebalancer_->put_off(expects ? kPatienceSeconds : 0);
 }
 
 bool DemandTracker::is_behind() const { return unsaved_.arrived_slots() > kSlotsThatHoldSendersUp; }
@@ -301,10 +301,8 @@ void DemandTracker::report_overload(std::span<const Uuid> nodes, double now, boo
         !is_past_its_memory(*node))
       continue;
     tracked->second.overload_reported_at = now;
-    if (untold_overload_.empty()) untold_overload_ = "overload of " + quote(node->root().name);
+    rebalancer_->trigger("overload of " + quote(node->root().name));
   }
-  if (!untold_overload_.empty() && steady_seconds() >= expects_history_until_)
-    rebalancer_->trigger(std::exchange(untold_overload_, {}));
 }
 
 void DemandTracker::publish_metrics() {

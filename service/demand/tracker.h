@@ -1,7 +1,6 @@
 // Turns samples into stored profiles, and profiles into the forecasts that decisions use, on a thread of its own.
 #pragma once
 
-#include <atomic>
 #include <set>
 
 #include "base/ticker.h"
@@ -24,7 +23,7 @@ class DemandTracker {
 
   // Takes all, or throws Error and takes none.
   void take(const Fleet& fleet, std::span<const Sample> samples);
-  // While more is expected, an overload waits to ask for a plan. That lapses unless it is said again within two
+  // While more is expected, the rebalancer waits. That lapses unless it is said again within two
   // minutes.
   void expect_more_history(bool expects);
   // Whether so many wait that a sender should wait with them.
@@ -61,8 +60,6 @@ class DemandTracker {
   void sweep();
 
   JobContext context_;
-  std::atomic<double> expects_history_until_ = 0;
-  std::string untold_overload_;
   Rebalancer* rebalancer_ = &context_.jobs->get<Rebalancer>();
   Metrics::Gauge profiles_;
   Metrics::Gauge wait_error_;

@@ -76,7 +76,7 @@ void IadaProfiler::examine(const Fleet& fleet, const Consumer& consumer, const T
 
 void IadaProfiler::act(const Findings& findings) {
   if (!findings.relabelled.empty()) {
-    context_.writer->run([&](Transaction& transaction) {
+    context_.writer->run_long(findings.relabelled.size(), [&](Transaction& transaction) {
       for (const auto& [uuid, levels] : findings.relabelled) {
         const Consumer* current = transaction.fleet().consumer(uuid);
         if (current == nullptr) continue;

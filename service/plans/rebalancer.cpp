@@ -41,6 +41,11 @@ void Rebalancer::trigger(std::string cause) {
   if (!cause_) cause_ = std::move(cause);
 }
 
+void Rebalancer::put_off(double seconds) {
+  const std::scoped_lock lock(mutex_);
+  put_off_until_ = steady_seconds() + seconds;
+}
+
 void Rebalancer::set_sufferers(std::vector<Sufferer> sufferers) {
   const std::scoped_lock lock(mutex_);
   sufferers_ = std::move(sufferers);
@@ -48,6 +53,7 @@ void Rebalancer::set_sufferers(std::vector<Sufferer> sufferers) {
 
 std::optional<std::string> Rebalancer::take_cause(const RebalancerConfig& config, double now) {
   const std::scoped_lock lock(mutex_);
+  if (now < put_off_until_) return std::nullopt;
   if (cause_ && now >= planned_at_ + config.trigger_spacing_seconds) return std::exchange(cause_, {});
   const bool is_due =
       config.interval_seconds > 0 && now >= std::max(planned_at_, started_at_) + config.interval_seconds;

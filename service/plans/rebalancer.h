@@ -37,6 +37,8 @@ class Rebalancer {
 
   // Asks for a plan soon. Triggers that come close together share one.
   void trigger(std::string cause);
+  // Triggers and the timer wait for so long from now. Rescues do not.
+  void put_off(double seconds);
   // The workloads that now need a rescue. Plans for them come before any other.
   void set_sufferers(std::vector<Sufferer> sufferers);
   [[nodiscard]] Run last_run() const;
@@ -63,6 +65,7 @@ class Rebalancer {
   mutable std::mutex mutex_;
   Run last_run_;
   std::optional<std::string> cause_;
+  double put_off_until_ = -INFINITY;
   std::vector<Sufferer> sufferers_;
 
   // The ticker's own.

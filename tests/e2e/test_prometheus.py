@@ -405,7 +405,7 @@ class Misbehaving(ConnectorTest):
             self.assertEqual(server.log.count("warns of libvirt_cpu: PromQL warning: odd"), 1)
             server.stop()
 
-    def test_an_overload_asks_for_no_plan_until_all_history_is_there(self):
+    def test_the_rebalancer_waits_until_all_history_is_there(self):
         is_waiting, released = threading.Event(), threading.Event()
 
         def answer(method, path, headers, body):
