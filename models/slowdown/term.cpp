@@ -1,11 +1,21 @@
 #include "models/slowdown/term.h"
 
+#include <bit>
+
 namespace berth {
 namespace {
 
 std::vector<Term>& term_table() {
   static std::vector<Term> terms;
   return terms;
+}
+
+// An arrival's costs are remembered by its guess, so odd sizes are rounded up to four leading bits. Usual flavors are
+// exact.
+std::uint64_t memory_to_guess_from(const Workload& workload) {
+  const auto claimed = static_cast<std::uint64_t>(workload.amount(kMemoryMb));
+  const std::uint64_t step = workload.uuid == Uuid() ? std::max<std::uint64_t>(std::bit_floor(claimed) / 8, 1) : 1;
+  return (claimed + step - 1) / step * step;
 }
 
 }  // namespace
@@ -19,7 +29,7 @@ Newcomer::Newcomer(Cow<DemandForecast> its_forecast, const Workload& workload) :
   for (const Supply supply : kSupplies) {
     if (use_of(supply) != nullptr) continue;
     guesses[supply] = supply == kMemorySupply
-                          ? std::round(kGuessedMemoryShare * static_cast<float>(workload.amount(kMemoryMb)))
+                          ? std::round(kGuessedMemoryShare * static_cast<float>(memory_to_guess_from(workload)))
                           : kGuessedBytesPerCpu * workload.sampled_cpus();
   }
 }

@@ -1,6 +1,7 @@
 // Seeded fleets of dense nodes: the sums, the bounds and the scan against the plain calculation.
 #include <gtest/gtest.h>
 
+#include "models/slowdown/term.h"
 #include "service/config/config.h"
 #include "service/scheduler/evaluation.h"
 #include "tests/support/demand.h"
@@ -53,6 +54,18 @@ TEST(DemandScan, ARememberedWaitDoesNotOutliveAClaimOrCrossToACopy) {
   add_resident(copy, "n", {.vcpus = 2});
   EXPECT_EQ(wait_in(fleet), 1);
   EXPECT_EQ(wait_in(copy), 4);
+}
+
+TEST(DemandScan, ArrivalsOfNearlyOneSizeShareAGuessThatIsNeverTooSmall) {
+  const auto guess = [](std::int64_t memory_mb, const Uuid& uuid = {}) {
+    Workload workload = test_workload({.memory_mb = memory_mb});
+    workload.uuid = uuid;
+    return Newcomer(steady_forecast(0.5F, false), workload).guesses[kMemorySupply] / kGuessedMemoryShare;
+  };
+  EXPECT_NEAR(guess(6144), 6144, 1);
+  EXPECT_NEAR(guess(4097), 4608, 1);
+  EXPECT_EQ(guess(4500), guess(4097));
+  EXPECT_NEAR(guess(4097, test_uuid("it runs")), 4097, 1);
 }
 
 TEST(DemandScan, PruningKeepsTheChoiceOfTheExactCalculation) {
