@@ -23,6 +23,8 @@ SLACK = {"resident_mib": 6, "database_mib": 2, "threads": 2, "descriptors": 4, "
 # Commits start folding at 32,768 waiting changes, and a row holds at least one.
 CEILINGS = {"journal_rows": 40_000, "wal_mib": 64}
 SAMPLES = 40
+# With huge pages, and freed ones that are kept, resident memory jumps by as much as its slack.
+SMALL_PAGES = {"MALLOC_CONF": "thp:never,dirty_decay_ms:0"}
 
 
 def journal_rows(database: Path) -> int:
@@ -66,7 +68,7 @@ def empties(database: Path) -> bool:
 def soak(folder: str, seconds: float, rate: float) -> list[tuple[bool, str]]:
     database = Path(folder, "berth.db")
     samples: list[Sample] = []
-    with serving_in(folder, CONFIG) as (port, pid), closing(Traffic(port)) as traffic:
+    with serving_in(folder, CONFIG, SMALL_PAGES) as (port, pid), closing(Traffic(port)) as traffic:
         began = due = time.monotonic()
         traffic.requests = 0
         server_cpu, client_cpu = cpu_seconds(pid), time.process_time()
