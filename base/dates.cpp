@@ -32,8 +32,9 @@ Timestamp TimeZone::to_local(Timestamp time) const {
 std::optional<double> parse_iso_time(std::string_view text, const TimeZone& zone) {
   // The date library's own parser overflows on malformed offsets and on long runs of digits.
   static const std::regex pattern(R"((\d{4})(?:-(\d\d?)-(\d\d?)|(\d\d)(\d\d)))"
-                                  R"((?:(?:T| {1,8})(\d\d?(?=:)|\d\d):?(\d\d)(?::?(\d\d(?:\.\d{1,30})?))?)?)"
-                                  R"( ?(Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)",
+                                  R"((?:(?:T| {1,8})(\d\d?(?=:)|\d\d)(?=:|\d\d):?(\d\d|\d(?!\d)))"
+                                  R"((?:(?=:|\d\d):?(\d\d?(?:\.\d{1,30})?))?)?)"
+                                  R"( {0,8}(Z|UTC|([+-])(\d\d|\d(?!\d))(?::?(\d\d))?)?)",
                                   std::regex::icase);
   enum Part {
     kYear = 1,

@@ -31,6 +31,13 @@ TEST(Dates, WritesHttpDates) {
   EXPECT_EQ(http_date(86400 + 3723), "Fri, 02 Jan 1970 01:02:03 GMT");
 }
 
+TEST(IsoTime, AColonMakesLeadingZerosOptional) {
+  EXPECT_EQ(parse_iso_time("1970-1-1 1:2:3"), 3723);
+  EXPECT_EQ(parse_iso_time("1970-01-01 3:0  +2:00"), 3600);
+  for (const char* text : {"1970-01-01T123", "1970-01-01T12345", "1970-01-01T12:530", "1970-01-01T12:00+530"})
+    EXPECT_EQ(parse_iso_time(text), std::nullopt) << text;
+}
+
 TEST(IsoTime, WhatWouldOverflowIsNoTime) {
   EXPECT_EQ(parse_iso_time("2024-05-30T12:00:00-1+02:00"), std::nullopt);
   EXPECT_EQ(parse_iso_time("2024-05-30T12:00:999999999999"), std::nullopt);
