@@ -39,7 +39,7 @@ Outcome put_rebalancer(Call& call) {
 
 Outcome post_trigger(Call& call) {
   if (is_rebalancer_stopped(call.fleet())) fail(Fault::kConflict, "The rebalancer is stopped.");
-  call.service.job<Rebalancer>().trigger("trigger");
+  call.service.job<Rebalancer>().trigger(std::string(kAskedCause));
   return Response{202};
 }
 

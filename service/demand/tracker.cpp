@@ -301,7 +301,7 @@ void DemandTracker::report_overload(std::span<const Uuid> nodes, double now, boo
         !is_past_its_memory(*node))
       continue;
     tracked->second.overload_reported_at = now;
-    rebalancer_->trigger("overload of " + quote(node->root().name));
+    rebalancer_->trigger(std::string(kOverloadCause) + quote(node->root().name));
   }
 }
 

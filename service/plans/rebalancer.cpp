@@ -19,6 +19,12 @@ namespace {
 const std::string kSwitches = "switch";
 const std::string kRebalancerStop = "rebalancer_stopped";
 
+// One batch of samples often raises several triggers, from several threads and in no fixed order.
+int weight_of(std::string_view cause) {
+  if (cause == kAskedCause) return 2;
+  return cause.starts_with(kOverloadCause) ? 1 : 0;
+}
+
 }  // namespace
 
 bool is_rebalancer_stopped(const Fleet& fleet) { return fleet.document(kSwitches, kRebalancerStop) != nullptr; }
@@ -38,7 +44,7 @@ Rebalancer::Rebalancer(const JobContext& context)
 
 void Rebalancer::trigger(std::string cause) {
   const std::scoped_lock lock(mutex_);
-  if (!cause_) cause_ = std::move(cause);
+  if (!cause_ || weight_of(cause) > weight_of(*cause_)) cause_ = std::move(cause);
 }
 
 void Rebalancer::put_off(double seconds) {

@@ -11,6 +11,9 @@
 
 namespace berth {
 
+inline constexpr std::string_view kAskedCause = "trigger";
+inline constexpr std::string_view kOverloadCause = "overload of ";
+
 // Delivers a plan once, or throws.
 using PlanSender = void (*)(const WebhookConfig& webhook, const StoredPlan& plan);
 
@@ -35,7 +38,7 @@ class Rebalancer {
   // Without a sender, plans are only advice.
   void send_by(PlanSender sender) { send_plan_ = sender; }
 
-  // Asks for a plan soon. Triggers that come close together share one.
+  // Asks for a plan soon. Triggers that come close together share one, which names the weightiest cause.
   void trigger(std::string cause);
   // Triggers and the timer wait for so long from now. Rescues do not.
   void put_off(double seconds);

@@ -231,6 +231,7 @@ class Decisions(DemandTest):
         self.assertEqual(self.plan()["moves"], [])
 
     def test_a_spike_moves_nothing_and_hours_of_overload_make_a_plan_unasked(self):
+        self.server.reload("[telemetry]\nrelabel = false\n")  # New levels would ask for a plan too.
         for name in "ab":
             add_host(self.server, name, 8)
             add_vms(self.server, name, 4, 4, {"cpu": 10}, hours=7 * 24)
@@ -240,6 +241,17 @@ class Decisions(DemandTest):
         plans = wait_until(lambda: [plan for plan in self.server.list("plans") if plan["moves"]], "a plan")
         self.assertEqual(plans[0]["cause"], "overload of 'a'")
         self.assertLess(plans[0]["after"], plans[0]["before"])
+
+    def test_a_plan_for_new_levels_and_an_overload_names_the_overload(self):
+        self.server.reload("[rebalancer]\nquiet_hours = 0-12, 12-24\n")
+        for name in "ab":
+            add_host(self.server, name, 8)
+            add_vms(self.server, name, 4, 4, {"cpu": 10})
+        send(self.server, [{"workload": "b0", "time": time.time() - ago, "metrics": {"cpu": 10}} for ago in range(5)])
+        wait_until(lambda: self.metric("relabellings_total") > 0, "new levels")
+        send(self.server, [sample for at in range(4) for sample in history("workload", f"a{at}", STARVED, 12, 300)])
+        self.server.reload("")
+        self.assertEqual(wait_until(lambda: self.server.list("plans"), "a plan")[0]["cause"], "overload of 'a'")
 
     def test_overload_is_evened_out_where_every_node_is_full(self):
         for name, count in ("a", 6), ("b", 2):
