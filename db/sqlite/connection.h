@@ -34,16 +34,14 @@ struct Blob {
 // One run of a prepared statement. Text that is bound or read lasts only as long as its owner, or the row.
 class Rows {
  public:
-  explicit Rows(sqlite3_stmt* statement, const auto&... values) : statement_(statement) { bind_all(values...); }
+  explicit Rows(sqlite3_stmt* statement, const auto&... values) : statement_(statement) {
+    [[maybe_unused]] int at = 0;
+    (bind(++at, values), ...);
+  }
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;
   ~Rows() { sqlite3_reset(statement_); }
 
-  template <typename... Values>
-  void bind_all(const Values&... values) {
-    [[maybe_unused]] int at = 0;
-    (bind(++at, values), ...);
-  }
   bool next();
 
   [[nodiscard]] bool is_null(int column) const { return sqlite3_column_type(statement_, column) == SQLITE_NULL; }
@@ -79,12 +77,7 @@ class Connection {
   void execute(const std::string& script);
 
   Rows query(const char* sql, const auto&... values) { return Rows(prepared(sql), values...); }
-  template <typename... Values>
-  void run(const char* sql, const Values&... values) {
-    Rows rows(prepared(sql));
-    rows.bind_all(values...);
-    rows.next();
-  }
+  void run(const char* sql, const auto&... values) { query(sql, values...).next(); }
   // The first column of the first row.
   std::int64_t integer(const char* sql);
   std::string text(const char* sql);

@@ -55,6 +55,9 @@ class Writer {
   // The same for a job that changes about `size` things. A large one runs on the calling thread, perhaps several times,
   // while other writes go on. `judge` is asked about the claims that those make.
   void run_long(std::size_t size, const Job& job, const Branch::Judge& judge = {});
+  // Throws the exception that is being handled as a job's, for work that was refused away from the writer. So the feed
+  // hears of the refusal, and it waits for the changes that it may rest on.
+  void refuse(const Origin& origin);
   // `submit` and `run` for a job that only derives, which need not lock a shared ledger.
   void submit_derivation(Job job, Done done);
   void run_derivation(Job job);

@@ -32,6 +32,13 @@ void Writer::run_long(std::size_t size, const Job& job, const Branch::Judge& jud
   run(job);
 }
 
+void Writer::refuse(const Origin& origin) {
+  run([&, error = std::current_exception()](Transaction& refused) {
+    refused.events().origin = origin;
+    std::rethrow_exception(error);
+  });
+}
+
 std::pair<Snapshot, std::vector<Change>> Writer::take_news() {
   const std::scoped_lock lock(mutex_);
   if (!since_branch_) throw Branch::Conflict();
@@ -53,11 +60,7 @@ void Writer::run_on_branch(const Job& job, const Branch::Judge& judge) {
     job(transaction);
     if (hooks_.after_job) hooks_.after_job(transaction);
   } catch (...) {
-    // A refusal may rest on changes that are not yet durable, and the feed hears of it.
-    run([&, error = std::current_exception()](Transaction& refused) {
-      refused.events().origin = transaction.events().origin;
-      std::rethrow_exception(error);
-    });
+    refuse(transaction.events().origin);
   }
   if (transaction.has_derived() || !Branch::can_hold(changes)) return run(job);
   Landing landing{Branch(*base, std::move(outcome), std::move(changes), judge)};

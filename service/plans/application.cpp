@@ -150,11 +150,7 @@ AppliedPlan apply_stored_plan(Writer& writer, Origin origin, const Sections& con
     try {
       rehearsal.emplace(writer.snapshot(), apply);
     } catch (const Error&) {
-      // For the feed, which hears of every refusal.
-      writer.run([&, error = std::current_exception()](Transaction& transaction) {
-        transaction.events().origin = origin;
-        std::rethrow_exception(error);
-      });
+      writer.refuse(origin);
     }
     const Chain& chain = chain_of(config, applied.stored.plan);
     rehearsal.value().write(writer, chain, [&](Transaction& transaction) {
