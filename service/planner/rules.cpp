@@ -280,6 +280,22 @@ std::string mend_memory(Proposal& proposal, Plan& plan) {
                      unmended);
 }
 
+void leave_moves_for_memory(Proposal& proposal) {
+  for (Proposal shorter = proposal;;) {
+    Proposal relieved = shorter;
+    relieved.set_budget(shorter.size() + shorter.request().max_moves + 1);
+    Plan unused;
+    mend_memory(relieved, unused);
+    const std::size_t needed = relieved.size() - shorter.size();
+    if (needed <= shorter.moves_left()) {
+      proposal = std::move(shorter);
+      return;
+    }
+    if (shorter.settled_count() == 0) return;
+    shorter.take_back(needed - shorter.moves_left());
+  }
+}
+
 std::string mend_rules(Proposal& proposal, Plan& plan) {
   const std::size_t before = proposal.size();
   const std::size_t unmended = RuleMender(proposal, plan).run();

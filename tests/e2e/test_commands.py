@@ -36,8 +36,8 @@ class Commands(unittest.TestCase):
                          for part in output.split("After the moves"))
         self.assertGreater(before, 1.3)
         self.assertRegex(output.split("After the moves")[0], r"(?s)% +cpu .* 1\d\d% +memory ")
-        self.assertNotRegex(output.split("After the moves")[1], r" 1\d\d% ")
         if not SANITIZED:  # The plan's time limit cuts it short there.
+            self.assertNotRegex(output.split("After the moves")[1], r" 1\d\d% ")
             self.assertLess(after - 1, (before - 1) / 2)
         self.assertRegex(output, r"balanced.* 3\.175")
         self.assertRegex(output, r"paper's rule +w1 w6 w7 +w2 w5 w8 +w3 w4 +2\.61[34]")

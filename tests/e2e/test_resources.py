@@ -59,6 +59,14 @@ class Memory(ResourceTest):
         self.assertEqual(list(targets(plan).values()), ["b"])
         self.assertIn("more memory in use", plan["moves"][0]["reason"])
 
+    def test_a_small_budget_goes_to_memory_before_a_wait_for_cores(self):
+        self.hosts("paging", "starved", "empty")
+        self.vms("paging", 5, 21, cpu=1, memory=97)
+        self.vms("starved", 7, 2, 16, cpu=28, cpu_wait=72, memory=10)
+        self.assertEqual([move["from"] for move in self.plan(max_moves=1, survive="none")["moves"]], ["paging"])
+        self.assertEqual(sorted(move["from"] for move in self.plan(max_moves=3, survive="none")["moves"]),
+                         ["paging", "starved", "starved"])
+
     def test_the_node_is_believed_over_its_guests_and_its_past_moves_nobody_twice(self):
         self.hosts("a", "b")
         self.vms("a", 6, cpu=5, memory=20)

@@ -6,6 +6,7 @@
 #include "service/planner/annealing.h"
 #include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
+#include "service/planner/rules.h"
 #include "service/planner/sequence.h"
 
 namespace berth {
@@ -51,6 +52,8 @@ class SlowdownSearch {
       reason = fmt::format("Moves that lower the summed cost: {}.", result.size() - start_.size());
     } else if (units_.empty()) {
       reason = "No workload may move.";
+    } else if (best_name_.empty() && start_.context().ran_out_of_time) {
+      reason = "The time ran out before a move that lowers the summed cost was found.";
     } else if (best_name_.empty()) {
       reason = "No workload has another node that admits it.";
     } else if (!ratings_.empty()) {
@@ -244,6 +247,7 @@ void lower_slowdown(Proposal& proposal, Plan& plan) {
   if (proposal.moves_left() == 0) return;
   SlowdownSearch search(proposal);
   proposal = search.run();
+  if (proposal.request().only.empty()) leave_moves_for_memory(proposal);
   take_back_what_uncovers(proposal, plan);
   plan.say(search.explain(proposal));
 }
