@@ -17,6 +17,7 @@ PLACEMENT = {"openstack-api-version": "placement 1.39", "content-type": "applica
 CONFIG = """[telemetry]
 expiry = 5
 history_records = 50
+departures = 200
 [moves]
 cool_down = 2
 timeout = 2

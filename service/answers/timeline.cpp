@@ -185,8 +185,10 @@ History node_history(const DemandTracker& tracker, const Fleet& fleet, const Nod
   const std::vector<Traveller> guests = guests_of(tracker, fleet, root.uuid);
   History history{root.name};
   const std::int64_t now = unix_time() / kHour;
+  const Timestamp known_since = demand::departures_known_since(fleet);
   for (std::int64_t hour = now - demand::kHistoryHours; hour <= now; ++hour) {
     MeasuredHour all = sum_of(guests, root.uuid, hour);
+    if (hour * kHour < known_since) all.cores = all.waiting = all.memory_mb = NAN;  // The sums might be too low.
     all.is_out_of_memory = was_out_of_memory(node, own.hours.at(hour), all);
     MeasuredHour itself = measured_in(own.hours.at(hour), size, hour);
     if (const float stretch = own.tallies.at(hour).stretch; !itself.is_wait_measured && stretch > 1) {

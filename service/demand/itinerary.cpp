@@ -11,6 +11,8 @@ namespace {
 
 // "NODE/WORKLOAD", by UUID: the time at which it last left.
 const std::string kFormerResidents = "former_resident";
+// By kind of document: the time of the newest that has been dropped.
+const std::string kForgotten = "forgotten";
 constexpr std::size_t kMostStays = 500;
 constexpr std::size_t kMostDroppedAtOnce = 2000;
 
@@ -59,20 +61,39 @@ std::optional<Uuid> find_former_workload(const Fleet& fleet, std::string_view na
   return last.second;
 }
 
-std::vector<Change> expired_itineraries(const Fleet& fleet, Timestamp now) {
-  std::vector<Change> changes;
-  fleet.documents(kFormerResidents).scan_from(std::string(), [&](const std::string& key, const Cow<std::string>& text) {
-    const Timestamp until = parse_integer(*text).value_or(0);
-    if (!is_too_old(static_cast<double>(until), static_cast<double>(now))) return true;
-    changes.emplace_back(DropDocument{kFormerResidents, key});
-    const std::string workload = key.substr(key.find('/') + 1);
-    if (const auto itinerary = kItineraries.get(fleet, workload); itinerary && itinerary->stays.back().until == until) {
-      changes.emplace_back(DropDocument{kItineraries.kind(), workload});
-      changes.emplace_back(DropDocument{std::string(kPastProfiles), workload});
-    }
-    return changes.size() < kMostDroppedAtOnce;
+std::vector<PastDeparture> departures_to_forget(const Fleet& fleet, Timestamp now, std::size_t most) {
+  std::vector<std::pair<Timestamp, const std::string*>> all;
+  std::size_t too_old = 0;
+  fleet.documents(kFormerResidents).for_each([&](const std::string& key, const Cow<std::string>& text) {
+    const Timestamp time = all.emplace_back(parse_integer(*text).value_or(0), &key).first;
+    too_old += is_too_old(static_cast<double>(time), static_cast<double>(now)) ? 1 : 0;
   });
-  return changes;
+  const std::size_t count = std::min(std::max(too_old, all.size() - std::min(all.size(), most)), kMostDroppedAtOnce);
+  std::ranges::partial_sort(all, all.begin() + static_cast<std::ptrdiff_t>(count));
+  std::vector<PastDeparture> oldest;
+  for (const auto& [time, key] : std::span(all).first(count)) oldest.emplace_back(time, *key);
+  return oldest;
+}
+
+void forget_departures(Transaction& transaction, std::span<const PastDeparture> departures) {
+  const Fleet& fleet = transaction.fleet();
+  for (const auto& [time, key] : departures) {
+    const std::string* stored = fleet.document(kFormerResidents, key);
+    if (stored == nullptr || parse_integer(*stored) != time) continue;  // It has come back and left again meanwhile.
+    transaction.record(DropDocument{kFormerResidents, key});
+    const std::string workload = key.substr(key.find('/') + 1);
+    if (const auto itinerary = kItineraries.get(fleet, workload); itinerary && itinerary->stays.back().until == time) {
+      transaction.record(DropDocument{kItineraries.kind(), workload});
+      transaction.record(DropDocument{std::string(kPastProfiles), workload});
+    }
+  }
+  if (!departures.empty() && departures.back().first > departures_known_since(fleet))
+    transaction.record(PutDocument{kForgotten, kFormerResidents, Cow(std::to_string(departures.back().first))});
+}
+
+Timestamp departures_known_since(const Fleet& fleet) {
+  const std::string* time = fleet.document(kForgotten, kFormerResidents);
+  return time != nullptr ? parse_integer(*time).value_or(0) : 0;
 }
 
 }  // namespace berth::demand

@@ -40,7 +40,13 @@ std::vector<Uuid> former_residents(const Fleet& fleet, const Uuid& node);
 // The last to have had that name or UUID, of those that have an itinerary.
 std::optional<Uuid> find_former_workload(const Fleet& fleet, std::string_view name);
 
-// The changes that drop what is older than any profile.
-std::vector<Change> expired_itineraries(const Fleet& fleet, Timestamp now);
+// When it happened, and its key.
+using PastDeparture = std::pair<Timestamp, std::string>;
+// Those that are older than any profile, or than the newest `most`; a few thousand at a time.
+std::vector<PastDeparture> departures_to_forget(const Fleet& fleet, Timestamp now, std::size_t most);
+// With a workload's last departure go its itinerary and its past profile.
+void forget_departures(Transaction& transaction, std::span<const PastDeparture> departures);
+// Before this time, a node may have had workloads that are no longer known.
+Timestamp departures_known_since(const Fleet& fleet);
 
 }  // namespace berth::demand

@@ -381,7 +381,9 @@ void DemandTracker::sweep() {
   std::ranges::set_intersection(absent, absent_, std::back_inserter(gone));
   absent_ = std::move(absent);
   const bool leads = context_.replicas->is_leader();
-  const auto expired = leads ? demand::expired_itineraries(*fleet, settled_unix_time()) : std::vector<Change>();
+  const std::size_t most = context_.config()->of<TelemetryConfig>().departures;
+  const auto expired =
+      leads ? demand::departures_to_forget(*fleet, settled_unix_time(), most) : std::vector<demand::PastDeparture>();
   if (gone.empty() && expired.empty()) return;
 
   const auto job = [&](Transaction& transaction) {
@@ -396,9 +398,7 @@ void DemandTracker::sweep() {
       if (demand::kItineraries.has(transaction.fleet(), key))
         transaction.record(PutDocument{std::string(demand::kPastProfiles), key, profile});
     }
-    if (expired.empty()) return;
-    for (Change& change : demand::expired_itineraries(transaction.fleet(), transaction.settled_now()))
-      transaction.record(std::move(change));
+    demand::forget_departures(transaction, expired);
   };
   leads ? context_.writer->run(job) : context_.writer->run_derivation(job);
   for (const Subject& subject : gone)

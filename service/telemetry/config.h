@@ -12,6 +12,7 @@ struct TelemetryConfig {
   bool relabel = true;                 // Measured levels replace declared ones.
   std::size_t window = 60;             // The samples of a node's recent series, for TS-DTW.
   std::size_t history_records = 1000;  // Gathered from finished workloads; 0 gathers none.
+  std::size_t departures = 100'000;    // Moves and deletions that timelines remember.
   bool opens_new_nodes = false;        // Those that an agent creates with no more than the telemetry role.
   double smt_gain = 1.25;              // The work of a core whose threads are all busy, over that of one thread.
 };
@@ -28,6 +29,7 @@ inline TelemetryConfig read_telemetry(Options& options) {
           .relabel = options.flag("relabel", defaults.relabel),
           .window = count("window", defaults.window, 2, 600),
           .history_records = count("history_records", defaults.history_records, 0, 100'000),
+          .departures = count("departures", defaults.departures, 0, 1e8),
           .opens_new_nodes = options.flag("open_new_nodes", defaults.opens_new_nodes),
           .smt_gain = options.number("smt_gain", {defaults.smt_gain, 1, 2})};
 }

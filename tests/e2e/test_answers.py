@@ -54,6 +54,21 @@ class Timelines(Answers):
             self.assertEqual((gone["gone"], gone["moves"][0]["from"], gone["moves"][0]["to"]), (True, "h", None))
         self.server.get("/v1/workloads/never/timeline").expect(404)
 
+    def test_beyond_the_limit_the_oldest_departure_goes_and_its_node_is_not_shown_as_calm(self):
+        self.server.reload(self.config + "departures = 1\n")
+        self.fleet.add_incident()
+        add_host(self.server, "other", 8)
+        add_vms(self.server, "other", 1, 2, {"cpu": 10})
+        self.fleet.delete("hog")
+        deleted = int(time.time())
+        wait_until(lambda: int(time.time()) > deleted, "the next second")
+        self.assertTrue(self.timeline("workloads/hog")["gone"])
+        self.server.delete("/v1/workloads/other0").expect(204)
+        wait_until(lambda: self.server.get("/v1/workloads/hog/timeline").status == 404, "the sweep")
+        self.assertTrue(self.timeline("workloads/other0")["gone"])
+        self.assertEqual(self.timeline("nodes/h", f"to={self.fleet.storm + HOUR}")["hours"], [])
+        self.assertAlmostEqual(self.in_storm("workloads/victim")["slowdown"], 1.6, delta=0.03)
+
     def test_past_hours_stay_with_the_node_on_which_they_were_spent(self):
         self.server.reload(self.config + "[events]\nkeep = 0\n")
         self.fleet.add_incident()
