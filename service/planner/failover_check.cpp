@@ -75,7 +75,6 @@ void take_back_what_uncovers(Proposal& proposal, Plan& plan) {
                         listed(lost)));
       }
     }
-    proposal.context().was_held_back_by_failover = true;
     proposal.take_back(stride);
   }
 }

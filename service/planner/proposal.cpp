@@ -235,6 +235,7 @@ bool Proposal::settle(std::span<const NodeId> off) {
 }
 
 void Proposal::take_back(std::size_t count) {
+  context_->was_held_back_by_failover = true;
   for (; count > 0 && !settled_.empty(); --count) settled_.erase(settled_.size() - 1);
   const std::size_t kept = settled_.empty() ? failover_->steps : settled_.last().second.steps;
   for (; steps_.size() > kept; steps_.erase(steps_.size() - 1)) {

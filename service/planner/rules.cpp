@@ -280,20 +280,12 @@ std::string mend_memory(Proposal& proposal, Plan& plan) {
                      unmended);
 }
 
-void leave_moves_for_memory(Proposal& proposal) {
-  for (Proposal shorter = proposal;;) {
-    Proposal relieved = shorter;
-    relieved.set_budget(shorter.size() + shorter.request().max_moves + 1);
-    Plan unused;
-    mend_memory(relieved, unused);
-    const std::size_t needed = relieved.size() - shorter.size();
-    if (needed <= shorter.moves_left()) {
-      proposal = std::move(shorter);
-      return;
-    }
-    if (shorter.settled_count() == 0) return;
-    shorter.take_back(needed - shorter.moves_left());
-  }
+std::size_t moves_lacking_for_memory(Proposal proposal) {
+  const std::size_t budget = proposal.size() + proposal.moves_left();
+  proposal.set_budget(2 * budget + 1);
+  Plan unused;
+  mend_memory(proposal, unused);
+  return std::max(proposal.size(), budget) - budget;
 }
 
 std::string mend_rules(Proposal& proposal, Plan& plan) {

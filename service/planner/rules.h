@@ -9,8 +9,7 @@ namespace berth {
 std::string mend_rules(Proposal& proposal, Plan& plan);
 // The same for nodes that have more memory in use than they have.
 std::string mend_memory(Proposal& proposal, Plan& plan);
-// Takes back a goal's last steps until the budget has the moves that `mend_memory` needs. If the whole budget is
-// too small, the goal's steps stay: they lessen every shortage, where mending would spend all on the fullest nodes.
-void leave_moves_for_memory(Proposal& proposal);
+// How many moves beyond the budget `mend_memory` would need, counted up to about one budget more.
+std::size_t moves_lacking_for_memory(Proposal proposal);
 
 }  // namespace berth

@@ -66,6 +66,12 @@ class Memory(ResourceTest):
         self.assertEqual([move["from"] for move in self.plan(max_moves=1, survive="none")["moves"]], ["paging"])
         self.assertEqual(sorted(move["from"] for move in self.plan(max_moves=3, survive="none")["moves"]),
                          ["paging", "starved", "starved"])
+        self.hosts("worse")
+        self.vms("worse", 5, 21, cpu=1, memory=98)
+        plan = self.plan(max_moves=1, survive="none")
+        self.assertEqual([move["from"] for move in plan["moves"]], ["worse"])
+        self.assertIn("Nodes that stay so: 1.", plan["reason"])
+        self.assertNotIn("No move", plan["reason"])
 
     def test_the_node_is_believed_over_its_guests_and_its_past_moves_nobody_twice(self):
         self.hosts("a", "b")

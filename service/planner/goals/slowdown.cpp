@@ -3,6 +3,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "models/slowdown/memory_limit.h"
 #include "service/planner/annealing.h"
 #include "service/planner/failover_check.h"
 #include "service/planner/goal.h"
@@ -42,7 +43,7 @@ class SlowdownSearch {
       Proposal other = follow(annealed(greedy_route, *budget));
       if (other.net_gain() > best.net_gain()) best = std::move(other);
     }
-    return best;
+    return start_.request().only.empty() ? leaving_moves_for_memory(best) : best;
   }
 
   [[nodiscard]] std::string explain(const Proposal& result) const {
@@ -50,6 +51,8 @@ class SlowdownSearch {
     std::string reason;
     if (result.size() > start_.size()) {
       reason = fmt::format("Moves that lower the summed cost: {}.", result.size() - start_.size());
+    } else if (gave_way_to_memory_) {
+      reason = "Nodes past their memory come first, so moves that would lower the summed cost wait for the next plan.";
     } else if (units_.empty()) {
       reason = "No workload may move.";
     } else if (best_name_.empty() && start_.context().ran_out_of_time) {
@@ -207,6 +210,40 @@ class SlowdownSearch {
     return best;
   }
 
+  // Gives up steps until the budget can relieve the nodes that are past their memory. A plan that is mostly for them
+  // stands: it lessens every shortage, where mending would spend everything on the fullest.
+  [[nodiscard]] Proposal leaving_moves_for_memory(Proposal proposal) {
+    const Route route = route_of(proposal);
+    const auto for_memory = std::ranges::count_if(route, [this](const auto& step) {
+      return is_past_its_memory(start_.fleet().node(home_of(start_.fleet(), *step.first.front())));
+    });
+    while (2 * for_memory <= std::ssize(route) && proposal.size() > start_.size()) {
+      const std::size_t lacking = moves_lacking_for_memory(proposal);
+      if (lacking == 0) break;
+      proposal = without_least_needed(proposal, lacking);
+      gave_way_to_memory_ = true;
+    }
+    return proposal;
+  }
+
+  // The steps that are needed least are those whose workloads could go home at the least cost.
+  [[nodiscard]] Proposal without_least_needed(Proposal proposal, std::size_t count) const {
+    const Route route = route_of(proposal);
+    std::vector<std::pair<float, std::size_t>> by_need;
+    for (const auto& [unit, node] : route) {
+      NodeSet home;
+      home.insert(home_of(start_.fleet(), *unit.front()));
+      const auto back = proposal.offers(proposal.unit_of(*proposal.fleet().consumers().find(unit[0]->uuid)), 1, &home);
+      by_need.emplace_back(back.empty() ? INFINITY : -back.front().gain, by_need.size());
+    }
+    std::ranges::sort(by_need);
+    const auto kept = std::span(by_need).subspan(std::min(count, by_need.size()));
+    std::ranges::sort(kept, {}, [](const auto& each) { return each.second; });
+    Proposal shorter = start_;
+    for (const auto& [need, at] : kept) take(shorter, route[at].first, route[at].second);
+    return shorter;
+  }
+
   // Groups, and workloads that may not go everywhere, are left to greed.
   Route annealed(const Route& greedy, std::size_t budget) {
     std::vector<Cow<Consumer>> singles;
@@ -241,13 +278,13 @@ class SlowdownSearch {
   std::priority_queue<Rated> ratings_;
   std::string best_name_;
   Proposal::Offer best_offer_;
+  bool gave_way_to_memory_ = false;
 };
 
 void lower_slowdown(Proposal& proposal, Plan& plan) {
   if (proposal.moves_left() == 0) return;
   SlowdownSearch search(proposal);
   proposal = search.run();
-  if (proposal.request().only.empty()) leave_moves_for_memory(proposal);
   take_back_what_uncovers(proposal, plan);
   plan.say(search.explain(proposal));
 }
