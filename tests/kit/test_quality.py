@@ -1,10 +1,13 @@
 """The default chain, on measured matrices and on real CPU traces, against a spreading scheduler."""
 import os
 import subprocess
+import time
 import unittest
 
 import kits
+from history import HOUR
 from server import BERTH, ROOT
+from shifted_clock import ShiftedClock
 
 KIT = kits.require("quality/placement-quality")
 UNLABELLED = kits.require("quality/unlabelled-fleet")
@@ -19,6 +22,13 @@ class Quality(unittest.TestCase):
     def passes(self, *command):
         self.assertEqual(subprocess.run(command, cwd=ROOT, env=os.environ | {"BERTH": BERTH}).returncode, 0)
 
+    def passes_on_the_hour(self, *command):
+        """These figures move by a few points with the minute at which the history ends."""
+        clock = ShiftedClock(self)
+        clock.shift(-int(time.time()) % HOUR)
+        with clock.environment:
+            self.passes(*command)
+
     def require(self, measure, floor):
         self.passes(KIT, measure, "--at-least", str(floor))
 
@@ -27,20 +37,19 @@ class Quality(unittest.TestCase):
             self.passes(cases)
 
     def test_consolidation_frees_hosts(self):
-        self.passes(UNLABELLED, "consolidate", "--only", "berth", "--at-least", "56")
+        self.passes_on_the_hour(UNLABELLED, "consolidate", "--only", "berth", "--at-least", "56")
 
     def test_balance_evens_hosts_out(self):
-        self.passes(UNLABELLED, "balance", "--only", "berth", "--at-least", "69")
+        self.passes_on_the_hour(UNLABELLED, "balance", "--only", "berth", "--at-least", "69")
 
     def test_a_plan_from_history_alone_removes_the_wait(self):
-        self.passes(UNLABELLED, "repair", "--only", "berth", "--at-least", "70")
+        self.passes_on_the_hour(UNLABELLED, "repair", "--only", "berth", "--at-least", "70")
 
     def test_arrivals_with_no_class_wait_less(self):
-        self.passes(UNLABELLED, "arrive", "--only", "berth", "--at-least", "43")
+        self.passes_on_the_hour(UNLABELLED, "arrive", "--only", "berth", "--at-least", "43")
 
     def test_one_plan_removes_every_kind_of_shortage(self):
-        # A few bursts decide these figures, which move by several points with the minute at which the history ends.
-        self.passes(CROWDED, "--only", "berth", "--at-least", "60", "57", "54")
+        self.passes_on_the_hour(CROWDED, "--only", "berth", "--at-least", "60", "57", "54")
 
     def test_full_fleets_are_kept_up(self):
         self.passes(FULL, "consolidate", "--at-least", "43")
@@ -48,7 +57,7 @@ class Quality(unittest.TestCase):
         self.passes(FULL, "maintain", "--at-most", "40", "2570", "0")
 
     def test_advice_saves_vcpus_and_squeezes_few(self):
-        self.passes(SIZES, "--need", "36", "1.5")
+        self.passes_on_the_hour(SIZES, "--need", "36", "1.5")
 
     def test_one_plan_comes_near_the_optimum(self):
         self.require("rebalance", 45)
