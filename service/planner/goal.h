@@ -17,6 +17,9 @@ struct Goal {
   double (*score)(const Fleet& fleet) = nullptr;
   std::string_view score_name;
   bool evacuates = false;  // It also finds homes for the workloads of nodes that are down.
+  // It weighs memory with all else, and so finds moves that mend several shortages at once. Nodes past their memory are
+  // then relieved after it, and it must leave the moves for that.
+  bool weighs_memory = false;
 };
 
 // Null if there is none of that name.

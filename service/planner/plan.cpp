@@ -23,9 +23,7 @@ std::vector<NodeId> down_nodes_in_use(const Fleet& fleet) {
 
 void pursue(const Goal& goal, Proposal& proposal, Plan& plan) {
   const bool mends = proposal.request().only.empty();
-  // A search that weighs memory with all else finds moves that mend several shortages at once, so it goes first.
-  const bool weighs_memory =
-      goal.score_name.empty() && !goal.evacuates && proposal.chain().charged.has(SlowdownSource::kDemand);
+  const bool weighs_memory = goal.weighs_memory && proposal.chain().charged.has(SlowdownSource::kDemand);
   if (mends) plan.say(mend_rules(proposal, plan));
   if (mends && !weighs_memory) plan.say(mend_memory(proposal, plan));
   const std::size_t forced = proposal.size();

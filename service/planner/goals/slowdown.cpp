@@ -315,7 +315,8 @@ std::string explain_slowdown(const Fleet& before, const Fleet& after, const Chai
       SlowdownModel(after, chain.indexes).total_on(after.node(move.from)).mean(), quote(source.root().name), worst);
 }
 
-const GoalRegistration kSlowdownGoal({"slowdown", lower_slowdown, explain_slowdown});
+const GoalRegistration kSlowdownGoal(
+    {.name = "slowdown", .pursue = lower_slowdown, .explain = explain_slowdown, .weighs_memory = true});
 
 }  // namespace
 }  // namespace berth
