@@ -11,7 +11,7 @@ namespace {
 
 // "NODE/WORKLOAD", by UUID: the time at which it last left.
 const std::string kFormerResidents = "former_resident";
-// By kind of document: the time of the newest that has been dropped.
+// Under the key kFormerResidents, it has the time of the newest departure that has been dropped.
 const std::string kForgotten = "forgotten";
 constexpr std::size_t kMostStays = 500;
 constexpr std::size_t kMostDroppedAtOnce = 2000;

@@ -40,9 +40,9 @@ std::vector<Uuid> former_residents(const Fleet& fleet, const Uuid& node);
 // The last to have had that name or UUID, of those that have an itinerary.
 std::optional<Uuid> find_former_workload(const Fleet& fleet, std::string_view name);
 
-// When it happened, and its key.
+// The time at which a workload left a node, and the key of that record.
 using PastDeparture = std::pair<Timestamp, std::string>;
-// Those that are older than any profile, or than the newest `most`; a few thousand at a time.
+// The departures that are older than any profile, or than the newest `most`, up to a few thousand at a time.
 std::vector<PastDeparture> departures_to_forget(const Fleet& fleet, Timestamp now, std::size_t most);
 // With a workload's last departure go its itinerary and its past profile.
 void forget_departures(Transaction& transaction, std::span<const PastDeparture> departures);

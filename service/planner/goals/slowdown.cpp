@@ -217,7 +217,8 @@ class SlowdownSearch {
     const auto for_memory = std::ranges::count_if(route, [this](const auto& step) {
       return is_past_its_memory(start_.fleet().node(home_of(start_.fleet(), *step.first.front())));
     });
-    while (2 * for_memory <= std::ssize(route) && proposal.size() > start_.size()) {
+    if (2 * for_memory > std::ssize(route)) return proposal;
+    while (proposal.size() > start_.size()) {
       const std::size_t lacking = moves_lacking_for_memory(proposal);
       if (lacking == 0) break;
       proposal = without_least_needed(proposal, lacking);
